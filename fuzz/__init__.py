@@ -1,0 +1,1 @@
+"""Hypothesis strategies for PTO, and properties over them."""

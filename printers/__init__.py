@@ -1,0 +1,1 @@
+"""MLIR out, Python out and back in, and reports for people."""

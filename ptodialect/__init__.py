@@ -1,0 +1,39 @@
+"""PTO, the MLIR tile dialect of Ascend NPUs, in pure Python on xDSL."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ptodialect.diagnostics import Diagnostic, Error
+
+if TYPE_CHECKING:
+    from ptodialect.executor.api import run
+    from ptodialect.parser.api import parse
+    from ptodialect.printers.mlir import to_mlir
+    from ptodialect.printers.python.reader import from_python
+    from ptodialect.printers.python.writer import to_python
+    from ptodialect.verifiers.api import verify
+
+__version__ = "0.1.0"
+__all__ = ["Diagnostic", "Error", "from_python", "parse", "run", "to_mlir", "to_python", "verify"]
+
+# Each name loads on first use, so that a command pays only for what it calls.
+_HOMES = {
+    "from_python": "printers.python.reader",
+    "parse": "parser.api",
+    "run": "executor.api",
+    "to_mlir": "printers.mlir",
+    "to_python": "printers.python.writer",
+    "verify": "verifiers.api",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

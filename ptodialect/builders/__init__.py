@@ -1,0 +1,1 @@
+"""IR from Python."""

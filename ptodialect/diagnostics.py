@@ -1,0 +1,148 @@
+"""Diagnostics, the error that carries them, and the side table of source positions."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+from weakref import WeakKeyDictionary
+
+if TYPE_CHECKING:
+    from xdsl.ir import Operation
+
+Severity = Literal["error", "warning"]
+
+
+class Source:
+    """A named text. Lines are found on demand, since most texts draw no diagnostic."""
+
+    def __init__(self, name: str, text: str) -> None:
+        self.name = name
+        self.text = text
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def position(self, offset: int) -> Position:
+        line = bisect_right(self._line_starts, offset)
+        return Position(self.name, line, offset - self._line_starts[line - 1] + 1, self)
+
+    def line(self, number: int) -> str | None:
+        """The text of a line, counted from 1."""
+        if not 1 <= number <= len(self._line_starts):
+            return None
+        start = self._line_starts[number - 1]
+        end = self.text.find("\n", start)
+        return self.text[start : None if end < 0 else end]
+
+
+class Position(NamedTuple):
+    """A place in a file, counted from 1. Line 0 means that the place is unknown."""
+
+    file: str
+    line: int
+    column: int
+    source: Source | None = None
+
+
+NOWHERE = Position("<unknown>", 0, 0)
+
+
+class Note(NamedTuple):
+    """More about a diagnostic: another op involved, or a way out."""
+
+    message: str
+    position: Position | None = None
+    label: Literal["note", "help"] = "note"
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One finding. `line` and `column` count from 1 in the text that was read."""
+
+    severity: Severity
+    code: str
+    message: str
+    file: str
+    line: int
+    column: int
+    notes: tuple[Note, ...] = field(default=(), kw_only=True, compare=False, repr=False)
+    source: Source | None = field(default=None, kw_only=True, compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message} [{self.code}]"
+
+
+class Error(Exception):
+    """The input is wrong; `diagnostics` says where and why."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+_positions: WeakKeyDictionary[Operation, Position | tuple[Source, int]] = WeakKeyDictionary()
+
+
+def set_position(op: Operation, where: Position | tuple[Source, int]) -> None:
+    """Remember where an op came from: a position, or an offset into a source."""
+    _positions[op] = where
+
+
+def copy_position(old: Operation, new: Operation) -> None:
+    if (where := _positions.get(old)) is not None:
+        _positions[new] = where
+
+
+def position_of(op: Operation) -> Position:
+    """Where the op came from or, failing that, the nearest op around it."""
+    current: Operation | None = op
+    while current is not None:
+        if (where := _positions.get(current)) is not None:
+            return where if isinstance(where, Position) else where[0].position(where[1])
+        current = current.parent_op()
+    return NOWHERE
+
+
+def diagnostic(
+    severity: Severity, code: str, where: Operation | Position, message: str, *notes: Note
+) -> Diagnostic:
+    if not isinstance(where, Position):
+        if (location := str(where.location)) != "loc(unknown)":
+            notes = (*notes, Note(f"this op's own location is {location}"))
+        where = position_of(where)
+    file, line, column, source = where
+    return Diagnostic(severity, code, message, file, line, column, notes=notes, source=source)
+
+
+def error(code: str, where: Operation | Position, message: str, *notes: Note) -> Diagnostic:
+    return diagnostic("error", code, where, message, *notes)
+
+
+def warning(code: str, where: Operation | Position, message: str, *notes: Note) -> Diagnostic:
+    return diagnostic("warning", code, where, message, *notes)
+
+
+def note(op: Operation, message: str) -> Note:
+    """A note that points at another op."""
+    return Note(message, position_of(op))
+
+
+def hint(message: str) -> Note:
+    """A note that says what to do."""
+    return Note(message, label="help")
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that a misspelt word most likely meant."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    found = get_close_matches(word[:100].lower(), by_lower_case, n=1, cutoff=0.7)
+    return by_lower_case[found[0]] if found else None

@@ -1,0 +1,1 @@
+"""The PTO dialect: enums, attributes, types, hardware tables and op declarations."""

@@ -1,0 +1,1 @@
+"""The verification walk, shared analyses and cross-op rules."""
