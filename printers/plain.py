@@ -1,0 +1,55 @@
+"""Diagnostics as plain text and as JSON, for pipes, editors and logs."""
+
+from __future__ import annotations
+
+from ptodialect.diagnostics import Diagnostic, Position
+
+
+def printable(text: str) -> str:
+    """The text on one line, with everything that a terminal would obey or hide spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else _escape(char) for char in text)
+
+
+def _escape(char: str) -> str:
+    if "\udc80" <= char <= "\udcff":  # How Python carries a byte that is not UTF-8.
+        return f"\\x{ord(char) - 0xDC00:02x}"
+    return char.encode("unicode_escape").decode()
+
+
+def position(diagnostic: Diagnostic) -> Position:
+    return Position(diagnostic.file, diagnostic.line, diagnostic.column, diagnostic.source)
+
+
+def as_text(diagnostic: Diagnostic) -> str:
+    """One `file:line:column: ` line for the diagnostic, then one for each note."""
+    lines = [str(diagnostic)]
+    for note in diagnostic.notes:
+        file, line, column, _ = note.position or position(diagnostic)
+        lines.append(f"{file}:{line}:{column}: {note.label}: {note.message}")
+    return "".join(printable(line) + "\n" for line in lines)
+
+
+def as_json(diagnostic: Diagnostic) -> str:
+    """One JSON object on one line."""
+    import json
+
+    record = {
+        "severity": diagnostic.severity,
+        "code": diagnostic.code,
+        "message": _without_surrogates(diagnostic.message),
+        "file": _without_surrogates(diagnostic.file),
+        "line": diagnostic.line,
+        "column": diagnostic.column,
+    }
+    return json.dumps(record) + "\n"
+
+
+def _without_surrogates(text: str) -> str:
+    # Strict JSON readers refuse a lone surrogate, even an escaped one.
+    return "".join(_escape(char) if "\ud800" <= char <= "\udfff" else char for char in text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

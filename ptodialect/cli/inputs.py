@@ -1,0 +1,102 @@
+"""From a path on the command line to a module."""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import ptodialect as pto
+from ptodialect.cli.status import CommandError
+from ptodialect.diagnostics import copy_position
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
+
+STDIN = "-"
+_SUFFIXES = (".mlir", ".pto")
+
+
+def display_name(path: str) -> str:
+    return "<stdin>" if path == STDIN else path
+
+
+def read_text(path: str) -> str:
+    """The text of a file or of standard input. Raises OSError, or pto.Error if it is not text."""
+    from ptodialect.parser.source import MAX_BYTES, decode
+
+    # One byte past the limit is enough to refuse a huge file or an endless pipe.
+    if path != STDIN:
+        with open(path, "rb") as file:
+            return decode(file.read(MAX_BYTES + 1), path)
+    if sys.stdin is None:
+        raise OSError(errno.EBADF, "standard input is closed")
+    return decode(sys.stdin.buffer.read(MAX_BYTES + 1), display_name(path))
+
+
+def parse_text(text: str, filename: str, *, arch: str | None = None) -> ModuleOp:
+    """Read Python if the name ends in `.py`, and otherwise MLIR."""
+    if not filename.lower().endswith(".py"):
+        return pto.parse(text, arch=arch, filename=filename)
+    built = pto.from_python(text, filename=filename)
+    if arch is None:
+        return built
+    # The architecture decides some types, and only the MLIR reader applies it to them.
+    module = pto.parse(pto.to_mlir(built, generic=True), arch=arch, filename=filename)
+    for old, new in zip(built.walk(), module.walk(), strict=True):
+        copy_position(old, new)
+    return module
+
+
+def load_module(path: str, *, arch: str | None = None) -> ModuleOp:
+    """The unverified module in a file. Raises CommandError or pto.Error."""
+    try:
+        text = read_text(path)
+    except OSError as error:
+        raise CommandError(f"cannot read {display_name(path)}: {error.strerror}") from None
+    return parse_text(text, display_name(path), arch=arch)
+
+
+def is_folder(path: str) -> bool:
+    return path != STDIN and os.path.isdir(path)
+
+
+def expand(paths: Iterable[str]) -> list[str]:
+    """Each file once, with every folder replaced by the kernels under it, in sorted order.
+
+    A folder that holds none, or cannot be listed, stays in the list, to be reported in its turn.
+    """
+    files: dict[str, str] = {}
+    for path in paths:
+        for file in (is_folder(path) and sorted(_kernels_under(path))) or [path]:
+            files.setdefault(file if file == STDIN or ".." in file else os.path.abspath(file), file)
+    return list(files.values())
+
+
+def _kernels_under(root: str) -> Iterator[str]:
+    folders = [root]
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = list(os.scandir(folder))
+        except OSError:
+            yield folder
+            continue
+        for entry in entries:
+            if entry.name.startswith("."):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.path)
+            # A broken link is reported, but opening a named pipe would wait forever.
+            elif entry.name.lower().endswith(_SUFFIXES) and (
+                os.path.isfile(entry.path) or not os.path.exists(entry.path)
+            ):
+                yield entry.path
+
+
+def why_unreadable(path: str, error: OSError) -> str:
+    if is_folder(path) and os.access(path, os.R_OK | os.X_OK):
+        return f"this folder holds no {' or '.join(_SUFFIXES)} file"
+    return f"cannot read this {'folder' if is_folder(path) else 'file'}: {error.strerror}"

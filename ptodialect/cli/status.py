@@ -1,0 +1,12 @@
+"""Exit statuses, and the error of a call that cannot be served."""
+
+OK = 0
+INVALID_INPUT = 1
+BAD_CALL = 2
+INTERNAL_ERROR = 70
+INTERRUPTED = 130
+CLOSED_PIPE = 141
+
+
+class CommandError(Exception):
+    """The call is wrong, or a file cannot be read or written."""
