@@ -1,0 +1,1 @@
+"""From MLIR functions to Python source."""

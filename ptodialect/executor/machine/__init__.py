@@ -1,0 +1,1 @@
+"""The device that lowered code runs on: memories, cores and their scheduler."""

@@ -1,0 +1,94 @@
+"""How a tile's elements lie in on-chip bytes."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import numpy as np
+
+from ptodialect.executor.elements import Array, dtype_of, extreme
+
+Order = Literal["row", "col"]
+Pad = Literal["null", "zero", "max", "min"]
+
+
+class Layout:
+    """A tile type without its valid shape.
+
+    A boxed (fractal) tile is a grid of `box`-shaped boxes. `order` is the order of the boxes and
+    `box_order` that of the elements in each. An unboxed tile is a grid of 1x1 boxes.
+    """
+
+    def __init__(
+        self,
+        space: str,
+        rows: int,
+        cols: int,
+        element: str,
+        order: Order = "row",
+        box: tuple[int, int] = (1, 1),
+        box_order: Order = "row",
+        pad: Pad = "null",
+    ) -> None:
+        self.space = space
+        self.rows = rows
+        self.cols = cols
+        self.shape = (rows, cols)
+        self.element = element
+        self.dtype = dtype_of(element)
+        self.order = order
+        # A tile that is no whole number of boxes, such as a one-row left tile, is packed.
+        self.box = (1, 1) if rows % box[0] or cols % box[1] else box
+        self.boxed = self.box != (1, 1)
+        self.box_order = box_order
+        self.pad = pad
+        self.size = rows * cols * self.dtype.itemsize
+        self.box_size = self.box[0] * self.box[1] * self.dtype.itemsize
+        self.grid = (rows // self.box[0], cols // self.box[1])
+        self.grid_strides = _strides(self.grid, order, self.box_size)
+        self.box_strides = _strides(self.box, box_order, self.dtype.itemsize)
+
+    def __repr__(self) -> str:
+        text = f"Layout({self.space!r}, {self.rows}, {self.cols}, {self.element!r}"
+        if self.order != "row":
+            text += f", order={self.order!r}"
+        if self.boxed:
+            text += f", box={self.box}, box_order={self.box_order!r}"
+        if self.pad != "null":
+            text += f", pad={self.pad!r}"
+        return text + ")"
+
+    @property
+    def pad_value(self) -> Any:
+        if self.pad in ("null", "zero"):
+            return np.zeros((), self.dtype)
+        return extreme(self.dtype, highest=self.pad == "max")
+
+    def axes(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """Where the rows lie, and where the columns do. A transpose has the two swapped."""
+        down, across = (
+            (self.grid[axis], self.grid_strides[axis], self.box[axis], self.box_strides[axis])
+            for axis in (0, 1)
+        )
+        return down, across
+
+    def offset(self, row: int, col: int) -> int:
+        """The byte at which an element lies."""
+        return sum(
+            index // box * grid_stride + index % box * box_stride
+            for index, (_, grid_stride, box, box_stride) in zip((row, col), self.axes())
+        )
+
+    def matrix(self, memory: Array, address: int) -> Array:
+        """An unboxed tile, in place."""
+        return np.ndarray(self.shape, self.dtype, memory, address, self.grid_strides)
+
+    def boxes(self, memory: Array, address: int) -> Array:
+        """Any tile in place, indexed by box row, row in the box, box column, column in the box."""
+        down, across = self.axes()
+        both = down + across
+        return np.ndarray(both[::2], self.dtype, memory, address, both[1::2])
+
+
+def _strides(shape: tuple[int, int], order: Order, item: int) -> tuple[int, int]:
+    return (shape[1] * item, item) if order == "row" else (item, shape[0] * item)

@@ -1,0 +1,309 @@
+"""Global memory: the caller's arrays, and pointers and views into them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ptodialect.executor.elements import Array, DType
+from ptodialect.executor.faults import Fault, by, invalid, out_of_bounds
+
+# An address is a rank, an argument's position and a byte offset. So a buffer lies at the same
+# place in every rank's window, as kernels that compute a peer's address expect.
+RANK_SPAN = 1 << 50
+_BUFFER_SPAN = 1 << 38
+
+
+def window_base(rank: int) -> int:
+    """The address at which a rank's global memory starts, for a kernel's table of peers."""
+    return (rank + 1) * RANK_SPAN
+
+
+class Buffer:
+    """One array that the caller passed."""
+
+    __slots__ = ("array", "memory", "name", "position", "rank")
+
+    def __init__(self, memory: GlobalMemory, rank: int, position: int, name: str, array: Array):
+        self.memory = memory
+        self.rank = rank
+        self.position = position
+        self.name = name
+        self.array = array
+
+    @property
+    def address(self) -> int:
+        return window_base(self.rank) + self.position * _BUFFER_SPAN
+
+    def check(self, start: int, end: int) -> None:
+        """Fail unless these bytes exist."""
+        if start < 0 or end > self.array.nbytes:
+            size = self.array.itemsize
+            first, last = start // size, (end - 1) // size
+            which = f"element {first} is" if first == last else f"elements {first} to {last} are"
+            raise out_of_bounds(
+                f"{which} not within {self.name}, which has {self.array.size} elements"
+            )
+
+    def check_writable(self) -> None:
+        if not self.array.flags.writeable:
+            raise Fault("wrong-argument", f"{self.name} is written, but its array is read-only")
+
+
+class GlobalMemory(dict[tuple[int, int], Buffer]):
+    """Every rank's buffers, by rank and position."""
+
+    def pointer(self, address: int, dtype: DType) -> Pointer:
+        window, within = divmod(address, RANK_SPAN)
+        position, offset = divmod(within, _BUFFER_SPAN)
+        if (buffer := self.get((window - 1, position))) is None:
+            raise out_of_bounds(f"address {address:#x} is not within any argument")
+        return Pointer(buffer, offset, dtype)
+
+
+class Scattered(NamedTuple):
+    """Elements that no strides describe: their indices in an array."""
+
+    array: Array
+    indices: Array
+
+
+class Pointer:
+    """A `!pto.ptr` into global memory. `offset` counts bytes."""
+
+    __slots__ = ("buffer", "dtype", "offset", "touched")
+
+    def __init__(self, buffer: Buffer, offset: int, dtype: DType) -> None:
+        self.buffer = buffer
+        self.offset = offset
+        self.dtype = dtype
+        # What the last op asked for, for the sanitizer.
+        self.touched: Array | Scattered | None = None
+
+    @property
+    def address(self) -> int:
+        return self.buffer.address + self.offset
+
+    def moved(self, size: int) -> Pointer:
+        """The pointer `size` bytes on, which is in a peer's buffer if that is a window away."""
+        buffer = self.buffer
+        ranks, offset = divmod(self.offset + size + RANK_SPAN // 2, RANK_SPAN)
+        if ranks:
+            rank = buffer.rank + ranks
+            if (peer := buffer.memory.get((rank, buffer.position))) is None:
+                raise out_of_bounds(f"this points at {buffer.name} of rank {rank}, which is absent")
+            buffer = peer
+        return Pointer(buffer, offset - RANK_SPAN // 2, self.dtype)
+
+    def strided(self, shape: Sequence[int], strides: Sequence[int], skip: int = 0) -> Array:
+        """Elements in place, starting `skip` elements on."""
+        size = self.dtype.itemsize
+        start = low = high = self.offset + skip * size
+        for extent, stride in zip(shape, strides):
+            if extent <= 0:
+                return np.empty([max(extent, 0) for extent in shape], self.dtype)
+            if stride < 0:
+                low += (extent - 1) * stride * size
+            else:
+                high += (extent - 1) * stride * size
+        self.buffer.check(low, high + size)
+        steps = [stride * size if extent > 1 else size for extent, stride in zip(shape, strides)]
+        self.touched = array = np.ndarray(shape, self.dtype, self.buffer.array, start, steps)
+        return array
+
+    def cell(self, index: int) -> Array:
+        """One element in place."""
+        return self.strided((1,), (1,), index)
+
+    def _scattered(self, offsets: Array) -> Scattered:
+        low, high = (int(offsets.min()), int(offsets.max())) if offsets.size else (0, -1)
+        array = self.strided((high - low + 1,), (1,), low)
+        self.touched = found = Scattered(array, offsets.astype(np.int64) - low)
+        return found
+
+    def take(self, offsets: Array) -> Array:
+        """The elements at these element offsets from the start."""
+        array, indices = self._scattered(offsets)
+        taken: Array = array[indices]
+        return taken
+
+    def put(self, offsets: Array, values: Array, combine: np.ufunc | None = None) -> None:
+        """Write elements at these offsets, or combine them with what is there."""
+        self.buffer.check_writable()
+        array, indices = self._scattered(offsets)
+        if combine is None:
+            array[indices] = values
+        else:
+            combine.at(array, indices, values)
+
+
+# Which of a view's five dimensions a tile's rows run through, and which its columns do.
+_AXES = {
+    "nd": ((0, 1, 2, 3), (4,)),
+    "dn": ((3,), (0, 1, 2, 4)),
+    "nz": ((2, 3), (0, 1, 4)),
+    "mx_a_zz": ((1, 3), (2, 4)),
+    "mx_b_nn": ((2, 4), (1, 3)),
+}
+_Dimensions = list[tuple[int, int]]
+
+
+class View(Pointer):
+    """A tensor view, or a partition of one. `strides` count elements.
+
+    A partition may overhang its source, and a view its buffer; only touching such a part fails.
+    `extents` is `shape` less the overhang of a partition.
+    """
+
+    __slots__ = ("_array", "extents", "layout", "shape", "strides")
+
+    def __init__(
+        self,
+        buffer: Buffer,
+        offset: int,
+        dtype: DType,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        layout: str,
+        extents: tuple[int, ...],
+        array: Array | None,
+    ) -> None:
+        self.buffer = buffer
+        self.offset = offset
+        self.dtype = dtype
+        self.touched = None
+        self.shape = shape
+        self.strides = strides
+        self.layout = layout
+        self.extents = extents
+        self._array = array
+
+    @staticmethod
+    def at(start: Pointer, shape: tuple[int, ...], strides: tuple[int, ...], layout: str) -> View:
+        buffer, offset, dtype = start.buffer, start.offset, start.dtype
+        array = None
+        if len(shape) == 2 and offset >= 0 and layout in ("nd", "dn"):
+            # The usual case: one array, of which each partition is a slice.
+            steps = (strides[0] * dtype.itemsize, strides[1] * dtype.itemsize)
+            last = offset + (shape[0] - 1) * steps[0] + (shape[1] - 1) * steps[1]
+            fits = last + dtype.itemsize <= buffer.array.nbytes
+            if fits and min(shape + steps) > 0 and max(steps) < _BUFFER_SPAN:
+                array = np.ndarray(shape, dtype, buffer.array, offset, steps)
+        return View(buffer, offset, dtype, shape, strides, layout, shape, array)
+
+    def partition(self, offsets: tuple[int, ...], sizes: tuple[int, ...]) -> View:
+        strides, array = self.strides, self._array
+        if array is not None:
+            (row, col), (rows, cols) = offsets, sizes
+            if row | col | rows | cols >= 0:
+                array = array[row : row + rows, col : col + cols]
+                start = self.offset + (row * strides[0] + col * strides[1]) * array.itemsize
+                return View(
+                    self.buffer, start, self.dtype, sizes, strides, self.layout, array.shape, array
+                )
+        start = self.offset + sum(map(int.__mul__, offsets, strides)) * self.dtype.itemsize
+        extents = tuple(
+            max(0, min(size, extent - offset)) if offset >= 0 else 0
+            for offset, size, extent in zip(offsets, sizes, self.extents)
+        )
+        return View(self.buffer, start, self.dtype, sizes, strides, self.layout, extents, None)
+
+    def whole(self, *, writing: bool = False) -> Array:
+        """Every element in place, in the view's own shape."""
+        if min(self.shape, default=0) < 0:
+            raise invalid(f"a view of {self.buffer.name} has the shape {by(self.shape)}")
+        if self.extents != self.shape and prod(self.shape):
+            raise self._overhang()
+        if writing:
+            self.buffer.check_writable()
+        return self.strided(self.shape, self.strides)
+
+    def matrix(self, shape: tuple[int, ...]) -> Array | Scattered:
+        """The elements that a tile of this valid shape is loaded from or stored to."""
+        array = self._array
+        if array is not None:
+            if array.shape != shape:
+                array = array[: shape[0], : shape[1]]
+            if array.shape == shape:
+                self.touched = array
+                return array
+        rows, cols = shape
+        if not rows or not cols:
+            return np.empty(shape, self.dtype)
+        down, across = self._split(rows, cols)
+        if len(down) == len(across) == 1:
+            return self.strided(shape, (down[0][1], across[0][1]))
+        return self._scattered(_offsets(down, rows)[:, None] + _offsets(across, cols))
+
+    def _split(self, rows: int, cols: int) -> tuple[_Dimensions, _Dimensions]:
+        """The dimensions that rows run through, and those that columns do."""
+        if min(self.shape, default=0) < 0:
+            raise invalid(f"a view of {self.buffer.name} has the shape {by(self.shape)}")
+        dimensions = list(zip(self.shape, self.strides, self.extents))
+        dimensions[:0] = [(1, 0, 1)] * (5 - len(dimensions))
+        extra = len(dimensions) - 5
+        # A view that does not state its layout has the first one that fits the tile.
+        for layout in (self.layout, "nd", "dn", "nz"):
+            if layout.startswith("mx") and len(self.shape) != 5:
+                continue
+            down, across = ([dimensions[extra + a] for a in axes] for axes in _AXES[layout])
+            down[:0] = dimensions[:extra]
+            if prod(d[0] for d in down) >= rows and prod(d[0] for d in across) >= cols:
+                if not all(d[2] for d in dimensions):
+                    raise self._overhang()
+                return self._merged(down, rows), self._merged(across, cols)
+        if prod(self.shape) == rows * cols:
+            (_, stride), *more = self._merged(dimensions, rows * cols)
+            if not more:
+                return [(rows, cols * stride)], [(cols, stride)]
+        raise out_of_bounds(
+            f"a tile of {rows}x{cols} valid elements does not fit "
+            f"in a {by(self.shape)} view of {self.buffer.name}"
+        )
+
+    def _merged(self, dimensions: list[tuple[int, int, int]], count: int) -> _Dimensions:
+        """The fewest sizes and strides that describe the first `count` indices of these."""
+        merged: _Dimensions = []
+        for size, stride, extent in reversed(dimensions):
+            used = min(size, count)
+            if used > extent:
+                raise self._overhang()
+            count = -(-count // size)
+            if used == 1:
+                continue
+            if merged and merged[0][0] * merged[0][1] == stride:
+                merged[0] = (merged[0][0] * used, merged[0][1])
+            else:
+                merged.insert(0, (used, stride))
+        return merged or [(1, 1)]
+
+    def _overhang(self) -> Fault:
+        return out_of_bounds(
+            f"only {by(self.extents)} elements of this {by(self.shape)} partition "
+            f"are within its view of {self.buffer.name}"
+        )
+
+    def read(self, shape: tuple[int, ...]) -> Array:
+        found = self.matrix(shape)
+        return found.array[found.indices] if isinstance(found, Scattered) else found
+
+    def write(self, values: Array, *, add: bool = False) -> None:
+        found = self.matrix(values.shape)
+        if values.size:
+            self.buffer.check_writable()
+        where: Any = ...
+        if isinstance(found, Scattered):
+            found, where = found
+        if add:
+            found[where] += values
+        else:
+            found[where] = values
+
+
+def _offsets(dimensions: _Dimensions, count: int) -> Array:
+    indices = np.unravel_index(np.arange(count), [size for size, _ in dimensions])
+    offsets: Array = np.array([stride for _, stride in dimensions]) @ np.array(indices)
+    return offsets

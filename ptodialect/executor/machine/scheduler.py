@@ -1,0 +1,213 @@
+"""One deterministic scheduler for every core of every rank."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from types import GeneratorType
+from typing import TYPE_CHECKING, Any, TextIO
+
+from ptodialect.diagnostics import Error, Note, error, hint, position_of
+from ptodialect.executor.faults import Fault
+from ptodialect.executor.machine.clocks import join
+from ptodialect.executor.machine.cores import Block, Blocking, Core, Launch, Role, Wait
+from ptodialect.executor.machine.memory import GlobalMemory
+
+if TYPE_CHECKING:
+    from ptodialect.executor.machine.races import Races
+    from ptodialect.executor.program import Program
+
+
+class _Task:
+    """One core's turn in the queue. It takes a chip only when it first runs."""
+
+    __slots__ = ("block", "core", "role", "steps", "wait")
+
+    def __init__(self, block: Block, role: Role) -> None:
+        self.block = block
+        self.role = role
+        self.core: Core | None = None
+        self.steps: Blocking[Any] | None = None
+        self.wait: Wait | None = None
+
+
+class Machine:
+    """The devices of one run. With seed 0, cores take turns in order; any other seed shuffles."""
+
+    def __init__(
+        self,
+        program: Program,
+        memory: GlobalMemory,
+        *,
+        ranks: int,
+        cores: tuple[int, int],
+        seed: int,
+        max_steps: int,
+        races: Races | None,
+        output: TextIO | None,
+        progress: Callable[[int, int], object] | None,
+    ) -> None:
+        self.program = program
+        self.memory = memory
+        self.ranks = ranks
+        self.cores = cores
+        self.max_steps = max_steps
+        self.races = races
+        self.output = output
+        self.progress = progress
+        self.busy_turns = 0
+        # State that ops share across ranks and launches, under keys of their choice.
+        self.shared: dict[object, Any] = {}
+        self.random = None
+        if seed:
+            from random import Random
+
+            self.random = Random(seed)
+        self._queue: deque[_Task | Launch] = deque()
+        self._blocks_done = self._blocks_launched = 0
+
+    def room_for(self, launch: Launch) -> int:
+        """How many of a launch's blocks the device holds at once."""
+        cubes, vectors = self.cores
+        if launch.cubes and launch.vectors:
+            return min(cubes, vectors // launch.vectors)
+        return cubes if launch.cubes else vectors
+
+    def start(self, launch: Launch) -> None:
+        room = self.room_for(launch)
+        if launch.sync_start and launch.blocks > room:
+            raise Fault(
+                "deadlock",
+                f"{launch.blocks} blocks must start together, but the device holds only {room}",
+            )
+        self._blocks_launched += launch.blocks
+        self._queue.append(launch)
+
+    def report_progress(self) -> None:
+        if self.progress is not None:
+            self.progress(self._blocks_done, self._blocks_launched)
+
+    def run(self) -> None:
+        queue, random = self._queue, self.random
+        stalled = 0
+        while queue:
+            if stalled == len(queue):
+                raise self._deadlock()
+            if random is not None and not stalled:
+                queue.rotate(random.randrange(len(queue)))
+            item = queue.popleft()
+            if isinstance(item, Launch):
+                moved = self._admit(item)
+            elif moved := item.wait is None or bool(item.wait.ready()):
+                self._turn(item)
+            else:
+                queue.append(item)
+            stalled = 0 if moved else stalled + 1
+
+    def _admit(self, launch: Launch) -> bool:
+        """Start the next wave of blocks, if there is room."""
+        free = self.room_for(launch) - (launch.started - launch.finished)
+        count = min(free, launch.blocks - launch.started)
+        if count > 1 and not launch.sync_start:
+            count = 1 if self.random is None else self.random.choice((1, count))
+        for _ in range(count):
+            block = Block(launch, launch.started)
+            launch.started += 1
+            for role in launch.roles:
+                self._enqueue(_Task(block, role))
+        if launch.started < launch.blocks:
+            self._queue.append(launch)
+        return count > 0
+
+    def _enqueue(self, task: _Task) -> None:
+        if self.random is None:
+            self._queue.append(task)
+        else:
+            self._queue.insert(self.random.randint(0, len(self._queue)), task)
+
+    def _turn(self, task: _Task) -> None:
+        self.busy_turns += 1
+        core = task.core
+        if core is None:
+            core = task.core = Core(self, task.block, task.role, self.program.take_chip())
+        try:
+            if task.steps is None:
+                given = core.launch.arguments
+                result = core.chip.bind(task.role.function)(
+                    core,
+                    *[given[s] if isinstance(s, int) else getattr(core, s) for s in task.role.sources],
+                )
+                if not task.role.blocking:
+                    self._retire(core, result)
+                    return
+                task.steps = result
+            try:
+                task.wait = next(task.steps)
+            except StopIteration as stop:
+                self._retire(core, stop.value)
+            else:
+                self._enqueue(task)
+        except (Fault, ValueError, IndexError, ArithmeticError, RecursionError) as failure:
+            raise self._located(failure, core) from None
+
+    def _retire(self, core: Core, result: Any) -> None:
+        for action in core.at_exit:
+            action()
+        launch, block = core.launch, core.block
+        if block.index == core.subblock_idx == 0 and result is not None:
+            launch.result = result
+        if (clock := core.release()) is not None:
+            join(launch.done, clock)
+        self.program.return_chip(core.chip)
+        block.running -= 1
+        if not block.running:
+            launch.finished += 1
+            self._blocks_done += 1
+            self.report_progress()
+
+    def _located(self, failure: Exception, core: Core) -> Exception:
+        """A failure as an error at the op that was running."""
+        frames, traceback = [], failure.__traceback__
+        while traceback is not None:
+            frames.append((traceback.tb_frame, traceback.tb_lineno))
+            traceback = traceback.tb_next
+        ops = self.program.ops_at(frames)
+        if not ops:
+            return failure
+        if isinstance(failure, RecursionError):
+            failure, ops = Fault("step-limit", "calls nest too deeply"), ops[-1:]
+        elif not isinstance(failure, Fault):
+            # NumPy refused the operands: run-time shapes that no verifier could see.
+            failure = Fault("invalid-operands", f"its operands do not fit together: {failure}")
+        notes = [*failure.notes]
+        notes += [Note("called from here", position_of(op)) for op in reversed(ops[:-1])][:8]
+        if self.ranks > 1 or core.block_num > 1 or len(core.launch.roles) > 1:
+            notes.append(Note(f"on {core.name}"))
+        return Error([error(failure.code, ops[-1], f"{ops[-1].name}: {failure.message}", *notes)])
+
+    def _deadlock(self) -> Error:
+        """One error for each place and reason that cores wait for."""
+        waiting: dict[tuple[Any, str], list[Core]] = {}
+        notes: list[Note] = []
+        for item in self._queue:
+            if isinstance(item, Launch):
+                notes.append(
+                    hint(
+                        f"{item.blocks - item.started} of {item.blocks} blocks have not started, "
+                        f"because the device holds only {self.room_for(item)} at once"
+                    )
+                )
+            elif item.core is not None and item.wait is not None and item.role.kind != "host":
+                frames, steps = [], item.steps
+                while isinstance(steps, GeneratorType) and steps.gi_frame is not None:
+                    frames.append((steps.gi_frame, steps.gi_frame.f_lineno))
+                    steps = steps.gi_yieldfrom
+                op = self.program.ops_at(frames)[-1]
+                waiting.setdefault((op, item.wait.reason()), []).append(item.core)
+        found = []
+        for (op, reason), cores in waiting.items():
+            cores.sort(key=lambda c: (c.launch.rank, c.block_idx, c.kind, c.subblock_idx))
+            who = ", ".join(core.name for core in cores)
+            verb = "waits" if len(cores) == 1 else "wait"
+            found.append(error("deadlock", op, f"deadlock: {who} {verb} here for {reason}", *notes))
+        return Error(sorted(found, key=lambda d: (d.line, d.message)))

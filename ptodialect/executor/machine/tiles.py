@@ -1,0 +1,305 @@
+"""On-chip memory, addressed by byte, and the tiles that are views of it.
+
+Where a memory holds only unboxed tiles, each is a NumPy view of its bytes. A boxed tile has no
+two-dimensional view, and shuffling boxes at every op would cost more than the arithmetic. So in
+a memory that holds any boxed tile, each tile works on a `Sheet`: a plain matrix that stands in for
+a range of bytes until a tile of another geometry touches them. Aliasing stays exact, and only a
+kernel that relies on it pays for a shuffle.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from ptodialect.executor.elements import Array, DType
+from ptodialect.executor.faults import by, out_of_bounds
+from ptodialect.executor.machine.layout import Layout
+
+# A NaN in every float type, and far from zero as an integer.
+_POISON = 0x7FFFFFFF
+
+
+class Space:
+    """One memory of one core, or the storage of a tile that has no address.
+
+    Under the sanitizer each has a `twin`, which starts full of poison instead of zeros.
+    """
+
+    def __init__(self, name: str, size: int, sheeted: bool, twinned: bool) -> None:
+        self.name = name
+        self.size = size
+        self.sheeted = sheeted
+        self.words = np.zeros(-(-size // 4), np.uint32)
+        self.bytes: Array = self.words.view(np.uint8)
+        self.used = 0
+        self.live: list[Sheet] = []
+        self.sheets: WeakValueDictionary[object, Sheet] = WeakValueDictionary()
+        self.poisoned = False
+        self.twin: Space | None = None
+        if twinned:
+            self.twin = Space(name, size, sheeted, twinned=False)
+            self.twin.poisoned = True
+            self.twin.words.fill(_POISON)
+
+    def reset(self) -> None:
+        """Forget what an earlier block left."""
+        for sheet in self.live:
+            sheet.live = False
+        self.live.clear()
+        self.words[: (self.used + 3) // 4] = _POISON if self.poisoned else 0
+        if self.twin is not None:
+            self.twin.reset()
+
+    def tile(self, layout: Layout, address: int, rows: int, cols: int) -> Tile:
+        end = address + layout.size
+        if address < 0 or end > self.size:
+            raise out_of_bounds(
+                f"a {by(layout.shape)} tile takes bytes {address} to {end} of {self.name} memory, "
+                f"which has {self.size}"
+            )
+        self.used = max(self.used, end)
+        if self.sheeted:
+            sheet, whole = self._sheet(layout, address)
+        else:
+            sheet, whole = None, layout.matrix(self.bytes, address)
+        tile = Tile(layout, (self, address, layout, 0, 0), sheet, whole, rows, cols)
+        if self.twin is not None:
+            tile.twin = self.twin.tile(layout, address, rows, cols)
+        return tile
+
+    def _sheet(self, layout: Layout, address: int) -> tuple[Sheet, Array]:
+        down, across = layout.axes()
+        if (sheet := self.sheets.get((address, layout.dtype, down, across))) is not None:
+            return sheet, sheet.matrix
+        if (sheet := self.sheets.get((address, layout.dtype, across, down))) is not None:
+            return sheet, sheet.matrix.T
+        sheet = self.sheets[address, layout.dtype, down, across] = Sheet(self, layout, address)
+        return sheet, sheet.matrix
+
+    def settle(self, start: int, end: int, *, overwriting: bool = False) -> None:
+        """Make a range of `bytes` current, by retiring the sheets that stand in for any of it."""
+        for sheet in [sheet for sheet in self.live if sheet.start < end and start < sheet.end]:
+            if not (overwriting and start <= sheet.start and sheet.end <= end):
+                sheet.boxes[...] = sheet.matrix.reshape(sheet.boxes.shape)
+            sheet.live = False
+            self.live.remove(sheet)
+
+
+class Sheet:
+    """A matrix that, while `live`, holds the truth about a range of bytes."""
+
+    def __init__(self, space: Space, layout: Layout, address: int) -> None:
+        self.space = space
+        self.start = address
+        self.end = address + layout.size
+        self.boxes = layout.boxes(space.bytes, address)
+        self.matrix = np.empty(layout.shape, layout.dtype)
+        self.live = False
+
+    def claim(self, *, overwriting: bool = False) -> None:
+        self.space.settle(self.start, self.end, overwriting=overwriting)
+        if not overwriting:
+            self.matrix.reshape(self.boxes.shape)[...] = self.boxes
+        self.live = True
+        self.space.live.append(self)
+
+
+# The memory, address and layout of an allocation, then the row and column of a subview in it.
+Place = tuple[Space, int, Layout, int, int]
+
+
+class Tile:
+    """A tile at run time. `rows` and `cols` are its valid shape.
+
+    Take the arrays that an op reads before those that it writes, and keep none past the op.
+    """
+
+    __slots__ = ("_sheet", "_valid", "_whole", "cols", "layout", "place", "rows", "touched", "twin")
+
+    def __init__(
+        self, layout: Layout, place: Place, sheet: Sheet | None, whole: Array, rows: int, cols: int
+    ) -> None:
+        self.layout = layout
+        self.place = place
+        self._sheet = sheet
+        self._whole = whole
+        self.twin: Tile | None = None
+        # The row, column and shape of the part that the last op asked for, for the sanitizer.
+        self.touched: tuple[int, int, int, int] | None = None
+        self.resize(rows, cols)
+
+    @property
+    def dtype(self) -> DType:
+        return self.layout.dtype
+
+    @property
+    def valid(self) -> Array:
+        """The valid region."""
+        if self._sheet is not None and not self._sheet.live:
+            self._sheet.claim()
+        return self._valid
+
+    @property
+    def whole(self) -> Array:
+        """Every element, valid or not."""
+        if self._sheet is not None and not self._sheet.live:
+            self._sheet.claim()
+        return self._whole
+
+    @property
+    def out(self) -> Array:
+        """The valid region, for a caller that will write all of it and read none."""
+        sheet = self._sheet
+        if sheet is not None and not sheet.live:
+            sheet.claim(overwriting=self._valid.size == sheet.matrix.size)
+        return self._valid
+
+    @property
+    def flat(self) -> Array:
+        """The elements from the tile's first to its last, in the order of their addresses."""
+        space, address, root, row, col = self.place
+        rows, cols = self._whole.shape
+        start = self.address
+        end = address + root.offset(row + rows - 1, col + cols - 1) + self.dtype.itemsize
+        space.settle(start, end)
+        return space.bytes[start:end].view(self.dtype)
+
+    @property
+    def address(self) -> int:
+        _, address, root, row, col = self.place
+        return address + root.offset(row, col) if row or col else address
+
+    def part(self, row: int, col: int, rows: int, cols: int) -> Array:
+        """A rectangle of the tile, which need not be within the valid region."""
+        part = self.whole[row : row + rows, col : col + cols]
+        if row < 0 or col < 0 or part.shape != (rows, cols):
+            raise out_of_bounds(
+                f"{rows}x{cols} elements from ({row}, {col}) do not fit "
+                f"in a {by(self._whole.shape)} tile"
+            )
+        self.touched = (row, col, rows, cols)
+        return part
+
+    def like(self, other: Tile) -> Array:
+        """The elements at the places of another tile's valid region."""
+        if self.rows == other.rows and self.cols == other.cols:
+            return self.valid
+        return self.part(0, 0, other.rows, other.cols)
+
+    def commit(self) -> None:
+        """Keep what was written to an array of this tile, though an alias was read meanwhile."""
+        if self._sheet is not None and not self._sheet.live:
+            self._sheet.claim(overwriting=True)
+
+    def resize(self, rows: int, cols: int) -> None:
+        """Change the valid shape."""
+        whole = self._whole
+        height, width = whole.shape
+        if rows == height and cols == width:
+            self._valid = whole
+        elif 0 <= rows <= height and 0 <= cols <= width:
+            self._valid = whole[:rows, :cols]
+        elif (rows == 0 and cols >= 0) or (cols == 0 and rows >= 0):
+            self._valid = whole[:rows, :cols]
+            rows, cols = self._valid.shape
+        else:
+            raise out_of_bounds(
+                f"the valid shape {rows}x{cols} does not fit in a {height}x{width} tile"
+            )
+        self.rows = rows
+        self.cols = cols
+        if self.twin is not None:
+            self.twin.resize(rows, cols)
+
+    def resized(self, rows: int, cols: int) -> Tile:
+        """Another handle on the same elements, with a valid shape of its own."""
+        tile = Tile(self.layout, self.place, self._sheet, self._whole, rows, cols)
+        if self.twin is not None:
+            tile.twin = self.twin.resized(rows, cols)
+        return tile
+
+    def subview(self, layout: Layout, row: int, col: int, rows: int, cols: int) -> Tile:
+        """A window, which may overhang this tile as long as its valid region does not."""
+        height, width = self._whole.shape
+        if rows and cols and not (0 <= row <= height - rows and 0 <= col <= width - cols):
+            raise out_of_bounds(
+                f"a subview of {rows}x{cols} valid elements from ({row}, {col}) does not fit "
+                f"in a {height}x{width} tile"
+            )
+        space, address, root, top, left = self.place
+        whole = self._whole[row : row + layout.rows, col : col + layout.cols]
+        place = (space, address, root, top + row, left + col)
+        tile = Tile(layout, place, self._sheet, whole, rows, cols)
+        if self.twin is not None:
+            tile.twin = self.twin.subview(layout, row, col, rows, cols)
+        return tile
+
+    def become(self, other: Tile) -> None:
+        """Point this handle at another tile's bytes, keeping its valid shape."""
+        self.place, self._sheet, self._whole = other.place, other._sheet, other._whole
+        self.twin = other.twin and other.twin.resized(self.rows, self.cols)
+        self.resize(self.rows, self.cols)
+
+    def poison(self) -> None:
+        """Tell the sanitizer that the tile's contents are no longer defined."""
+        if self.twin is not None:
+            size = self.dtype.itemsize
+            self.twin.whole.view(f"u{size}")[...] = _POISON % 256**size
+
+
+class Chip:
+    """The memories of one core, and the functions whose tiles have been laid out in them.
+
+    Blocks use a chip one after another, so that its tiles are made only once.
+    """
+
+    def __init__(
+        self, capacities: Mapping[str, int], sheeted: Collection[str], twinned: bool = False
+    ) -> None:
+        self._capacities = capacities
+        self._sheeted = sheeted
+        self._twinned = twinned
+        self._spaces: dict[str, Space] = {}
+        self._kept: list[Space] = []
+        self._bound: dict[object, Callable[..., Any]] = {}
+
+    def space(self, name: str) -> Space:
+        if name not in self._spaces:
+            self._spaces[name] = self._new_space(name, self._capacities.get(name, 0))
+            self._kept.append(self._spaces[name])
+        return self._spaces[name]
+
+    def _new_space(self, name: str, size: int) -> Space:
+        return Space(name, size, name in self._sheeted, self._twinned)
+
+    def tile(self, layout: Layout, address: int, rows: int, cols: int) -> Tile:
+        return self.space(layout.space).tile(layout, address, rows, cols)
+
+    def storage(self, name: str, size: int, *, kept: bool = False) -> Space:
+        """Bytes that nothing else aliases. `kept` ones serve every block that uses the chip."""
+        if size > self._capacities.get(name, 0):
+            raise out_of_bounds(
+                f"{size} bytes do not fit in {name} memory, "
+                f"which has {self._capacities.get(name, 0)}"
+            )
+        space = self._new_space(name, size)
+        if kept:
+            self._kept.append(space)
+        return space
+
+    def own_tile(self, layout: Layout, rows: int, cols: int, *, kept: bool = False) -> Tile:
+        return self.storage(layout.space, layout.size, kept=kept).tile(layout, 0, rows, cols)
+
+    def bind(self, function: Callable[[Chip], Callable[..., Any]]) -> Callable[..., Any]:
+        """The body of a lowered function, with its hoisted tiles on this chip."""
+        if function not in self._bound:
+            self._bound[function] = function(self)
+        return self._bound[function]
+
+    def reset(self) -> None:
+        for space in self._kept:
+            space.reset()

@@ -1,0 +1,114 @@
+"""How an op is given its meaning: one function, marked with `@semantics`.
+
+    @semantics("pto.tadd")
+    def tadd(src0: Like, src1: Like, dst: Valid) -> None:
+        np.add(src0, src1, out=dst)
+
+Parameters are named for the op's fields; a field that the function does not name is ignored. An
+absent optional field is None, and a variadic one a tuple. An attribute arrives as a Python value
+(int, bool, str, tuple or enum). An integer operand is an `int`, a float one a NumPy scalar, and one
+in global memory a `Pointer` or a `View`. A tile arrives as its annotation says:
+
+    Valid   the array of its valid region
+    Like    the array of its elements at the places of the destination's valid region
+    Whole   the array of all its elements
+    Out     as Valid, for a function that writes all of it and reads none
+    Tile    the `Tile` itself
+
+Arrays are views of on-chip memory, so a destination may overlap a source: read before writing,
+as a NumPy call with `out=` does. Floating-point warnings are off. To fail, raise a `Fault`. The
+function returns the op's results, and is a generator if it can block (see `Blocking`).
+
+Four more parameter names are filled in: `core` (the `Core`), `chip` (its memories), `arch` ("a3" or
+"a5"), and `on_pipe` (the op's pipe, as the sanitizer knows it).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+
+from ptodialect.executor.elements import Array
+
+Valid = Annotated[Array, "valid"]
+Like = Annotated[Array, "like"]
+Whole = Annotated[Array, "whole"]
+Out = Annotated[Array, "out"]
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# compute: moves or computes data; the sanitizer repeats it on its twin memory.
+# view:    only makes a handle, so it may run once, ahead of its loop.
+# rebind:  changes the valid shape or the address of the tile that it is given.
+# control: synchronises or prints; the sanitizer only notes its accesses.
+# signal:  as control, but its accesses are the synchronisation, and do not race.
+# flag:    an in-core flag, whose presence says that its function orders its own pipes.
+Role = Literal["compute", "view", "rebind", "control", "signal", "flag"]
+
+
+class Semantics(NamedTuple):
+    name: str
+    function: Callable[..., Any]
+    role: Role
+    when: Callable[[Any], object] | None
+    refuse: Callable[[Any], str | None] | None
+    given: Mapping[str, Callable[[Any], Any]]
+    atomic: Callable[[Any], object] | None
+    note: str | None
+
+
+def semantics(
+    *names: str,
+    role: Role = "compute",
+    when: Callable[[Any], object] | None = None,
+    refuse: Callable[[Any], str | None] | None = None,
+    given: Mapping[str, Callable[[Any], Any]] | None = None,
+    atomic: Callable[[Any], object] | None = None,
+    note: str | None = None,
+) -> Callable[[F], F]:
+    """Mark a function as the meaning of the named ops. This registers nothing.
+
+    The callables take the op, and run once, when it is lowered. `when` picks the forms that this
+    function is for; such functions are tried before one without. `refuse` says why a form cannot
+    be modelled, or returns None. `given` computes further arguments. `atomic` says whether its
+    writes to global memory are atomic. `note` is for the op reference: what is refused, or where
+    sources disagree.
+    """
+
+    def mark(function: F) -> F:
+        marks = vars(function).setdefault("semantics", [])
+        marks += [
+            Semantics(name, function, role, when, refuse, given or {}, atomic, note)
+            for name in names
+        ]
+        return function
+
+    return mark
+
+
+Table = dict[str, list[Semantics]]
+
+
+def table_of(functions: Iterable[object]) -> Table:
+    table: Table = {}
+    for function in dict.fromkeys(functions):
+        for found in vars(function)["semantics"]:
+            table.setdefault(found.name, []).append(found)
+    for choices in table.values():
+        choices.sort(key=lambda found: found.when is None)
+    return table
+
+
+def is_marked(value: object) -> bool:
+    return callable(value) and isinstance(getattr(value, "semantics", None), list)
+
+
+@cache
+def built_in() -> Table:
+    """The marked functions of every module in `executor/semantics/`."""
+    files = sorted((Path(__file__).parent / "semantics").glob("[!_]*.py"))
+    modules = [import_module(f"ptodialect.executor.semantics.{file.stem}") for file in files]
+    return table_of(v for module in modules for v in vars(module).values() if is_marked(v))

@@ -1,0 +1,75 @@
+"""What lowered code calls around each op under `sanitize=True`.
+
+Uninitialised data is found by running every tile op twice: on the core's memory, which starts as
+zeros, and on its twin, which starts as poison. A value that differs between the two depends on
+bytes that nothing wrote. This needs no knowledge of how an op moves data, and it does not report
+padding that is computed on but never stored.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ptodialect.diagnostics import hint
+from ptodialect.executor.elements import bits
+from ptodialect.executor.faults import Fault
+from ptodialect.executor.machine.clocks import ALL
+from ptodialect.executor.machine.cores import Core
+from ptodialect.executor.machine.races import Access, Mode
+from ptodialect.executor.machine.tiles import Tile
+
+if TYPE_CHECKING:
+    from xdsl.ir import Operation
+
+_WAY_OUT = hint("write the tile's whole valid region first, or narrow its valid shape")
+
+
+def rehearse(call: Callable[[], Any], *written: Tile) -> Any:
+    """Run an op on the twins. If poison makes it fail, as a wild index does, poison its outputs."""
+    try:
+        return call()
+    except (Fault, IndexError):
+        for tile in written:
+            tile.poison()
+        return None
+
+
+def check_defined(tile: Tile) -> None:
+    """Fail if a tile that is about to reach global memory depends on unwritten bytes."""
+    assert tile.twin is not None
+    ours, theirs = bits(tile.valid), bits(tile.twin.valid)
+    if ours.tobytes() != theirs.tobytes():
+        rows, cols = np.nonzero(ours != theirs)
+        raise Fault(
+            "uninitialised-data",
+            f"{rows.size} of the {ours.size} elements that reach global memory here come from "
+            f"uninitialised bytes; the first is at ({rows[0]}, {cols[0]})",
+            _WAY_OUT,
+        )
+
+
+def check_same(value: Any, twin: Any) -> None:
+    """Fail if a scalar that was read from a tile depends on unwritten bytes."""
+    if np.asarray(value).tobytes() != np.asarray(twin).tobytes():
+        raise Fault("uninitialised-data", "this scalar comes from uninitialised bytes", _WAY_OUT)
+
+
+def watch(core: Core, op: Operation, pipe: str, *accesses: tuple[Mode, Any]) -> None:
+    """Check what an op has just read and written against all that is not ordered before it."""
+    races, timeline = core.machine.races, core.timeline
+    if races is None or timeline is None:
+        return
+    time = timeline.tick(pipe)
+    for mode, operand in accesses:
+        if pipe != ALL or not isinstance(operand, Tile):
+            races.record(Access(op, mode, timeline, pipe, time), operand)
+    forget([operand for _, operand in accesses])
+
+
+def forget(operands: Sequence[Any]) -> None:
+    for operand in operands:
+        if hasattr(operand, "touched"):
+            operand.touched = None
