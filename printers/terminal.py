@@ -102,3 +102,13 @@ def _head(text: str, cells: int) -> str:
     while text and cell_len(text) > cells - len(_CUT):
         text = text[:-1]
     return text + _CUT
+
+
+def highlight_python(source: str) -> Text:
+    """Python source in the terminal's own colours, with no padding to spoil a copy of it."""
+    from rich.syntax import Syntax
+
+    shown = "\n".join(map(printable, source.split("\n")))
+    text = Syntax("", "python", theme="ansi_dark", background_color="default").highlight(shown)
+    text.rstrip()
+    return text

@@ -50,8 +50,9 @@ class Reporter:
         else:
             write_stderr("".join(map(as_json if self._json else as_text, found)))
 
-    def say(self, text: str) -> None:
-        """Show a line of our own on standard error, above the progress bar if there is one."""
+    def report_bug(self, text: str) -> None:
+        """Show an internal error, above the progress bar if there is one."""
+        self.errors += 1
         if self._drawn:
             self.console.print(text, soft_wrap=True)
         else:

@@ -1,1 +1,20 @@
-"""Passes."""
+"""Passes, by the names that `pto-opt -p` and `xdsl-opt -p` take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from xdsl.passes import ModulePass
+
+
+def _later(module: str, name: str) -> Callable[[], type[ModulePass]]:
+    # Every run of xdsl-opt imports this table, so a pass is loaded only when it is asked for.
+    return lambda: getattr(import_module(f"{__name__}.{module}"), name)
+
+
+PASSES: dict[str, Callable[[], type[ModulePass]]] = {
+    "pto-verify": _later("verify", "VerifyPass"),
+}

@@ -1,0 +1,46 @@
+"""Our reader and printers as an xDSL frontend and targets."""
+
+from dataclasses import dataclass
+from typing import IO, Literal
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.frontend import Frontend
+from xdsl.utils.target import Target
+
+import ptodialect as pto
+from ptodialect.parser.source import MAX_BYTES, decode
+
+
+@dataclass(frozen=True)
+class PtoFrontend(Frontend):
+    """Reads `.pto` files, or any file under `-f pto` or `-f 'pto{arch=a5}'`."""
+
+    name = "pto"
+
+    arch: Literal["a2", "a3", "a5"] | None = None
+
+    def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
+        return pto.parse(decode(input.read(MAX_BYTES + 1), input_name), arch=self.arch, filename=input_name)
+
+
+@dataclass(frozen=True)
+class PtoTarget(Target):
+    """MLIR as `pto-opt` prints it, with names, locations and constants exact."""
+
+    name = "pto"
+
+    generic: bool = False
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        output.write(pto.to_mlir(module, generic=self.generic))
+
+
+@dataclass(frozen=True)
+class PythonTarget(Target):
+    """Python that builds the module."""
+
+    name = "pto-python"
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        output.write(pto.to_python(module))
