@@ -73,6 +73,11 @@ class Diagnostic:
     column: int
     notes: tuple[Note, ...] = field(default=(), kw_only=True, compare=False, repr=False)
     source: Source | None = field(default=None, kw_only=True, compare=False, repr=False)
+    op: Operation | None = field(default=None, kw_only=True, compare=False, repr=False)
+
+    def __getstate__(self) -> dict[str, object]:
+        # An op would bring its whole module along.
+        return vars(self) | {"op": None}
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message} [{self.code}]"
@@ -115,12 +120,14 @@ def position_of(op: Operation) -> Position:
 def diagnostic(
     severity: Severity, code: str, where: Operation | Position, message: str, *notes: Note
 ) -> Diagnostic:
+    op = None
     if not isinstance(where, Position):
+        op = where
         if (location := str(where.location)) != "loc(unknown)":
             notes = (*notes, Note(f"this op's own location is {location}"))
         where = position_of(where)
     file, line, column, source = where
-    return Diagnostic(severity, code, message, file, line, column, notes=notes, source=source)
+    return Diagnostic(severity, code, message, file, line, column, notes=notes, source=source, op=op)
 
 
 def error(code: str, where: Operation | Position, message: str, *notes: Note) -> Diagnostic:

@@ -1,0 +1,166 @@
+"""What an op class declares, gathered from it and its bases when it is first used."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from xdsl.dialects.builtin import DenseArrayBase, i32
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.exceptions import VerifyException
+
+from ptodialect.ir.fields import Arity, Field, Operand, Property, RegionField, Result, ValueField
+from ptodialect.ir.rules.site import Site
+from ptodialect.ir.rules.terms import Rule
+from ptodialect.ir.wording import counted
+
+if TYPE_CHECKING:
+    from ptodialect.ir.op import Op
+
+FieldT = TypeVar("FieldT", bound=Field[Any])
+ItemT = TypeVar("ItemT")
+
+SEGMENTS = "operandSegmentSizes"
+
+
+def _gather(cls: type, sort: type[FieldT]) -> tuple[FieldT, ...]:
+    """Bases' fields first. A class that repeats every inherited field sets a new order."""
+    fields: dict[str, FieldT] = {}
+    for base in reversed(cls.__mro__):
+        own = {key: field for key, field in vars(base).items() if isinstance(field, sort)}
+        fields = own if fields.keys() <= own.keys() else fields | own
+    return tuple(fields.values())
+
+
+def share_out(fields: Sequence[ValueField[Any]], count: int) -> list[int] | None:
+    """How many of `count` values each field gets: one if required, then the spare ones from the left."""
+    spare = count - sum(field.arity is Arity.ONE for field in fields)
+    if spare < 0:
+        return None
+    sizes = []
+    for field in fields:
+        extra = 0 if field.arity is Arity.ONE else spare if field.arity is Arity.VARIADIC else min(spare, 1)
+        sizes.append(1 if field.arity is Arity.ONE else extra)
+        spare -= extra
+    return None if spare else sizes
+
+
+def cut(
+    fields: Sequence[Field[Any]], sizes: Sequence[int], items: Sequence[ItemT]
+) -> dict[str, tuple[ItemT, ...]]:
+    parts, start, whole = {}, 0, tuple(items)
+    for field, size in zip(fields, sizes, strict=True):
+        parts[field.key] = whole[start : start + size]
+        start += size
+    return parts
+
+
+def signature(fields: Sequence[ValueField[Any]]) -> str:
+    marks = {Arity.ONE: "{}", Arity.OPTIONAL: "[{}]", Arity.VARIADIC: "{}..."}
+    return ", ".join(marks[field.arity].format(field) for field in fields)
+
+
+@lru_cache(maxsize=512)
+def segment_sizes(sizes: tuple[int, ...]) -> Attribute:
+    return DenseArrayBase.from_list(i32, list(sizes))
+
+
+class Declaration:
+    def __init__(self, cls: type[Op]) -> None:
+        self.cls = cls
+        self.operands: tuple[Operand[Any], ...] = _gather(cls, Operand)
+        self.results: tuple[Result[Any], ...] = _gather(cls, Result)
+        self.properties: tuple[Property[Any], ...] = _gather(cls, Property)
+        self.regions = _gather(cls, RegionField)
+        self.fields: dict[str, Field[Any]] = {
+            field.key: field for field in (*self.operands, *self.results, *self.properties, *self.regions)
+        }
+        self.property_names = {field.name: field for field in self.properties}
+        self.segmented = cls.segmented or sum(field.arity is not Arity.ONE for field in self.operands) > 1
+        """Whether `operandSegmentSizes` says where each operand field ends."""
+        self.defaults = {
+            f.name: f.default_attribute for f in self.properties if f.stored and f.default_attribute
+        }
+        self.extensions = tuple(field for field in self.properties if field.extension)
+        self.rules: tuple[Rule, ...] = tuple(
+            rule
+            for base in reversed(cls.__mro__)
+            if "rules" in vars(base)
+            for rule in vars(base)["rules"].rules
+        )
+
+    @cached_property
+    def contextual_rules(self) -> tuple[Rule, ...]:
+        """The rules whose verdict can differ between two ops with the same types and properties."""
+        return tuple(rule for rule in self.rules if not all(term.local for term in rule.walk()))
+
+    def _sizes(self, fields: Sequence[ValueField[Any]], count: int, noun: str) -> Sequence[int]:
+        if (sizes := share_out(fields, count)) is None:
+            expected = f"its {noun}s are ({signature(fields)})" if fields else f"it has no {noun}s"
+            raise VerifyException(f"{expected}, but it is written with {counted(count, noun)}")
+        return sizes
+
+    def _segments(self, op: Operation) -> Sequence[int]:
+        attribute = op.properties.get(SEGMENTS)
+        is_array = isinstance(attribute, DenseArrayBase) and attribute.elt_type == i32
+        sizes = [int(size) for size in attribute.get_values()] if is_array else []  # type: ignore[union-attr]
+        fits = len(sizes) == len(self.operands) and all(
+            size >= 0
+            if field.arity is Arity.VARIADIC
+            else size == 1 or (size, field.arity) == (0, Arity.OPTIONAL)
+            for field, size in zip(self.operands, sizes, strict=True)
+        )
+        if not fits or sum(sizes) != len(op.operands):
+            raise VerifyException(
+                f"{SEGMENTS} must be an array<i32> that shares {counted(len(op.operands), 'operand')} "
+                f"among ({signature(self.operands)}), but it is {attribute or 'missing'}"
+            )
+        return sizes
+
+    def values(self, op: Operation) -> dict[str, tuple[SSAValue, ...]]:
+        """The operands and results of each field. Raises VerifyException when they cannot be shared out."""
+        operands = tuple(op.operands)
+        sizes = self._segments(op) if self.segmented else self._sizes(self.operands, len(operands), "operand")
+        values = cut(self.operands, sizes, operands)
+        if self.results or op.results:
+            values |= cut(self.results, self._sizes(self.results, len(op.results), "result"), op.results)
+        return values
+
+    def facts(
+        self, types: Mapping[str, Sequence[Attribute]], properties: Mapping[str, Attribute]
+    ) -> dict[str, Any]:
+        """What a `Site` holds, from types by field and properties by MLIR name. Either may be incomplete."""
+        facts = {
+            f.key: f.shaped(tuple(types[f.key])) for f in (*self.operands, *self.results) if f.key in types
+        }
+        for field in self.properties:
+            attribute = properties.get(field.name)
+            given = attribute is not None and field.kind.accepts(attribute)
+            facts[field.key] = field.kind.decode(attribute) if given else field.default
+        return facts
+
+    def inferred(self, field: ValueField[Any], site: Site) -> Attribute | None:
+        """The type that a field has when it is left out, if anything decides it."""
+        if field.infer is None:
+            return field.kind.fixed
+        inferred: Attribute | None = field.infer.value(site)
+        return inferred
+
+    def create(
+        self,
+        operands: Mapping[str, Sequence[SSAValue]],
+        result_types: Mapping[str, Sequence[Attribute]],
+        properties: Mapping[str, Attribute],
+        **rest: Any,
+    ) -> Op:
+        """An op from operands and result types by field, and properties by MLIR name."""
+        groups = [operands.get(field.key, ()) for field in self.operands]
+        if self.segmented:
+            properties = {**properties, SEGMENTS: segment_sizes(tuple(map(len, groups)))}
+        return self.cls.create(
+            operands=[value for group in groups for value in group],
+            result_types=[type for field in self.results for type in result_types.get(field.key, ())],
+            properties=properties,
+            **rest,
+        )

@@ -1,0 +1,275 @@
+"""The parts of an op's declaration: operands with their effects, results, properties and regions.
+
+On the class, a field is a term for rules. On an op, it is the SSA value, the property's plain value, or the
+region.
+"""
+
+from __future__ import annotations
+
+from enum import Enum, Flag, auto
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
+
+from xdsl.dialects.builtin import IntegerType
+from xdsl.ir import Attribute, OpResult, Region, SSAValue
+from xdsl.utils.exceptions import VerifyException
+
+from ptodialect.ir.cases import Case
+from ptodialect.ir.kinds import ANY, TILE, Kind
+from ptodialect.ir.properties import FLAG, Cases, Integers, PropertyKind
+from ptodialect.ir.rules.terms import Ref, Rule, Term, Topic
+
+if TYPE_CHECKING:
+    from ptodialect.ir.op import Op
+
+T = TypeVar("T")
+CaseT = TypeVar("CaseT", bound=Case)
+
+
+class Arity(Enum):
+    ONE = auto()
+    OPTIONAL = auto()
+    VARIADIC = auto()
+
+
+class Access(Flag):
+    """What an op does to the memory behind an operand."""
+
+    NONE = 0
+    READ = auto()
+    WRITE = auto()
+    SCRATCH = auto()
+    """With WRITE: what is left there means nothing."""
+
+
+class Field(Ref, Generic[T]):
+    arity = Arity.ONE
+
+    def __init__(self) -> None:
+        super().__init__("")
+
+    def __set_name__(self, owner: type, key: str) -> None:
+        self.key = key
+
+    @overload
+    def __get__(self, op: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, op: Op, owner: type) -> T: ...
+    def __get__(self, op: Op | None, owner: type) -> Self | T:
+        return self if op is None else cast(T, self.read(op))
+
+    def read(self, op: Op) -> Any:
+        raise NotImplementedError
+
+
+class ValueField(Field[T]):
+    """An operand or a result."""
+
+    def __init__(self, kind: Kind, infer: Term | None) -> None:
+        super().__init__()
+        self.kind = kind
+        self.infer = infer
+        """The type that follows from the other fields, where syntax or a builder leaves it out."""
+
+    def read(self, op: Op) -> Any:
+        return self.shaped(op.declaration().values(op)[self.key])
+
+    def shaped(self, items: tuple[Any, ...]) -> Any:
+        """The tuple itself for a variadic field; otherwise its one item, or None."""
+        return items if self.arity is Arity.VARIADIC else items[0] if items else None
+
+
+class Operand(ValueField[T]):
+    def __init__(
+        self, kind: Kind, access: Access, only: Rule | None = None, infer: Term | None = None
+    ) -> None:
+        super().__init__(kind, infer)
+        self.access = access
+        self.only = only
+        """The access happens unless this is surely false."""
+
+
+class Result(ValueField[T]):
+    def __init__(self, kind: Kind, infer: Term | None, view_of: Ref | None) -> None:
+        super().__init__(kind, infer)
+        self.view_of = view_of
+        """The operand whose memory this result is another way into."""
+
+
+class Property(Field[T]):
+    topic = Topic.ATTRIBUTE
+
+    def __init__(
+        self,
+        kind: PropertyKind[Any],
+        name: str | None,
+        default: Any,
+        stored: bool,
+        shown: bool,
+        spelled: str | None,
+        extension: bool,
+    ) -> None:
+        super().__init__()
+        self.kind = kind
+        self._name = name
+        self.default = default
+        self.stored = stored and default is not None and not extension
+        self.shown = shown
+        self._spelled = spelled
+        self.extension = extension
+        if default is not None:
+            self.arity = Arity.OPTIONAL
+
+    @property
+    def name(self) -> str:
+        """The property's name in MLIR."""
+        return self._name or self.key
+
+    @property
+    def spelled(self) -> str:
+        """Its name in the attribute dictionary of the custom form."""
+        return self._spelled or self.name
+
+    @cached_property
+    def default_attribute(self) -> Attribute | None:
+        return None if self.default is None or self.kind is FLAG else self.kind.encode(self.default)
+
+    def read(self, op: Op) -> Any:
+        attribute = op.properties.get(self.name)
+        if attribute is None and self.arity is Arity.OPTIONAL:
+            return self.default
+        if attribute is None:
+            raise VerifyException(f"{self.name} must be given, as {self.kind}")
+        if not self.kind.accepts(attribute):
+            raise VerifyException(f"{self.name} must be {self.kind}, but it is {attribute}")
+        return self.kind.decode(attribute)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class RegionField(Field[Region]):
+    def __init__(self, single_block: bool) -> None:
+        super().__init__()
+        self.single_block = single_block
+
+    def read(self, op: Op) -> Region:
+        keys = [field.key for field in op.declaration().regions]
+        if len(op.regions) != len(keys):
+            raise VerifyException(f"{self.key} is missing")
+        return op.regions[keys.index(self.key)]
+
+
+def operand(kind: Kind = ANY, *, infer: Term | None = None) -> Operand[SSAValue]:
+    """An operand whose value is used, but no memory behind it."""
+    return Operand(kind, Access.NONE, infer=infer)
+
+
+def reads(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
+    return Operand(kind, Access.READ, only)
+
+
+def writes(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
+    return Operand(kind, Access.WRITE, only)
+
+
+def updates(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
+    """Memory whose old contents take part in its new ones."""
+    return Operand(kind, Access.READ | Access.WRITE, only)
+
+
+def scratch(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
+    """Memory that the op may overwrite with anything; `only=is_a3` where A5 leaves it alone."""
+    return Operand(kind, Access.WRITE | Access.SCRATCH, only)
+
+
+def gives(kind: Kind = ANY, *, infer: Term | None = None, view_of: Ref | None = None) -> Result[OpResult]:
+    """A result."""
+    return Result(kind, infer, view_of)
+
+
+def region(*, single_block: bool = True) -> RegionField:
+    return RegionField(single_block)
+
+
+@overload
+def prop(
+    kind: type[CaseT],
+    name: str | None = None,
+    *,
+    default: CaseT | None = None,
+    stored: bool = True,
+    shown: bool = False,
+    spelled: str | None = None,
+    extension: bool = False,
+) -> Property[CaseT]: ...
+@overload
+def prop(
+    kind: Kind,
+    name: str | None = None,
+    *,
+    default: int | None = None,
+    stored: bool = True,
+    shown: bool = False,
+) -> Property[int]: ...
+@overload
+def prop(
+    kind: PropertyKind[T],
+    name: str | None = None,
+    *,
+    default: T | None = None,
+    stored: bool = True,
+    shown: bool = False,
+    spelled: str | None = None,
+    extension: bool = False,
+) -> Property[T]: ...
+def prop(
+    kind: type[Case] | Kind | PropertyKind[Any],
+    name: str | None = None,
+    *,
+    default: Any = None,
+    stored: bool = True,
+    shown: bool = False,
+    spelled: str | None = None,
+    extension: bool = False,
+) -> Property[Any]:
+    """A property: a case of an enum, an integer of a fixed type such as `I32`, or any `PropertyKind`.
+
+    Args:
+        name: its name in MLIR, where that is not the field's.
+        default: what an op that does not give it means.
+        stored: whether an absent default is filled in, and so appears in the generic form.
+        shown: whether the custom form prints a stored default.
+        spelled: its name in the custom form's dictionary, where that differs.
+        extension: ptoas does not know it, so at its default it is never kept.
+    """
+    if isinstance(kind, Kind):
+        kind = Integers(cast(IntegerType, kind.fixed))
+    elif isinstance(kind, type):
+        kind = Cases(kind)
+    return Property(kind, name, default, stored, shown, spelled, extension)
+
+
+def flag(name: str | None = None) -> Property[bool]:
+    """A unit attribute, read as whether it is there."""
+    return prop(FLAG, name, default=False, stored=False)
+
+
+@overload
+def optional(field: Operand[T]) -> Operand[T | None]: ...
+@overload
+def optional(field: Result[T]) -> Result[T | None]: ...
+@overload
+def optional(field: Property[T]) -> Property[T | None]: ...
+def optional(field: Field[Any]) -> Field[Any]:
+    field.arity = Arity.OPTIONAL
+    return field
+
+
+@overload
+def variadic(field: Operand[T]) -> Operand[tuple[T, ...]]: ...
+@overload
+def variadic(field: Result[T]) -> Result[tuple[T, ...]]: ...
+def variadic(field: Field[Any]) -> Field[Any]:
+    field.arity = Arity.VARIADIC
+    return field

@@ -1,0 +1,54 @@
+"""A declaration as xDSL's own `OpDef`, for hosts' tools and for `Op.build`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from xdsl import irdl
+from xdsl.dialects.builtin import DenseArrayBase
+from xdsl.ir import Attribute
+from xdsl.utils.exceptions import VerifyException
+
+from ptodialect.ir.declaration import SEGMENTS, Declaration
+from ptodialect.ir.fields import Arity
+from ptodialect.ir.kinds import Kind
+from ptodialect.ir.properties import PropertyKind
+
+_OPERANDS = {
+    Arity.ONE: irdl.OperandDef,
+    Arity.OPTIONAL: irdl.OptOperandDef,
+    Arity.VARIADIC: irdl.VarOperandDef,
+}
+_RESULTS = {Arity.ONE: irdl.ResultDef, Arity.OPTIONAL: irdl.OptResultDef, Arity.VARIADIC: irdl.VarResultDef}
+
+
+@dataclass(frozen=True)
+class KindConstraint(irdl.AttrConstraint):
+    kind: Kind | PropertyKind[Any]
+
+    def verify(self, attr: Attribute, constraint_context: irdl.VerificationContext) -> None:
+        if not self.kind.accepts(attr):
+            raise VerifyException(f"expected {self.kind}, not {attr}")
+
+    def mapping_type_vars(self, type_var_mapping: Mapping[Any, Any]) -> Self:
+        return self
+
+
+def irdl_definition(declaration: Declaration) -> irdl.OpDef:
+    definition = irdl.OpDef(
+        declaration.cls.name,
+        operands=[(f.key, _OPERANDS[f.arity](KindConstraint(f.kind))) for f in declaration.operands],
+        results=[(f.key, _RESULTS[f.arity](KindConstraint(f.kind))) for f in declaration.results],
+        regions=[
+            (f.key, irdl.SingleBlockRegionDef() if f.single_block else irdl.RegionDef())
+            for f in declaration.regions
+        ],
+        traits=declaration.cls.traits,
+    )
+    for field in declaration.properties:
+        sort = irdl.PropertyDef if field.stored or field.arity is Arity.ONE else irdl.OptPropertyDef
+        definition.properties[field.name] = sort(KindConstraint(field.kind), field.default_attribute)
+    if declaration.segmented:
+        definition.options.append(irdl.AttrSizedOperandSegments(as_property=True))
+        definition.properties[SEGMENTS] = irdl.PropertyDef(irdl.base(DenseArrayBase))
+    return definition

@@ -1,0 +1,1 @@
+"""The ops below the tile level, one family a file."""

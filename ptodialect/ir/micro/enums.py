@@ -1,0 +1,1 @@
+"""The enums below the tile level."""

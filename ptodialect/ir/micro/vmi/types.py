@@ -1,0 +1,1 @@
+"""The types and layouts of virtual vectors."""

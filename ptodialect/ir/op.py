@@ -1,0 +1,221 @@
+"""The base of every PTO op. A subclass is the only place that knows its op."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from enum import Enum, StrEnum, auto
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
+
+from xdsl.ir import OpTraits, SSAValue
+from xdsl.irdl import IRDLOperation, OpDef
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind, OpTrait, Pure
+from xdsl.utils.exceptions import VerifyException
+
+from ptodialect.ir.declaration import Declaration
+from ptodialect.ir.enums import Pipe, Space
+from ptodialect.ir.fields import Access, Operand
+from ptodialect.ir.legality import form_problem, problem_of
+from ptodialect.ir.rules.messages import Problem
+from ptodialect.ir.rules.site import Site
+from ptodialect.ir.rules.terms import AllOf, Ref, Rule, Term, as_term
+from ptodialect.ir.syntax.forms import Syntax
+from ptodialect.ir.target import Arch, arch_of
+from ptodialect.ir.tiles import TileBufType
+
+if TYPE_CHECKING:
+    from xdsl.ir import Operation
+
+    from ptodialect.ir.syntax.pieces import Piece
+
+
+class Core(StrEnum):
+    """The kind of core that can run an op."""
+
+    CUBE = auto()
+    VECTOR = auto()
+    SHARED = auto()
+
+
+class Effect(Enum):
+    """What general passes may assume."""
+
+    ACTS = auto()
+    """Does something beyond its results: never merged or removed."""
+    OBSERVES = auto()
+    """Its results depend on state, which it leaves alone."""
+    CREATES = auto()
+    """Gives a new buffer or handle: removed when unused, never merged."""
+    PURE = auto()
+
+
+class Touch(NamedTuple):
+    """One access to memory."""
+
+    field: Operand[Any]
+    value: SSAValue
+    access: Access
+
+
+class Apart(NamedTuple):
+    """The op gives a wrong result when `output` shares bytes with one of `inputs`."""
+
+    output: Ref
+    inputs: Sequence[Ref]
+    only: Rule | None = None
+    """The hazard exists only where this surely holds."""
+    same_start_is_safe: Rule | bool = False
+    """Whether the two may overlap when they begin at the same byte."""
+
+
+_CORE_OF_PIPE = {Pipe.V: Core.VECTOR, Pipe.M: Core.CUBE, Pipe.MTE1: Core.CUBE, Pipe.FIX: Core.CUBE}
+
+
+class Op(IRDLOperation):
+    """An op is its fields (`fields.py`) and the class attributes below. Its docstring is its reference entry."""
+
+    syntax: ClassVar[str] = ""
+    """The template of the custom form (`syntax/template.py`), or `one_of` several."""
+    directives: ClassVar[Mapping[str, Piece]] = {}
+    """Pieces of syntax that no template can spell, by the name that templates call them."""
+    rules: ClassVar[AllOf] = AllOf()
+    """`require(...)`, added to the rules of the base classes. The first that is broken is reported."""
+    runs_on: ClassVar[Pipe | Term | None] = None
+    """The pipe that makes the op's accesses."""
+    affinity: ClassVar[Core | Term | None] = None
+    """The kind of core, where it does not follow from the pipe or from the first tile accessed."""
+    effect: ClassVar[Effect] = Effect.ACTS
+    apart: ClassVar[Sequence[Apart]] = ()
+    extension: ClassVar[Rule | bool] = False
+    """Whether, or when, this is an op of ours that ptoas does not read."""
+    micro: ClassVar[bool] = False
+    """Below the tile level: effects are not modelled, and the executor refuses it."""
+    segmented: ClassVar[bool] = False
+    """Has `operandSegmentSizes` though one optional or variadic operand would not need it."""
+    structure: ClassVar[Sequence[OpTrait]] = ()
+    """xDSL traits such as `IsTerminator`."""
+
+    _declaration: ClassVar[Declaration | None] = None
+    _syntax: ClassVar[Syntax | None] = None
+    _definition: ClassVar[OpDef | None] = None
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        # All that is derived from a declaration waits for its first use, which keeps start-up short.
+        cls._declaration = cls._syntax = cls._definition = None
+        cls.traits = OpTraits(lambda: (*cls.structure, Pure() if cls.effect is Effect.PURE else _Effects()))
+
+    def __post_init__(self) -> None:
+        declaration = self.declaration()
+        for name, default in declaration.defaults.items():
+            self.properties.setdefault(name, default)
+        for field in declaration.extensions:
+            if self.properties.get(field.name) == field.default_attribute:
+                self.properties.pop(field.name, None)
+
+    @classmethod
+    def declaration(cls) -> Declaration:
+        if cls._declaration is None:
+            cls._declaration = Declaration(cls)
+        return cls._declaration
+
+    @classmethod
+    def forms(cls) -> Syntax:
+        if cls._syntax is None:
+            cls._syntax = Syntax(cls.declaration())
+        return cls._syntax
+
+    @classmethod
+    def get_irdl_definition(cls) -> OpDef:
+        if cls._definition is None:
+            from ptodialect.ir.irdl import irdl_definition
+
+            cls._definition = irdl_definition(cls.declaration())
+        return cls._definition
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        return cast(Self, cls.forms().parse(parser))
+
+    def print(self, printer: Printer) -> None:
+        self.forms().print(printer, self)
+
+    def has_custom_form(self) -> bool:
+        """Whether a custom form says everything about this op."""
+        return self.forms().plan(self) is not None
+
+    def normalize(self) -> None:
+        """Bring an op that was read in an older generic form up to date."""
+
+    def site(self, arch: Arch | None = None, *, level: int | None = None) -> Site:
+        declaration = self.declaration()
+        values = declaration.values(self)
+        types = {key: [value.type for value in group] for key, group in values.items()}
+        facts = declaration.facts(types, self.properties)
+        return Site(arch or arch_of(self), facts, values=values, op=self, level=level)
+
+    def problem(self, arch: Arch | None = None, *, level: int | None = None) -> Problem | None:
+        """Why ptoas would refuse to read this op or, given a level from 1 to 3, to compile it."""
+        return problem_of(self, arch or arch_of(self), level)
+
+    def verify_(self) -> None:
+        if problem := self.problem():
+            raise VerifyException("; ".join((problem.message, *problem.hints)))
+        for trait in self.structure:
+            trait.verify(self)
+
+    def pipe_of(self, arch: Arch | None = None) -> Pipe | None:
+        pipe = type(self).runs_on
+        return pipe.value(self.site(arch)) if isinstance(pipe, Term) else pipe
+
+    def touches(self, arch: Arch | None = None) -> list[Touch]:
+        """The memory that the op reads and writes, in operand order."""
+        values = self.declaration().values(self)
+        return [
+            Touch(field, value, field.access)
+            for field in self.declaration().operands
+            if field.access
+            for value in values[field.key]
+            if field.only is None or field.only.value(self.site(arch)) is not False
+        ]
+
+    def core_of(self, arch: Arch | None = None) -> Core:
+        affinity = type(self).affinity
+        if affinity is not None and (core := as_term(affinity).value(self.site(arch))):
+            return Core(core)
+        if (pipe := self.pipe_of(arch)) in _CORE_OF_PIPE:
+            return _CORE_OF_PIPE[pipe]
+        for touch in self.touches(arch):
+            if isinstance(touch.value.type, TileBufType):
+                return Core.VECTOR if touch.value.type.space is Space.VEC else Core.CUBE
+        return Core.SHARED
+
+    def extensions_used(self) -> list[str]:
+        """What ptoas would not read in this op."""
+        used = [field.name for field in self.declaration().extensions if field.name in self.properties]
+        extension = type(self).extension
+        if extension is True:
+            return [self.name]
+        if isinstance(extension, Rule) and not form_problem(self) and extension.value(self.site()):
+            used.append(f"{self.name} when {extension}")
+        return used
+
+
+class _Effects(MemoryEffect):
+    @classmethod
+    def get_effects(cls, op: Operation) -> set[EffectInstance]:
+        assert isinstance(op, Op)
+        if op.effect is Effect.CREATES:
+            return {EffectInstance(MemoryEffectKind.ALLOC, result) for result in op.results}
+        effects = {EffectInstance(MemoryEffectKind.READ)}
+        if op.effect is Effect.ACTS:
+            effects.add(EffectInstance(MemoryEffectKind.WRITE))
+        for touch in op.touches():
+            for access, kind in (
+                (Access.READ, MemoryEffectKind.READ),
+                (Access.WRITE, MemoryEffectKind.WRITE),
+            ):
+                if access in touch.access:
+                    effects.add(EffectInstance(kind, touch.value))
+        return effects

@@ -1,0 +1,1 @@
+"""The ops of the tile level, one family a file."""

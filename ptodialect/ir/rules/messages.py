@@ -1,0 +1,52 @@
+"""From a broken rule to a sentence."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ptodialect.ir.rules.logic import Level, OnArch, heading
+from ptodialect.ir.rules.site import Site
+from ptodialect.ir.rules.terms import Breach, Rule, Topic
+from ptodialect.ir.wording import both, shown
+
+
+class Problem(NamedTuple):
+    """Why an op is not legal."""
+
+    code: str
+    message: str
+    hints: tuple[str, ...] = ()
+
+
+def first_breach(rules: Iterable[Rule], site: Site) -> Breach | None:
+    return next(filter(None, (rule.breach(site) for rule in rules)), None)
+
+
+def _code(breach: Breach) -> str:
+    if any(isinstance(term, Level) for condition, _ in breach.conditions for term in condition.walk()):
+        return Topic.LEVEL
+    return next((term.topic for term in breach.rule.walk() if term.topic), Topic.CONTEXT)
+
+
+def _with_values(requirement: str, found: dict[str, str]) -> str:
+    """Put each value beside the first mention of its term, and those never mentioned at the end."""
+    if len(found) == 1 and requirement.startswith(f"{next(iter(found))} must"):
+        return f"{requirement}, but it is {next(iter(found.values()))}"
+    terms = "|".join(map(re.escape, sorted(found, key=len, reverse=True))) or "(?!)"
+    requirement = re.sub(
+        rf"(?<![\w\[])(?:{terms})(?![\w'\[])",
+        lambda match: f"{match[0]} ({found.pop(match[0])})" if match[0] in found else match[0],
+        requirement,
+    )
+    rest = both(f"{term} is {value}" for term, value in found.items())
+    return f"{requirement}, but {rest}" if found else requirement
+
+
+def explain(name: str, breach: Breach, site: Site) -> Problem:
+    requirement = _with_values(breach.rule.say(must=True), {str(t): shown(v) for t, v in breach.found})
+    conditions = [heading(rule, taken) for rule, taken in breach.conditions if not isinstance(rule, OnArch)]
+    rules = (breach.rule, *(rule for rule, _ in breach.conditions))
+    depends_on_arch = any(isinstance(term, OnArch) for rule in rules for term in rule.walk())
+    subject = f"{name} on {site.arch.label}" if depends_on_arch else name
+    message = f"{subject}: {', '.join([*conditions, requirement])}"
+    return Problem(breach.code or _code(breach), message, (breach.reason,) if breach.reason else ())

@@ -1,0 +1,82 @@
+"""Which architecture a text, a module or an op is meant for."""
+
+import re
+from enum import StrEnum
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Operation
+from xdsl.parser import AttrParser
+
+ARCH_ATTRIBUTE = "pto.target_arch"
+ARCH_NAMES = ("a2", "a3", "a5")
+
+_A5_DEVICES = ("Ascend950", "Ascend910_95")
+_ARCH_IN_TEXT = re.compile(r'pto\.target_arch"?\s*=\s*"(\w+)"')
+_CODE_OF_LINE = re.compile(r'(?:[^"/]|"(?:[^"\\]|\\.)*+"?|/(?!/))*+')
+
+
+class Arch(StrEnum):
+    """A2 and A3 have the same rules, so `A3` stands for both."""
+
+    A3 = "a3"
+    A5 = "a5"
+
+    @property
+    def label(self) -> str:
+        return "A5" if self is Arch.A5 else "A2/A3"
+
+    @property
+    def other(self) -> "Arch":
+        return Arch.A3 if self is Arch.A5 else Arch.A5
+
+    @staticmethod
+    def named(name: str) -> "Arch":
+        """Like ptoas, take every name but `a5` (pypto writes `a2a3`) for A3."""
+        return Arch.A5 if name.lower() == "a5" else Arch.A3
+
+
+def sniff_arch(text: str) -> Arch:
+    """The first architecture that the text names outside a comment. Types need it before they are read."""
+    start = 0
+    while match := _ARCH_IN_TEXT.search(text, start):
+        code = _CODE_OF_LINE.match(text, text.rfind("\n", 0, match.start()) + 1, match.end())
+        if code and code.end() == match.end():
+            return Arch.named(match[1])
+        start = text.find("\n", match.end()) + 1 or len(text)
+    return Arch.A3
+
+
+def arch_of_parser(parser: AttrParser) -> Arch:
+    """Our parser is told its architecture; a host's stock parser learns it from its text, once."""
+    state = vars(parser)
+    if "pto_arch" not in state:
+        state["pto_arch"] = sniff_arch(parser.lexer.input.content)
+    arch: Arch = state["pto_arch"]
+    return arch
+
+
+def _stated(op: Operation) -> Arch | None:
+    device = op.attributes.get("pto.device-spec")
+    if isinstance(device, StringAttr) and device.data.startswith(_A5_DEVICES):
+        return Arch.A5
+    name = op.attributes.get(ARCH_ATTRIBUTE)
+    return Arch.named(name.data) if isinstance(name, StringAttr) else None
+
+
+def arch_of(op: Operation) -> Arch:
+    """What the nearest module states; failing that, what the file states first; failing that, A3."""
+    current = op
+    while True:
+        if isinstance(current, ModuleOp) and (arch := _stated(current)):
+            return arch
+        if (parent := current.parent_op()) is None:
+            break
+        current = parent
+    while isinstance(current, ModuleOp) and current.regions:
+        block = current.regions[0].first_block
+        if block is None or block.first_op is None:
+            break
+        current = block.first_op
+        if arch := _stated(current):
+            return arch
+    return Arch.A3

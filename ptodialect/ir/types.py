@@ -1,0 +1,185 @@
+"""The types of the tile level, other than tiles (`tiles.py`) and elements (`elements.py`)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from xdsl.ir import Attribute
+from xdsl.parser import AttrParser
+from xdsl.utils.exceptions import VerifyException
+
+from ptodialect.ir.elements import element_set, name_of
+from ptodialect.ir.enums import Space
+from ptodialect.ir.records import PTOType, Shape, parse_int64, parse_shaped, spell_shape, spell_shaped
+
+# A pointer reads a memory's tile name or its hardware name, and prints the latter.
+_HARDWARE_NAMES = {
+    Space.GM: "gm",
+    Space.MAT: "l1",
+    Space.LEFT: "l0a",
+    Space.RIGHT: "l0b",
+    Space.ACC: "l0c",
+    Space.VEC: "ub",
+    Space.BIAS: "bt",
+    Space.SCALING: "fb",
+}
+_SPACES = {word: space for space, name in _HARDWARE_NAMES.items() for word in (name, space.value)}
+
+
+class PtrType(PTOType):
+    """The address of elements in one memory."""
+
+    name = "pto.ptr"
+    FIELDS = ("element", "space")
+
+    element: Attribute
+    space: Space
+
+    @classmethod
+    def of(cls, element: Attribute, space: Space | str = Space.GM) -> Self:
+        return cls((element, _SPACES.get(space, space)))
+
+    def verify(self) -> None:
+        if self.space not in _HARDWARE_NAMES:
+            raise VerifyException(f"a pointer's memory is one of {', '.join(_SPACES)}, not {self.space}")
+
+    def spell(self) -> str:
+        return f"<{self.element}, {_HARDWARE_NAMES[self.space]}>"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+        with parser.in_angle_brackets():
+            element = parser.parse_type()
+            word = parser.parse_keyword_in(_SPACES) if parser.parse_optional_punctuation(",") else "gm"
+            return element, _SPACES[word]
+
+
+class ShapedType(PTOType):
+    """A type written `<4x?xf32>`."""
+
+    FIELDS = ("shape", "element")
+
+    shape: Shape
+    element: Attribute
+
+    @classmethod
+    def of(cls, shape: Sequence[int | None], element: Attribute) -> Self:
+        return cls((tuple(shape), element))
+
+    def verify(self) -> None:
+        if any(extent is not None and extent < 0 for extent in self.shape):
+            raise VerifyException(f"extents cannot be negative, as in {spell_shape(self.shape)}")
+
+    def spell(self) -> str:
+        return f"<{spell_shaped(self.shape, self.element)}>"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+        with parser.in_angle_brackets():
+            return parse_shaped(parser)
+
+
+class TensorViewType(ShapedType):
+    """A strided tensor in global memory."""
+
+    name = "pto.tensor_view"
+
+
+class PartitionViewType(ShapedType):
+    """A window into a tensor view."""
+
+    name = "pto.partition_tensor_view"
+
+
+class TileType(ShapedType):
+    """A tile as a value, with no storage."""
+
+    name = "pto.tile"
+
+
+class LocalArrayType(ShapedType):
+    """An array of scalars on a core's stack."""
+
+    name = "pto.local_array"
+
+    def verify(self) -> None:
+        if not self.shape or not all(extent is not None and extent > 0 for extent in self.shape):
+            raise VerifyException("a local array needs at least one extent, each constant and positive")
+        if name_of(self.element) not in element_set("int float"):
+            raise VerifyException(f"a local array holds integers or floats, not {self.element}")
+
+
+class StructType(PTOType):
+    """A record of scalars and other structs on a core's stack."""
+
+    name = "pto.struct"
+    FIELDS = ("members",)
+
+    members: tuple[Attribute, ...]
+
+    @classmethod
+    def of(cls, members: Sequence[Attribute]) -> Self:
+        return cls((tuple(members),))
+
+    def verify(self) -> None:
+        if not self.members:
+            raise VerifyException("a struct needs at least one member")
+        scalars = element_set("int8 int16 int32 int64 f16 bf16 f32 f64")
+        for member in self.members:
+            if not isinstance(member, StructType) and name_of(member) not in scalars:
+                raise VerifyException(
+                    f"a struct holds structs, integers of 8 to 64 bits, f16, bf16, f32 or f64, not {member}"
+                )
+
+    def spell(self) -> str:
+        return f"<{', '.join(map(str, self.members))}>"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+        return (tuple(parser.parse_comma_separated_list(parser.Delimiter.ANGLE, parser.parse_type)),)
+
+
+class EventIdArrayType(PTOType):
+    """An array of event ids, indexed at run time."""
+
+    name = "pto.eventid_array"
+    FIELDS = ("size",)
+
+    size: int
+
+    @classmethod
+    def of(cls, size: int) -> Self:
+        return cls((size,))
+
+    def spell(self) -> str:
+        return f"<{self.size}>"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+        with parser.in_angle_brackets():
+            return (parse_int64(parser),)
+
+
+class PipeType(PTOType):
+    """A ring of slots between a cube core and its vector cores."""
+
+    name = "pto.pipe"
+
+
+class AsyncSessionType(PTOType):
+    """A channel for asynchronous transfers."""
+
+    name = "pto.async_session"
+
+
+class AsyncEventType(PTOType):
+    """The completion of an asynchronous transfer."""
+
+    name = "pto.async_event"
+
+
+class PrefetchContextType(PTOType):
+    """The state of asynchronous prefetches."""
+
+    name = "pto.prefetch_async_context"

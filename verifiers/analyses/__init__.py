@@ -1,0 +1,1 @@
+"""What the cross-op rules share. Ask for one through `Program.analysis`, which computes it once."""

@@ -1,0 +1,115 @@
+"""`verify`: the walk over single ops, then the cross-op rules."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Literal, get_args
+
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
+from xdsl.ir import Operation
+
+from ptodialect.diagnostics import Diagnostic, closest, hint, warning
+from ptodialect.ir.op import Op
+from ptodialect.ir.rules.surroundings import ancestors
+from ptodialect.verifiers.catalog import codes
+from ptodialect.verifiers.program import Check, Program, Sync, ops_within
+from ptodialect.verifiers.walk import check_ops
+
+Level = Literal["level1", "level2", "level3"]
+IGNORE_ATTRIBUTE = "pto.ignore"
+
+
+def verify(
+    module: ModuleOp,
+    checks: Literal["ops", "all"] = "all",
+    *,
+    ignore: Collection[str] = (),
+    level: Level | None = None,
+    blocks: int | None = None,
+    sync: Sync = "auto",
+    cores: tuple[int, int] | None = None,
+    rules: Iterable[Check] = (),
+) -> list[Diagnostic]:
+    """Everything that is wrong with a module, in the order of its text; empty when it is clean.
+
+    Args:
+        checks: `ops` is what ptoas checks as it reads a file; `all` adds the cross-op rules, which run
+            once every op is legal.
+        ignore: diagnostic codes to leave out.
+        level: also report what ptoas refuses at this level before it lowers anything.
+        blocks: the size of the launch, for kernels that no launch op names.
+        sync: `manual` applies the pipe-race rule to every function, `inserted` to none, and `auto` to those
+            that have a flag.
+        cores: the device's cube and vector core counts, where they are not the architecture's.
+        rules: more cross-op rules, each a function from a `Program` to diagnostics.
+    """
+    if not isinstance(module, ModuleOp):
+        raise TypeError(f"module must be a ModuleOp, such as parse() gives, not {type(module).__name__}")
+    _require("checks", checks, ("ops", "all"))
+    _require("level", level, (None, *get_args(Level)))
+    _require("sync", sync, get_args(Sync))
+    if blocks is not None and not _is_count(blocks):
+        raise ValueError(f"blocks must be a positive integer, not {blocks!r}")
+    if cores is not None and (len(cores) != 2 or not all(map(_is_count, cores))):
+        raise ValueError(f"cores must be two positive integers, cube and vector, not {cores!r}")
+    ignored = {ignore} if isinstance(ignore, str) else set(ignore)
+
+    found = check_ops(module, level=None if level is None else int(level[-1]))
+    if checks == "ops":
+        found += _extensions(module)
+    elif not any(diagnostic.severity == "error" for diagnostic in found):
+        program = Program(module, blocks=blocks, sync=sync, cores=cores)
+        for check in (*_own_checks(), *rules):
+            found += check(program)
+        if not rules:
+            found += _unknown_ignores(module)
+    kept = [d for d in found if d.code not in ignored and not (d.op and d.code in _ignored_at(d.op))]
+    unique = {(d, d.op): d for d in kept}
+    return sorted(unique.values(), key=lambda diagnostic: (diagnostic.line, diagnostic.column))
+
+
+def _require(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool) and value > 0
+
+
+@cache
+def _own_checks() -> tuple[Check, ...]:
+    families = sorted(path.stem for path in Path(__file__).with_name("checks").glob("[!_]*.py"))
+    return tuple(import_module(f"{__package__}.checks.{family}").check for family in families)
+
+
+def _extensions(module: ModuleOp) -> Iterator[Diagnostic]:
+    for op in ops_within(module):
+        if isinstance(op, Op):
+            for extension in op.extensions_used():
+                advice = hint("the pass pto-lower-to-ptoas rewrites it away, or says why it cannot")
+                yield warning("not-in-ptoas", op, f"ptoas 0.60 does not read {extension}", advice)
+
+
+def _listed(op: Operation) -> list[str]:
+    attribute = op.attributes.get(IGNORE_ATTRIBUTE)
+    items = attribute.data if isinstance(attribute, ArrayAttr) else () if attribute is None else (attribute,)
+    return [item.data if isinstance(item, StringAttr) else str(item) for item in items]
+
+
+def _ignored_at(op: Operation) -> set[str]:
+    return {code for holder in (op, *ancestors(op)) for code in _listed(holder)}
+
+
+def _unknown_ignores(module: ModuleOp) -> Iterator[Diagnostic]:
+    for op in (module, *ops_within(module)):
+        if IGNORE_ATTRIBUTE in op.attributes:
+            for code in (code for code in _listed(op) if code not in codes()):
+                guess = closest(code, codes())
+                advice = [hint(f"did you mean '{guess}'?")] if guess else []
+                yield warning(
+                    "unknown-code", op, f"{IGNORE_ATTRIBUTE} names '{code}', which is no code", *advice
+                )

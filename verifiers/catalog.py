@@ -1,0 +1,36 @@
+"""The diagnostic codes. Each is a page in `codes/`: a summary, the reason, a wrong and a right example."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+_PAGES = Path(__file__).with_name("codes")
+
+
+class Example(NamedTuple):
+    text: str
+    flags: tuple[str, ...]
+    """What `pto-opt --verify` needs besides the file, from a first line `// flags: ...`."""
+
+
+@cache
+def codes() -> tuple[str, ...]:
+    return tuple(sorted(page.stem for page in _PAGES.glob("*.md")))
+
+
+def page(code: str) -> str:
+    return (_PAGES / f"{code}.md").read_text(encoding="utf-8")
+
+
+def summary(code: str) -> str:
+    return page(code).partition("\n")[0].removeprefix("# ")
+
+
+def example(code: str, heading: str) -> Example | None:
+    """The module under `Wrong` or `Right`. A code that no small text can draw has none."""
+    found = re.search(rf"^## {heading}\n(?:(?!^## ).)*?^```mlir\n(.*?)^```", page(code), re.S | re.M)
+    if found is None:
+        return None
+    flags = re.match(r"// flags: (.*)", found[1])
+    return Example(found[1], tuple(flags[1].split()) if flags else ())

@@ -1,0 +1,93 @@
+"""What a cross-op rule is given: a module whose ops are each legal, the options, and shared analyses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from ptodialect.diagnostics import Diagnostic
+from ptodialect.ir.hardware import DEVICES, Device
+from ptodialect.ir.target import Arch, arch_of
+
+T = TypeVar("T")
+Sync = Literal["auto", "manual", "inserted"]
+
+
+def ops_within(root: Operation) -> Iterator[Operation]:
+    """The ops inside `root`, in order. Unlike xDSL's `walk`, an op costs the same at any depth."""
+    stack = [
+        op for region in reversed(root.regions) for block in reversed(region.blocks) if (op := block.first_op)
+    ]
+    while stack:
+        op = stack.pop()
+        yield op
+        if (following := op.next_op) is not None:
+            stack.append(following)
+        for region in reversed(op.regions):
+            stack += (first for block in reversed(region.blocks) if (first := block.first_op))
+
+
+class Program:
+    def __init__(
+        self,
+        module: ModuleOp,
+        *,
+        blocks: int | None = None,
+        sync: Sync = "auto",
+        cores: tuple[int, int] | None = None,
+    ) -> None:
+        self.module = module
+        self.blocks = blocks
+        """The size of the launch, for kernels that no launch op names."""
+        self.sync = sync
+        """Whether functions order their own pipes (`manual`), leave it to ptoas, or each shows which."""
+        self._cores = cores
+        self._analyses: dict[tuple[Any, ...], Any] = {}
+
+    def analysis(self, compute: Callable[..., T], *keys: Any) -> T:
+        """`compute(self, *keys)`, computed once."""
+        if (key := (compute, *keys)) not in self._analyses:
+            self._analyses[key] = compute(self, *keys)
+        result: T = self._analyses[key]
+        return result
+
+    @cached_property
+    def functions(self) -> list[FuncOp]:
+        """Every function with a body, in nested modules too."""
+        functions, modules = [], [self.module]
+        for module in modules:
+            for op in module.ops:
+                if isinstance(op, ModuleOp):
+                    modules.append(op)
+                elif isinstance(op, FuncOp) and not op.is_declaration:
+                    functions.append(op)
+        return functions
+
+    def ops(self, function: FuncOp) -> list[Operation]:
+        """Every op of a function, at any depth, in order."""
+        return self.analysis(_ops, function)
+
+    def arch(self, function: FuncOp) -> Arch:
+        return self.analysis(_arch, function)
+
+    def device(self, function: FuncOp) -> Device:
+        device = DEVICES[self.arch(function)]
+        return (
+            device._replace(cube_cores=self._cores[0], vector_cores=self._cores[1]) if self._cores else device
+        )
+
+
+def _ops(program: Program, function: FuncOp) -> list[Operation]:
+    return list(ops_within(function))
+
+
+def _arch(program: Program, function: FuncOp) -> Arch:
+    return arch_of(function)
+
+
+Check = Callable[[Program], Iterable[Diagnostic]]
