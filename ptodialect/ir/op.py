@@ -73,14 +73,14 @@ _CORE_OF_PIPE = {Pipe.V: Core.VECTOR, Pipe.M: Core.CUBE, Pipe.MTE1: Core.CUBE, P
 
 
 class Op(IRDLOperation):
-    """An op is its fields (`fields.py`) and the class attributes below. Its docstring is its reference entry."""
+    """An op is its fields (`fields.py`) and the attributes below. Its docstring is its reference entry."""
 
     syntax: ClassVar[str] = ""
     """The template of the custom form (`syntax/template.py`), or `one_of` several."""
     directives: ClassVar[Mapping[str, Piece]] = {}
     """Pieces of syntax that no template can spell, by the name that templates call them."""
     rules: ClassVar[AllOf] = AllOf()
-    """`require(...)`, added to the rules of the base classes. The first that is broken is reported."""
+    """`require(...)`, added to the bases' rules. The first that is broken is reported."""
     runs_on: ClassVar[Pipe | Term | None] = None
     """The pipe that makes the op's accesses."""
     affinity: ClassVar[Core | Term | None] = None
