@@ -1,6 +1,5 @@
 """What every op below the tile level has in common."""
 
-
 from ptodialect.ir.op import Op
 
 
@@ -9,3 +8,9 @@ class MicroOp(Op):
 
     micro = True
     syntax = "%*{attrs} : !* -> !results"
+
+
+class MicroCommand(MicroOp):
+    """An op with no results."""
+
+    syntax = "%*{attrs} : !*"

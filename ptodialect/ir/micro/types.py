@@ -1,1 +1,85 @@
-"""The types of vector registers."""
+"""The types of the vector unit's registers."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from xdsl.ir import Attribute
+from xdsl.parser import AttrParser
+from xdsl.utils.exceptions import VerifyException
+
+from ptodialect.ir.elements import bits_of, name_of
+from ptodialect.ir.micro.enums import Granularity
+from ptodialect.ir.records import PTOType, Shape, parse_shaped
+
+REGISTER_BITS = 2048
+
+
+class VRegType(PTOType):
+    """A vector register: 256 bytes, divided into lanes of one element type."""
+
+    name = "pto.vreg"
+    FIELDS = ("lanes", "element")
+
+    lanes: int
+    element: Attribute
+
+    @classmethod
+    def of(cls, lanes: int, element: Attribute) -> Self:
+        return cls((lanes, element))
+
+    @property
+    def shape(self) -> Shape:
+        return (self.lanes,)
+
+    def verify(self) -> None:
+        if (bits := bits_of(name_of(self.element))) is None:
+            raise VerifyException(f"a vector register holds integers or floats, not {self.element}")
+        if self.lanes * bits != REGISTER_BITS:
+            raise VerifyException(
+                f"a vector register has {REGISTER_BITS} bits, "
+                f"but {self.lanes} lanes of {self.element} take {self.lanes * bits}"
+            )
+
+    def spell(self) -> str:
+        return f"<{self.lanes}x{self.element}>"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+        with parser.in_angle_brackets():
+            start = parser.pos
+            shape, element = parse_shaped(parser)
+            if len(shape) != 1 or shape[0] is None:
+                parser.raise_error("expected a lane count and an element type, as in 64xf32", start)
+            return shape[0], element
+
+
+class MaskType(PTOType):
+    """A predicate register, seen as one flag for each lane of 8, 16 or 32 bits."""
+
+    name = "pto.mask"
+    FIELDS = ("granularity",)
+
+    granularity: Granularity
+
+    @classmethod
+    def of(cls, granularity: Granularity | str) -> Self:
+        return cls((Granularity(granularity),))
+
+    @property
+    def lane_bits(self) -> int:
+        return int(self.granularity.removeprefix("b"))
+
+    def spell(self) -> str:
+        return f"<{self.granularity}>"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+        with parser.in_angle_brackets():
+            return (Granularity.parse(parser),)
+
+
+class AlignType(PTOType):
+    """The bytes that one unaligned load or store leaves over for the next."""
+
+    name = "pto.align"
