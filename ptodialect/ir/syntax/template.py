@@ -20,7 +20,7 @@ import re
 from typing import Any
 
 from ptodialect.ir.declaration import Declaration
-from ptodialect.ir.fields import Operand, Property, RegionField, Result
+from ptodialect.ir.fields import Arity, Operand, Property, RegionField, Result
 from ptodialect.ir.syntax.pieces import (
     Body,
     Dictionary,
@@ -34,6 +34,7 @@ from ptodialect.ir.syntax.pieces import (
 )
 
 GAP = re.compile(r"(\[\?|\?\]|\{attrs\}|(?:%|!!?|##?|\^|\$)(?:\w+|\*))")
+_SHOWN = {Arity.ONE: "{}", Arity.OPTIONAL: "[?{}?]", Arity.VARIADIC: "{}..."}
 
 
 def one_of(*templates: str) -> str:
@@ -85,9 +86,34 @@ class _Compiler:
         return Operands(fields, shared=shared)
 
 
-def compile_template(declaration: Declaration, template: str) -> list[Piece]:
+def _split(template: str) -> list[str]:
+    """Text and gaps, in turn."""
     # MLIR puts a space after the op's name, except before a bracket. A dictionary brings its own.
-    parts = GAP.split(template if template.startswith(("(", "[", "{attrs}")) else f" {template}")
+    return GAP.split(template if template.startswith(("(", "[", "{attrs}")) else f" {template}")
+
+
+def spelled_out(declaration: Declaration, template: str) -> str:
+    """A template with its shorthand expanded, for people."""
+    parts = _split(template)
+    for index in range(1, len(parts), 2):
+        gap = parts[index]
+        if gap == "%*":
+            piece = _Compiler(declaration, _split(template)).piece(gap)
+            fields = [declaration.fields[key] for key in piece.keys]
+            listed = (_SHOWN[f.arity].format(f"{', ' * bool(i)}%{f}") for i, f in enumerate(fields))
+            parts[index] = "".join(listed)
+        elif gap[0] == "!":
+            parts[index] = "types" if gap == "!*" else f"type({gap.lstrip('!')})"
+        elif gap[0] in "#$":
+            key = gap.lstrip("#$")
+            parts[index] = f"#{declaration.fields[key]}" if gap[0] == "#" else f"<{key}>"
+        elif gap == "{attrs}":
+            parts[index] = " {attributes}"
+    return "".join(parts)
+
+
+def compile_template(declaration: Declaration, template: str) -> list[Piece]:
+    parts = _split(template)
     compiler = _Compiler(declaration, parts)
     stack: list[list[Piece]] = [[]]
     for index, part in enumerate(parts):
