@@ -13,6 +13,10 @@ class Fault(Exception):
         self.notes = notes
 
 
+class Refusal(Exception):
+    """The op that is being lowered cannot run. The text follows "cannot run <op>: "."""
+
+
 def out_of_bounds(message: str, *notes: Note) -> Fault:
     return Fault("out-of-bounds", message, *notes)
 

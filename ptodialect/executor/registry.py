@@ -44,9 +44,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 # view:    only makes a handle, so it may run once, ahead of its loop.
 # rebind:  changes the valid shape or the address of the tile that it is given.
 # control: synchronises or prints; the sanitizer only notes its accesses.
+# fence:   orders a core's own work, and changes nothing that a loop could poll.
 # signal:  as control, but its accesses are the synchronisation, and do not race.
 # flag:    an in-core flag, whose presence says that its function orders its own pipes.
-Role = Literal["compute", "view", "rebind", "control", "signal", "flag"]
+Role = Literal["compute", "view", "rebind", "control", "fence", "signal", "flag"]
 
 
 class Semantics(NamedTuple):

@@ -83,17 +83,19 @@ class Block:
         self.index = index
         self.running = len(launch.roles)
         self.shared: dict[object, Any] = {}
+        # By kind and lane. A core can write to a neighbour's before that one has started.
+        self.chips: dict[tuple[Kind, int], Chip] = {}
 
 
 class Core:
     """One core of one block, as its code sees it."""
 
-    def __init__(self, machine: Machine, block: Block, role: Role, chip: Chip) -> None:
+    def __init__(self, machine: Machine, block: Block, role: Role) -> None:
         launch = block.launch
         self.machine = machine
         self.launch = launch
         self.block = block
-        self.chip = chip
+        self.chip = self.chip_of(role.kind, role.lane)
         self.kind = role.kind
         self.is_cube = role.kind != "vector"
         self.is_vector = role.kind != "cube"
@@ -117,6 +119,13 @@ class Core:
             return f"block {self.block_idx}{rank}"
         core = "the cube core" if self.kind == "cube" else f"vector core {self.subblock_idx}"
         return f"{core} of block {self.block_idx}{rank}"
+
+    def chip_of(self, kind: Kind, lane: int) -> Chip:
+        """The memories of one core of this block."""
+        chips = self.block.chips
+        if (kind, lane) not in chips:
+            chips[kind, lane] = self.machine.program.take_chip()
+        return chips[kind, lane]
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -179,3 +188,15 @@ class Poll:
             lambda: machine.busy_turns != seen,
             lambda: "another core to change what this loop polls",
         )
+
+
+def launch(
+    host: Core, roles: Sequence[Role], arguments: Sequence[Any], *, blocks: int, sync_start: bool
+) -> Blocking[None]:
+    """Run a kernel from host code, to its end."""
+    if host.kind != "host":
+        raise invalid("a kernel cannot launch another")
+    kernel = Launch(host.launch.rank, roles, arguments, blocks, sync_start, host.release())
+    host.machine.start(kernel)
+    yield Wait(lambda: kernel.finished == blocks, lambda: "its launch to finish")
+    host.acquire(kernel.done)

@@ -62,7 +62,7 @@ class Layout:
     def pad_value(self) -> Any:
         if self.pad in ("null", "zero"):
             return np.zeros((), self.dtype)
-        return extreme(self.dtype, highest=self.pad == "max")
+        return np.array(extreme(self.dtype, highest=self.pad == "max"), self.dtype)
 
     def axes(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """Where the rows lie, and where the columns do. A transpose has the two swapped."""

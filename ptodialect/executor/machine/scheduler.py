@@ -129,7 +129,7 @@ class Machine:
         self.busy_turns += 1
         core = task.core
         if core is None:
-            core = task.core = Core(self, task.block, task.role, self.program.take_chip())
+            core = task.core = Core(self, task.block, task.role)
         try:
             if task.steps is None:
                 given = core.launch.arguments
@@ -158,9 +158,9 @@ class Machine:
             launch.result = result
         if (clock := core.release()) is not None:
             join(launch.done, clock)
-        self.program.return_chip(core.chip)
         block.running -= 1
         if not block.running:
+            self.program.return_chips(block.chips.values())
             launch.finished += 1
             self._blocks_done += 1
             self.report_progress()

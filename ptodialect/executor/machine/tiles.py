@@ -15,8 +15,8 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from ptodialect.executor.elements import Array, DType
-from ptodialect.executor.faults import by, out_of_bounds
+from ptodialect.executor.elements import Array, DType, bits
+from ptodialect.executor.faults import by, invalid, out_of_bounds
 from ptodialect.executor.machine.layout import Layout
 
 # A NaN in every float type, and far from zero as an integer.
@@ -29,8 +29,11 @@ class Space:
     Under the sanitizer each has a `twin`, which starts full of poison instead of zeros.
     """
 
-    def __init__(self, name: str, size: int, sheeted: bool, twinned: bool) -> None:
+    def __init__(
+        self, name: str, number: int | None, size: int, sheeted: bool, twinned: bool
+    ) -> None:
         self.name = name
+        self.number = number
         self.size = size
         self.sheeted = sheeted
         self.words = np.zeros(-(-size // 4), np.uint32)
@@ -38,11 +41,11 @@ class Space:
         self.used = 0
         self.live: list[Sheet] = []
         self.sheets: WeakValueDictionary[object, Sheet] = WeakValueDictionary()
-        self.poisoned = False
+        self.original: Space | None = None
         self.twin: Space | None = None
         if twinned:
-            self.twin = Space(name, size, sheeted, twinned=False)
-            self.twin.poisoned = True
+            self.twin = Space(name, number, size, sheeted, twinned=False)
+            self.twin.original = self
             self.twin.words.fill(_POISON)
 
     def reset(self) -> None:
@@ -50,7 +53,7 @@ class Space:
         for sheet in self.live:
             sheet.live = False
         self.live.clear()
-        self.words[: (self.used + 3) // 4] = _POISON if self.poisoned else 0
+        self.words[: (self.used + 3) // 4] = _POISON if self.original else 0
         if self.twin is not None:
             self.twin.reset()
 
@@ -184,11 +187,34 @@ class Tile:
         self.touched = (row, col, rows, cols)
         return part
 
+    def corner(self, rows: int, cols: int) -> Array:
+        """The top left rectangle, which is usually the valid region."""
+        if self.rows == rows and self.cols == cols:
+            return self.valid
+        return self.part(0, 0, rows, cols)
+
     def like(self, other: Tile) -> Array:
         """The elements at the places of another tile's valid region."""
-        if self.rows == other.rows and self.cols == other.cols:
-            return self.valid
-        return self.part(0, 0, other.rows, other.cols)
+        return self.corner(other.rows, other.cols)
+
+    def load(self, values: Array) -> None:
+        """Write the valid region and, as pto-isa's simulator does, pad the rest of the tile."""
+        if self._valid is self._whole:
+            self.out[...] = values
+            return
+        whole, original = self.whole, self.place[0].original
+        defined: Any = True
+        if original is not None and self.layout.pad == "null":
+            # A device leaves the rest alone, so what was undefined there stays so.
+            defined = bits(whole) == bits(self.within(original).whole)
+        np.copyto(whole, self.layout.pad_value, where=defined)
+        self._valid[...] = values
+
+    def within(self, space: Space) -> Tile:
+        """The tile at this one's place in another memory."""
+        _, address, root, row, col = self.place
+        whole = space.tile(root, address, root.rows, root.cols)
+        return whole.subview(self.layout, row, col, self.rows, self.cols)
 
     def commit(self) -> None:
         """Keep what was written to an array of this tile, though an alias was read meanwhile."""
@@ -248,7 +274,7 @@ class Tile:
         """Tell the sanitizer that the tile's contents are no longer defined."""
         if self.twin is not None:
             size = self.dtype.itemsize
-            self.twin.whole.view(f"u{size}")[...] = _POISON % 256**size
+            bits(self.twin.whole)[...] = _POISON % 256**size
 
 
 class Chip:
@@ -263,36 +289,36 @@ class Chip:
         self._capacities = capacities
         self._sheeted = sheeted
         self._twinned = twinned
-        self._spaces: dict[str, Space] = {}
-        self._kept: list[Space] = []
+        self._spaces: dict[tuple[str, int], Space] = {}
         self._bound: dict[object, Callable[..., Any]] = {}
 
-    def space(self, name: str) -> Space:
-        if name not in self._spaces:
-            self._spaces[name] = self._new_space(name, self._capacities.get(name, 0))
-            self._kept.append(self._spaces[name])
-        return self._spaces[name]
-
-    def _new_space(self, name: str, size: int) -> Space:
-        return Space(name, size, name in self._sheeted, self._twinned)
-
-    def tile(self, layout: Layout, address: int, rows: int, cols: int) -> Tile:
-        return self.space(layout.space).tile(layout, address, rows, cols)
-
-    def storage(self, name: str, size: int, *, kept: bool = False) -> Space:
-        """Bytes that nothing else aliases. `kept` ones serve every block that uses the chip."""
-        if size > self._capacities.get(name, 0):
+    def _space(self, name: str, number: int | None, size: int) -> Space:
+        if number is not None and (name, number) in self._spaces:
+            return self._spaces[name, number]
+        if size > self._capacities[name]:
             raise out_of_bounds(
-                f"{size} bytes do not fit in {name} memory, "
-                f"which has {self._capacities.get(name, 0)}"
+                f"{size} bytes do not fit in {name} memory, which has {self._capacities[name]}"
             )
-        space = self._new_space(name, size)
-        if kept:
-            self._kept.append(space)
+        space = Space(name, number, size, name in self._sheeted, self._twinned)
+        if number is not None:
+            self._spaces[name, number] = space
         return space
 
-    def own_tile(self, layout: Layout, rows: int, cols: int, *, kept: bool = False) -> Tile:
-        return self.storage(layout.space, layout.size, kept=kept).tile(layout, 0, rows, cols)
+    def tile(self, layout: Layout, address: int, rows: int, cols: int) -> Tile:
+        space = self._space(layout.space, 0, self._capacities[layout.space])
+        return space.tile(layout, address, rows, cols)
+
+    def own_tile(self, layout: Layout, rows: int, cols: int, *, number: int | None = None) -> Tile:
+        """A tile that no other aliases. Storage with a positive `number` is kept with the chip."""
+        return self._space(layout.space, number, layout.size).tile(layout, 0, rows, cols)
+
+    def counterpart(self, tile: Tile) -> Tile:
+        """This chip's tile at the place where another chip has one."""
+        space = tile.place[0]
+        if space.number is None:
+            raise invalid("a tile that another core writes needs an address")
+        mine = self._space(space.name, space.number, space.size)
+        return tile.within(mine.twin if space.original and mine.twin else mine)
 
     def bind(self, function: Callable[[Chip], Callable[..., Any]]) -> Callable[..., Any]:
         """The body of a lowered function, with its hoisted tiles on this chip."""
@@ -301,5 +327,5 @@ class Chip:
         return self._bound[function]
 
     def reset(self) -> None:
-        for space in self._kept:
+        for space in self._spaces.values():
             space.reset()

@@ -1,0 +1,145 @@
+"""Running kernels on NumPy arrays."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Unpack
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from ptodialect.diagnostics import Error, closest, error, hint
+from ptodialect.executor import declarations, registry
+from ptodialect.executor.kernel import Kernel, Options
+from ptodialect.executor.lowering.module import Lowering, is_built_in
+from ptodialect.executor.lowering.source import annotated
+from ptodialect.executor.lowering.survey import Survey, Symbols, declared_kind
+from ptodialect.verifiers.api import verify
+
+Entry = str | Sequence[str] | None
+Ops = Iterable[Callable[..., Any]]
+
+# What `run` lowered lately: a snapshot of all that the kernel was made from, and the kernel.
+_recent: deque[tuple[list[Any], Kernel]] = deque(maxlen=4)
+
+
+def run(
+    module: ModuleOp,
+    entry: Entry,
+    args: Sequence[Any],
+    blocks: int = 1,
+    sanitize: bool = False,
+    *,
+    ops: Ops = (),
+    **options: Unpack[Options],
+) -> Any:
+    """Run a kernel, a cube and vector pair, or host code. Arrays are updated in place.
+
+    Raises:
+        Error: the module cannot run, the arguments do not fit it, or it fails as it runs.
+    """
+    return _kernel(module, entry, sanitize, ops)(args, blocks, **options)
+
+
+def run_ranks(
+    module: ModuleOp,
+    entry: Entry,
+    args: Sequence[Sequence[Any]],
+    blocks: int = 1,
+    sanitize: bool = False,
+    *,
+    ops: Ops = (),
+    **options: Unpack[Options],
+) -> list[Any]:
+    """Like `run`, on several devices at once. `args` has one list of arguments for each rank."""
+    return _kernel(module, entry, sanitize, ops).on_ranks(args, blocks, **options)
+
+
+def compile_kernel(
+    module: ModuleOp, entry: Entry = None, *, sanitize: bool = False, ops: Ops = ()
+) -> Kernel:
+    """Lower a kernel once, to a callable.
+
+    Args:
+        entry: a function's name, or a pair's two. None stands for the only one that nothing calls.
+        ops: functions marked with `@semantics`, which add ops or replace the executor's own.
+    """
+    _check(module)
+    symbols = Symbols(module)
+    functions = _entry(module, symbols, entry)
+    return Kernel(Survey(symbols, functions, _table(ops)), functions, sanitize=sanitize)
+
+
+def to_numpy(module: ModuleOp, *, ops: Ops = ()) -> str:
+    """The Python source that the module's functions are lowered to."""
+    _check(module)
+    symbols = Symbols(module)
+    if not symbols.functions:
+        return ""
+    survey = Survey(symbols, symbols.functions, _table(ops))
+    return annotated(Lowering(survey, sanitize=False).source.lines())
+
+
+def support(op: type[Operation]) -> str | None:
+    """For the op reference: why an op is refused, or what to know about how it runs, if anything."""
+    if found := registry.built_in().get(op.name):
+        return " ".join(dict.fromkeys(each.note for each in found if each.note)) or None
+    return None if is_built_in(op.name) else f"Refused: {declarations.why_not(op)}."
+
+
+def _check(module: ModuleOp) -> None:
+    if errors := [d for d in verify(module, "ops") if d.severity == "error"]:
+        raise Error(errors)
+
+
+def _table(ops: Ops) -> registry.Table:
+    ops = list(ops)
+    for function in ops:
+        if not registry.is_marked(function):
+            raise TypeError(f"ops must be marked with @semantics, and {function!r} is not")
+    table = registry.built_in()
+    own = registry.table_of(ops)
+    return table | {name: found + table.get(name, []) for name, found in own.items()}
+
+
+def _entry(module: ModuleOp, symbols: Symbols, entry: Entry) -> list[FuncOp]:
+    defined = symbols.defined
+    known = ", ".join(f"@{name}" for name in list(reversed(defined))[:20]) or "none"
+    choices = hint(f"the module's functions are: {known}")
+    if entry is None:
+        called = {f for top in defined.values() for op in top.walk() for f in symbols.callees(op)}
+        roots = [function for function in reversed(defined.values()) if function not in called]
+        roots = [root for root in roots if str(root.sym_visibility) != '"private"'] or roots
+        if len(roots) == 1 or sorted(declared_kind(r) or "" for r in roots) == ["cube", "vector"]:
+            return roots
+        raise Error([error("unknown-entry", module, "say which function to run", choices)])
+    names = [entry] if isinstance(entry, str) else list(entry)
+    if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):
+        message = "an entry is one function's name, or a cube and a vector function's"
+        raise Error([error("unknown-entry", module, message)])
+    for name in names:
+        if name not in defined:
+            guess = closest(name, defined)
+            advice = hint(f"did you mean @{guess}?") if guess else choices
+            raise Error([error("unknown-entry", module, f"no function @{name} has a body", advice)])
+    return [defined[name] for name in names]
+
+
+def _kernel(module: ModuleOp, entry: Entry, sanitize: bool, ops: Ops) -> Kernel:
+    ops = tuple(ops)
+    key = entry if entry is None or isinstance(entry, str) else tuple(entry)
+    snapshot: list[Any] = [module, key, bool(sanitize), ops]
+    for op in module.walk():
+        snapshot += (op, op.parent, *op.operands, *op.successors, *op.result_types)
+        snapshot += (*op.properties.items(), None, *op.attributes.items())
+        for region in op.regions:
+            for block in region.blocks:
+                snapshot += [(arg, arg.type, arg.name_hint) for arg in block.args]
+    for before, kernel in tuple(_recent):
+        if before[0] is module and before == snapshot:
+            return kernel
+    kernel = compile_kernel(module, entry, sanitize=sanitize, ops=ops)
+    _recent.appendleft((snapshot, kernel))
+    return kernel

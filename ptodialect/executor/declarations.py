@@ -1,0 +1,131 @@
+"""What the executor reads from the declarations of ops and types."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+from xdsl.dialects.builtin import UnregisteredOp
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ptodialect.executor.elements import DType, dtype_of, is_element
+from ptodialect.executor.faults import Refusal
+from ptodialect.executor.machine.layout import Layout, Order
+from ptodialect.ir.elements import name_of
+from ptodialect.ir.enums import BLayout, Pipe, SLayout, Space
+from ptodialect.ir.fields import Access
+from ptodialect.ir.hardware import BLOCK_BYTES, DEVICES
+from ptodialect.ir.op import Op
+from ptodialect.ir.target import Arch
+from ptodialect.ir.tiles import MultiTileBufType, TileBufType
+from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
+
+_BOX_SIDE = 16
+_MX_FRACTAL, _ACC_FRACTAL = 32, 1024
+
+
+def name_of_op(op: Operation) -> str:
+    return ascii(op.op_name.data)[1:-1] if isinstance(op, UnregisteredOp) else op.name
+
+
+def why_not(op: type[Operation]) -> str:
+    """Why an op that has no meaning here has none."""
+    if issubclass(op, Op) and op.micro:
+        return "ops below the tile level are not modelled"
+    return "the executor has no model of it"
+
+
+def accesses(op: Operation) -> list[tuple[SSAValue, str]]:
+    """The operands whose memory the op "reads", "writes" or uses as "scratch"."""
+    if not isinstance(op, Op):
+        return []
+    return [
+        (value, "scratch" if Access.SCRATCH in how else "writes" if Access.WRITE in how else "reads")
+        for _, value, how in op.touches()
+    ]
+
+
+def pipe_of(op: Operation) -> str | None:
+    pipe = op.pipe_of() if isinstance(op, Op) else None
+    return None if pipe is None or pipe is Pipe.UNASSIGNED else pipe.name
+
+
+def is_tile(type: Attribute) -> bool:
+    return isinstance(type, TileBufType)
+
+
+def is_global(type: Attribute) -> bool:
+    if isinstance(type, PtrType):
+        return type.space is Space.GM
+    return isinstance(type, TensorViewType | PartitionViewType)
+
+
+def element_name(type: Attribute) -> str:
+    """The name of a scalar type, or of the elements of a tile, pointer or view."""
+    name = name_of(getattr(type, "element", type))
+    if not is_element(name):
+        raise Refusal(f"elements of type {name} are not modelled")
+    return name
+
+
+def element_dtype(type: Attribute) -> DType:
+    return dtype_of(element_name(type))
+
+
+def tile_type(type: Attribute) -> TileBufType:
+    if isinstance(type, MultiTileBufType):
+        return type.slot
+    if not isinstance(type, TileBufType):
+        raise Refusal(f"{type} is not modelled in place of a tile buffer")
+    return type
+
+
+def space_of(tile: TileBufType) -> str:
+    # The MX scales of the two matmul operands have a buffer each, which the dialect calls scaling.
+    if tile.space is Space.SCALING and tile.fractal == _MX_FRACTAL:
+        return "right_scale" if tile.slayout is SLayout.COL_MAJOR else "left_scale"
+    return tile.space.value
+
+
+def capacities(arch: Arch) -> dict[str, int]:
+    sizes = {space.value: size for space, size in DEVICES[arch].capacity.items()}
+    return sizes | dict.fromkeys(("left_scale", "right_scale"), sizes["scaling"])
+
+
+@lru_cache(maxsize=1024)
+def layout_of(type: Attribute) -> Layout:
+    tile = tile_type(type)
+    element = element_name(tile)
+    box = (1, 1)
+    if tile.slayout is not SLayout.NONE_BOX:
+        width = {_MX_FRACTAL: 2, _ACC_FRACTAL: _BOX_SIDE}.get(
+            tile.fractal, BLOCK_BYTES // dtype_of(element).itemsize
+        )
+        box = (_BOX_SIDE, width) if tile.slayout is SLayout.ROW_MAJOR else (width, _BOX_SIDE)
+    order: Order = "row" if tile.blayout is BLayout.ROW_MAJOR else "col"
+    box_order: Order = "col" if tile.slayout is SLayout.COL_MAJOR else "row"
+    pad: Any = tile.pad.value
+    return Layout(space_of(tile), *tile.shape, element, order, box, box_order, pad)
+
+
+def valid_shape(type: Attribute) -> tuple[int, int]:
+    """The valid shape that a type states, with the whole extent for a `?`."""
+    tile = tile_type(type)
+    rows, cols = (whole if v is None else v for v, whole in zip(tile.valid, tile.shape, strict=True))
+    return rows, cols
+
+
+def result_layout(op: Operation) -> Layout:
+    return layout_of(op.results[0].type)
+
+
+def result_valid_shape(op: Operation) -> tuple[int, int]:
+    return valid_shape(op.results[0].type)
+
+
+def result_element(op: Operation) -> str:
+    return element_name(op.results[0].type)
+
+
+def result_dtype(op: Operation) -> DType:
+    return element_dtype(op.results[0].type)

@@ -1,0 +1,139 @@
+"""A lowered kernel, to be called as often as one likes."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, TextIO, TypedDict, Unpack
+
+import numpy as np
+from xdsl.dialects.func import FuncOp
+
+from ptodialect.diagnostics import Error, error
+from ptodialect.executor.arguments import Parameter, Signature
+from ptodialect.executor.faults import Fault
+from ptodialect.executor.lowering.module import Lowering
+from ptodialect.executor.lowering.survey import Survey
+from ptodialect.executor.machine.cores import MOST_BLOCKS, Launch, Role
+from ptodialect.executor.machine.memory import GlobalMemory
+from ptodialect.executor.machine.scheduler import Machine
+from ptodialect.executor.program import Program
+from ptodialect.ir.hardware import DEVICES
+
+MAX_STEPS = 10_000_000
+
+
+class Options(TypedDict, total=False):
+    """How a kernel is run."""
+
+    seed: int
+    """Varies the order in which cores take turns. With 0, the default, they go in order."""
+    max_steps: int
+    """The most ops that one core may run in loops and calls."""
+    sync_start: bool
+    """Start every block at once."""
+    cores: tuple[int, int] | None
+    """The device's cube and vector cores, in place of the architecture's."""
+    output: TextIO | None
+    """Where `pto.print` and `pto.tprint` write, in place of standard output."""
+    progress: Callable[[int, int], object] | None
+    """Called often, with the number of blocks finished and the number launched."""
+
+
+class Kernel:
+    """What `compile_kernel` returns. Later changes to the IR do not reach it."""
+
+    def __init__(self, survey: Survey, functions: Sequence[FuncOp], *, sanitize: bool) -> None:
+        self._program = program = Program(Lowering(survey, sanitize=sanitize))
+        self._signature = Signature(survey, functions)
+        self._entry = functions[0]
+        self._sanitize = sanitize
+        self._manual = bool(survey.manual)
+        self._asynchronous = any("async" in op.name for op in survey.semantics)
+        self._device = DEVICES[survey.arch]
+        self.parameters: tuple[Parameter, ...] = self._signature.parameters
+        required = sum(not parameter.optional for parameter in self.parameters)
+        # By the number of arguments, since block parameters may be given or left out.
+        self._roles = {
+            count: [
+                Role(kind, lane, program.function(function), function in survey.blocking, sources)
+                for kind, lane, function, sources in survey.casting(functions, count)
+            ]
+            for count in range(required, len(self.parameters) + 1)
+        }
+
+    @property
+    def source(self) -> str:
+        """The Python that the kernel was lowered to."""
+        return self._program.source
+
+    def __call__(self, args: Sequence[Any], blocks: int = 1, **options: Unpack[Options]) -> Any:
+        """Run on `blocks` blocks. Returns what the entry returns on block 0, usually None."""
+        return self._run([args], blocks, options, several=False)[0]
+
+    def on_ranks(
+        self, args: Sequence[Sequence[Any]], blocks: int = 1, **options: Unpack[Options]
+    ) -> list[Any]:
+        """Run on one device for each list of arguments, all at once."""
+        if not isinstance(args, list | tuple) or not args:
+            raise self._wrong("there must be one list of arguments for each rank")
+        return self._run(args, blocks, options, several=True)
+
+    def _wrong(self, message: str, code: str = "wrong-argument") -> Error:
+        return Error([error(code, self._entry, message)])
+
+    def _count(self, name: str, value: Any, low: int, high: int | None = None) -> int:
+        if isinstance(value, int | np.integer) and not isinstance(value, bool):
+            if value >= low and (high is None or value <= high):
+                return operator.index(value)
+        bounds = f"of at least {low}" if high is None else f"from {low} to {high}"
+        raise self._wrong(f"{name} must be an integer {bounds}, not {value!r}")
+
+    def _run(
+        self, ranks: Sequence[Sequence[Any]], blocks: int, options: Options, *, several: bool
+    ) -> list[Any]:
+        if unknown := options.keys() - Options.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        blocks = self._count("blocks", blocks, 1, MOST_BLOCKS)
+        cubes, vectors = options.get("cores") or self._device[:2]
+        memory = GlobalMemory()
+        launches = []
+        with np.errstate(all="ignore"):
+            for rank, arguments in enumerate(ranks):
+                values = self._signature.bind(memory, rank if several else None, arguments)
+                roles = self._roles[len(values)]
+                if roles[0].kind == "host" and blocks != 1:
+                    raise self._wrong("host code says how many blocks it launches; leave out blocks")
+                launches.append(Launch(rank, roles, values, blocks, options.get("sync_start", False)))
+            machine = Machine(
+                self._program,
+                memory,
+                ranks=len(ranks),
+                cores=(self._count("cube cores", cubes, 1), self._count("vector cores", vectors, 1)),
+                seed=self._count("seed", options.get("seed", 0), 0),
+                max_steps=self._count("max_steps", options.get("max_steps", MAX_STEPS), 0),
+                races=self._races(memory, launches) if self._sanitize else None,
+                output=options.get("output"),
+                progress=options.get("progress"),
+            )
+            try:
+                for launch in launches:
+                    machine.start(launch)
+                machine.run()
+            except Fault as fault:
+                raise self._wrong(fault.message, fault.code) from None
+            finally:
+                self._program.trim()
+                memory.clear()
+        return [launch.result for launch in launches]
+
+    def _races(self, memory: GlobalMemory, launches: list[Launch]) -> Any:
+        """A race detector, unless there is only one thread of control."""
+        from ptodialect.executor.machine.races import Races
+
+        first = launches[0]
+        alone = len(launches) == first.blocks == len(first.roles) == 1
+        if alone and not (self._manual or self._asynchronous or first.roles[0].kind == "host"):
+            return None
+        buffers = memory.values()
+        return Races(buffers, {b for b in buffers if self.parameters[b.position].written})

@@ -1,0 +1,204 @@
+"""An op as a call of the function that gives its meaning, and the sanitizer's calls around it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+from inspect import Parameter, isgeneratorfunction, signature
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
+
+from xdsl.ir import Operation, SSAValue
+
+from ptodialect.executor import declarations, sanitizer
+from ptodialect.executor.lowering import tiles
+from ptodialect.executor.faults import Refusal
+from ptodialect.executor.lowering.function import Function
+from ptodialect.executor.lowering.source import tuple_of
+from ptodialect.executor.machine.clocks import ALL
+from ptodialect.executor.registry import Semantics
+
+
+class _Parameter(NamedTuple):
+    name: str
+    part: str
+    keyword: bool
+
+
+@lru_cache(maxsize=1024)
+def _parameters(function: Callable[..., Any]) -> list[_Parameter]:
+    return [
+        _Parameter(name, _part(found.annotation) or "tile", found.kind is Parameter.KEYWORD_ONLY)
+        for name, found in signature(function, eval_str=True).parameters.items()
+    ]
+
+
+def _part(annotation: Any) -> str | None:
+    """The word in `Valid` and its kin, also within `Valid | None` and `tuple[Valid, ...]`."""
+    if get_origin(annotation) is Annotated:
+        return str(annotation.__metadata__[0])
+    return next(filter(None, map(_part, get_args(annotation))), None)
+
+
+def lower(function: Function, op: Operation, found: Semantics) -> None:
+    if found.refuse is not None and (reason := found.refuse(op)):
+        raise Refusal(reason)
+    call = _Call(function, op, found)
+    text = call.text()
+    if found.role == "view" and len(op.results) == 1 and call.is_constant():
+        (result,) = op.results
+        if declarations.is_tile(result.type) and tiles.stays_put(function, result):
+            if name := function.hoist(text, result.name_hint):
+                function[result] = name
+                return
+    sanitize = function.lowering.sanitize
+    twin = call.rehearse() if sanitize and found.role == "compute" else None
+    function.define(op, "yield from " * isgeneratorfunction(found.function) + text)
+    call.commit(twin=False)
+    if twin is not None:
+        call.compare(twin)
+    if sanitize and found.role != "view":
+        call.watch()
+    if found.role == "signal" and op.results and not function.polling:
+        function.code.add("yield None", op)
+
+
+class _Call:
+    def __init__(self, function: Function, op: Operation, found: Semantics) -> None:
+        self.function = function
+        self.op = op
+        self.found = found
+        self.accesses = declarations.accesses(op)
+        self.written = [value for value, mode in self.accesses if mode == "writes"]
+        self.parameters = _parameters(found.function)
+        # The operands that the function takes, and the part of each that it asks for.
+        self.taken: list[tuple[SSAValue, str]] = []
+        self.fields: dict[str, Any] = {}
+        for name, part, _ in self.parameters:
+            if name not in found.given and name not in ("core", "chip", "arch", "on_pipe"):
+                self.fields[name] = field = getattr(op, name)
+                self.taken += [(value, part) for value in _operands(field)]
+
+    def is_constant(self) -> bool:
+        return all(name != "core" for name, _, _ in self.parameters) and all(
+            self.function.is_constant(self.function[value]) for value, _ in self.taken
+        )
+
+    def text(self, *, twin: bool = False) -> str:
+        arguments = [(p, self._argument(p, twin)) for p in self.parameters]
+        # What is written is fetched last, as `Tile` requires.
+        ordered = sorted(arguments, key=lambda pair: self._is_written_array(pair[0]))
+        texts, in_place = [], True
+        for (parameter, text), (expected, _) in zip(ordered, arguments):
+            in_place = in_place and parameter is expected and not parameter.keyword
+            texts.append(text if in_place else f"{parameter.name}={text}")
+        name = self.function.source.refer(self.found.function)
+        return f"{name}({', '.join(texts)})"
+
+    def _is_written_array(self, parameter: _Parameter) -> bool:
+        return parameter.part != "tile" and any(
+            self._is_sheeted(value) and (value in self.written or parameter.part == "out")
+            for value in _operands(self.fields.get(parameter.name))
+        )
+
+    def _is_sheeted(self, value: SSAValue) -> bool:
+        return (
+            declarations.is_tile(value.type)
+            and declarations.layout_of(value.type).space in self.function.lowering.survey.sheeted
+        )
+
+    def _argument(self, parameter: _Parameter, twin: bool) -> str:
+        name, literal = parameter.name, self.function.source.literal
+        if name in self.found.given:
+            return literal(self.found.given[name](self.op))
+        if name == "arch":
+            return literal(self.function.lowering.survey.arch)
+        if name == "on_pipe":
+            return literal(self._pipe())
+        if name not in self.fields:
+            return name
+        field = self.fields[name]
+        if not (values := _operands(field)):
+            return literal(field)
+        texts = [self._operand(value, parameter.part, twin) for value in values]
+        return texts[0] if isinstance(field, SSAValue) else tuple_of(texts)
+
+    def _operand(self, value: SSAValue, part: str, twin: bool) -> str:
+        function = self.function
+        if not declarations.is_tile(value.type):
+            return function.twins.get(value, function[value]) if twin else function[value]
+        like = None
+        if part == "like":
+            like = self.fields.get("dst") or getattr(self.op, "dst", None) or self.written[0]
+        return tiles.array(function, value, part, like, twin)
+
+    def _pipe(self) -> str:
+        return (self.function.manual and declarations.pipe_of(self.op)) or ALL
+
+    def commit(self, *, twin: bool) -> None:
+        """A function that fetches a source by itself may have displaced its destination's sheet."""
+        if any(part == "tile" and self._is_sheeted(value) for value, part in self.taken):
+            for value, part in self.taken:
+                if part != "tile" and value in self.written and self._is_sheeted(value):
+                    self.function.code.add(f"{self.function[value]}{'.twin' * twin}.commit()")
+
+    def rehearse(self) -> str | None:
+        """Write the op's run on the twins. Returns the variable with its result there, if any."""
+        function, op = self.function, self.op
+        refer, code = function.source.refer, function.code
+        given = [value for value, _ in self.taken if declarations.is_tile(value.type)]
+        if any(declarations.is_global(value.type) for value in self.written):
+            for value in given:
+                code.add(f"{refer(sanitizer.check_defined)}({function[value]})", op)
+            return None
+        if not given:
+            return None
+        outputs = function.all(value for value in given if value in self.written)
+        call = f"{refer(sanitizer.rehearse)}({', '.join(['lambda: ' + self.text(twin=True), *outputs])})"
+        twin = function.fresh("twin") if len(op.results) == 1 else None
+        code.add(f"{twin} = {call}" if twin else call, op)
+        self.commit(twin=True)
+        return twin
+
+    def compare(self, twin: str) -> None:
+        """A scalar that only goes into other tiles keeps its twin; any other must be defined."""
+        function, (result,) = self.function, self.op.results
+        users = [use.operation for use in result.uses]
+        semantics = function.lowering.survey.semantics
+        if all(
+            user in semantics
+            and semantics[user].role == "compute"
+            and any(
+                mode == "writes" and declarations.is_tile(value.type)
+                for value, mode in declarations.accesses(user)
+            )
+            for user in users
+        ):
+            function.twins[result] = twin
+        else:
+            check = function.source.refer(sanitizer.check_same)
+            function.code.add(f"{check}({function[result]}, {twin})", self.op)
+
+    def watch(self) -> None:
+        function, found = self.function, self.found
+        if found.role == "signal":
+            return
+        atomic = found.atomic is not None and found.atomic(self.op)
+        accesses = []
+        for value, mode in self.accesses:
+            if not declarations.is_global(value.type):
+                if not function.manual or not declarations.is_tile(value.type):
+                    continue
+            elif atomic and value in self.written:
+                if mode == "reads":
+                    continue
+                mode = "atomically updates"
+            accesses.append(f"({'writes' if mode == 'scratch' else mode!r}, {function[value]})")
+        if accesses:
+            watch, site = map(function.source.refer, (sanitizer.watch, self.op), (None, "op"))
+            text = f"{watch}(core, {site}, {self._pipe()!r}, {', '.join(accesses)})"
+            function.code.add(text, self.op)
+
+
+def _operands(field: object) -> list[SSAValue]:
+    values = field if isinstance(field, tuple) else (field,)
+    return [value for value in values if isinstance(value, SSAValue)]

@@ -1,0 +1,255 @@
+"""Regions and control flow: `scf`, `cf`, `func`, sections, work-sharing loops and launches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir.post_order import PostOrderIterator
+
+from ptodialect.executor.faults import Fault
+from ptodialect.executor.faults import Refusal
+from ptodialect.executor.lowering.function import Function
+from ptodialect.executor.lowering.source import tuple_of
+from ptodialect.executor.machine.cores import MOST_BLOCKS, Poll, Role, launch
+
+# Python allows 20 nested loops in one function, and 100 levels of indentation.
+_MOST_LOOPS = 18
+_MOST_LEVELS = 90
+_LEAVING = ("scf.yield", "scf.condition", "pto.yield")
+
+# Writes what passes a region's results out, given the terminator.
+Leave = Callable[[Any], None]
+
+
+def handles(name: str) -> bool:
+    return name in _HANDLERS or name in (*_LEAVING, "cf.br", "cf.cond_br", "cf.switch")
+
+
+def lower(function: Function, op: Operation) -> None:
+    if function.code.depth > _MOST_LEVELS:
+        raise Refusal("regions nest too deeply here")
+    if op.name not in _HANDLERS:
+        raise Refusal("it has no meaning in this place")
+    if not op.regions or function.loops < _MOST_LOOPS:
+        _HANDLERS[op.name](function, op)
+        return
+    name, loops, function.loops = function.fresh("nested"), function.loops, 0
+    with function.code.under(f"def {name}()"):
+        _HANDLERS[op.name](function, op)
+        function.code.add(f"return {', '.join(function.all(op.results))}".rstrip())
+    function.loops = loops
+    function.define(op, "yield from " * function.lowering.survey.blocks(op) + f"{name}()")
+
+
+def lower_region(function: Function, region: Region, leave: Leave) -> None:
+    """The entry block's arguments must have names already."""
+    if len(region.blocks) > 1:
+        _graph(function, region, leave)
+    elif region.blocks:
+        for op in region.block.ops:
+            if op.name in _LEAVING:
+                leave(op)
+            else:
+                function.lowering.lower_op(function, op)
+
+
+def _into(function: Function, names: Sequence[str]) -> Leave:
+    return lambda op: function.assign(names, function.all(op.operands), op)
+
+
+def _cost(op: Operation) -> int:
+    return sum(1 for _ in op.walk())
+
+
+def _loop_body(function: Function, region: Region, leave: Leave) -> None:
+    function.loops += 1
+    lower_region(function, region, leave)
+    function.loops -= 1
+
+
+def _for(function: Function, op: Any) -> None:
+    index, *carried = function.declare(op.body.block.args)
+    function.assign(carried, function.all(op.iter_args), op)
+    bounds = ", ".join(function.all((op.lb, op.ub, op.step)))
+    with function.code.under(f"for {index} in core.loop({bounds}, cost={_cost(op)})", op):
+        _loop_body(function, op.body, _into(function, carried))
+    for result, name in zip(op.results, carried):
+        function[result] = name
+
+
+def _parallel_for(function: Function, op: Any) -> None:
+    (index,) = function.declare(op.regions[0].block.args)
+    bounds = ", ".join(function.all(op.operands))
+    cyclic = bool(op.parallel_stride_pattern)
+    share = f"core.share({bounds}, cost={_cost(op)}, cyclic={cyclic})"
+    with function.code.under(f"for {index} in {share}", op):
+        _loop_body(function, op.regions[0], _into(function, ()))
+
+
+def _while(function: Function, op: Operation) -> None:
+    code, (before, after) = function.code, op.regions
+    carried = function.declare(before.block.args)
+    passed = function.declare(after.block.args)
+    function.assign(carried, function.all(op.operands), op)
+    turn, was_polling = "None", function.polling
+    if function.lowering.survey.only_reads(op):
+        function.polling, poll = True, function.fresh("poll")
+        code.add(f"{poll} = {function.source.refer(Poll)}(core)", op)
+        turn = f"{poll}.again({', '.join(carried)})"
+
+    def test(condition: Operation) -> None:
+        go_on, *values = function.all(condition.operands)
+        function.assign(passed, values, condition)
+        with code.under(f"if not {go_on}", condition):
+            code.add("break")
+
+    with code.under("while True", op):
+        code.add(f"core.spend({_cost(op)})", op)
+        _loop_body(function, before, test)
+        _loop_body(function, after, _into(function, carried))
+        code.add(f"yield {turn}", op)
+    function.polling = was_polling
+    for result, name in zip(op.results, passed):
+        function[result] = name
+
+
+def _if(function: Function, op: Operation) -> None:
+    leave = _into(function, function.declare(op.results))
+    then, otherwise = op.regions
+    with function.code.under(f"if {function[op.operands[0]]}", op):
+        lower_region(function, then, leave)
+    if op.results or any(inner.name != "scf.yield" for inner in otherwise.walk()):
+        with function.code.under("else"):
+            lower_region(function, otherwise, leave)
+
+
+def _index_switch(function: Function, op: Any) -> None:
+    leave = _into(function, function.declare(op.results))
+    with function.code.under(f"match {function[op.operands[0]]}", op):
+        for case, region in zip(op.cases.get_values(), op.case_regions):
+            with function.code.under(f"case {int(case)}"):
+                lower_region(function, region, leave)
+        with function.code.under("case _"):
+            lower_region(function, op.default_region, leave)
+
+
+def _inline(function: Function, op: Operation) -> None:
+    lower_region(function, op.regions[0], _into(function, function.declare(op.results)))
+
+
+def _section(function: Function, op: Operation) -> None:
+    with function.code.under(f"if core.is_{op.name.removeprefix('pto.section.')}", op):
+        _inline(function, op)
+
+
+def _graph(function: Function, region: Region, leave: Leave) -> None:
+    """Several blocks, as a loop that runs whichever block is next."""
+    code, label = function.code, function.fresh("block")
+    # In this order a value's definition is written before its uses.
+    blocks = list(PostOrderIterator(region.blocks[0]))[::-1]
+    numbers = {block: number for number, block in enumerate(blocks)}
+    for block in blocks[1:]:
+        function.declare(block.args)
+
+    def jump(op: Operation, target: Block, values: Sequence[SSAValue]) -> None:
+        names = [label, *function.all(target.args)]
+        function.assign(names, [str(numbers[target]), *function.all(values)], op)
+        if op.parent is not None and numbers[target] <= numbers[op.parent]:
+            code.add(f"core.spend({sum(map(_cost, op.parent.ops))})", op)
+            code.add("yield None", op)
+
+    code.add(f"{label} = 0")
+    function.loops += 1
+    with code.under("while True"):
+        for number, block in enumerate(blocks):
+            with code.under(f"if {label} == {number}"):
+                for op in block.ops:
+                    if op.name in _LEAVING:
+                        leave(op)
+                        code.add("break")
+                    elif op.name in ("cf.br", "cf.cond_br", "cf.switch"):
+                        _branch(function, op, jump)
+                    else:
+                        function.lowering.lower_op(function, op)
+    function.loops -= 1
+
+
+def _branch(
+    function: Function, op: Any, jump: Callable[[Operation, Block, Sequence[SSAValue]], None]
+) -> None:
+    code = function.code
+    if op.name == "cf.br":
+        jump(op, op.successor, op.arguments)
+    elif op.name == "cf.cond_br":
+        with code.under(f"if {function[op.cond]}", op):
+            jump(op, op.then_block, op.then_arguments)
+        with code.under("else"):
+            jump(op, op.else_block, op.else_arguments)
+    else:
+        cases = () if op.case_values is None else op.case_values.get_values()
+        with code.under(f"match {function[op.flag]}", op):
+            for case, target, values in zip(cases, op.case_blocks, op.case_operand):
+                with code.under(f"case {int(case)}"):
+                    jump(op, target, values)
+            with code.under("case _"):
+                jump(op, op.default_block, op.default_operands)
+
+
+def _assert(function: Function, op: Any) -> None:
+    message = function.source.literal(f"the assertion failed: {op.msg.data!r}")
+    with function.code.under(f"if not {function[op.operands[0]]}", op):
+        function.code.add(f"raise {function.source.refer(Fault)}('trap', {message})", op)
+
+
+def _return(function: Function, op: Operation) -> None:
+    function.code.add(f"return {', '.join(function.all(op.operands))}".rstrip(), op)
+
+
+def _call(function: Function, op: Operation) -> None:
+    lowering = function.lowering
+    (callee,) = lowering.survey.callees(op)
+    if not callee.body.blocks:
+        raise Refusal(f"@{callee.sym_name.data} has no body")
+    function.code.add(f"core.spend({len(lowering.survey.functions[callee])})", op)
+    call = f"chip.bind({lowering.names[callee]})({', '.join(['core', *function.all(op.operands)])})"
+    function.define(op, "yield from " * lowering.survey.blocks(op) + call)
+
+
+def _launch(function: Function, op: Any) -> None:
+    lowering, source = function.lowering, function.source
+    blocks = op.core_num
+    if blocks > MOST_BLOCKS:
+        raise Refusal(f"a launch has at most {MOST_BLOCKS} blocks")
+    kernels = lowering.survey.callees(op)
+    if bodiless := [kernel for kernel in kernels if not kernel.body.blocks]:
+        raise Refusal(f"@{bodiless[0].sym_name.data} has no body")
+    roles = [
+        f"{source.refer(Role)}({kind!r}, {lane}, {lowering.names[kernel]}, "
+        f"{kernel in lowering.survey.blocking}, {source.literal(sources)})"
+        for kind, lane, kernel, sources in lowering.survey.casting(kernels, len(op.operands))
+    ]
+    function.code.add(
+        f"yield from {source.refer(launch)}(core, {tuple_of(roles)}, "
+        f"{tuple_of(function.all(op.operands))}, blocks={blocks}, "
+        f"sync_start={bool(op.sync_start)})",
+        op,
+    )
+
+
+_HANDLERS: dict[str, Callable[[Function, Operation], None]] = {
+    "cf.assert": _assert,
+    "func.call": _call,
+    "func.return": _return,
+    "pto.fusion_region": _inline,
+    "pto.parallel_for": _parallel_for,
+    "pto.section.cube": _section,
+    "pto.section.vector": _section,
+    "pto.spmd_launch": _launch,
+    "scf.execute_region": _inline,
+    "scf.for": _for,
+    "scf.if": _if,
+    "scf.index_switch": _index_switch,
+    "scf.while": _while,
+}

@@ -1,0 +1,106 @@
+"""The state of one function while it is lowered.
+
+A function becomes two: an outer one that lays out its constant tiles on a chip, once, and an inner
+`body` that each block runs.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+
+from ptodialect.executor.faults import Fault
+from ptodialect.executor.lowering.source import Code, Line, Names
+
+if TYPE_CHECKING:
+    from ptodialect.executor.lowering.module import Lowering
+
+_LITERAL = re.compile(r"-?\d+|None|True|False")
+
+
+class Function:
+    def __init__(self, lowering: Lowering, op: FuncOp) -> None:
+        self.lowering = lowering
+        self.source = lowering.source
+        self.op = op
+        self.manual = op in lowering.survey.manual
+        self.setup = Code(1)
+        self.code = Code(2)
+        self.loops = 0
+        self.polling = False
+        # Scalars read from a tile whose twin, for the sanitizer, is in a variable of its own.
+        self.twins: dict[SSAValue, str] = {}
+        # What each hoisted name stands for on a trial chip.
+        self.hoisted: dict[str, Any] = {"chip": lowering.trial_chip}
+        self._hoisted_as: dict[str, str] = {}
+        self._names = Names(self.source.names.taken)
+        self._values: dict[SSAValue, str] = {}
+
+    def __getitem__(self, value: SSAValue) -> str:
+        """The name or the literal that stands for a value."""
+        return self._values[value]
+
+    def __setitem__(self, value: SSAValue, text: str) -> None:
+        self._values[value] = text
+
+    def all(self, values: Iterable[SSAValue]) -> list[str]:
+        return [self._values[value] for value in values]
+
+    def fresh(self, wanted: str | None) -> str:
+        name = self._names.fresh(wanted)
+        self.source.locals.add(name)
+        return name
+
+    def declare(self, values: Iterable[SSAValue]) -> list[str]:
+        """Give each value a variable."""
+        values = list(values)
+        for value in values:
+            self._values[value] = self.fresh(value.name_hint)
+        return self.all(values)
+
+    def assign(self, names: Sequence[str], texts: Sequence[str], op: Operation) -> None:
+        if pairs := [(name, text) for name, text in zip(names, texts) if name != text]:
+            left, right = zip(*pairs)
+            self.code.add(f"{', '.join(left)} = {', '.join(right)}", op)
+
+    def define(self, op: Operation, text: str) -> None:
+        """Write the statement that evaluates an expression as the op's results."""
+        names = self.declare(op.results)
+        self.code.add(f"{', '.join(names)} = {text}" if names else text, op)
+
+    def is_constant(self, text: str) -> bool:
+        """Whether a value's name or literal stands for the same thing throughout a run."""
+        return text in self.hoisted or text in self.source.values or bool(_LITERAL.fullmatch(text))
+
+    def evaluate(self, text: str) -> Any:
+        """An expression over constants, now. None if it fails, which it should do when it runs."""
+        try:
+            return eval(text, self.source.values, self.hoisted)
+        except (Fault, ValueError, IndexError, ArithmeticError):
+            return None
+
+    def hoist(self, text: str, wanted: str | None) -> str | None:
+        """Move an expression over constants ahead of the body, unless it fails."""
+        if text in self._hoisted_as:
+            return self._hoisted_as[text]
+        if (value := self.evaluate(text)) is None:
+            return None
+        self._hoisted_as[text] = name = self.fresh(wanted)
+        self.hoisted[name] = value
+        self.setup.add(f"{name} = {text}")
+        return name
+
+    def lines(self, name: str, parameters: list[str]) -> list[Line]:
+        return [
+            Line(f"def {name}(chip):"),
+            *self.setup.lines,
+            *[Line("")] * bool(self.setup.lines),
+            Line(f"    def body({', '.join(['core', *parameters])}):"),
+            *self.code.lines,
+            Line(""),
+            Line("    return body"),
+        ]

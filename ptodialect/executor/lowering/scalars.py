@@ -1,0 +1,237 @@
+"""The `arith` and `math` dialects, as Python expressions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from string import Formatter
+
+import numpy as np
+from xdsl.dialects.builtin import (
+    DenseIntOrFPElementsAttr,
+    FloatAttr,
+    IndexType,
+    IntegerAttr,
+    IntegerType,
+)
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ptodialect.executor import numbers
+from ptodialect.executor.elements import DType, dtype_of, is_element
+from ptodialect.executor.faults import Refusal
+from ptodialect.executor.lowering.function import Function
+
+# In a template, {a}, {b} and {c} are the operands, {sa} and {ua} the first read as signed and as
+# unsigned, {n} its width, and {T} the result's dtype. Any other name is a helper in `numbers`.
+
+# Integer results that may leave their type's range.
+_WRAPPING = {
+    "arith.addi": "{a} + {b}",
+    "arith.subi": "{a} - {b}",
+    "arith.muli": "{a} * {b}",
+    "arith.divsi": "{divide}({sa}, {sb})",
+    "arith.divui": "{floor_divide}({ua}, {ub})",
+    "arith.floordivsi": "{floor_divide}({sa}, {sb})",
+    "arith.ceildivsi": "{ceil_divide}({sa}, {sb})",
+    "arith.ceildivui": "{ceil_divide}({ua}, {ub})",
+    "arith.remui": "{remainder}({ua}, {ub})",
+    "arith.minui": "min({ua}, {ub})",
+    "arith.maxui": "max({ua}, {ub})",
+    "arith.shli": "{a} << {shift_count}({b}, {n})",
+    "arith.shrui": "{ua} >> {shift_count}({b}, {n})",
+    "arith.trunci": "{a}",
+    "arith.extsi": "{sa}",
+    "arith.extui": "{ua}",
+    "arith.index_cast": "{sa}",
+    "arith.index_castui": "{ua}",
+    "arith.fptosi": "{to_integer}({a}, {low}, {high})",
+    "arith.fptoui": "{to_integer}({a}, 0, {all_ones})",
+    "math.absi": "abs({a})",
+    "math.ipowi": "{power}({sa}, {sb}, {n})",
+    "math.ctlz": "{n} - int({ua}).bit_length()",
+    "math.cttz": "{trailing_zeros}({a}, {n})",
+    "math.ctpop": "int({ua}).bit_count()",
+}
+# Integer results that stay in range, unless they are of one bit and so held unsigned.
+_SIGNED = {
+    "arith.remsi": "{remainder}({sa}, {sb})",
+    "arith.minsi": "min({sa}, {sb})",
+    "arith.maxsi": "max({sa}, {sb})",
+    "arith.shrsi": "{sa} >> {shift_count}({b}, {n})",
+}
+_EXACT = {
+    "arith.andi": "{a} & {b}",
+    "arith.ori": "{a} | {b}",
+    "arith.xori": "{a} ^ {b}",
+    "arith.select": "{b} if {a} else {c}",
+    "arith.addui_extended": "{wrap}({a} + {b}, {n}), {ua} + {ub} >> {n}",
+    "arith.mulsi_extended": "{wrap}({a} * {b}, {n}), {wrap}({sa} * {sb} >> {n}, {n})",
+    "arith.mului_extended": "{wrap}({a} * {b}, {n}), {wrap}({ua} * {ub} >> {n}, {n})",
+    "arith.addf": "{a} + {b}",
+    "arith.subf": "{a} - {b}",
+    "arith.mulf": "{a} * {b}",
+    "arith.divf": "{a} / {b}",
+    "arith.remf": "np.fmod({a}, {b})",
+    "arith.negf": "-{a}",
+    "arith.maximumf": "{maximum}({a}, {b})",
+    "arith.minimumf": "{minimum}({a}, {b})",
+    "arith.maxnumf": "np.fmax({a}, {b})",
+    "arith.minnumf": "np.fmin({a}, {b})",
+    "arith.extf": "{T}.type(float({a}))",
+    "arith.truncf": "{T}.type(float({a}))",
+    "arith.sitofp": "{to_float}({sa}, {T})",
+    "arith.uitofp": "{to_float}({ua}, {T})",
+    "math.absf": "abs({a})",
+    "math.atan2": "np.arctan2({a}, {b})",
+    "math.copysign": "np.copysign({a}, {b})",
+    "math.erf": "{T}.type({erf}({a}))",
+    "math.fma": "{T}.type(float({a}) * float({b}) + float({c}))",
+    "math.fpowi": "{T}.type(np.float64({a}) ** {sb})",
+    "math.powf": "np.power({a}, {b})",
+    "math.round": "{round_half_away}({a})",
+    "math.roundeven": "np.rint({a})",
+    "math.rsqrt": "np.reciprocal(np.sqrt({a}))",
+    **{
+        f"math.{name}": f"np.{name}({{a}})"
+        for name in "cbrt ceil cos cosh exp exp2 expm1 floor log log10 log1p log2 sin sinh sqrt "
+        "tan tanh trunc".split()
+    },
+    **{
+        f"math.a{name}": f"np.arc{name}({{a}})"
+        for name in ("cos", "cosh", "sin", "sinh", "tan", "tanh")
+    },
+}
+# By MLIR's numbers for the predicates.
+_INTEGER_COMPARISONS = (
+    "{a} == {b}",
+    "{a} != {b}",
+    *(f"{{{k}a}} {relation} {{{k}b}}" for k in "su" for relation in ("<", "<=", ">", ">=")),
+)
+_ORDERED = ("{a} == {b}", "{a} > {b}", "{a} >= {b}", "{a} < {b}", "{a} <= {b}")
+_ORDERED_TOO = (*_ORDERED, "{a} < {b} or {a} > {b}", "{a} == {a} and {b} == {b}")
+_FLOAT_COMPARISONS = (
+    "False",
+    *(f"bool({test})" for test in _ORDERED_TOO),
+    # Each unordered predicate is the negation of an ordered one.
+    *(f"not ({_ORDERED_TOO[index]})" for index in (5, 4, 3, 2, 1, 0, 6)),
+    "True",
+)
+_CASTS = ("arith.extsi", "arith.index_cast")
+
+
+def handles(name: str) -> bool:
+    return name == "arith.constant" or any(
+        name in table for table in (_WRAPPING, _SIGNED, _EXACT, _SPECIAL)
+    )
+
+
+def lower(function: Function, op: Operation) -> None:
+    if op.name == "arith.constant":
+        function[op.results[0]] = _constant(function, op)
+        return
+    if op.name != "arith.select":
+        for value in (*op.operands, *op.results):
+            if width_of(value.type) is None:
+                _dtype(value.type)
+    width = width_of(op.results[0].type) if op.results else None
+    if op.name in _CASTS and width and 1 < (width_of(op.operands[0].type) or 0) <= width:
+        function[op.results[0]] = function[op.operands[0]]
+        return
+    if op.name in _SPECIAL:
+        template = _SPECIAL[op.name](op)
+    elif op.name in _EXACT:
+        template = _EXACT[op.name]
+    elif op.name in _SIGNED:
+        template = _SIGNED[op.name] if width != 1 else f"({_SIGNED[op.name]}) & 1"
+    elif width in (32, 64):
+        template = f"{{i{width}}}({_WRAPPING[op.name]})"
+    else:
+        template = f"{{wrap}}({_WRAPPING[op.name]}, {width})"
+    fields = {name for _, name, _, _ in Formatter().parse(template) if name}
+    text = template.format_map({name: _field(function, op, name) for name in sorted(fields)})
+    if len(op.results) == 1 and all(map(function.is_constant, function.all(op.operands))):
+        with np.errstate(all="ignore"):
+            value = function.evaluate(text)
+        if isinstance(value, int | np.generic):
+            function[op.results[0]] = function.source.literal(value, op.results[0].name_hint)
+            return
+    function.define(op, text)
+
+
+def width_of(type: Attribute) -> int | None:
+    """The bits of an integer type."""
+    if isinstance(type, IntegerType):
+        return type.bitwidth
+    return 64 if isinstance(type, IndexType) else None
+
+
+def _dtype(type: Attribute) -> DType:
+    if not is_element(str(type)):
+        raise Refusal(f"values of type {type} are not modelled")
+    return dtype_of(str(type))
+
+
+def _field(function: Function, op: Operation, name: str) -> str:
+    if name[-1] in "abc" and name[:-1] in ("", "s", "u"):
+        return _operand(function, op.operands["abc".index(name[-1])], name[:-1])
+    if name == "n":
+        return str(width_of(op.operands[0].type))
+    if name == "T":
+        return function.source.literal(_dtype(op.results[0].type))
+    if name in ("low", "high", "all_ones"):
+        half = 1 << (width_of(op.results[0].type) or 1) - 1
+        return str({"low": -half, "high": half - 1, "all_ones": 2 * half - 1}[name])
+    return function.source.refer(math.erf if name == "erf" else getattr(numbers, name))
+
+
+def _operand(function: Function, value: SSAValue, reading: str) -> str:
+    text, width = function[value], width_of(value.type)
+    if reading == "s" and width == 1:
+        return f"(-{text})"
+    if reading == "u" and width != 1 and not text.isdigit():
+        return f"{function.source.refer(numbers.unsigned)}({text}, {width})"
+    return text
+
+
+def _constant(function: Function, op: Operation) -> str:
+    attribute, result = op.properties["value"], op.results[0]
+    value: object
+    if isinstance(attribute, IntegerAttr):
+        value = numbers.wrap(attribute.value.data, width_of(result.type) or 64)
+    elif isinstance(attribute, FloatAttr):
+        value = _dtype(result.type).type(attribute.value.data)
+    elif isinstance(attribute, DenseIntOrFPElementsAttr):
+        value = np.array(attribute.get_values(), _dtype(attribute.get_element_type()))
+        # A vector is a register that an op may write, so each use of the op gets its own.
+        function.define(op, f"{function.source.literal(value, result.name_hint)}.copy()")
+        return function[result]
+    else:
+        raise Refusal(f"constants of type {result.type} are not modelled")
+    return function.source.literal(value, result.name_hint)
+
+
+def _predicate(op: Operation) -> int:
+    predicate = op.properties["predicate"]
+    assert isinstance(predicate, IntegerAttr)
+    return predicate.value.data
+
+
+def _bitcast(op: Operation) -> str:
+    text = "{a}" if width_of(op.operands[0].type) else "{float_bits}({a})"
+    return text if width_of(op.results[0].type) else f"{{float_from_bits}}({text}, {{T}})"
+
+
+def _integer_cast(op: Operation) -> str:
+    """Only between integers of one width, which is how signedness is put on and taken off."""
+    before, after = ([width_of(v.type) for v in side] for side in (op.operands, op.results))
+    if before != after or len(before) != 1 or before[0] is None:
+        raise Refusal("only a cast between integers of one width has a meaning")
+    return "{ua}" if str(op.results[0].type).startswith("u") else "{wrap}({a}, {n})"
+
+
+_SPECIAL: dict[str, Callable[[Operation], str]] = {
+    "arith.cmpi": lambda op: _INTEGER_COMPARISONS[_predicate(op)],
+    "arith.cmpf": lambda op: _FLOAT_COMPARISONS[_predicate(op)],
+    "arith.bitcast": _bitcast,
+    "builtin.unrealized_conversion_cast": _integer_cast,
+}

@@ -1,0 +1,165 @@
+"""Pointers, tensor views and tile views: handles on memory, which move no data."""
+
+from typing import Any
+
+from ptodialect.executor.declarations import (
+    is_global,
+    result_dtype,
+    result_layout,
+    result_valid_shape,
+    tile_type,
+)
+from ptodialect.executor.elements import DType
+from ptodialect.executor.faults import out_of_bounds
+from ptodialect.executor.machine.cores import Core
+from ptodialect.executor.machine.layout import Layout
+from ptodialect.executor.machine.memory import Pointer, View
+from ptodialect.executor.machine.tiles import Chip, Tile
+from ptodialect.executor.registry import semantics
+from ptodialect.ir.types import PtrType
+
+_RESULT = {"layout": result_layout, "valid": result_valid_shape}
+_ON_CHIP = "pointers into on-chip memory are not modelled"
+
+
+def _on_chip(op: Any) -> str | None:
+    types = [value.type for value in (*op.operands, *op.results)]
+    return _ON_CHIP if any(isinstance(t, PtrType) and not is_global(t) for t in types) else None
+
+
+@semantics("pto.addptr", role="view")
+def addptr(ptr: Pointer, offset: int) -> Pointer:
+    return ptr.moved(offset * ptr.dtype.itemsize)
+
+
+@semantics("pto.ptrtoint", role="view")
+def ptrtoint(ptr: Pointer) -> int:
+    return ptr.address
+
+
+@semantics("pto.inttoptr", role="view", given={"dtype": result_dtype}, refuse=_on_chip)
+def inttoptr(core: Core, addr: int, dtype: DType) -> Pointer:
+    return core.machine.memory.pointer(addr, dtype)
+
+
+@semantics(
+    "pto.castptr",
+    role="view",
+    given={
+        "dtype": result_dtype,
+        "to_pointer": lambda op: isinstance(op.results[0].type, PtrType),
+    },
+    refuse=_on_chip,
+    note=f"Refused for {_ON_CHIP.removesuffix(' are not modelled')}.",
+)
+def castptr(core: Core, input: Pointer | int, dtype: DType, to_pointer: bool) -> Pointer | int:
+    if isinstance(input, Pointer):
+        return Pointer(input.buffer, input.offset, dtype) if to_pointer else input.address
+    return core.machine.memory.pointer(input, dtype)
+
+
+@semantics("pto.make_tensor_view", role="view", given={"order": lambda op: str(op.layout or "nd")})
+def tensor_view(ptr: Pointer, shape: tuple[int, ...], strides: tuple[int, ...], order: str) -> View:
+    return View.at(ptr, shape, strides, order)
+
+
+@semantics("pto.partition_view", role="view")
+def partition(source: View, offsets: tuple[int, ...], sizes: tuple[int, ...]) -> View:
+    return source.partition(offsets, sizes)
+
+
+def pick(items: Any, index: int, what: str) -> Any:
+    if not 0 <= index < len(items):
+        raise out_of_bounds(f"there is no {what} {index} among {len(items)}")
+    return items[index]
+
+
+@semantics("pto.get_tensor_view_dim", role="view")
+def view_dim(tensor_view: View, dim_index: int) -> Any:
+    return pick(tensor_view.shape, dim_index, "dimension")
+
+
+@semantics("pto.get_tensor_view_stride", role="view")
+def view_stride(tensor_view: View, dim_index: int) -> Any:
+    return pick(tensor_view.strides, dim_index, "dimension")
+
+
+def valid_or(valid: tuple[int, int], rows: int | None, cols: int | None) -> tuple[int, int]:
+    """The valid shape that operands give or, where they are absent, that a type does."""
+    return valid[0] if rows is None else rows, valid[1] if cols is None else cols
+
+
+@semantics(
+    "pto.alloc_multi_tile",
+    role="control",
+    given={**_RESULT, "count": lambda op: op.results[0].type.count},
+)
+def alloc_multi_tile(
+    chip: Chip,
+    layout: Layout,
+    count: int,
+    addr: int | None,
+    valid: tuple[int, int],
+    valid_row: int | None,
+    valid_col: int | None,
+) -> list[Tile]:
+    shape = valid_or(valid, valid_row, valid_col)
+    if addr is None:
+        return [chip.own_tile(layout, *shape) for _ in range(count)]
+    return [chip.tile(layout, addr + slot * layout.size, *shape) for slot in range(count)]
+
+
+@semantics("pto.multi_tile_get", role="view")
+def multi_tile_get(source: list[Tile], slot: int) -> Tile:
+    tile: Tile = pick(source, slot, "slot")
+    return tile.resized(tile.rows, tile.cols)
+
+
+@semantics("pto.subview", role="view", given=_RESULT)
+def subview(
+    source: Tile,
+    layout: Layout,
+    offsets: tuple[int, int],
+    valid: tuple[int, int],
+    valid_row: int | None,
+    valid_col: int | None,
+) -> Tile:
+    rows, cols = valid_or(valid, valid_row, valid_col)
+    return source.subview(layout, *offsets, min(rows, layout.rows), min(cols, layout.cols))
+
+
+@semantics(
+    "pto.treshape",
+    "pto.bitcast",
+    role="view",
+    given={"layout": result_layout, "valid": lambda op: tuple(tile_type(op.results[0].type).valid)},
+)
+def reinterpret(src: Tile, layout: Layout, valid: tuple[int | None, int | None]) -> Tile:
+    kept = (src.rows, src.cols) if layout.shape == src.layout.shape else layout.shape
+    return src.place[0].tile(layout, src.address, *valid_or(kept, *valid))
+
+
+@semantics("pto.set_validshape", role="rebind")
+def set_validshape(source: Tile, valid_row: int, valid_col: int) -> None:
+    source.resize(valid_row, valid_col)
+
+
+@semantics("pto.get_validshape", role="view")
+def get_validshape(source: Tile) -> tuple[int, int]:
+    return source.rows, source.cols
+
+
+@semantics("pto.tile_valid_rows", role="view")
+def valid_rows(src: Tile) -> int:
+    return src.rows
+
+
+@semantics("pto.tile_valid_cols", role="view")
+def valid_cols(src: Tile) -> int:
+    return src.cols
+
+
+@semantics("pto.tassign", role="rebind")
+def tassign(chip: Chip, tile: Tile, addr: int) -> Tile:
+    tile.become(chip.tile(tile.layout, addr, tile.rows, tile.cols))
+    return tile
