@@ -1,0 +1,1 @@
+"""What MLIR 19's own dialects have and xDSL lacks. Everything else in the IR is xDSL's class."""
