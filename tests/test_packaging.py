@@ -27,4 +27,4 @@ def test_a_wheel_holds_the_linked_packages_and_the_data(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         held = {name for name in archive.namelist() if ".dist-info/" not in name}
     assert held == wanted
-    assert {"ptodialect/py.typed", "ptodialect/verifiers/api.py"} <= held
+    assert {"ptodialect/py.typed", "ptodialect/verifiers/__init__.py"} <= held
