@@ -1,39 +1,249 @@
-"""Elementwise ops on two tiles."""
+"""Elementwise ops on two or three tiles."""
 
-from ptodialect.ir.fields import reads, writes
+from ptodialect.ir.enums import DivPrecision, FmodPrecision, PowPrecision, RemPrecision
+from ptodialect.ir.fields import optional, prop, reads, scratch, writes
+from ptodialect.ir.kinds import DATA, TILE
+from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
-from ptodialect.ir.rules.logic import require
-from ptodialect.ir.rules.vocabulary import dst, elements, full_precision, row_major, same_dtype, same_valid
+from ptodialect.ir.ops.vector_words import (
+    ALL_NUMBERS,
+    FLOATS,
+    INTEGERS,
+    NUMBERS,
+    NUMBERS_AND_INT8,
+    distinct,
+    named_a3,
+    scratch_at_level3,
+)
+from ptodialect.ir.rules.logic import advise, is_a3, known, on_a3, require, when
+from ptodialect.ir.rules.terms import Rule, Term
+from ptodialect.ir.rules.vocabulary import (
+    ceil_div,
+    dst,
+    elements,
+    identical,
+    larger,
+    round_up,
+    row_major,
+    same,
+    same_dtype,
+    same_shape,
+    same_valid,
+    src0,
+    src1,
+    tmp,
+    vector_tiles,
+)
+
+
+def alike(*tiles: Term) -> Rule:
+    return same_dtype(*tiles) & same_valid(*tiles) & row_major(*tiles)
+
+
+def remainder_rules(scratch_rows: int) -> Rule:
+    return require(
+        elements(dst, a3="int32 f32", a5=NUMBERS),
+        vector_tiles(tmp),
+        on_a3(
+            same_dtype(dst, tmp),
+            tmp.valid_rows >= scratch_rows,
+            tmp.valid_cols >= dst.valid_cols,
+            tmp.volume >= scratch_rows * dst.cols,
+        ),
+        scratch_at_level3(),
+    )
+
+
+def power_rules(precision: Term) -> Rule:
+    return require(
+        on_a3(precision == PowPrecision.DEFAULT),
+        when(
+            precision == PowPrecision.HIGH_PRECISION,
+            dst.of("f16 bf16 f32"),
+            otherwise=elements(dst, a3=f"{INTEGERS} f32", a5=NUMBERS_AND_INT8),
+        ),
+        when(dst.of("int"), tmp.absent),
+        alike(dst, tmp),
+        on_a3(tmp.volume >= dst.volume),
+        scratch_at_level3(dst.of("float")),
+    )
+
+
+def xor_scratch() -> Rule:
+    fits = on_a3(tmp.is_a(TILE), same_dtype(dst, tmp), row_major(tmp), tmp.volume >= dst.volume)
+    return fits & scratch_at_level3()
 
 
 class Binary(VectorOp):
     src0 = reads()
     src1 = reads()
     dst = writes()
-    rules = require(
-        full_precision(src0, src1, dst),
-        same_dtype(src0, src1, dst),
-        same_valid(src0, src1, dst),
-        row_major(src0, src1, dst),
-    )
+    rules = require(alike(src0, src1, dst))
+
+
+class BinaryWithScratch(Binary):
+    src0 = reads()
+    src1 = reads()
+    tmp = optional(scratch(only=is_a3))
+    dst = writes()
 
 
 class TAdd(Binary):
     """Add two tiles: `dst = src0 + src1`."""
 
     name = "pto.tadd"
-    rules = require(elements(dst, a3="int32 int16 f16 f32", a5="int32 int16 int8 f16 bf16 f32"))
+    rules = require(elements(dst, a3=NUMBERS, a5=ALL_NUMBERS))
 
 
 class TSub(Binary):
     """Subtract two tiles: `dst = src0 - src1`."""
 
     name = "pto.tsub"
-    rules = require(elements(dst, a3="int32 int16 f16 f32", a5="int32 int16 int8 f16 f32"))
+    rules = require(elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8))
 
 
 class TMul(Binary):
     """Multiply two tiles, element by element: `dst = src0 * src1`."""
 
     name = "pto.tmul"
-    rules = require(elements(dst, a3="int32 int16 f16 f32"))
+    rules = require(dst.of(NUMBERS))
+
+
+class TDiv(Binary):
+    """Divide two tiles, element by element: `dst = src0 / src1`."""
+
+    name = "pto.tdiv"
+    precision_type = prop(DivPrecision, "precisionType", default=DivPrecision.DEFAULT)
+    rules = require(elements(dst, a3=FLOATS, a5=NUMBERS))
+
+
+class TMax(Binary):
+    """Keep the larger of each pair of elements: `dst = max(src0, src1)`."""
+
+    name = "pto.tmax"
+    rules = require(elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8))
+
+
+class TMin(Binary):
+    """Keep the smaller of each pair of elements: `dst = min(src0, src1)`."""
+
+    name = "pto.tmin"
+    rules = require(elements(dst, a3=NUMBERS, a5=ALL_NUMBERS))
+
+
+class TAddRelu(Binary):
+    """Add two tiles and clamp at zero: `dst = max(src0 + src1, 0)`."""
+
+    name = "pto.taddrelu"
+    rules = require(advise("write pto.tadd and then pto.trelu", is_a3), dst.of("int16 f16 f32"))
+
+
+class TFMod(Binary):
+    """The remainder of `src0 / src1` that has the sign of `src0`, like C's `fmod`."""
+
+    name = "pto.tfmod"
+    precision_type = prop(FmodPrecision, "precisionType", default=FmodPrecision.DEFAULT)
+    rules = require(dst.of(NUMBERS))
+    apart = (Apart(dst, (src0, src1)),)
+
+
+class TRem(BinaryWithScratch):
+    """The remainder of `src0 / src1` that has the sign of `src1`, like Python's `%`."""
+
+    name = "pto.trem"
+    precision_type = prop(RemPrecision, "precisionType", default=RemPrecision.DEFAULT, shown=True)
+    rules = require(remainder_rules(scratch_rows=2))
+
+
+class TPRelu(BinaryWithScratch):
+    """Scale the negative elements, each by its own slope: `dst = src0 if src0 > 0 else src0 * src1`."""
+
+    name = "pto.tprelu"
+    # The scratch tile holds one bit for each element, and one row more.
+    rules = require(
+        dst.of(FLOATS),
+        same_shape(src0, src1, dst),
+        vector_tiles(tmp),
+        when(
+            is_a3 & tmp.present,
+            tmp.of("int8"),
+            known(dst.valid),
+            tmp.rows > dst.valid_rows,
+            tmp.valid_cols >= ceil_div(dst.valid_cols, 8),
+            tmp.nbytes >= (dst.valid_rows + 1) * larger(round_up(ceil_div(dst.valid_cols, 8), 32), 32),
+        ),
+        when(named_a3 & tmp.present, distinct(src0, src1, tmp, dst)),
+        scratch_at_level3(),
+    )
+
+
+class TPow(VectorOp):
+    """Raise each element to its own power: `dst = base ** exp`."""
+
+    name = "pto.tpow"
+    base = reads()
+    exp = reads()
+    dst = writes()
+    tmp = optional(scratch(only=is_a3))
+    precision_type = prop(PowPrecision, "precisionType", default=PowPrecision.DEFAULT, shown=True)
+    rules = require(alike(base, exp, dst), power_rules(precision_type))
+
+
+class Bitwise(Binary):
+    rules = require(dst.of(INTEGERS))
+
+
+class TAnd(Bitwise):
+    """Bitwise and: `dst = src0 & src1`."""
+
+    name = "pto.tand"
+
+
+class TOr(Bitwise):
+    """Bitwise or: `dst = src0 | src1`."""
+
+    name = "pto.tor"
+
+
+class TXor(Bitwise):
+    """Bitwise exclusive or: `dst = src0 ^ src1`."""
+
+    name = "pto.txor"
+    src0 = reads()
+    src1 = reads()
+    tmp = optional(scratch(DATA, only=is_a3))
+    dst = writes()
+    rules = require(xor_scratch(), on_a3(same_valid(dst, tmp)))
+
+
+class TShl(Bitwise):
+    """Shift each element left by its own count: `dst = src0 << src1`."""
+
+    name = "pto.tshl"
+
+
+class TShr(Bitwise):
+    """Shift each element right by its own count: `dst = src0 >> src1`."""
+
+    name = "pto.tshr"
+
+
+class Ternary(VectorOp):
+    src0 = reads(DATA)
+    src1 = reads(DATA)
+    src2 = reads(DATA)
+    dst = writes(DATA)
+
+
+class TAddC(Ternary):
+    """Add three tiles: `dst = src0 + src1 + src2`."""
+
+    name = "pto.taddc"
+    rules = require(*(identical(other.shape, src0.shape) for other in (src1, Ternary.src2, dst)))
+
+
+class TSubC(Ternary):
+    """Subtract one tile and add another: `dst = src0 - src1 + src2`."""
+
+    name = "pto.tsubc"
+    rules = require(same(src0.rank, src1.rank, Ternary.src2.rank, dst.rank))

@@ -1,0 +1,68 @@
+"""Ops that read or write one element of a tile, and ops that print."""
+
+from ptodialect.ir.enums import Pipe, PrintFormat, Space
+from ptodialect.ir.fields import gives, operand, optional, prop, reads, scratch, writes
+from ptodialect.ir.kinds import DATA, FLOAT, INDEX, INTEGER, PARTITION, SCALAR, TENSOR, TILE
+from ptodialect.ir.op import Core, Effect, Op
+from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.ops.vector_words import NUMBERS_AND_INT8
+from ptodialect.ir.properties import STRING
+from ptodialect.ir.rules.logic import choose, is_a3, require, when
+from ptodialect.ir.rules.vocabulary import in_vec, same_dtype
+
+
+class TGetVal(Op):
+    """Read the element at `offset`, counted from the start of the tile's storage."""
+
+    name = "pto.tgetval"
+    src = reads()
+    offset = operand(INDEX)
+    dst = gives(SCALAR, infer=src.element)
+    syntax = "ins(%* : !*) outs : !dst{attrs}"
+    runs_on = Pipe.S
+    effect = Effect.OBSERVES
+    rules = require(in_vec(src), same_dtype(src, dst))
+
+
+class TSetVal(TileOp):
+    """Write the element at `offset`, counted from the start of the tile's storage."""
+
+    name = "pto.tsetval"
+    dst = writes(DATA)
+    offset = operand(INDEX)
+    val = operand(SCALAR)
+    runs_on = Pipe.S
+    rules = require(when(dst.is_a(TENSOR), same_dtype(dst, val)))
+
+
+class TPrint(Op):
+    """Print a tile or a view, for debugging. A tile outside vec goes through `tmp`, in global memory."""
+
+    name = "pto.tprint"
+    src = reads(TILE | PARTITION)
+    tmp = optional(scratch(PARTITION))
+    print_format = optional(prop(PrintFormat, "printFormat"))
+    syntax = "ins(%* : !*){attrs}"
+    runs_on = Pipe.V
+    affinity = choose(
+        (src.space == Space.VEC, Core.VECTOR), (src.is_a(TILE), Core.CUBE), otherwise=Core.SHARED
+    )
+    rules = require(
+        when(src.is_a(TILE), src.of(NUMBERS_AND_INT8), otherwise=tmp.absent),
+        when(tmp.absent, in_vec(src)),
+        when(
+            is_a3,
+            src.space.among(Space.VEC, Space.MAT, Space.ACC),
+            otherwise=src.space.among(Space.VEC, Space.ACC),
+        ),
+        same_dtype(src, tmp),
+    )
+
+
+class Print(Op):
+    """Print a scalar with a `printf` format, for debugging."""
+
+    name = "pto.print"
+    format = prop(STRING)
+    scalar = operand(INTEGER | FLOAT)
+    syntax = "ins(#format, %scalar : !*){attrs}"
