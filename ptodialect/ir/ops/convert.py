@@ -1,0 +1,126 @@
+"""Conversion between element types."""
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import OpResult, SSAValue
+
+from ptodialect.ir.enums import BLayout, RoundMode, SaturationMode
+from ptodialect.ir.fields import optional, prop, reads, scratch, writes
+from ptodialect.ir.hardware import BLOCK_BYTES
+from ptodialect.ir.op import Apart
+from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.rules.logic import choose, described, is_a3, known, on_a3, on_a5, require, unless, when
+from ptodialect.ir.rules.surroundings import Behind
+from ptodialect.ir.rules.terms import Rule, Term, Test
+from ptodialect.ir.rules.vocabulary import (
+    ceil_div,
+    combinations,
+    dst,
+    full_precision,
+    larger,
+    same_shape,
+    same_valid,
+    smaller,
+    src,
+    vector_tiles,
+)
+
+A5_LOW_PRECISION_PAIRS = (
+    ("f32", "fp8 hif8"),
+    ("f16", "hif8"),
+    ("bf16", "fp4"),
+    ("fp8 hif8", "f32"),
+    ("fp4", "bf16"),
+)
+
+
+def _is_lowered_subview(value: SSAValue) -> bool:
+    return (
+        isinstance(value, OpResult)
+        and value.op.name == "pto.alloc_tile"
+        and value.op.attributes.get("pto.view_semantics") == StringAttr("subview")
+    )
+
+
+def lowered_subview(tile: Term) -> Rule:
+    """ptoas turns a subview into a marked allocation that keeps the shape of the whole."""
+    return Test("a lowered subview", bool, Behind("{}", _is_lowered_subview, tile), evident=True)
+
+
+def unpacks_to(packed: Term, wide: Term, *extents: str) -> Rule:
+    """An fp4 tile counts bytes: along its lines, it has half the extent of the same values unpacked."""
+    (rows, wide_rows), (cols, wide_cols) = ((getattr(packed, e), getattr(wide, e)) for e in extents)
+    return when(
+        packed.blayout == BLayout.ROW_MAJOR,
+        wide_rows == rows,
+        wide_cols == 2 * cols,
+        otherwise=(wide_rows == 2 * rows, wide_cols == cols),
+    )
+
+
+def same_extents(plain: Rule, *extents: str) -> Rule:
+    return when(
+        src.of("fp4"),
+        unpacks_to(src, dst, *extents),
+        otherwise=when(dst.of("fp4"), unpacks_to(dst, src, *extents), otherwise=plain),
+    )
+
+
+def _scratch_bytes() -> Term:
+    """A2/A3 wraps through 32-bit integers, up to 255 repeats of 64 elements at a time."""
+    rows, cols = dst.valid_rows, dst.valid_cols
+    repeats = cols // 64
+    rest = cols - repeats * 64
+    whole = 256 * smaller(repeats, 255)
+    ragged = BLOCK_BYTES * ((smaller(rows, 255) - 1) * (src.cols // 8) + ceil_div(rest, 8))
+    lanes = smaller(cols, 64)
+    widened = BLOCK_BYTES * ceil_div(lanes, 8)
+    return choose(
+        (cols == 0, 0),
+        (src.of("f16") & dst.of("int8"), larger(widened, BLOCK_BYTES * ceil_div(lanes, 16) + 128)),
+        (src.of("f16"), widened),
+        (rows == 0, 0),
+        (rest == 0, whole),
+        otherwise=larger(whole, ragged),
+    ).called("the scratch that this conversion uses")
+
+
+class TCvt(VectorOp):
+    """Convert elements to the type of `dst`, rounding by `rmode`. Integers wrap unless `satmode` is ON."""
+
+    name = "pto.tcvt"
+    src = reads()
+    tmp = optional(scratch(only=is_a3))
+    dst = writes()
+    rmode = prop(RoundMode, default=RoundMode.CAST_RINT, shown=True)
+    sat_mode = prop(SaturationMode, default=SaturationMode.OFF, shown=True, spelled="satmode")
+    syntax = "ins(%*{attrs} : !*) outs(%dst : !*)"
+
+    _wraps = described(
+        "the conversion",
+        "f32 to int16, or f16 to int16 or int8, without saturation",
+        (sat_mode == SaturationMode.OFF) & combinations((src, dst), ("f32", "int16"), ("f16", "int16 int8")),
+    )
+    rules = require(
+        on_a3(full_precision(src, dst)),
+        on_a5(
+            when(
+                src.of("low_precision") | dst.of("low_precision"),
+                combinations((src, dst), *A5_LOW_PRECISION_PAIRS),
+            )
+        ),
+        unless(
+            lowered_subview(src) | lowered_subview(dst),
+            same_extents(same_shape(src, dst), "rows", "cols"),
+        ),
+        same_extents(same_valid(src, dst), "valid_rows", "valid_cols"),
+        vector_tiles(tmp),
+        on_a3(
+            when(
+                _wraps,
+                when(tmp.present, known(dst.valid), known(tmp.nbytes), tmp.nbytes >= _scratch_bytes()),
+                needs_scratch(known(dst.valid)),
+            )
+        ),
+    )
+    apart = (Apart(dst, (src,), same_start_is_safe=dst.bits <= src.bits),)

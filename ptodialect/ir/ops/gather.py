@@ -1,0 +1,161 @@
+"""Gathers and scatters from one tile to another."""
+
+from ptodialect.ir.enums import CmpMode, MaskPattern, Pipe
+from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
+from ptodialect.ir.kinds import I32, SCALAR
+from ptodialect.ir.op import Apart
+from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.properties import STRING
+from ptodialect.ir.rules.logic import choose, is_a3, on_a3, on_a5, require, surely, when
+from ptodialect.ir.rules.terms import Rule, Term
+from ptodialect.ir.rules.vocabulary import (
+    combinations,
+    each,
+    elements,
+    full_precision,
+    in_vec,
+    row_major,
+    same_dtype,
+    same_valid,
+    vector_tiles,
+)
+from ptodialect.ir.syntax.template import one_of
+
+ELEMENTS = "int8 int16 int32 f16 bf16 f32"
+MASK_FORM = "ins(%src, {maskPattern = ##mask_pattern} : !src[?, #axis?]) outs(%dst : !dst){attrs}"
+
+
+class Maskable(VectorOp):
+    mask_pattern = optional(prop(MaskPattern, "maskPattern"))
+    axis = optional(prop(STRING))
+    rules = require(when(mask_pattern.present, axis.present, axis.among("row", "col"), otherwise=axis.absent))
+
+
+period = choose(
+    (Maskable.mask_pattern == MaskPattern.P1111, 1),
+    (Maskable.mask_pattern.among(MaskPattern.P0101, MaskPattern.P1010), 2),
+    otherwise=4,
+).called("the pattern's period")
+
+
+def thinned(whole: Term, picked: Term) -> Rule:
+    """A mask keeps one element in each period, along the rows or down the columns."""
+    return when(
+        Maskable.axis == "row",
+        whole.valid_rows == picked.valid_rows,
+        whole.valid_cols == picked.valid_cols * period,
+        otherwise=(whole.valid_cols == picked.valid_cols, whole.valid_rows == picked.valid_rows * period),
+    )
+
+
+def full_width(*tiles: Term) -> Rule:
+    return each(*tiles, rule=lambda tile: tile.valid_cols == tile.cols)
+
+
+class TGather(Maskable):
+    """Pick elements of a tile, in one of three ways.
+
+    With `indices`, `dst[i, j]` is the element at that position of the flattened `src`. With `maskPattern`,
+    `dst` keeps one element in every one, two or four along `axis`. With `k_value`, `dst` lists the positions,
+    counted from `offset`, of the elements that compare with it as `cmpMode` says, and `cdst` counts them.
+    """
+
+    name = "pto.tgather"
+    src = reads()
+    dst = writes()
+    cdst = optional(writes())
+    indices = optional(reads())
+    tmp = optional(scratch(only=is_a3))
+    k_value = optional(operand(SCALAR))
+    cmp_mode = optional(prop(CmpMode, "cmpMode"))
+    offset = optional(prop(I32))
+    syntax = one_of(
+        "ins(%src, %indices[?, %tmp?] : !*) outs(%dst : !*){attrs}",
+        "ins(%src, %k_value[?, %tmp?] : !*) outs(%dst, %cdst : !*){attrs}",
+        MASK_FORM,
+    )
+
+    _by_mask = require(
+        each(cdst, indices, tmp, k_value, rule=lambda other: other.absent),
+        in_vec(src, dst),
+        row_major(src, dst),
+        on_a3(full_precision(src, dst), surely(src.itemsize.among(2, 4))),
+        on_a5(elements(src, dst, a3=f"{ELEMENTS} fp8 hif8")),
+        surely(dst.itemsize == src.itemsize),
+        full_width(dst),
+        thinned(src, dst),
+    )
+    _by_comparison = require(
+        each(cdst, k_value, tmp, rule=lambda needed: needed.present),
+        indices.absent,
+        vector_tiles(src, dst, cdst, tmp),
+        elements(src, a3="int32 f16 f32", a5="int16 int32 f16 f32"),
+        same_dtype(src, k_value),
+        dst.of("int32"),
+        same_dtype(dst, cdst),
+        cmp_mode.among(CmpMode.EQ, CmpMode.GT),
+        on_a3(when(src.of("int32"), cmp_mode == CmpMode.EQ)),
+    )
+    _by_index = require(
+        indices.present,
+        same_dtype(src, dst),
+        elements(src, a3="int16 int32 f16 f32", a5="int8 int16 int32 f16 f32 fp8"),
+        elements(indices, a3="int32", a5="int16 int32"),
+        full_width(dst, indices),
+        full_precision(tmp),
+        on_a3(tmp.present, same_dtype(indices, tmp), same_valid(indices, tmp)),
+    )
+    rules = require(
+        when(
+            Maskable.mask_pattern.present,
+            _by_mask,
+            otherwise=when(cdst.present | k_value.present, _by_comparison, otherwise=_by_index),
+        )
+    )
+    apart = (Apart(dst, (src, indices)), Apart(cdst, (src,)))
+
+
+class TGatherB(VectorOp):
+    """Gather from `src` at the byte offsets that `offsets` holds."""
+
+    name = "pto.tgatherb"
+    src = reads()
+    offsets = reads()
+    dst = writes()
+    rules = require(
+        full_precision(src, offsets, dst),
+        surely(dst.itemsize.among(1, 2, 4)),
+        on_a3(row_major(dst)),
+    )
+
+
+class TScatter(Maskable):
+    """Spread the elements of `src` over `dst`.
+
+    With `indexes`, each goes where its index says. With `maskPattern`, they go to one place in every one, two
+    or four along `axis`, with zeros between.
+    """
+
+    name = "pto.tscatter"
+    src = reads()
+    dst = writes()
+    indexes = optional(reads())
+    syntax = one_of("ins(%src, %indexes : !*) outs(%dst : !*){attrs}", MASK_FORM)
+    runs_on = choose((is_a3 & indexes.present, Pipe.S), otherwise=Pipe.V)
+    rules = require(
+        vector_tiles(src, dst, indexes),
+        same_dtype(src, dst),
+        src.of(ELEMENTS),
+        when(
+            Maskable.mask_pattern.present,
+            indexes.absent,
+            thinned(dst, src),
+            otherwise=(
+                indexes.present,
+                combinations((src, indexes), ("int8 int16 f16 bf16", "int16"), ("int32 f32", "int32")),
+                same_valid(src, indexes),
+                dst.valid_rows >= src.valid_rows,
+                dst.valid_cols >= src.valid_cols,
+            ),
+        ),
+    )

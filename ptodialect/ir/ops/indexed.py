@@ -1,0 +1,169 @@
+"""Gathers from global memory and scatters to it."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from xdsl.ir import OpResult, SSAValue
+
+from ptodialect.ir import fields
+from ptodialect.ir.elements import bytes_of
+from ptodialect.ir.enums import (
+    Coalesce,
+    GatherOob,
+    Layout,
+    Pipe,
+    ScatterAtomicOp,
+    ScatterConflict,
+    ScatterOob,
+    Space,
+)
+from ptodialect.ir.facets import dtype_of, literal_integer, shape_of
+from ptodialect.ir.fields import optional, prop, reads, writes
+from ptodialect.ir.hardware import BLOCK_BYTES
+from ptodialect.ir.kinds import PARTITION, TILE
+from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.rules.logic import by_arch, choose, is_a5, require, when
+from ptodialect.ir.rules.surroundings import Behind
+from ptodialect.ir.rules.terms import Ref, Rule, Term
+from ptodialect.ir.rules.vocabulary import (
+    elements,
+    in_vec,
+    nd,
+    nz,
+    row_major,
+    same_dtype,
+    same_valid,
+    unboxed,
+)
+
+ELEMENTS = "int8 int16 int32 f16 bf16 f32"
+
+mem, idx = Ref("mem"), Ref("idx")
+
+
+def _is_dense(shape: Sequence[int], strides: Sequence[int]) -> bool:
+    """Whether the first dimension is contiguous, and each later one follows without a gap."""
+    steps = zip(pairwise(strides), shape, strict=False)
+    return list(strides[:1]) in ([], [1]) and all(outer == inner * extent for (inner, outer), extent in steps)
+
+
+def _implied_layout(shape: Sequence[int], strides: Sequence[int], itemsize: int) -> Layout:
+    if len(shape) >= 5 and (shape[2], shape[3] * itemsize, *strides[3:5]) == (16, BLOCK_BYTES, shape[4], 1):
+        return Layout.NZ
+    by_columns = _is_dense(shape, strides) and not _is_dense(shape[::-1], strides[::-1])
+    return Layout.DN if by_columns else Layout.ND
+
+
+def _layout_of(view: SSAValue) -> Layout | None:
+    """The layout that the tensor behind a window states, or that its static shape and strides imply."""
+    seen = set()
+    maker: Any = view.owner
+    while isinstance(view, OpResult) and maker.name == "pto.partition_view" and view not in seen:
+        seen.add(view)
+        view = maker.source
+        maker = view.owner
+    if not isinstance(view, OpResult) or maker.name != "pto.make_tensor_view":
+        return None
+    if maker.layout is not None:
+        return Layout(maker.layout)
+    shape = [-1 if extent is None else extent for extent in shape_of(view.type) or ()]
+    strides = [-1 if stride is None else stride for stride in map(literal_integer, maker.strides)]
+    itemsize = bytes_of(dtype_of(view.type))
+    if itemsize is None or len(shape) != len(strides) or any(number < 0 for number in shape + strides):
+        return None
+    return _implied_layout(shape, strides, itemsize)
+
+
+def exchanges(tile: Term) -> Rule:
+    return require(
+        elements(tile, a3=ELEMENTS, a5=f"{ELEMENTS} fp8 hif8"),
+        same_dtype(tile, mem),
+        idx.of("int32"),
+        Behind("{}'s layout", _layout_of, mem) == Layout.ND,
+    )
+
+
+def indexed_in_vec(tile: Term, coalesce: Term) -> Rule:
+    """One index for each element, or a line of them with one for each row."""
+    return require(
+        idx.is_a(TILE),
+        in_vec(tile, idx),
+        nd(tile),
+        unboxed(idx),
+        when(coalesce == Coalesce.ELEM, same_valid(tile, idx)),
+        when(
+            coalesce == Coalesce.ROW,
+            when(
+                row_major(idx),
+                idx.valid_rows <= 1,
+                idx.valid_cols == tile.valid_rows,
+                otherwise=(idx.valid_rows == tile.valid_rows, idx.valid_cols <= 1),
+            ),
+        ),
+    )
+
+
+class MGather(TileOp):
+    """Load from global memory by index: whole rows, `dst[i, j] = mem[idx[i], j]`, or single elements.
+
+    A gather into mat takes its indices from global memory and, for single elements, stages them in `scratch`.
+    """
+
+    name = "pto.mgather"
+    mem = reads(PARTITION)
+    idx = reads(TILE | PARTITION)
+    dst = writes()
+    scratch = optional(fields.scratch(PARTITION))
+    coalesce = prop(Coalesce)
+    gather_oob = prop(GatherOob, "gatherOob", default=GatherOob.UNDEFINED)
+    runs_on = choose((is_a5 & (dst.space != Space.MAT), Pipe.V), otherwise=Pipe.MTE2)
+    rules = require(
+        dst.space.among(Space.VEC, Space.MAT),
+        exchanges(dst),
+        when(
+            dst.space == Space.MAT,
+            idx.is_a(PARTITION),
+            nz(dst),
+            dst.fractal == 512,
+            dst.rows.multiple_of(16),
+            dst.cols.multiple_of(BLOCK_BYTES // dst.itemsize),
+            when(
+                coalesce == Coalesce.ELEM, scratch.present, same_dtype(dst, scratch), otherwise=scratch.absent
+            ),
+            otherwise=(scratch.absent, indexed_in_vec(dst, coalesce)),
+        ),
+    )
+
+
+class MScatter(TileOp):
+    """Store to global memory by index: whole rows, `mem[idx[i], j] = src[i, j]`, or single elements.
+
+    `scatterAtomicOp` combines each value with the one that is there.
+    """
+
+    name = "pto.mscatter"
+    src = reads()
+    idx = reads()
+    mem = writes(PARTITION)
+    coalesce = optional(prop(Coalesce))
+    scatter_atomic_op = prop(ScatterAtomicOp, "scatterAtomicOp", default=ScatterAtomicOp.NONE)
+    scatter_oob = prop(ScatterOob, "scatterOob", default=ScatterOob.UNDEFINED)
+    scatter_conflict = optional(prop(ScatterConflict, "scatterConflict"))
+    syntax = "ins(%* : !*) outs(%mem : !*){attrs}"
+    runs_on = by_arch(Pipe.MTE3, Pipe.V)
+    rules = require(
+        exchanges(src),
+        indexed_in_vec(src, coalesce),
+        when(
+            coalesce.absent,
+            idx.valid_rows == src.valid_rows,
+            (idx.valid_cols == src.valid_cols) | (row_major(idx) & (idx.valid_cols <= 1)),
+            scatter_atomic_op == ScatterAtomicOp.NONE,
+            scatter_oob == ScatterOob.UNDEFINED,
+            scatter_conflict.absent,
+        ),
+        when(scatter_conflict.present, is_a5),
+        when(scatter_atomic_op == ScatterAtomicOp.ADD, src.of("int32 f16 f32")),
+        when(scatter_atomic_op.among(ScatterAtomicOp.MAX, ScatterAtomicOp.MIN), src.of("int32 f32")),
+    )

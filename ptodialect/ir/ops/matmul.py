@@ -1,0 +1,297 @@
+"""The cube unit's products: of two matrices or of a row and a matrix, plain or with MX scales."""
+
+from ptodialect.ir.enums import AccPhase, Pipe, Space
+from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
+from ptodialect.ir.kinds import TENSOR, TILE
+from ptodialect.ir.op import Core
+from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.rules.logic import first_known, is_a5, on_a3, on_a5, require, when
+from ptodialect.ir.rules.terms import Ref, Rule, Term
+from ptodialect.ir.rules.vocabulary import (
+    ceil_div,
+    combinations,
+    dst,
+    full_precision,
+    lives_in,
+    nn,
+    nz,
+    row_major,
+    same_dtype,
+    same_valid,
+    zn,
+    zz,
+)
+
+LARGEST_EXTENT = 4095
+MX_GROUP = 32
+"""The elements along K that share one scale."""
+
+# The element types of the left factor, the right factor and the product.
+TYPES = (("int8", "int8", "int32"), ("f16", "f16", "f32"), ("bf16", "bf16", "f32"), ("f32", "f32", "f32"))
+A5_MATRIX_TYPES = (*TYPES, ("fp8", "fp8", "f32"), ("hif8", "hif8", "f32"))
+MX_TYPES = (("f8E4M3FN f8E5M2", "f8E4M3FN f8E5M2", "f32"), ("fp4", "fp4", "f32"))
+
+a, a_scale, b, b_scale, bias, c_in = map(Ref, ("a", "a_scale", "b", "b_scale", "bias", "c_in"))
+
+
+def accumulator(tile: Term) -> Rule:
+    return lives_in(Space.ACC, tile) & full_precision(tile)
+
+
+def in_cube(left: Term, right: Term) -> Rule:
+    return lives_in(Space.LEFT, left) & lives_in(Space.RIGHT, right) & accumulator(dst)
+
+
+def height(tile: Term) -> Term:
+    return first_known(tile.valid_rows, tile.rows).called(f"{tile}'s height")
+
+
+def width(tile: Term) -> Term:
+    return first_known(tile.valid_cols, tile.cols).called(f"{tile}'s width")
+
+
+def conforming(left: Term, right: Term, *, least: int = 0) -> Rule:
+    """MxK times KxN is MxN. Where a valid extent is `?`, the whole extent stands in for it."""
+    extents = (left.valid_rows, left.valid_cols, right.valid_cols)
+    return require(
+        height(dst) == height(left),
+        width(dst) == width(right),
+        height(right) == width(left),
+        *(extent.between(least, LARGEST_EXTENT) for extent in extents),
+    )
+
+
+def a5_layouts(left: Term, right: Term) -> Rule:
+    return nz(left, dst) & zn(right)
+
+
+def one_row(left: Term, right: Term) -> Rule:
+    return require(
+        left.valid_rows == 1,
+        dst.valid_rows == 1,
+        right.valid_rows == left.valid_cols,
+        dst.valid_cols == right.valid_cols,
+    )
+
+
+def matrix_product(left: Term, right: Term) -> Rule:
+    return require(
+        in_cube(left, right),
+        conforming(left, right),
+        on_a5(combinations((left, right, dst), *A5_MATRIX_TYPES), a5_layouts(left, right)),
+    )
+
+
+def row_product(left: Term, right: Term) -> Rule:
+    return require(
+        in_cube(left, right),
+        full_precision(left, right),
+        one_row(left, right),
+        on_a5(conforming(left, right), a5_layouts(left, right)),
+    )
+
+
+bias_row = require(lives_in(Space.BIAS, bias), bias.rows == 1, same_dtype(dst, bias), on_a5(row_major(bias)))
+
+
+class Product(TileOp):
+    result = optional(gives(TENSOR))
+    syntax = "ins(%* : !*) outs(%dst : !*){attrs}[? -> !result?]"
+    runs_on = Pipe.M
+
+
+class Phased(Product):
+    acc_phase = prop(AccPhase, "accPhase", default=AccPhase.UNSPECIFIED)
+
+
+class Plain(Phased):
+    lhs = reads()
+    rhs = reads()
+    dst = writes()
+
+
+class Accumulating(Phased):
+    acc_in = reads()
+    lhs = reads()
+    rhs = reads()
+    dst = writes()
+    rules = require(accumulator(acc_in))
+
+
+class Biased(Phased):
+    a = reads()
+    b = reads()
+    bias = reads()
+    dst = writes()
+
+
+lhs, rhs = Ref("lhs"), Ref("rhs")
+
+
+class TMatmul(Plain):
+    """Multiply two matrices: `dst = lhs @ rhs`."""
+
+    name = "pto.tmatmul"
+    rules = require(matrix_product(lhs, rhs), on_a3(combinations((lhs, rhs, dst), *TYPES)))
+
+
+class TMatmulAcc(Accumulating):
+    """Add a product to an accumulator: `dst = acc_in + lhs @ rhs`. On a device the two are the same bytes."""
+
+    name = "pto.tmatmul.acc"
+    rules = require(matrix_product(lhs, rhs), on_a3(full_precision(lhs, rhs)))
+
+
+class TMatmulBias(Biased):
+    """Multiply two matrices and add a row to each row of the product: `dst = a @ b + bias`."""
+
+    name = "pto.tmatmul.bias"
+    rules = require(matrix_product(a, b), on_a3(combinations((a, b, dst), *TYPES)), bias_row)
+
+
+class TGemv(Plain):
+    """Multiply a row by a matrix: `dst = lhs @ rhs`."""
+
+    name = "pto.tgemv"
+    rules = require(row_product(lhs, rhs), combinations((lhs, rhs, dst), *TYPES))
+
+
+class TGemvAcc(Accumulating):
+    """Add a row times a matrix to an accumulator: `dst = acc_in + lhs @ rhs`."""
+
+    name = "pto.tgemv.acc"
+    rules = require(row_product(lhs, rhs))
+
+
+class TGemvBias(Biased):
+    """Multiply a row by a matrix and add a row: `dst = a @ b + bias`."""
+
+    name = "pto.tgemv.bias"
+    rules = require(row_product(a, b), combinations((a, b, dst), *TYPES), bias_row)
+
+
+def sized(tile: Term, *, shape: tuple[Term, Term], valid: tuple[Term, Term]) -> Rule:
+    return require(
+        tile.rows == shape[0],
+        tile.cols == shape[1],
+        tile.valid_rows == valid[0],
+        tile.valid_cols == valid[1],
+    )
+
+
+groups, valid_groups = ceil_div(a.cols, MX_GROUP), ceil_div(a.valid_cols, MX_GROUP)
+
+scaled_matrices = require(
+    a.cols.multiple_of(2 * MX_GROUP),
+    b.rows.multiple_of(2 * MX_GROUP),
+    sized(a_scale, shape=(a.rows, groups), valid=(a.valid_rows, valid_groups)),
+    sized(b_scale, shape=(groups, b.cols), valid=(valid_groups, b.valid_cols)),
+    zz(a_scale),
+    nn(b_scale),
+    a_scale.fractal == 32,
+    b_scale.fractal == 32,
+)
+scaled_row = require(
+    one_row(a, b),
+    sized(a_scale, shape=(a.valid_rows, valid_groups), valid=(a.valid_rows, valid_groups)),
+    sized(b_scale, shape=(valid_groups, b.cols), valid=(valid_groups, b.valid_cols)),
+)
+
+
+class Scaled(Product):
+    a = reads()
+    a_scale = reads()
+    b = reads()
+    b_scale = reads()
+    rules = require(
+        is_a5,
+        in_cube(a, b),
+        lives_in(Space.SCALING, a_scale, b_scale),
+        combinations((a, b, dst), *MX_TYPES),
+        conforming(a, b, least=1),
+        a5_layouts(a, b),
+    )
+
+
+class ScaledPlain(Scaled, Phased):
+    dst = writes()
+
+
+class ScaledAccumulating(Scaled, Phased):
+    c_in = reads()
+    a = reads()
+    a_scale = reads()
+    b = reads()
+    b_scale = reads()
+    dst = writes()
+    rules = require(lives_in(Space.ACC, c_in), same_dtype(dst, c_in), same_valid(dst, c_in))
+
+
+class ScaledBiased(Scaled):
+    bias = reads()
+    dst = writes()
+    rules = require(bias_row)
+
+
+class TMatmulMx(ScaledPlain):
+    """Multiply two MX matrices, in which each run of 32 elements along K has its own scale."""
+
+    name = "pto.tmatmul.mx"
+    rules = require(scaled_matrices)
+
+
+class TMatmulMxAcc(ScaledAccumulating):
+    """Add the product of two MX matrices to the accumulator `c_in`."""
+
+    name = "pto.tmatmul.mx.acc"
+    rules = require(scaled_matrices)
+
+
+class TMatmulMxBias(ScaledBiased):
+    """Multiply two MX matrices and add `bias` to each row of the product."""
+
+    name = "pto.tmatmul.mx.bias"
+    rules = require(scaled_matrices)
+
+
+class TGemvMx(ScaledPlain):
+    """Multiply an MX row by an MX matrix; each run of 32 elements along K has its own scale."""
+
+    name = "pto.tgemv.mx"
+    rules = require(scaled_row)
+
+
+class TGemvMxAcc(ScaledAccumulating):
+    """Add an MX row times an MX matrix to the accumulator `c_in`."""
+
+    name = "pto.tgemv.mx.acc"
+    rules = require(scaled_row)
+
+
+class TGemvMxBias(ScaledBiased):
+    """Multiply an MX row by an MX matrix and add `bias`."""
+
+    name = "pto.tgemv.mx.bias"
+    rules = require(scaled_row, bias.cols == dst.cols, same_valid(dst, bias))
+
+
+class TGetScaleAddr(TileOp):
+    """Bind `dst` to the address at which the cube unit looks for the MX scales of `src`. No data moves."""
+
+    name = "pto.tget_scale_addr"
+    src = operand(TILE)
+    dst = operand(TILE)
+    runs_on = Pipe.S
+    affinity = Core.CUBE
+
+    _across, _down = ceil_div(src.valid_cols, MX_GROUP), ceil_div(src.valid_rows, MX_GROUP)
+    rules = require(
+        is_a5,
+        src.space.among(Space.LEFT, Space.RIGHT),
+        lives_in(Space.SCALING, dst),
+        when(
+            src.space == Space.LEFT,
+            sized(dst, shape=(src.rows, _across), valid=(src.valid_rows, _across)),
+            otherwise=sized(dst, shape=(_down, src.cols), valid=(_down, src.valid_cols)),
+        ),
+    )

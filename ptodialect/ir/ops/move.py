@@ -1,0 +1,252 @@
+"""Moves between on-chip memories: of a whole tile, out of a window, or into one."""
+
+from ptodialect.ir.enums import AccToVecMode, InsertMode, MxGroupAxis, Pipe, ReluPreMode, SLayout, Space
+from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
+from ptodialect.ir.kinds import I64, INDEX, TENSOR
+from ptodialect.ir.op import Apart, Core
+from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.ops.routes import fixpipe_options, fp, goes, quantizes, rectifies, routes
+from ptodialect.ir.rules.logic import (
+    advise,
+    choose,
+    described,
+    is_a3,
+    is_a5,
+    known,
+    on_a3,
+    on_a5,
+    require,
+    surely,
+    when,
+)
+from ptodialect.ir.rules.surroundings import placed
+from ptodialect.ir.rules.terms import Ref, Rule
+from ptodialect.ir.rules.vocabulary import (
+    ceil_div,
+    combinations,
+    dst,
+    full_precision,
+    in_vec,
+    nd,
+    nz,
+    round_up,
+    row_major,
+    same_dtype,
+    same_shape,
+    src,
+    zn,
+    zz,
+)
+
+VEC, MAT, LEFT, RIGHT, ACC = Space.VEC, Space.MAT, Space.LEFT, Space.RIGHT, Space.ACC
+BIAS, SCALING = Space.BIAS, Space.SCALING
+
+index_row, index_col = Ref("index_row").constant, Ref("index_col").constant
+
+
+class Move(TileOp):
+    acc_to_vec_mode = optional(prop(AccToVecMode, "accToVecMode"))
+    relu_pre_mode = prop(ReluPreMode, "reluPreMode", default=ReluPreMode.NO_RELU)
+    affinity = choose((src.space == VEC, Core.VECTOR), otherwise=Core.CUBE)
+    rules = require(when(acc_to_vec_mode.present, goes(ACC, VEC)))
+
+
+class TMov(Move):
+    """Copy a tile to another memory or layout. An accumulator can be scaled and rectified on the way.
+
+    When `fp` is not in scaling, it is a scratch tile instead, and the op packs the shared exponents of
+    `tquant.mx`, grouped along `grpAxis`, into the ZZ layout that the cube unit reads.
+    """
+
+    name = "pto.tmov"
+    src = reads()
+    dst = writes()
+    fp = optional(reads())
+    pre_quant_scalar = optional(operand(I64))
+    grp_axis = optional(prop(MxGroupAxis, "grpAxis"))
+    result = optional(gives(TENSOR))
+    syntax = (
+        "ins(%src : !src[?, %fp : !fp?][?, %pre_quant_scalar : !pre_quant_scalar?]) "
+        "outs(%dst : !dst){attrs}[? -> !result?]"
+    )
+    runs_on = choose(
+        (goes(MAT, LEFT, RIGHT, BIAS), Pipe.MTE1),
+        (goes(MAT, SCALING) & dst.of("f8E8M0"), Pipe.MTE1),
+        (src.space.among(MAT, ACC), Pipe.FIX),
+        otherwise=Pipe.V,
+    )
+
+    _packs = described(fp, "a tile outside scaling", surely(fp.space != SCALING))
+    _along_rows = surely(grp_axis == MxGroupAxis.AXIS0)
+    _padded_bytes = round_up(dst.valid_rows, 16) * dst.valid_cols
+    _packing = advise(
+        "a third tile outside scaling selects the form that packs MX exponents",
+        is_a5,
+        result.absent,
+        pre_quant_scalar.absent,
+        ~rectifies,
+        in_vec(src, dst, fp),
+        known(src.valid),
+        known(dst.valid),
+        same_dtype(src, dst, fp),
+        src.of("ui8 hif8 f8E8M0"),
+        nd(src),
+        zz(dst),
+        src.valid_rows * src.valid_cols == dst.valid_rows * dst.valid_cols,
+        when(
+            _along_rows,
+            src.valid_rows >= 2,
+            src.valid_rows.multiple_of(2),
+            src.valid_cols.multiple_of(16),
+            src.valid_cols == src.cols,
+            otherwise=(
+                dst.valid_cols.multiple_of(2),
+                when(src.valid_rows != 1, src.valid_cols == src.cols),
+                src.nbytes >= _padded_bytes,
+                dst.nbytes >= _padded_bytes,
+                fp.nbytes >= ceil_div(dst.valid_rows, 16) * dst.valid_cols + 64,
+            ),
+        ),
+    )
+    _copying = require(
+        grp_axis.absent,
+        on_a3(full_precision(src, dst)),
+        src.space.among(MAT, VEC, ACC),
+        when(src.space == MAT, dst.space.among(LEFT, RIGHT, BIAS, SCALING)),
+        when(src.space == ACC, dst.space.among(MAT, VEC)),
+        when(src.space == VEC, when(is_a3, in_vec(dst), otherwise=dst.space.among(VEC, MAT))),
+        when(is_a3, same_shape(src, dst), otherwise=when(src.space == MAT, same_shape(src, dst))),
+        fixpipe_options,
+        when(fp.present, src.of("int32 f32")),
+        when(
+            quantizes,
+            Move.acc_to_vec_mode.among(AccToVecMode.SINGLE_MODE_VEC0, AccToVecMode.SINGLE_MODE_VEC1),
+        ),
+        when(fp.present | rectifies, nz(src)),
+        on_a3(when(goes(ACC, MAT), dst.fractal == 512, when(fp.present, nz(dst)))),
+    )
+    rules = require(
+        when(_packs, _packing, otherwise=_copying),
+        when(_packs, placed("given three different tiles", lambda op: len({op.src, op.dst, op.fp}) == 3)),
+    )
+    apart = (Apart(dst, (src, fp), only=_packs), Apart(fp, (src,), only=_packs))
+
+
+def converts(*, plain: dict[str, str], scaled: dict[str, str]) -> Rule:
+    """What an NZ accumulator of each element type may become, without and with a scale."""
+    return nz(src) & when(
+        quantizes,
+        combinations((src, dst), *scaled.items()),
+        otherwise=combinations((src, dst), *plain.items()),
+    )
+
+
+A3_ELEMENTS = "int8 f16 bf16 f32"
+A5_ELEMENTS = f"{A3_ELEMENTS} fp8 hif8 fp4"
+
+a3_acc_to_mat = (
+    converts(plain={"f32": "f16 bf16"}, scaled={"f32": "int8", "int32": "int8 int16 f16"}),
+    nz(dst),
+    dst.fractal == 512,
+)
+
+
+class Window(Move):
+    src = reads()
+    index_row = operand(INDEX)
+    index_col = operand(INDEX)
+    dst = writes()
+    fp = optional(reads())
+    pre_quant_scalar = optional(operand(I64))
+    rules = require(
+        index_row.constant >= 0,
+        index_col.constant >= 0,
+        fixpipe_options,
+        when(src.space != ACC, same_dtype(src, dst)),
+    )
+
+
+class TExtract(Window):
+    """Copy the window of `src` that starts at (`index_row`, `index_col`) and has the shape of `dst`.
+
+    An accumulator can be scaled and rectified on the way.
+    """
+
+    name = "pto.textract"
+    syntax = (
+        "ins(%src, %index_row, %index_col[?, %pre_quant_scalar?] : "
+        "!src, !index_row, !index_col[?, !pre_quant_scalar?][? fp %fp : !fp?]) outs(%dst : !dst){attrs}"
+    )
+    runs_on = choose((src.space == MAT, Pipe.MTE1), (goes(VEC, VEC), Pipe.V), otherwise=Pipe.FIX)
+
+    _by_rows = row_major(src) | (src.slayout == SLayout.ROW_MAJOR)
+    _a5_from_acc = converts(
+        plain={"f32": "f16 bf16 f32"},
+        scaled={"f32": "int8 f16 bf16 f32 fp8", "int32": "int8 f16 bf16"},
+    )
+    rules = require(
+        index_row + dst.rows <= src.rows,
+        index_col + dst.cols <= src.cols,
+        on_a3(
+            when(fp.absent, dst.of(A3_ELEMENTS)),
+            routes(
+                {
+                    (MAT, LEFT): (_by_rows, zz(dst)),
+                    (MAT, RIGHT): (_by_rows, zn(dst)),
+                    (VEC, VEC): (),
+                    (ACC, MAT): a3_acc_to_mat,
+                }
+            ),
+        ),
+        on_a5(
+            dst.of(A5_ELEMENTS),
+            routes(
+                {
+                    (MAT, LEFT): (_by_rows, nz(dst)),
+                    (MAT, RIGHT): (zn(src) | nz(src), zn(dst)),
+                    (MAT, SCALING): (zn(src) | nz(src),),
+                    (VEC, VEC): (nd(src, dst),),
+                    (VEC, MAT): (),
+                    (ACC, MAT): (_a5_from_acc, nz(dst)),
+                    (ACC, VEC): (_a5_from_acc, nd(dst)),
+                }
+            ),
+        ),
+    )
+
+
+class TInsert(Window):
+    """Copy the valid region of `src` into `dst` at (`index_row`, `index_col`), and keep the rest of `dst`.
+
+    An accumulator can be scaled and rectified on the way.
+    """
+
+    name = "pto.tinsert"
+    tinsert_mode = optional(prop(InsertMode, "tinsertMode"))
+    syntax = (
+        "ins(%src, %index_row, %index_col : !src, !index_row, !index_col[? fp %fp : !fp?]"
+        "[? pre_quant %pre_quant_scalar : !pre_quant_scalar?]) outs(%dst : !dst){attrs}"
+    )
+    runs_on = choose((goes(VEC, VEC), Pipe.V), (goes(VEC, MAT), Pipe.MTE3), otherwise=Pipe.FIX)
+
+    _a5_from_vec = src.of(f"int32 {A5_ELEMENTS}") & (nd(src) | nz(src))
+    _a5_from_acc = converts(
+        plain={"f32": "f16 bf16 f32", "int32": "int32"},
+        scaled={"f32": "int8 f16 bf16 f32 fp8 hif8", "int32": "int8 f16 bf16"},
+    )
+    rules = require(
+        index_row + src.valid_rows <= dst.rows,
+        index_col + src.valid_cols <= dst.cols,
+        on_a3(routes({(VEC, VEC): (src.of(A3_ELEMENTS),), (ACC, MAT): a3_acc_to_mat})),
+        on_a5(
+            routes(
+                {
+                    (VEC, VEC): (_a5_from_vec, dst.blayout == src.blayout, dst.slayout == src.slayout),
+                    (VEC, MAT): (_a5_from_vec, nz(dst)),
+                    (ACC, MAT): (_a5_from_acc, nz(dst)),
+                    (ACC, VEC): (_a5_from_acc, nd(dst) | nz(dst)),
+                }
+            )
+        ),
+        when(tinsert_mode.present, goes(VEC, MAT), nz(src)),
+    )

@@ -1,0 +1,194 @@
+"""Quantisation to 8-bit integers and to the MX formats, and the way back."""
+
+from ptodialect.ir.enums import MxGroupAxis, QuantScaleAlg, QuantType, VecStoreMode
+from ptodialect.ir.fields import optional, prop, reads, scratch, writes
+from ptodialect.ir.op import Apart
+from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.properties import BOOL
+from ptodialect.ir.rules.logic import described, is_a3, is_a5, known, on_a3, require, when
+from ptodialect.ir.rules.terms import Rule, Term, as_term
+from ptodialect.ir.rules.vocabulary import (
+    col_major,
+    dst,
+    each,
+    elements,
+    full_precision,
+    in_vec,
+    nd,
+    round_up,
+    row_major,
+    same_dtype,
+    same_shape,
+    same_valid,
+    src,
+)
+
+
+def one_per_row(tile: Term) -> Rule:
+    return col_major(tile) & (tile.valid_rows == dst.valid_rows) & (tile.valid_cols == 1)
+
+
+class TQuant(VectorOp):
+    """Quantise f32 to 8-bit integers: multiply each row by its `fp`, add its `offset` if any, and round."""
+
+    name = "pto.tquant"
+    src = reads()
+    fp = reads()
+    offset = optional(reads())
+    tmp = optional(scratch(only=is_a3))
+    dst = writes()
+    quant_type = prop(QuantType)
+    syntax = "ins(%src, %fp[?, %offset?] : !*) outs(%dst[?, %tmp?] : !*){attrs}"
+    rules = require(
+        quant_type.among(QuantType.INT8_SYM, QuantType.INT8_ASYM),
+        when(quant_type == QuantType.INT8_ASYM, offset.present, otherwise=offset.absent),
+        elements(src, offset, tmp, a3="f32"),
+        dst.of("int8"),
+        full_precision(fp),
+        same_valid(src, dst),
+        on_a3(
+            row_major(src, dst, tmp),
+            same_shape(src, tmp),
+            same_valid(src, tmp),
+            each(fp, offset, rule=one_per_row),
+            needs_scratch(known(src.valid)),
+        ),
+    )
+
+
+class TDequant(VectorOp):
+    """Turn integers back into f32, with one scale and one offset a row: `dst = (src - offset) * scale`."""
+
+    name = "pto.tdequant"
+    src = reads()
+    scale = reads()
+    offset = reads()
+    dst = writes()
+    rules = require(src.of("int8 int16"), elements(scale, offset, dst, a3="f32"), on_a3(row_major(src, dst)))
+
+
+rows, cols = src.valid_rows, src.valid_cols
+groups = (rows * (cols // 32)).called("the number of groups")
+
+
+def valid_is(tile: Term, rows: Term | int, cols: Term) -> Rule:
+    return (tile.valid_rows == rows) & (tile.valid_cols == cols)
+
+
+def one_per_column_group(tile: Term) -> Rule:
+    return valid_is(tile, rows // 32, cols) & (tile.cols == src.cols)
+
+
+def one_per_row_group(tile: Term) -> Rule:
+    return when(tile.valid_rows == 1, tile.valid_cols == groups, otherwise=valid_is(tile, rows, cols // 32))
+
+
+def gapless(tile: Term) -> Rule:
+    return when(tile.valid_rows != 1, tile.valid_cols == tile.cols)
+
+
+class TQuantMx(VectorOp):
+    """Quantise to MXFP8 or MXFP4, in groups of 32 along `grpAxis` that each share one exponent.
+
+    `exp` receives the exponents, `max` each group's largest magnitude, and `scaling` the factors applied.
+    `exp_zz` receives the exponents again in the ZZ layout; `tmov` is the newer way to get those.
+    """
+
+    name = "pto.tquant.mx"
+    src = reads()
+    dst = writes()
+    exp = writes()
+    max = writes()
+    scaling = writes()
+    exp_zz = optional(writes())
+    quant_type = prop(QuantType)
+    quant_scale_alg = prop(QuantScaleAlg, "quantScaleAlg", default=QuantScaleAlg.OCP, shown=True)
+    store_mode = optional(prop(VecStoreMode, "storeMode"))
+    grp_axis = prop(MxGroupAxis, "grpAxis", default=MxGroupAxis.AXIS1, shown=True)
+    interleave = prop(BOOL, default=False, shown=True)
+    syntax = "ins(%src : !src) outs(%* : !*){attrs}"
+
+    _tiles = (src, dst, exp, max, scaling, exp_zz)
+    _interleaved = interleave.among(True)
+    _to_fp4 = quant_type == QuantType.MXFP4_E2M1
+    _down_columns = require(
+        exp_zz.absent,
+        rows.multiple_of(32),
+        each(max, scaling, rule=one_per_column_group),
+        when(_to_fp4 & src.of("f16"), dst.cols.multiple_of(32)),
+        when(
+            _interleaved,
+            src.of("f16 bf16"),
+            rows.multiple_of(64),
+            src.rows.multiple_of(64),
+            valid_is(exp, rows // 64, 2 * cols),
+            exp.rows == src.rows // 64,
+            exp.cols == round_up(2 * src.cols, 32),
+            otherwise=one_per_column_group(exp),
+        ),
+    )
+    _unrolled = described(
+        src,
+        "over 1024 elements, in whole runs of 256",
+        (src.volume > 1024) & src.volume.multiple_of(256) & (rows * cols).multiple_of(256),
+    )
+    _flat_exponents = require(
+        cols == src.cols,
+        when(
+            src.of("f32"),
+            scaling.volume >= round_up(groups, 64),
+            when(_unrolled, scaling.volume >= round_up(2 * groups, 64)),
+            otherwise=(quant_scale_alg == QuantScaleAlg.OCP, scaling.volume >= round_up(groups, 128)),
+        ),
+    )
+    _along_rows = require(
+        ~_interleaved,
+        cols.multiple_of(32),
+        each(exp, max, scaling, rule=one_per_row_group),
+        each(max, scaling, rule=gapless),
+        when(~_to_fp4, dst.cols == src.cols),
+        when(exp.rows == 1, _flat_exponents, otherwise=(exp.valid_rows != 1, src.of("f32"))),
+    )
+    rules = require(
+        is_a5,
+        in_vec(*_tiles),
+        nd(*_tiles),
+        quant_type.among(QuantType.MXFP8, QuantType.MXFP4_E2M1),
+        src.of("f16 bf16 f32"),
+        same_dtype(src, max, scaling),
+        elements(exp, exp_zz, a3="int8"),
+        each(src, dst, exp, max, scaling, rule=lambda tile: known(tile.valid)),
+        rows > 0,
+        cols > 0,
+        dst.valid_rows == rows,
+        when(
+            _to_fp4,
+            src.of("f16 bf16"),
+            dst.of("f4E2M1x2"),
+            cols == 2 * dst.valid_cols,
+            src.cols == 2 * dst.cols,
+            otherwise=(dst.of("int8"), dst.valid_cols == cols),
+        ),
+        when(grp_axis == MxGroupAxis.AXIS0, _down_columns, otherwise=_along_rows),
+        when(
+            exp_zz.present,
+            store_mode.present,
+            quant_scale_alg == QuantScaleAlg.OCP,
+            known(exp_zz.valid),
+            exp_zz.valid_rows * exp_zz.valid_cols == groups,
+            otherwise=store_mode.absent,
+        ),
+        # A 16-bit source has its spare columns zeroed, in whole registers of 128 elements.
+        when(
+            src.of("f16 bf16") & (cols < src.cols) & as_term(128).multiple_of(src.cols),
+            (rows * src.cols).multiple_of(128),
+        ),
+    )
+    apart = (
+        Apart(dst, (src,)),
+        Apart(exp, (src, dst)),
+        Apart(max, (src, dst, exp)),
+        Apart(scaling, (src, dst, exp, max)),
+        Apart(exp_zz, (src, dst, exp, max, scaling)),
+    )

@@ -1,0 +1,123 @@
+"""Ops that rearrange tiles without computing: transposition, padding and concatenation."""
+
+from ptodialect.ir.enums import PadValue, Pipe, Space
+from ptodialect.ir.fields import optional, prop, reads, scratch, writes
+from ptodialect.ir.hardware import BLOCK_BYTES
+from ptodialect.ir.kinds import DATA
+from ptodialect.ir.op import Apart
+from ptodialect.ir.ops.base import TileOp, VectorOp
+from ptodialect.ir.ops.routes import goes
+from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.rules.logic import advise, choose, described, known, on_a3, on_a5, require, surely, when
+from ptodialect.ir.rules.surroundings import has_attribute
+from ptodialect.ir.rules.terms import Rule, Term
+from ptodialect.ir.rules.vocabulary import dst, each, identical, in_vec, row_major, same_dtype, src
+
+ELEMENTS = "int8 int16 int32 f16 bf16 f32"
+
+
+def lines_fill_blocks(tile: Term) -> Rule:
+    return when(
+        row_major(tile),
+        (tile.cols * tile.itemsize).multiple_of(BLOCK_BYTES),
+        otherwise=(tile.rows * tile.itemsize).multiple_of(BLOCK_BYTES),
+    )
+
+
+class TTrans(VectorOp):
+    """Transpose a tile: `dst[j, i] = src[i, j]`."""
+
+    name = "pto.ttrans"
+
+    # Other shapes are transposed element by element, with no use of the scratch tile.
+    _by_blocks = described(
+        "the transpose",
+        "done in whole blocks",
+        dst.cols.multiple_of(choose((src.itemsize == 1, 32), otherwise=16))
+        & (src.cols * src.itemsize).multiple_of(BLOCK_BYTES)
+        & (src.cols * src.itemsize <= 255 * BLOCK_BYTES),
+    )
+    src = reads()
+    tmp = optional(scratch(only=_by_blocks))
+    dst = writes()
+    rules = require(
+        same_dtype(src, dst, tmp),
+        src.of(ELEMENTS),
+        on_a3(
+            row_major(src),
+            when(_by_blocks, tmp.nbytes >= src.nbytes),
+            needs_scratch(when(_by_blocks, known(src.valid))),
+        ),
+        tmp.nbytes >= BLOCK_BYTES,
+        on_a5(each(src, dst, rule=lines_fill_blocks)),
+    )
+    apart = (Apart(dst, (src,)), Apart(dst, (tmp,), only=_by_blocks))
+
+
+class TFillPad(TileOp):
+    """Copy the valid region of `src`, and fill the rest of `dst` with the pad value of its type."""
+
+    name = "pto.tfillpad"
+    src = reads(DATA)
+    dst = writes(DATA)
+    pad_value = optional(prop(PadValue, "padValue"))
+    runs_on = choose((goes(Space.MAT, Space.MAT), Pipe.MTE1), otherwise=Pipe.V)
+
+    _expands = ~identical(dst.shape, src.shape)
+    rules = require(
+        advise("the shapes and addresses choose the mode; remove the attribute", ~has_attribute("mode")),
+        each(src, dst, rule=lambda data: (data.rank == 2) & surely(data.itemsize.among(1, 2, 4))),
+        dst.itemsize == src.itemsize,
+        when(
+            _expands,
+            each(src, dst, rule=lambda data: surely(data.space == Space.VEC)),
+            dst.rows >= src.rows,
+            dst.cols >= src.cols,
+        ),
+        when(goes(Space.MAT, Space.MAT), dst == src),
+        dst.pad != PadValue.NULL,
+        when(pad_value.present, surely(dst.space == Space.MAT), pad_value == dst.pad),
+    )
+    apart = (Apart(dst, (src,), only=_expands),)
+
+
+def side_by_side(*sources: Term) -> Rule:
+    return require(
+        in_vec(*sources, dst),
+        on_a5(row_major(*sources, dst)),
+        each(*sources, rule=lambda source: source.valid_rows == dst.valid_rows),
+    )
+
+
+class TConcat(VectorOp):
+    """Join two tiles side by side: each row of `dst` is the valid part of `src0`'s, then of `src1`'s."""
+
+    name = "pto.tconcat"
+    src0 = reads()
+    src1 = reads()
+    dst = writes()
+    rules = require(
+        same_dtype(src0, src1, dst),
+        dst.of(ELEMENTS),
+        side_by_side(src0, src1),
+        src0.valid_cols + src1.valid_cols <= dst.cols,
+    )
+
+
+class TConcatIdx(VectorOp):
+    """Join two tiles side by side, taking as much of each row as its index tile's first column says."""
+
+    name = "pto.tconcatidx"
+    src0 = reads()
+    src1 = reads()
+    src0_idx = reads()
+    src1_idx = reads()
+    dst = writes()
+    rules = require(
+        same_dtype(src0, src1, dst),
+        same_dtype(src0_idx, src1_idx),
+        dst.of("i8 i16 i32 f16 bf16 f32"),
+        src0_idx.of("i8 i16 i32"),
+        side_by_side(src0, src1, src0_idx, src1_idx),
+        each(src0_idx, src1_idx, rule=lambda lengths: lengths.valid_cols >= 1),
+    )

@@ -1,0 +1,38 @@
+"""Words for ops that carry data from one memory to another."""
+
+from collections.abc import Mapping, Sequence
+
+from ptodialect.ir.enums import ReluPreMode, Space
+from ptodialect.ir.rules.logic import described, on_a3, require, when
+from ptodialect.ir.rules.terms import Ref, Rule
+from ptodialect.ir.rules.vocabulary import dst, full_precision, lives_in, src
+from ptodialect.ir.wording import either
+
+fp, pre_quant_scalar, relu_pre_mode = map(Ref, ("fp", "pre_quant_scalar", "relu_pre_mode"))
+
+
+def goes(source: Space, *targets: Space) -> Rule:
+    rule = (src.space == source) & dst.space.among(*targets)
+    return described("the route", f"from {source} to {either(targets)}", rule)
+
+
+def routes(table: Mapping[tuple[Space, Space], Sequence[Rule]]) -> Rule:
+    """The pairs of memories that `src` and `dst` may be in, each with the rules of that route."""
+    targets: dict[Space, list[Space]] = {}
+    for source, target in table:
+        targets.setdefault(source, []).append(target)
+    return require(
+        src.space.among(*targets),
+        *(when(src.space == source, dst.space.among(*allowed)) for source, allowed in targets.items()),
+        *(when(goes(*route), *rules) for route, rules in table.items() if rules),
+    )
+
+
+# Data that leaves acc can be scaled, by column (`fp`) or as a whole, and rectified on the way.
+quantizes = fp.present | pre_quant_scalar.present
+rectifies = relu_pre_mode.called("reluPreMode") != ReluPreMode.NO_RELU
+fixpipe_options = require(
+    when(fp.present, pre_quant_scalar.absent, lives_in(Space.SCALING, fp), on_a3(full_precision(fp))),
+    when(quantizes, lives_in(Space.ACC, src)),
+    when(rectifies, lives_in(Space.ACC, src)),
+)

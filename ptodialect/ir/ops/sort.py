@@ -1,0 +1,167 @@
+"""Sorting. A sorted tile holds 8-byte pairs of a value and its index, largest value first."""
+
+from xdsl.dialects.builtin import VectorType
+from xdsl.ir import Attribute
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+from ptodialect.ir.facets import shape_of
+from ptodialect.ir.fields import operand, optional, prop, reads, scratch, variadic, writes
+from ptodialect.ir.kinds import DATA, INTEGER, TILE, instances
+from ptodialect.ir.op import Apart
+from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.properties import BOOL
+from ptodialect.ir.rules.logic import every, known, on_a3, require, unless, when
+from ptodialect.ir.rules.terms import Derived, Rule, Term, Topic
+from ptodialect.ir.rules.vocabulary import same_dtype, vector_tiles
+from ptodialect.ir.syntax.pieces import Dictionary, Draft, Piece, Plan
+from ptodialect.ir.syntax.template import one_of
+
+
+class TSort32(VectorOp):
+    """Sort each run of 32 elements, and write the values paired with their entries of `idx`."""
+
+    name = "pto.tsort32"
+    src = reads()
+    idx = reads()
+    tmp = optional(scratch())
+    dst = writes()
+    rules = require(
+        vector_tiles(src, idx, tmp, dst),
+        same_dtype(src, dst),
+        src.of("f16 f32"),
+        idx.of("int32"),
+        on_a3(when(tmp.present, known(tmp.nbytes), tmp.nbytes >= src.nbytes)),
+        unless(
+            src.valid_cols.multiple_of(32),
+            needs_scratch(when(known(src.valid_cols), known(src.valid_rows))),
+        ),
+    )
+    apart = (Apart(dst, (src, idx)),)
+
+
+class ListThenOne(Piece):
+    """A list of operands, of which the last belongs to another field than the rest."""
+
+    def __init__(self, rest: str, last: str) -> None:
+        self.keys = (rest, last)
+
+    def parse(self, parser: Parser, draft: Draft) -> None:
+        *rest, last = parser.parse_comma_separated_list(
+            parser.Delimiter.NONE, parser.parse_unresolved_operand
+        )
+        if not rest:
+            parser.raise_error(f"expected ',' and the operand {self.keys[1]}")
+        draft.operands |= zip(self.keys, (rest, [last]), strict=True)
+
+    def print(self, printer: Printer, plan: Plan) -> None:
+        printer.print_list(
+            (value for key in self.keys for value in plan.values[key]), printer.print_ssa_value
+        )
+
+    def fits(self, plan: Plan) -> bool:
+        return all(plan.values[key] for key in self.keys)
+
+
+class Exhausted(Piece):
+    """`{exhausted = true}` among the inputs: always printed, and optional to a reader."""
+
+    keys = ("exhausted",)
+
+    def parse(self, parser: Parser, draft: Draft) -> None:
+        if parser.parse_optional_punctuation("{"):
+            parser.parse_keyword("exhausted")
+            parser.parse_punctuation("=")
+            draft.properties["exhausted"] = BOOL.encode(parser.parse_identifier() == "true")
+            parser.parse_punctuation("}")
+
+    def print(self, printer: Printer, plan: Plan) -> None:
+        printer.print_string("{exhausted = ")
+        printer.print_attribute(plan.op.properties["exhausted"])
+        printer.print_string("}")
+
+    def fits(self, plan: Plan) -> bool:
+        return "exhausted" in plan.op.properties
+
+
+class OverridingDictionary(Dictionary):
+    """A dictionary that may repeat a property spelled before it, and then wins."""
+
+    def parse(self, parser: Parser, draft: Draft) -> None:
+        earlier, draft.properties = draft.properties, {}
+        super().parse(parser, draft)
+        draft.properties = earlier | draft.properties
+
+
+def one_row(data: Term) -> Rule:
+    return (data.rank == 2) & (data.rows == 1)
+
+
+def total_length(lists: Term) -> Term:
+    def add(types: tuple[Attribute, ...]) -> int | None:
+        lengths = [(shape_of(type) or (None,))[-1] for type in types]
+        return None if None in lengths else sum(length or 0 for length in lengths)
+
+    return Derived("the total column count of {}", add, lists, topic=Topic.SHAPE)
+
+
+class TMrgSort(VectorOp):
+    """Merge sorted runs.
+
+    With one source, each four runs of `block_len` elements become one. Two to four sources become one run,
+    and `excuted` receives how many pairs each gave; `exhausted` stops the merge when any of them runs out.
+    """
+
+    name = "pto.tmrgsort"
+    srcs = variadic(reads(DATA))
+    block_len = optional(operand(INTEGER))
+    dsts = variadic(writes(DATA))
+    tmp = optional(scratch(DATA))
+    excuted = optional(operand())
+    exhausted = prop(BOOL, default=False)
+    directives = {  # noqa: RUF012
+        "srcs_and_block_len": ListThenOne("srcs", "block_len"),
+        "srcs_and_tmp": ListThenOne("srcs", "tmp"),
+        "dsts_and_excuted": ListThenOne("dsts", "excuted"),
+        "exhausted": Exhausted(),
+        "attrs": OverridingDictionary(),
+    }
+    _merged = "outs($dsts_and_excuted : !dsts, !excuted)$attrs"
+    syntax = one_of(
+        "ins($srcs_and_block_len : !srcs, !block_len) outs(%dsts : !dsts){attrs}",
+        f"ins($srcs_and_tmp $exhausted : !srcs, !tmp) {_merged}",
+        f"ins(%srcs no_tmp $exhausted : !srcs) {_merged}",
+    )
+
+    _src, _dst = srcs[0], dsts[0]
+    _within_one = require(
+        block_len.present,
+        block_len.constant > 0,
+        block_len.constant.multiple_of(64),
+        _dst.of("f16 f32"),
+        _dst.cols == _src.cols,
+    )
+    _of_several = require(
+        excuted.present,
+        excuted.is_a(instances("a vector", VectorType)),
+        excuted.shape == (4,),
+        excuted.of("int16"),
+        when(
+            tmp.present,
+            one_row(tmp),
+            same_dtype(_dst, tmp),
+            tmp.cols >= _dst.cols,
+            tmp.cols >= total_length(srcs),
+            otherwise=block_len.absent,
+        ),
+        needs_scratch(every(srcs, rule=lambda src: src.is_a(TILE))),
+    )
+    rules = require(
+        srcs.count.between(1, 4),
+        dsts.count == 1,
+        one_row(_dst),
+        every(srcs, rule=lambda src, dst=_dst: one_row(src) & same_dtype(dst, src)),
+        when(srcs.count == 1, _within_one, otherwise=_of_several),
+    )
+    apart = (Apart(dsts, (srcs, tmp)),)
