@@ -12,8 +12,8 @@ from ptodialect.ir.ops.vector_words import (
     NUMBERS,
     NUMBERS_AND_INT8,
     distinct,
+    implicit_scratch,
     named_a3,
-    scratch_at_level3,
 )
 from ptodialect.ir.rules.logic import advise, is_a3, known, on_a3, require, when
 from ptodialect.ir.rules.terms import Rule, Term
@@ -50,7 +50,7 @@ def remainder_rules(scratch_rows: int) -> Rule:
             tmp.valid_cols >= dst.valid_cols,
             tmp.volume >= scratch_rows * dst.cols,
         ),
-        scratch_at_level3(),
+        implicit_scratch(sized_by=dst),
     )
 
 
@@ -65,13 +65,13 @@ def power_rules(precision: Term) -> Rule:
         when(dst.of("int"), tmp.absent),
         alike(dst, tmp),
         on_a3(tmp.volume >= dst.volume),
-        scratch_at_level3(dst.of("float")),
+        implicit_scratch(needed=dst.of("float"), sized_by=dst),
     )
 
 
 def xor_scratch() -> Rule:
     fits = on_a3(tmp.is_a(TILE), same_dtype(dst, tmp), row_major(tmp), tmp.volume >= dst.volume)
-    return fits & scratch_at_level3()
+    return fits & implicit_scratch(sized_by=dst)
 
 
 class Binary(VectorOp):
@@ -173,7 +173,7 @@ class TPRelu(BinaryWithScratch):
             tmp.nbytes >= (dst.valid_rows + 1) * larger(round_up(ceil_div(dst.valid_cols, 8), 32), 32),
         ),
         when(named_a3 & tmp.present, distinct(src0, src1, tmp, dst)),
-        scratch_at_level3(),
+        implicit_scratch(sized_by=dst),
     )
 
 

@@ -10,7 +10,7 @@ from ptodialect.ir.ops.vector_words import (
     NUMBERS,
     NUMBERS_AND_BF16,
     NUMBERS_AND_INT8,
-    scratch_at_level3,
+    implicit_scratch,
 )
 from ptodialect.ir.rules.logic import is_a3, on_a3, on_a5, require, surely, when
 from ptodialect.ir.rules.vocabulary import (
@@ -82,7 +82,7 @@ class TSel(VectorOp):
             surely(tmp.itemsize == 4),
             when(dst.bits == 16, tmp.nbytes >= 16, otherwise=tmp.nbytes >= 8),
         ),
-        scratch_at_level3(),
+        implicit_scratch(),
     )
     apart = (Apart(dst, (mask,)), Apart(dst, (tmp,), only=is_a3))
 
@@ -104,5 +104,5 @@ class TSelS(VectorOp):
         elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8),
         on_a3(same_dtype(dst, tmp), row_major(tmp), tmp.volume >= src.cols),
         on_a5(row_major(mask)),
-        scratch_at_level3(),
+        implicit_scratch(sized_by=src),
     )

@@ -7,7 +7,7 @@ from ptodialect.ir.enums import Pipe
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
 from ptodialect.ir.kinds import I32, INTEGER
 from ptodialect.ir.ops.base import TileOp, VectorOp
-from ptodialect.ir.ops.vector_words import ALL_NUMBERS, NUMBERS, scratch_at_level3
+from ptodialect.ir.ops.vector_words import ALL_NUMBERS, NUMBERS, implicit_scratch
 from ptodialect.ir.properties import BOOL
 from ptodialect.ir.rules.logic import choose, first_known, is_a3, is_a5, on_a3, require, when
 from ptodialect.ir.rules.surroundings import Around
@@ -49,12 +49,12 @@ class TCI(TileOp):
             tmp.fractal == 512,
             when(dst.bits == 32, tmp.nbytes >= 768, otherwise=tmp.nbytes >= 1792),
         ),
-        scratch_at_level3(),
+        implicit_scratch(),
     )
 
 
 class TTri(VectorOp):
-    """A triangle of ones among zeros: where `j <= i + diagonal`, or with `upperOrLower = 1` where `j >= i + diagonal`."""
+    """Ones where `j <= i + diagonal` (`>=` when `upperOrLower` is 1), and zeros elsewhere."""
 
     name = "pto.ttri"
     diagonal = operand(INTEGER)

@@ -1,4 +1,4 @@
-"""Elementwise ops whose inputs may be valid over less than the output. Where only one is valid, it is copied."""
+"""Elementwise ops whose inputs may be valid over less than the output."""
 
 from ptodialect.ir.fields import reads, writes
 from ptodialect.ir.kinds import DATA

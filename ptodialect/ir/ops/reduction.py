@@ -11,9 +11,9 @@ from ptodialect.ir.ops.vector_words import (
     NUMBERS_AND_BF16,
     REPEAT_BYTES,
     has_data,
+    implicit_scratch,
     is_empty,
     is_set,
-    scratch_at_level3,
 )
 from ptodialect.ir.properties import BOOL
 from ptodialect.ir.rules.logic import is_a3, known, on_a3, on_a5, require, surely, unless, when
@@ -55,7 +55,7 @@ class ReductionWithScratch(VectorOp):
         nd(src),
         full_precision(tmp),
         on_a3(same_dtype(src, tmp), tmp.nbytes >= BLOCK_BYTES),
-        scratch_at_level3(),
+        implicit_scratch(sized_by=src),
     )
     apart = (Apart(dst, (src,)), Apart(dst, (tmp,), only=is_a3))
 
@@ -213,5 +213,5 @@ class TColSum(ColumnSumOrExtreme):
                 tmp.volume >= ceil_div(src.valid_rows, 2) * src.valid_cols,
             ),
         ),
-        scratch_at_level3(is_set(is_binary)),
+        implicit_scratch(needed=is_set(is_binary), sized_by=src),
     )

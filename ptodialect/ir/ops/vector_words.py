@@ -6,7 +6,7 @@ from itertools import combinations
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
-from ptodialect.ir.rules.logic import advise, described, is_a3, level, require, when
+from ptodialect.ir.rules.logic import advise, described, is_a3, known, level, require, when
 from ptodialect.ir.rules.surroundings import Around, Behind, enclosing
 from ptodialect.ir.rules.terms import Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import each, tmp
@@ -51,10 +51,13 @@ def _names_a3(op: Operation) -> bool:
 named_a3 = is_a3 & Test('"a3"', bool, Around(ARCH_ATTRIBUTE, _names_a3), evident=True)
 
 
-def scratch_at_level3(condition: Rule = is_a3) -> Rule:
-    """Below level 3, ptoas allocates the scratch tile that is left out."""
-    advice = "at level3 the kernel plans its own memory: allocate a scratch tile and pass it in `ins`"
-    return when(level == 3, when(condition, advise(advice, tmp.present)))
+def implicit_scratch(*, needed: Rule = is_a3, sized_by: Term | None = None) -> Rule:
+    """ptoas allocates a `tmp` that is left out, but only below level 3, and only if it can tell the size."""
+    advice = "allocate a scratch tile and pass it in `ins`"
+    rules = [when(level == 3, when(needed, advise(advice, tmp.present)))]
+    if sized_by is not None:
+        rules.append(when(level < 3, when(needed & tmp.absent, advise(advice, known(sized_by.valid)))))
+    return require(*rules)
 
 
 def is_set(option: Term) -> Rule:
