@@ -1,0 +1,94 @@
+"""Pointers, and scalar access through them."""
+
+from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
+from xdsl.ir import Attribute
+
+from ptodialect.ir.cases import CaseAttr
+from ptodialect.ir.enums import Pipe, Space
+from ptodialect.ir.fields import gives, operand, reads, writes
+from ptodialect.ir.kinds import I64, INDEX, INTEGER, PTR, Kind, scalars
+from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.terms import Topic, facet
+
+_ANY_MEMREF = Kind("a memref", lambda type: isinstance(type, MemRefType | UnrankedMemRefType))
+
+
+def _stated_space(type: Attribute) -> Space | None:
+    space = getattr(type, "memory_space", None)
+    return space.data if isinstance(space, CaseAttr) and isinstance(space.data, Space) else None
+
+
+_memref_space = facet("{}'s memory space", Topic.SPACE, _stated_space)
+
+
+class AddPtr(Op):
+    """Move a pointer by `offset` elements."""
+
+    name = "pto.addptr"
+    ptr = operand(PTR)
+    offset = operand(INDEX)
+    result = gives(PTR, infer=ptr, view_of=ptr)
+    syntax = "%ptr, %offset{attrs} : !!ptr -> !!result"
+    effect = Effect.PURE
+    rules = require(result == ptr)
+
+
+class CastPtr(Op):
+    """Turn an integer, a memref or a pointer into a pointer, or a pointer into an integer."""
+
+    name = "pto.castptr"
+    input = operand(PTR | _ANY_MEMREF | INTEGER)
+    result = gives(PTR | INTEGER, view_of=input)
+    syntax = "%input{attrs} : !input -> !result"
+    effect = Effect.PURE
+    rules = require(
+        when(input.is_a(PTR), result.space == input.space, otherwise=result.is_a(PTR)),
+        result.space == _memref_space(input),
+    )
+
+
+class IntToPtr(Op):
+    """The pointer to a byte address."""
+
+    name = "pto.inttoptr"
+    addr = operand(scalars("int64"))
+    result = gives(PTR)
+    syntax = "%addr{attrs} : !addr -> !result"
+    effect = Effect.PURE
+    rules = require(result.of("int8 int16 int32 int64 f16 bf16 f32 f64 fp8 hif8 fp4"))
+
+
+class PtrToInt(Op):
+    """The byte address of a pointer."""
+
+    name = "pto.ptrtoint"
+    ptr = operand(PTR)
+    result = gives(I64)
+    syntax = "%ptr{attrs} : !ptr -> !result"
+    effect = Effect.PURE
+
+
+class LoadScalar(Op):
+    """Read one element through the scalar unit's cache: `value = ptr[offset]`."""
+
+    name = "pto.load_scalar"
+    ptr = reads(PTR)
+    offset = operand(INDEX)
+    value = gives(infer=ptr.element)
+    syntax = "%ptr[%offset]{attrs} : !ptr -> !value"
+    runs_on = Pipe.S
+    effect = Effect.OBSERVES
+    rules = require(ptr.element == value)
+
+
+class StoreScalar(Op):
+    """Write one element through the scalar unit's cache: `ptr[offset] = value`."""
+
+    name = "pto.store_scalar"
+    ptr = writes(PTR)
+    offset = operand(INDEX)
+    value = operand(infer=ptr.element)
+    syntax = "%value, %ptr[%offset]{attrs} : !ptr, !value"
+    runs_on = Pipe.S
+    rules = require(ptr.element == value)

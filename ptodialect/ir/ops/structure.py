@@ -1,0 +1,121 @@
+"""The regions that a kernel is divided into, and how a block learns who it is."""
+
+from xdsl.traits import IsTerminator, NoTerminator
+
+from ptodialect.ir.fields import gives, operand, prop, region, variadic
+from ptodialect.ir.kinds import I32, I64
+from ptodialect.ir.op import Core, Effect, Op
+from ptodialect.ir.ops.clauses import NotEmpty
+from ptodialect.ir.rules.logic import require
+from ptodialect.ir.rules.surroundings import Around, enclosing, inside, parent, placed
+from ptodialect.ir.rules.vocabulary import each
+
+
+def function_is_marked(op: Op, attribute: str) -> bool:
+    function = enclosing(op, "func.func")
+    return function is not None and attribute in function.attributes
+
+
+class Section(Op):
+    """A region of a mixed kernel that one kind of core, its `affinity`, runs and the other skips."""
+
+    body = region()
+    syntax = "^body{attrs}"
+    structure = (NoTerminator(),)
+
+
+class SectionCube(Section):
+    """The part of a mixed kernel that the cube core runs."""
+
+    name = "pto.section.cube"
+    affinity = Core.CUBE
+
+
+class SectionVector(Section):
+    """The part of a mixed kernel that each vector core runs."""
+
+    name = "pto.section.vector"
+    affinity = Core.VECTOR
+
+
+class SectionSimt(Op):
+    """Run the body on a grid of SIMT threads of the vector core."""
+
+    name = "pto.section.simt"
+    dim_x = prop(I32, "dimX")
+    dim_y = prop(I32, "dimY")
+    dim_z = prop(I32, "dimZ")
+    body = region()
+    syntax = "<<<#dim_x, #dim_y, #dim_z>>> ^body{attrs}"
+    structure = (NoTerminator(),)
+    affinity = Core.VECTOR
+    rules = require(
+        inside("func.func"),
+        each(dim_x, dim_y, dim_z, rule=lambda extent: extent >= 0),
+        ~placed("in a function marked `pto.simt_entry`", lambda op: function_is_marked(op, "pto.simt_entry")),
+        ~inside("pto.section.simt"),
+    )
+
+
+class Yield(Op):
+    """End a `pto.fusion_region` and give its results."""
+
+    name = "pto.yield"
+    values = variadic(operand())
+    syntax = "(%values){attrs} : (!values) -> ()"
+    structure = (IsTerminator(),)
+    rules = require(parent == "pto.fusion_region")
+
+
+class FusionRegion(Op):
+    """Ops that ptoas fuses into one vector loop. They run in order, as they would without it."""
+
+    name = "pto.fusion_region"
+    outputs = variadic(gives())
+    body = region()
+    syntax = "^body{attrs} : !outputs$some"
+    directives = {"some": NotEmpty("outputs")}  # noqa: RUF012
+    rules = require(
+        Around("the number of its body's arguments", lambda op: len(op.body.block.args)) == 0,
+        placed("ended by a pto.yield", lambda op: isinstance(op.body.block.last_op, Yield)),
+        Around("what the body yields", lambda op: op.body.block.last_op.operand_types) == outputs,
+    )
+
+
+class BlockQuery(Op):
+    """A fact about the core that runs the op, fixed for the whole launch."""
+
+    result = gives(I64)
+    syntax = "{attrs}"
+    effect = Effect.PURE
+
+
+class GetBlockIdx(BlockQuery):
+    """The index of this block in its launch."""
+
+    name = "pto.get_block_idx"
+
+
+class GetBlockNum(BlockQuery):
+    """The number of blocks in the launch."""
+
+    name = "pto.get_block_num"
+
+
+class GetSubBlockIdx(BlockQuery):
+    """Which of its block's vector cores this is."""
+
+    name = "pto.get_subblock_idx"
+
+
+class GetSubBlockNum(BlockQuery):
+    """The number of cores of this kind in the block."""
+
+    name = "pto.get_subblock_num"
+
+
+class Trap(Op):
+    """Stop the kernel with a fault."""
+
+    name = "pto.trap"
+    syntax = "{attrs}"

@@ -1,0 +1,117 @@
+"""Views of tensors in global memory."""
+
+from xdsl.ir import Attribute, Operation
+from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind
+
+from ptodialect.ir.enums import Layout
+from ptodialect.ir.fields import gives, operand, optional, prop, variadic
+from ptodialect.ir.kinds import INDEX, PARTITION, PTR, TENSOR_VIEW, VIEW
+from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.records import Shape
+from ptodialect.ir.rules.logic import every, require, when
+from ptodialect.ir.rules.terms import Derived, Ref
+from ptodialect.ir.rules.vocabulary import same_dtype
+from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
+
+
+def _dynamic_view(element: Attribute, rank: int) -> Attribute:
+    return TensorViewType.of((None,) * rank, element)
+
+
+def _partition(source: Attribute, sizes: Shape) -> Attribute | None:
+    if not isinstance(source, TensorViewType) or len(sizes) != len(source.shape):
+        return None
+    return PartitionViewType.of([None if (size or 0) < 0 else size for size in sizes], source.element)
+
+
+class _ReadsDeclaredView(MemoryEffect):
+    """A pipe can point a declared view elsewhere, so equal ops on one may differ."""
+
+    @classmethod
+    def get_effects(cls, op: Operation) -> set[EffectInstance]:
+        fixed = all(isinstance(view.owner, MakeTensorView) for view in op.operands[:1])
+        return set() if fixed else {EffectInstance(MemoryEffectKind.READ)}
+
+
+class MakeTensorView(Op):
+    """See the memory at `ptr` as a tensor. `shape` and `strides` count elements."""
+
+    name = "pto.make_tensor_view"
+    ptr = operand(PTR, infer=Derived("a pointer to {}", PtrType.of, Ref("result").element))
+    shape = variadic(operand(INDEX))
+    strides = variadic(operand(INDEX))
+    layout = optional(prop(Layout))
+    result = gives(
+        TENSOR_VIEW,
+        infer=Derived("a view of {} with {} dynamic extents", _dynamic_view, ptr.element, shape.count),
+        view_of=ptr,
+    )
+    syntax = "%ptr, shape = [%shape], strides = [%strides]{attrs} : !result"
+    effect = Effect.PURE
+    rules = require(same_dtype(ptr, result), shape.count == result.rank, strides.count == result.rank)
+
+
+class PartitionView(Op):
+    """The window of a tensor view that begins at `offsets` and has the extents `sizes`."""
+
+    name = "pto.partition_view"
+    source = operand(TENSOR_VIEW)
+    offsets = variadic(operand(INDEX))
+    sizes = variadic(operand(INDEX))
+    result = gives(
+        PARTITION,
+        infer=Derived("a window of {} with the constant {}", _partition, source, sizes.constant),
+        view_of=source,
+    )
+    syntax = "%source, offsets = [%offsets], sizes = [%sizes]{attrs} : !source[? -> !result?]"
+    effect = Effect.PURE
+    structure = (_ReadsDeclaredView(),)
+    rules = require(
+        same_dtype(source, result),
+        offsets.count == source.rank,
+        sizes.count == source.rank,
+        every(
+            offsets,
+            sizes,
+            source.shape,
+            rule=lambda offset, size, extent: require(
+                offset.constant >= 0,
+                size.constant > 0,
+                size.constant <= extent,
+                offset.constant + size.constant <= extent,
+            ),
+        ),
+        when(
+            result.rank == source.rank,
+            every(sizes, result.shape, rule=lambda size, extent: extent == size.constant),
+        ),
+    )
+
+
+class ViewQuery(Op):
+    tensor_view = operand(VIEW)
+    dim_index = operand(INDEX)
+    result = gives(INDEX)
+    syntax = "%tensor_view, %dim_index : !tensor_view -> !result{attrs}"
+    effect = Effect.PURE
+
+
+class GetTensorViewDim(ViewQuery):
+    """A view's extent along one axis."""
+
+    name = "pto.get_tensor_view_dim"
+
+
+class GetTensorViewStride(ViewQuery):
+    """A view's stride along one axis, in elements."""
+
+    name = "pto.get_tensor_view_stride"
+
+
+class DeclareGlobal(Op):
+    """A tensor view with no address yet. `pto.talloc` or `pto.tpop` points it at a slot of a pipe."""
+
+    name = "pto.declare_global"
+    entry = gives(TENSOR_VIEW)
+    syntax = "{attrs} -> !entry"
+    effect = Effect.CREATES
