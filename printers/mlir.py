@@ -19,7 +19,7 @@ from ptodialect.printers.mlir_names import Names
 
 
 def to_mlir(module: Operation, generic: bool = False) -> str:
-    """The text of a module, or of any op. An op whose custom form would lose something is written in generic form."""
+    """The text of a module. An op whose custom form would lose something is written in generic form."""
     if not isinstance(module, Operation):
         raise TypeError(f"to_mlir needs a module, not {type(module).__name__}")
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any, NoReturn, TypeVar
 
 from xdsl.dialects.builtin import ModuleOp
@@ -283,9 +284,7 @@ class Parser(AttributeParser):
 
     def _names_before(self, pos: int) -> list[str]:
         words = self.text[max(0, pos - 20000) : pos].replace("(", " ").replace(":", " =").split()
-        return [
-            word for word, after in zip(words, words[1:], strict=False) if word[0] == "%" and after == "="
-        ]
+        return [word for word, after in pairwise(words) if word[0] == "%" and after == "="]
 
     # Regions and blocks
 

@@ -63,7 +63,8 @@ FORMS: dict[str, Form] = {
     "constant": Template("{} $value", "-> T", value=_TypedValue()),
     **each("addi subi muli shli", Template(" %a, %b$flags{} : T", _BINARY, flags=_OVERFLOW)),
     **each(
-        "divsi divui ceildivsi ceildivui floordivsi remsi remui minsi minui maxsi maxui andi ori xori shrsi shrui",
+        "divsi divui ceildivsi ceildivui floordivsi remsi remui "
+        "minsi minui maxsi maxui andi ori xori shrsi shrui",
         Template(" %a, %b{} : T", _BINARY),
     ),
     **each(

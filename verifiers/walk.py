@@ -1,0 +1,86 @@
+"""The `ops` tier: one pass that checks MLIR's structure and each op by itself, and reports every error."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, Region
+from xdsl.utils.exceptions import VerifyException
+
+from ptodialect._xdsl import operands_of, successors_of
+from ptodialect.diagnostics import Diagnostic, error, hint
+from ptodialect.ir.op import Op
+from ptodialect.ir.target import Arch, arch_of
+from ptodialect.verifiers.dominance import Dominance
+from ptodialect.verifiers.standard import Symbols, Wrong, check_for
+from ptodialect.verifiers.structure import block_errors, placement_errors, roles_of, symbol_errors
+
+
+def check_ops(module: Operation, *, level: int | None = None) -> list[Diagnostic]:
+    """What ptoas would refuse as it reads the module or, given a level, before it lowers anything."""
+    walk = _Walk(level)
+    # Each open region or block is a generator here, so that depth costs no Python stack.
+    stack = [walk.ops([module], set(), arch_of(module))]
+    while stack:
+        if (inner := next(stack[-1], None)) is None:
+            stack.pop()
+        else:
+            stack.append(inner)
+    return walk.found
+
+
+_Steps = Iterator["_Steps"]
+
+
+class _Walk:
+    def __init__(self, level: int | None) -> None:
+        self.level = level
+        self.found: list[Diagnostic] = []
+        self.dominance = Dominance()
+        self.symbols = Symbols()
+
+    def ops(self, ops: list[Operation], seen: set[int], arch: Arch) -> _Steps:
+        """Check the ops of one block. `seen` has the ids of the values that surely may be used here."""
+        found = self.found
+        for op in ops:
+            for operand in operands_of(op):
+                if id(operand) not in seen and (fault := self.dominance.error(op, operand)):
+                    found.append(fault)
+            roles = roles_of(type(op))
+            if roles.ends_block or successors_of(op):
+                found += placement_errors(op)
+            if roles.is_pto:
+                self._pto_op(op, arch)  # type: ignore[arg-type]
+            elif (check := check_for(type(op))) is not None:
+                try:
+                    check(op, self.symbols)
+                except Wrong as wrong:
+                    found.append(error(wrong.code, op, f"{op.name}: {wrong.message}", *wrong.notes))
+            if op.regions:
+                if roles.holds_symbols:
+                    found += symbol_errors(op)
+                inner_arch = arch_of(op) if isinstance(op, ModuleOp) else arch
+                for region in op.regions:
+                    yield self._region(region, set() if roles.is_isolated else seen, inner_arch)
+            for result in op.results:
+                seen.add(id(result))
+
+    def _region(self, region: Region, seen: set[int], arch: Arch) -> _Steps:
+        block: Block
+        for block in region.blocks:
+            self.found += block_errors(block)
+            ops = list(block.ops)
+            seen.update(map(id, block.args))
+            yield self.ops(ops, seen, arch)
+            seen.difference_update(map(id, block.args), [id(result) for op in ops for result in op.results])
+
+    def _pto_op(self, op: Op, arch: Arch) -> None:
+        if (problem := op.problem(arch, level=self.level)) is not None:
+            self.found.append(error(problem.code, op, problem.message, *map(hint, problem.hints)))
+            return
+        for trait in roles_of(type(op)).other_traits:
+            try:
+                trait.verify(op)
+            except VerifyException as fault:
+                self.found.append(error("op-context", op, f"{op.name}: {fault}"))
