@@ -35,6 +35,8 @@ class Parameter(NamedTuple):
     """How many elements its constant views span, or None if it has none or any that is not."""
     written: bool
     """Whether the kernel may write to it."""
+    signals: bool
+    """Whether it holds signals or a barrier's counters, which should start as zeros."""
     optional: bool
     """Whether it is one of pypto's block parameters, which are bound per core when left out."""
 
@@ -44,6 +46,7 @@ class _Uses(NamedTuple):
 
     surely_written: bool
     maybe_written: bool
+    signals: bool
     spans: list[int | None]
     needed: int
 
@@ -77,11 +80,8 @@ class Signature:
             spans = [span for span in uses.spans if span is not None]
             length = max(spans) if spans and len(spans) == len(uses.spans) else None
             optional = position >= self._required
-            parameters.append(
-                Parameter(
-                    name, element, dtype_of(element), is_array, length, uses.maybe_written, optional
-                )
-            )
+            facts = (is_array, length, uses.maybe_written, uses.signals, optional)
+            parameters.append(Parameter(name, element, dtype_of(element), *facts))
         self.parameters = tuple(parameters)
 
     def _wrong(self, *messages: str) -> Error:
@@ -181,7 +181,7 @@ def _uses(survey: Survey, roots: list[SSAValue]) -> _Uses:
 
     Through control flow it may become any value of its kind there, and then nothing is sure.
     """
-    surely = maybe = False
+    surely = maybe = signals = False
     spans: list[int | None] = []
     needed = 0
     # Each value, whether it is surely made of the array, and whether it is its start.
@@ -193,6 +193,8 @@ def _uses(survey: Survey, roots: list[SSAValue]) -> _Uses:
             op = use.operation
             if any(v is value and mode != "reads" for v, mode in declarations.accesses(op)):
                 surely, maybe = surely or sure, True
+            if (found := survey.semantics.get(op)) and found.role == "signal":
+                signals = True
             if op.name == "pto.make_tensor_view":
                 spans.append(span := _span(op) if sure and start else None)
                 if value in roots and isinstance(op.parent_op(), FuncOp):
@@ -210,7 +212,7 @@ def _uses(survey: Survey, roots: list[SSAValue]) -> _Uses:
             fresh = [r for r in reached if declarations.is_global(r[0].type) and r not in seen]
             seen.update(fresh)
             pending += fresh
-    return _Uses(surely, maybe, spans, needed)
+    return _Uses(surely, maybe, signals, spans, needed)
 
 
 def _merged_with(op: Operation) -> Iterator[SSAValue]:

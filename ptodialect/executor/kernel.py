@@ -49,7 +49,7 @@ class Kernel:
         self._entry = functions[0]
         self._sanitize = sanitize
         self._manual = bool(survey.manual)
-        self._asynchronous = any("async" in op.name for op in survey.semantics)
+        self._asynchronous = any(found.role == "later" for found in survey.semantics.values())
         self._device = DEVICES[survey.arch]
         self.parameters: tuple[Parameter, ...] = self._signature.parameters
         required = sum(not parameter.optional for parameter in self.parameters)

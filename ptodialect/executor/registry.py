@@ -19,8 +19,8 @@ Arrays are views of on-chip memory, so a destination may overlap a source: read 
 as a NumPy call with `out=` does. Floating-point warnings are off. To fail, raise a `Fault`. The
 function returns the op's results, and is a generator if it can block (see `Blocking`).
 
-Four more parameter names are filled in: `core` (the `Core`), `chip` (its memories), `arch` ("a3" or
-"a5"), and `on_pipe` (the op's pipe, as the sanitizer knows it).
+More parameter names are filled in: `core` (the `Core`), `chip` (its memories), `arch` (the `Arch`),
+`manual` (whether the function has manual flags) and `on_pipe` (if so, the op's pipe; else "ALL").
 """
 
 from __future__ import annotations
@@ -46,8 +46,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 # control: synchronises or prints; the sanitizer only notes its accesses.
 # fence:   orders a core's own work, and changes nothing that a loop could poll.
 # signal:  as control, but its accesses are the synchronisation, and do not race.
+# later:   as control, but its accesses happen later, so it notes them by itself.
 # flag:    an in-core flag, whose presence says that its function orders its own pipes.
-Role = Literal["compute", "view", "rebind", "control", "fence", "signal", "flag"]
+Role = Literal["compute", "view", "rebind", "control", "fence", "signal", "later", "flag"]
 
 
 class Semantics(NamedTuple):
@@ -74,7 +75,7 @@ def semantics(
 
     The callables take the op, and run once, when it is lowered. `when` picks the forms that this
     function is for; such functions are tried before one without. `refuse` says why a form cannot
-    be modelled, or returns None. `given` computes further arguments. `atomic` says whether its
+    be modelled, or returns None. `given` computes further arguments, which may be operands. `atomic` says whether its
     writes to global memory are atomic. `note` is for the op reference: what is refused, or where
     sources disagree.
     """

@@ -17,6 +17,8 @@ from ptodialect.executor.lowering.source import tuple_of
 from ptodialect.executor.machine.clocks import ALL
 from ptodialect.executor.registry import Semantics
 
+_FILLED_IN = ("core", "chip", "arch", "manual", "on_pipe")
+
 
 class _Parameter(NamedTuple):
     name: str
@@ -56,7 +58,7 @@ def lower(function: Function, op: Operation, found: Semantics) -> None:
     call.commit(twin=False)
     if twin is not None:
         call.compare(twin)
-    if sanitize and found.role != "view":
+    if sanitize and found.role in ("compute", "control"):
         call.watch()
     if found.role == "signal" and op.results and not function.polling:
         function.code.add("yield None", op)
@@ -74,8 +76,9 @@ class _Call:
         self.taken: list[tuple[SSAValue, str]] = []
         self.fields: dict[str, Any] = {}
         for name, part, _ in self.parameters:
-            if name not in found.given and name not in ("core", "chip", "arch", "on_pipe"):
-                self.fields[name] = field = getattr(op, name)
+            if name in found.given or name not in _FILLED_IN:
+                field = found.given[name](op) if name in found.given else getattr(op, name)
+                self.fields[name] = field
                 self.taken += [(value, part) for value in _operands(field)]
 
     def is_constant(self) -> bool:
@@ -108,14 +111,12 @@ class _Call:
 
     def _argument(self, parameter: _Parameter, twin: bool) -> str:
         name, literal = parameter.name, self.function.source.literal
-        if name in self.found.given:
-            return literal(self.found.given[name](self.op))
-        if name == "arch":
-            return literal(self.function.lowering.survey.arch)
-        if name == "on_pipe":
-            return literal(self._pipe())
         if name not in self.fields:
-            return name
+            if name == "arch":
+                return literal(self.function.lowering.survey.arch)
+            if name == "manual":
+                return literal(self.function.manual)
+            return literal(self._pipe()) if name == "on_pipe" else name
         field = self.fields[name]
         if not (values := _operands(field)):
             return literal(field)
@@ -180,8 +181,6 @@ class _Call:
 
     def watch(self) -> None:
         function, found = self.function, self.found
-        if found.role == "signal":
-            return
         atomic = found.atomic is not None and found.atomic(self.op)
         accesses = []
         for value, mode in self.accesses:

@@ -9,6 +9,8 @@ Clock = dict[Agent, int]
 # Work that is in program order with all else on its core, as in code without manual flags.
 ALL = "ALL"
 SCALAR = "S"
+# The one pipe of an asynchronous session, which has a timeline of its own.
+DMA = "DMA"
 
 
 def join(clock: Clock, other: Clock) -> None:

@@ -194,6 +194,15 @@ class View(Pointer):
                 array = np.ndarray(shape, dtype, buffer.array, offset, steps)
         return View(buffer, offset, dtype, shape, strides, layout, shape, array)
 
+    @staticmethod
+    def unassigned(memory: GlobalMemory, shape: tuple[int, ...], dtype: DType) -> View:
+        nothing = Buffer(memory, 0, -1, "an entry that no pipe has assigned", np.empty(0, dtype))
+        return View.at(Pointer(nothing, 0, dtype), shape, (0,) * len(shape), "nd")
+
+    def become(self, other: View) -> None:
+        for name in (*Pointer.__slots__, *View.__slots__):
+            setattr(self, name, getattr(other, name))
+
     def partition(self, offsets: tuple[int, ...], sizes: tuple[int, ...]) -> View:
         strides, array = self.strides, self._array
         if array is not None:

@@ -12,7 +12,7 @@ import numpy as np
 from ptodialect.diagnostics import hint, note
 from ptodialect.executor.elements import Array
 from ptodialect.executor.faults import Fault
-from ptodialect.executor.machine.clocks import ALL, SCALAR, Timeline
+from ptodialect.executor.machine.clocks import ALL, DMA, SCALAR, Timeline
 from ptodialect.executor.machine.memory import Buffer, Pointer, Scattered
 from ptodialect.executor.machine.tiles import Space, Tile
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from xdsl.ir import Operation
 
 Mode = Literal["reads", "writes", "atomically updates"]
-DMA = "DMA"
 
 # A byte remembers this many readers that are not ordered among themselves, which is more than
 # any device has cores.

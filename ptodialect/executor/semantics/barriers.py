@@ -1,0 +1,195 @@
+"""Barriers and flags between cores."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from ptodialect.diagnostics import hint
+from ptodialect.executor.declarations import is_tile
+from ptodialect.executor.faults import invalid, out_of_bounds
+from ptodialect.executor.machine.clocks import ALL, SCALAR, Clock, join
+from ptodialect.executor.machine.cores import Blocking, Core, Wait
+from ptodialect.executor.machine.memory import Pointer, View
+from ptodialect.executor.registry import semantics
+from ptodialect.ir.enums import Pipe, SyncCoreType
+from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
+from ptodialect.ir.target import Arch, arch_of
+
+_WORDS_PER_SLOT = 8
+
+
+class Meeting:
+    """A barrier that is used round after round."""
+
+    def __init__(self) -> None:
+        self.arrivals = 0
+        self._clocks: defaultdict[int, Clock] = defaultdict(dict)
+
+    def meet(self, core: Core, size: int, what: str, pipe: str, weight: int = 1) -> Blocking[None]:
+        turn = self.arrivals // size
+        self.arrivals += weight
+        if (clock := core.release(pipe)) is not None:
+            join(self._clocks[turn], clock)
+        yield Wait(
+            lambda: self.arrivals >= (turn + 1) * size,
+            lambda: f"{what}, which {self.arrivals - turn * size} of {size} have reached",
+        )
+        core.acquire(self._clocks.get(turn))
+
+
+def issuing(on_pipe: str, manual: bool) -> str:
+    """The pipe that a signal leaves from. Without a fence, other pipes may still be at work."""
+    return SCALAR if manual and on_pipe == ALL else on_pipe
+
+
+def _operands(op: Any) -> tuple[Any, ...]:
+    workspace = op.gm_workspace
+    return workspace if isinstance(workspace, tuple) else () if workspace is None else (workspace,)
+
+
+@semantics(
+    "pto.syncall",
+    role="signal",
+    given={
+        "workspace": lambda op: next(iter(_operands(op)), None),
+        "slots": lambda op: any(is_tile(value.type) for value in _operands(op)),
+    },
+)
+def syncall(
+    core: Core,
+    core_type: SyncCoreType,
+    workspace: Pointer | None,
+    used_cores: int | None,
+    slots: bool,
+    manual: bool,
+) -> Blocking[None]:
+    launch = core.launch
+    cubes = (launch.cubes or 1) * (core_type is not SyncCoreType.AIV_ONLY)
+    vectors = launch.vectors * (core_type is not SyncCoreType.AIC_ONLY)
+    if core_type is SyncCoreType.MIX:
+        vectors = vectors or VECTOR_CORES_PER_BLOCK
+    weight = {"cube": cubes, "vector": min(vectors, 1), "whole": cubes + vectors}.get(core.kind, 0)
+    if not weight:
+        if len(launch.roles) > 1:
+            return
+        raise invalid(f"a {core.kind} core cannot take part in an {core_type} barrier")
+    size = used_cores or launch.blocks * (cubes + vectors)
+    if size < 0:
+        raise invalid(f"a barrier cannot have {size} participants")
+    key = ("barrier", core_type if workspace is None else workspace.address)
+    meeting = launch.shared.get(key) or launch.shared.setdefault(key, Meeting())
+    if workspace is not None:
+        _count_in(workspace, meeting.arrivals, weight, size, slots)
+    yield from meeting.meet(core, size, f"the {core_type} barrier", issuing(ALL, manual), weight)
+
+
+def _count_in(workspace: Pointer, before: int, weight: int, size: int, slots: bool) -> None:
+    """Leave in a soft barrier's workspace what a device would: one counter, or one for each core."""
+    count = size if slots else 1
+    words = count * _WORDS_PER_SLOT if slots else 1
+    if isinstance(workspace, View) and prod(workspace.extents) < words:
+        raise out_of_bounds(
+            f"a barrier of {size} needs {words} words of workspace, "
+            f"and this view has {prod(workspace.extents)}"
+        )
+    counters = workspace.strided((words,), (1,))[::_WORDS_PER_SLOT]
+    workspace.buffer.check_writable()
+    if not before and ((counters != counters[0]).any() if slots else int(counters[0]) % size):
+        raise invalid(
+            f"the barrier's workspace, in {workspace.buffer.name}, is not in step with {size} cores",
+            hint("fill it with zeros before the launch"),
+        )
+    for arrival in range(before, before + weight):
+        counters[arrival % count] += 1
+
+
+# A core, as the address of a flag: its block, its kind and its lane.
+_Who = tuple[int, str, int]
+
+
+def _who(core: Core) -> _Who:
+    return core.block_idx, core.kind, core.subblock_idx
+
+
+def _of_kind(core: Core, kind: str, blocks: Sequence[int]) -> list[_Who]:
+    lanes = [role.lane for role in core.launch.roles if role.kind == kind]
+    return [(block, kind, lane) for block in blocks for lane in lanes]
+
+
+def _inbox(core: Core, who: _Who, flag: object) -> deque[Clock | None]:
+    inbox: deque[Clock | None] = core.launch.shared.setdefault(("flag", who, flag), deque())
+    return inbox
+
+
+def _flag_id(event_id: int | None, event_id_dyn: int | None, limit: int) -> int:
+    flag = (event_id if event_id_dyn is None else event_id_dyn) or 0
+    if not 0 <= flag < limit:
+        raise invalid(f"a cross-core flag id is from 0 to {limit - 1}, and this one is {flag}")
+    return flag
+
+
+def _is_a5(op: Any) -> bool:
+    return arch_of(op) is Arch.A5
+
+
+@semantics("pto.sync.set", role="signal", given={"mode": lambda op: 2 if op.ffts_mode is None else op.ffts_mode})
+@semantics("pto.set_cross_block", role="signal", given={"mode": lambda op: 0})
+@semantics("pto.set_intra_block", role="signal", given={"mode": lambda op: 2})
+def set_cross_core(
+    core: Core, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, mode: int, manual: bool
+) -> None:
+    """Mode 0 joins all cores of a kind, 1 a block's vector cores, and 2 those and its cube core.
+
+    The flag goes up on the receivers once every sender has set it.
+    """
+    flag = _flag_id(event_id, event_id_dyn, CROSS_CORE_FLAG_IDS)
+    blocks = range(core.block_num) if mode == 0 else [core.block_idx]
+    senders = receivers = _of_kind(core, core.kind, blocks)
+    if mode == 2 and core.kind != "whole":
+        receivers = _of_kind(core, "vector" if core.kind == "cube" else "cube", blocks)
+    _inbox(core, _who(core), (flag, mode)).append(core.release(pipe.name if manual else ALL))
+    if all(_inbox(core, sender, (flag, mode)) for sender in senders):
+        clock: Clock = {}
+        for sender in senders:
+            join(clock, _inbox(core, sender, (flag, mode)).popleft() or {})
+        for receiver in receivers:
+            _inbox(core, receiver, flag).append(clock)
+
+
+@semantics("pto.sync.wait", "pto.wait_cross_block", "pto.wait_intra_block", role="signal")
+def wait_cross_core(core: Core, event_id: int | None, event_id_dyn: int | None) -> Blocking[None]:
+    flag = _flag_id(event_id, event_id_dyn, CROSS_CORE_FLAG_IDS)
+    inbox = _inbox(core, _who(core), flag)
+    yield Wait(lambda: inbox, lambda: f"cross-core flag {flag}")
+    core.acquire(inbox.popleft())
+
+
+def _intra_id(core: Core, event_id: int | None, event_id_dyn: int | None) -> int:
+    """On A5 a cube core has 16 flags for each vector core, which knows its own as 0 to 15."""
+    lanes = VECTOR_CORES_PER_BLOCK if core.is_cube else 1
+    return _flag_id(event_id, event_id_dyn, CROSS_CORE_FLAG_IDS * lanes)
+
+
+@semantics("pto.set_intra_block", role="signal", when=_is_a5)
+def set_intra_block(
+    core: Core, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, manual: bool
+) -> None:
+    flag, receiver = _intra_id(core, event_id, event_id_dyn), _who(core)
+    if core.kind == "cube":
+        lane, flag = divmod(flag, CROSS_CORE_FLAG_IDS)
+        receiver = (core.block_idx, "vector", lane)
+    elif core.kind == "vector":
+        flag += core.subblock_idx * CROSS_CORE_FLAG_IDS
+        receiver = (core.block_idx, "cube", 0)
+    _inbox(core, receiver, ("intra", flag)).append(core.release(pipe.name if manual else ALL))
+
+
+@semantics("pto.wait_intra_block", role="signal", when=_is_a5)
+def wait_intra_block(
+    core: Core, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, manual: bool
+) -> Blocking[None]:
+    flag = _intra_id(core, event_id, event_id_dyn)
+    inbox = _inbox(core, _who(core), ("intra", flag))
+    yield Wait(lambda: inbox, lambda: f"intra-block flag {flag}")
+    core.acquire(inbox.popleft(), pipe.name if manual else ALL)

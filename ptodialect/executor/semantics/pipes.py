@@ -1,0 +1,237 @@
+"""Push and pop between a block's cube core and its vector cores, by pipe id and by handle."""
+
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+from ptodialect.executor import declarations
+from ptodialect.executor.faults import invalid
+from ptodialect.executor.lowering.survey import functions_in
+from ptodialect.executor.machine.cores import Blocking, Core
+from ptodialect.executor.machine.fixpipe import column_words
+from ptodialect.executor.machine.layout import Layout
+from ptodialect.executor.machine.memory import Pointer, View
+from ptodialect.executor.machine.rings import UNPLACED, End, Shape
+from ptodialect.executor.machine.tiles import Tile
+from ptodialect.executor.registry import semantics
+from ptodialect.executor.semantics.views import valid_or
+from ptodialect.ir.attributes import AccPushEpilogueAttr
+from ptodialect.ir.enums import FixpipeQuant
+from ptodialect.ir.target import Arch
+
+_TO_CUBE, _BOTH_WAYS = 2, 3
+
+
+def _reserved_base(op: Any) -> int:
+    if op.name == "pto.reserve_buffer":
+        return UNPLACED if op.base is None else int(op.base)
+    module = op.get_toplevel_object()
+    for function in functions_in(module) if isinstance(module, ModuleOp) else ():
+        if function.sym_name.data == op.peer_func:
+            for other in function.walk():
+                if other.name == "pto.reserve_buffer":
+                    if other.properties["name"] == op.properties["name"]:
+                        return _reserved_base(other)
+    return UNPLACED
+
+
+@semantics(
+    "pto.reserve_buffer", "pto.import_reserved_buffer", role="view", given={"base": _reserved_base}
+)
+def reserved_buffer(base: int) -> int:
+    return base
+
+
+def _epilogue(op: Any) -> str | None:
+    epilogue = op.acc_push_epilogue
+    if epilogue is not None and epilogue.quant is FixpipeQuant.QF322HIF8_PRE_SCALAR:
+        return "the accumulator's conversion to hif8 is not modelled"
+    return None
+
+
+@semantics(
+    "pto.aic_initialize_pipe",
+    "pto.aiv_initialize_pipe",
+    role="fence",
+    refuse=_epilogue,
+    note="Tiles do not pass through `gm_slot_buffer`, though its size is checked. "
+    "Refused with a conversion to `hif8`.",
+)
+def open_pipe(
+    core: Core,
+    arch: Arch,
+    id: int | None,
+    dir_mask: int,
+    slot_size: int,
+    slot_num: int | None,
+    local_slot_num: int | None,
+    gm_slot_buffer: Pointer | None,
+    gm_slot_tensor: View | None,
+    c2v_consumer_buf: int | None,
+    v2c_consumer_buf: int | None,
+    acc_push_epilogue: AccPushEpilogueAttr | None,
+) -> None:
+    slots = slot_num or (4 if dir_mask == _BOTH_WAYS else 8)
+    core.own["pipe", id or 0] = End(
+        core,
+        arch,
+        id or 0,
+        f"pipe {id or 0}",
+        two_way=dir_mask == _BOTH_WAYS,
+        slot_size=slot_size,
+        slots=slots,
+        local_slots=local_slot_num or slots,
+        memory=gm_slot_tensor or (gm_slot_buffer if arch is not Arch.A5 else None),
+        addresses=(c2v_consumer_buf, v2c_consumer_buf),
+        epilogue=acc_push_epilogue,
+    )
+
+
+def _end(core: Core, id: int | None) -> End:
+    end: End | None = core.own.get(("pipe", id or 0))
+    if end is None:
+        raise invalid(f"{core.name} has not initialised pipe {id or 0}")
+    return end
+
+
+def _entry_type(op: Any) -> Shape:
+    return Shape(op.results[0].type.shape, declarations.result_dtype(op))
+
+
+def _open_shape(op: Any) -> str | None:
+    return "a global entry needs a static shape" if None in op.results[0].type.shape else None
+
+
+_WAY = {"to_cube": lambda op: op.name.endswith(("_to_aic", "_from_aiv"))}
+_LANE = {"lane": lambda op: getattr(op, "aiv_subblockid", None)}
+_GLOBAL = _WAY | {"like": _entry_type}
+
+
+@semantics("pto.talloc_to_aic", "pto.talloc_to_aiv", role="fence", given=_GLOBAL, refuse=_open_shape)
+def talloc_to(core: Core, id: int | None, like: Shape, to_cube: bool, split: int) -> Blocking[View]:
+    end = _end(core, id)
+    return end.slot_view(like, (yield from end.claim(to_cube, split)), to_cube, split)
+
+
+@semantics("pto.tpush_to_aic", "pto.tpush_to_aiv", role="control", given=_WAY | _LANE)
+def tpush_to(
+    core: Core, id: int | None, tile: Tile | View, to_cube: bool, split: int, lane: int | None, on_pipe: str
+) -> Blocking[None]:
+    yield from _end(core, id).push(tile, to_cube, split, lane, on_pipe)
+
+
+@semantics(
+    "pto.tpop_from_aic",
+    "pto.tpop_from_aiv",
+    role="control",
+    when=lambda op: declarations.is_tile(op.results[0].type),
+    given=_WAY | _LANE | {"layout": declarations.result_layout, "valid": declarations.result_valid_shape},
+)
+def tpop_tile(
+    core: Core,
+    id: int | None,
+    layout: Layout,
+    valid: tuple[int, int],
+    valid_row: int | None,
+    valid_col: int | None,
+    to_cube: bool,
+    split: int,
+    lane: int | None,
+) -> Blocking[Tile]:
+    shape = valid_or(valid, valid_row, valid_col)
+    return (yield from _end(core, id).pop_tile(layout, shape, to_cube, split, lane))
+
+
+@semantics("pto.tpop_from_aic", "pto.tpop_from_aiv", role="fence", given=_GLOBAL, refuse=_open_shape)
+def tpop_view(core: Core, id: int | None, like: Shape, to_cube: bool, split: int) -> Blocking[View]:
+    return (yield from _end(core, id).pop_view(like, to_cube, split))
+
+
+@semantics("pto.tfree_from_aic", "pto.tfree_from_aiv", role="control", given=_WAY)
+def tfree_from(core: Core, id: int | None, to_cube: bool, on_pipe: str) -> None:
+    _end(core, id).free(to_cube, on_pipe)
+
+
+@semantics("pto.set_quant_scalar", role="control")
+def set_quant_scalar(core: Core, id: int | None, scale: np.float32) -> None:
+    core.own["scale", id or 0] = np.array([scale]).view(np.uint32).astype(np.uint64)
+
+
+@semantics("pto.set_quant_vector", role="control")
+def set_quant_vector(core: Core, id: int | None, scaling_tile: Tile) -> None:
+    core.own["scale", id or 0] = column_words(scaling_tile, scaling_tile.cols)
+
+
+@semantics("pto.initialize_l2g2l_pipe", role="fence", refuse=_epilogue)
+@semantics(
+    "pto.initialize_l2l_pipe",
+    role="fence",
+    given={"gm_addr": lambda op: None, "local_slot_num": lambda op: None},
+    refuse=_epilogue,
+)
+def open_handle(
+    core: Core,
+    arch: Arch,
+    flag_base: int | None,
+    dir_mask: int,
+    slot_size: int,
+    slot_num: int,
+    local_slot_num: int | None,
+    gm_addr: Any,
+    local_addr: Any,
+    peer_local_addr: Any,
+    acc_push_epilogue: AccPushEpilogueAttr | None,
+) -> End:
+    """Two cores' handles are one pipe if they have the same flags or, without any, the same turn."""
+    core.own["handles"] = number = core.own.get("handles", -1) + 1
+    first, second = (at if isinstance(at, int) else None for at in (local_addr, peer_local_addr))
+    return End(
+        core,
+        arch,
+        number,
+        f"pipe {number}" if flag_base is None else f"the pipe at flag {flag_base}",
+        two_way=dir_mask == _BOTH_WAYS,
+        slot_size=slot_size,
+        slots=slot_num,
+        local_slots=local_slot_num or slot_num,
+        memory=gm_addr if isinstance(gm_addr, Pointer) else None,
+        addresses=(None, first) if dir_mask == _TO_CUBE else (first, second),
+        epilogue=acc_push_epilogue,
+    )
+
+
+@semantics("pto.declare_global", role="fence", given={"like": _entry_type}, refuse=_open_shape)
+def declare_global(core: Core, like: Shape) -> View:
+    return View.unassigned(core.machine.memory, like.shape, like.dtype)
+
+
+@semantics("pto.talloc", role="fence")
+def talloc(core: Core, entry: View, pipe_handle: End, split: int) -> Blocking[None]:
+    to_cube = core.kind == "vector"
+    number = yield from pipe_handle.claim(to_cube, split)
+    entry.become(pipe_handle.slot_view(entry, number, to_cube, split))
+
+
+@semantics("pto.tpush", role="control", given=_LANE)
+def tpush(
+    core: Core, tile: Tile | View, pipe_handle: End, split: int, lane: int | None, on_pipe: str
+) -> Blocking[None]:
+    yield from pipe_handle.push(tile, core.kind == "vector", split, lane, on_pipe)
+
+
+@semantics("pto.tpop", role="rebind", given=_LANE)
+def tpop(
+    core: Core, tile: Tile | View, pipe_handle: End, split: int, lane: int | None
+) -> Blocking[None]:
+    to_cube = core.kind == "cube"
+    if isinstance(tile, Tile):
+        valid = (tile.rows, tile.cols)
+        tile.become((yield from pipe_handle.pop_tile(tile.layout, valid, to_cube, split, lane)))
+    else:
+        tile.become((yield from pipe_handle.pop_view(tile, to_cube, split)))
+
+
+@semantics("pto.tfree", role="control")
+def tfree(core: Core, pipe_handle: End, on_pipe: str) -> None:
+    pipe_handle.free(core.kind == "cube", on_pipe)
