@@ -9,7 +9,7 @@ from xdsl.utils.frontend import Frontend
 from xdsl.utils.target import Target
 
 import ptodialect as pto
-from ptodialect.parser.source import MAX_BYTES, decode
+from ptodialect.parser.limits import MAX_BYTES
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class PtoFrontend(Frontend):
     arch: Literal["a2", "a3", "a5"] | None = None
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
-        return pto.parse(decode(input.read(MAX_BYTES + 1), input_name), arch=self.arch, filename=input_name)
+        return pto.parse(input.read(MAX_BYTES + 1), self.arch, input_name, context=ctx)
 
 
 @dataclass(frozen=True)

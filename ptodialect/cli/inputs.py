@@ -25,7 +25,8 @@ def display_name(path: str) -> str:
 
 def read_text(path: str) -> str:
     """The text of a file or of standard input. Raises OSError, or pto.Error if it is not text."""
-    from ptodialect.parser.source import MAX_BYTES, decode
+    from ptodialect.parser.limits import MAX_BYTES
+    from ptodialect.parser.source import decode
 
     # One byte past the limit is enough to refuse a huge file or an endless pipe.
     if path != STDIN:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import ptodialect as pto
@@ -54,7 +55,7 @@ def _process_source(source: Source, options: Options) -> Outcome:
     outputs: list[bytes | None] = []
     for part in split(source) if options.split else [Part(source, source.text, 0)]:
         diagnostics, output = _process_part(part, options)
-        found += diagnostics
+        found += (replace(diagnostic, op=None) for diagnostic in diagnostics)
         outputs.append(output)
     if options.expectations:
         from ptodialect.cli.expectations import mismatches
@@ -110,8 +111,6 @@ def _still_drawable(module: ModuleOp, options: Options) -> bool:
 
 def _transform(module: ModuleOp, found: list[Diagnostic], options: Options) -> list[Diagnostic]:
     """Run passes while the module is free of errors; returns what is true of it in the end."""
-    from dataclasses import replace
-
     from ptodialect.cli.passes import apply_pass
 
     for module_pass in options.passes:

@@ -80,10 +80,10 @@ def _explain(name: str) -> int:
 
     page = explain(name)
     if page is None:
-        from ptodialect.ir.dialect import all_ops
+        from ptodialect.ir.dialect import op_names
         from ptodialect.verifiers.catalog import codes
 
-        raise unknown("op or diagnostic code", name, [*codes(), *(op.name for op in all_ops())])
+        raise unknown("op or diagnostic code", name, [*codes(), *op_names()])
     if is_terminal(sys.stdout):
         from rich.markdown import Markdown
 

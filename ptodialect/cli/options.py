@@ -13,6 +13,9 @@ from ptodialect.cli.inputs import STDIN, is_folder
 if TYPE_CHECKING:
     from xdsl.passes import ModulePass
 
+    from ptodialect.verifiers.api import Level
+    from ptodialect.verifiers.program import Sync
+
 _USAGE = """\
 pto-opt [FILE|-] [-o OUT] [-p PASSES] [--emit FORM] [options]
        pto-opt --verify FILE_OR_FOLDER... [options]
@@ -41,9 +44,9 @@ class Options(NamedTuple):
     arch: str | None
     checks: Literal["ops", "all"]
     ignore: tuple[str, ...]
-    level: str | None
+    level: Level | None
     blocks: int | None
-    sync: Literal["auto", "manual", "inserted"]
+    sync: Sync
     cores: tuple[int, int] | None
     strict: bool
     passes: tuple[ModulePass, ...]

@@ -10,8 +10,9 @@ from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
 
 from ptodialect.diagnostics import Error
-from ptodialect.verifiers.api import verify
+from ptodialect.verifiers.api import Level, verify
 from ptodialect.verifiers.catalog import codes
+from ptodialect.verifiers.program import Sync
 
 
 class KernelWarning(UserWarning):
@@ -33,9 +34,9 @@ class VerifyPass(ModulePass):
 
     checks: Literal["ops", "all"] = "all"
     ignore: tuple[str, ...] = ()
-    level: Literal["level1", "level2", "level3"] | None = None
+    level: Level | None = None
     blocks: int | None = None
-    sync: Literal["auto", "manual", "inserted"] = "auto"
+    sync: Sync = "auto"
     strict: bool = False
 
     def __post_init__(self) -> None:
