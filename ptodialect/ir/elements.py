@@ -12,6 +12,7 @@ class HiF8Type(PTOType):
     """An 8-bit float with a tapered exponent."""
 
     name = "pto.hif8"
+    is_memref_element = True
 
 
 class HiF8x2Type(PTOType):
@@ -24,18 +25,21 @@ class F8E8M0Type(PTOType):
     """A power of two: the shared scale of an MX group."""
 
     name = "pto.f8E8M0"
+    is_memref_element = True
 
 
 class F4E1M2x2Type(PTOType):
     """Two E1M2 floats in a byte. Shapes count the bytes."""
 
     name = "pto.f4E1M2x2"
+    is_memref_element = True
 
 
 class F4E2M1x2Type(PTOType):
     """Two E2M1 floats in a byte. Shapes count the bytes."""
 
     name = "pto.f4E2M1x2"
+    is_memref_element = True
 
 
 class BF16x2Type(PTOType):
