@@ -5,6 +5,7 @@ from ptodialect.ir.fields import optional, prop, reads, scratch, writes
 from ptodialect.ir.kinds import DATA, TILE
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.scratch import needs_scratch
 from ptodialect.ir.ops.vector_words import (
     ALL_NUMBERS,
     FLOATS,
@@ -12,7 +13,6 @@ from ptodialect.ir.ops.vector_words import (
     NUMBERS,
     NUMBERS_AND_INT8,
     distinct,
-    implicit_scratch,
     named_a3,
 )
 from ptodialect.ir.rules.logic import advise, is_a3, known, on_a3, require, when
@@ -49,8 +49,8 @@ def remainder_rules(scratch_rows: int) -> Rule:
             tmp.valid_rows >= scratch_rows,
             tmp.valid_cols >= dst.valid_cols,
             tmp.volume >= scratch_rows * dst.cols,
+            needs_scratch(known(dst.valid)),
         ),
-        implicit_scratch(sized_by=dst),
     )
 
 
@@ -65,13 +65,18 @@ def power_rules(precision: Term) -> Rule:
         when(dst.of("int"), tmp.absent),
         alike(dst, tmp),
         on_a3(tmp.volume >= dst.volume),
-        implicit_scratch(needed=dst.of("float"), sized_by=dst),
+        when(dst.of("float"), needs_scratch(known(dst.valid))),
     )
 
 
 def xor_scratch() -> Rule:
-    fits = on_a3(tmp.is_a(TILE), same_dtype(dst, tmp), row_major(tmp), tmp.volume >= dst.volume)
-    return fits & implicit_scratch(sized_by=dst)
+    return on_a3(
+        tmp.is_a(TILE),
+        same_dtype(dst, tmp),
+        row_major(tmp),
+        tmp.volume >= dst.volume,
+        needs_scratch(known(dst.valid)),
+    )
 
 
 class Binary(VectorOp):
@@ -164,16 +169,15 @@ class TPRelu(BinaryWithScratch):
         dst.of(FLOATS),
         same_shape(src0, src1, dst),
         vector_tiles(tmp),
-        when(
-            is_a3 & tmp.present,
+        on_a3(
             tmp.of("int8"),
-            known(dst.valid),
+            when(tmp.present, known(dst.valid)),
             tmp.rows > dst.valid_rows,
             tmp.valid_cols >= ceil_div(dst.valid_cols, 8),
             tmp.nbytes >= (dst.valid_rows + 1) * larger(round_up(ceil_div(dst.valid_cols, 8), 32), 32),
+            when(named_a3 & tmp.present, distinct(src0, src1, tmp, dst)),
+            needs_scratch(known(dst.valid)),
         ),
-        when(named_a3 & tmp.present, distinct(src0, src1, tmp, dst)),
-        implicit_scratch(sized_by=dst),
     )
 
 

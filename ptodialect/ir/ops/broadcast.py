@@ -15,7 +15,7 @@ from ptodialect.ir.ops.vector_words import (
     has_data,
     is_empty,
 )
-from ptodialect.ir.rules.logic import choose, described, is_a3, possibly, require, unless, when
+from ptodialect.ir.rules.logic import choose, described, is_a3, on_a3, possibly, require, unless, when
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
@@ -75,7 +75,7 @@ def _spread_over(full: Term, narrow: Term) -> Rule:
             narrow.valid_cols == (BLOCK_BYTES // dst.itemsize).called("the elements in a 32-byte block"),
             otherwise=narrow.valid_cols == 1,
         ),
-        when(is_a3 & tmp.present, col_major(narrow)),
+        on_a3(when(tmp.present, col_major(narrow))),
     )
 
 
@@ -92,15 +92,15 @@ _widened_bytes = choose(
     (dst.valid_rows < 256, ceil_div(dst.valid_rows, 8) * REPEAT_BYTES),
     (dst.valid_rows >= 256, 30 * REPEAT_BYTES),
     otherwise=32 * REPEAT_BYTES,
+).called("256 bytes for every 8 valid rows of dst, or 7680 from 256 rows on, or 8192 for `?` rows")
+_ONE_IS_A_COLUMN = when(
+    possibly(src0.valid == dst.valid),
+    col_major(src1),
+    src1.valid_cols == 1,
+    otherwise=(same_valid(dst, src1), col_major(src0), src0.valid_cols == 1),
 )
-_SCRATCH_WIDENS_A_COLUMN = when(
-    is_a3 & tmp.present,
-    when(
-        possibly(src0.valid == dst.valid),
-        col_major(src1),
-        src1.valid_cols == 1,
-        otherwise=(same_valid(dst, src1), col_major(src0), src0.valid_cols == 1),
-    ),
+_SCRATCH_WIDENS_A_COLUMN = on_a3(
+    when(tmp.present, _ONE_IS_A_COLUMN),
     in_vec(tmp),
     same_dtype(dst, tmp),
     tmp.nbytes >= _widened_bytes,

@@ -5,14 +5,9 @@ from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
 from ptodialect.ir.kinds import DATA, SCALAR
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
-from ptodialect.ir.ops.vector_words import (
-    ALL_NUMBERS,
-    NUMBERS,
-    NUMBERS_AND_BF16,
-    NUMBERS_AND_INT8,
-    implicit_scratch,
-)
-from ptodialect.ir.rules.logic import is_a3, on_a3, on_a5, require, surely, when
+from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.vector_words import ALL_NUMBERS, NUMBERS, NUMBERS_AND_BF16, NUMBERS_AND_INT8
+from ptodialect.ir.rules.logic import is_a3, known, on_a3, on_a5, require, when
 from ptodialect.ir.rules.vocabulary import (
     elements,
     full_precision,
@@ -77,12 +72,11 @@ class TSel(VectorOp):
         row_major(src0, src1, dst),
         elements(dst, a3=NUMBERS_AND_BF16, a5=ALL_NUMBERS),
         vector_tiles(tmp),
-        when(
-            is_a3 & tmp.present,
-            surely(tmp.itemsize == 4),
+        on_a3(
+            tmp.of("int32 f32 tf32"),
             when(dst.bits == 16, tmp.nbytes >= 16, otherwise=tmp.nbytes >= 8),
+            needs_scratch(),
         ),
-        implicit_scratch(),
     )
     apart = (Apart(dst, (mask,)), Apart(dst, (tmp,), only=is_a3))
 
@@ -102,7 +96,6 @@ class TSelS(VectorOp):
         same_valid(src, dst),
         row_major(src, dst),
         elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8),
-        on_a3(same_dtype(dst, tmp), row_major(tmp), tmp.volume >= src.cols),
+        on_a3(same_dtype(dst, tmp), row_major(tmp), tmp.volume >= src.cols, needs_scratch(known(src.valid))),
         on_a5(row_major(mask)),
-        implicit_scratch(sized_by=src),
     )

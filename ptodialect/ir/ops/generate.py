@@ -7,7 +7,8 @@ from ptodialect.ir.enums import Pipe
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
 from ptodialect.ir.kinds import I32, INTEGER
 from ptodialect.ir.ops.base import TileOp, VectorOp
-from ptodialect.ir.ops.vector_words import ALL_NUMBERS, NUMBERS, implicit_scratch
+from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.vector_words import ALL_NUMBERS, NUMBERS
 from ptodialect.ir.properties import BOOL
 from ptodialect.ir.rules.logic import choose, first_known, is_a3, is_a5, on_a3, require, when
 from ptodialect.ir.rules.surroundings import Around
@@ -48,8 +49,8 @@ class TCI(TileOp):
             nd(tmp),
             tmp.fractal == 512,
             when(dst.bits == 32, tmp.nbytes >= 768, otherwise=tmp.nbytes >= 1792),
+            needs_scratch(),
         ),
-        implicit_scratch(),
     )
 
 

@@ -5,13 +5,13 @@ from ptodialect.ir.fields import optional, prop, reads, scratch, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.scratch import needs_scratch
 from ptodialect.ir.ops.vector_words import (
     ALL_NUMBERS,
     NUMBERS,
     NUMBERS_AND_BF16,
     REPEAT_BYTES,
     has_data,
-    implicit_scratch,
     is_empty,
     is_set,
 )
@@ -37,12 +37,27 @@ from ptodialect.ir.rules.vocabulary import (
 from ptodialect.ir.syntax.template import one_of
 
 _ONE_PER_ROW = has_data(src) & same(src.valid_rows, dst.valid_rows) & (dst.valid_cols == 1)
+_row_bytes = (src.valid_cols * src.itemsize).called("src's valid row in bytes")
 
 # Finding a position takes three scratch elements for each pass over a row, in two runs of whole blocks.
-_passes = ceil_div(src.valid_cols * src.itemsize, REPEAT_BYTES)
+_passes = ceil_div(_row_bytes, REPEAT_BYTES)
 _block = BLOCK_BYTES // src.itemsize
 _position_width = (round_up(2 * _passes, _block) + round_up(_passes, _block)).called(
     "the width that src's valid columns need"
+)
+_MIRRORS_SRC = identical(tmp.valid, src.valid)
+_ONE_PASS_SCRATCH = when(
+    dn(tmp),
+    tmp.cols == 1,
+    tmp.valid_cols == 1,
+    tmp.valid_rows >= 2 * src.valid_rows,
+    otherwise=(nd(tmp), tmp.valid_rows >= src.valid_rows, tmp.valid_cols >= 2),
+)
+_MANY_PASS_SCRATCH = require(
+    row_major(tmp),
+    same(src.rows, tmp.rows),
+    tmp.valid_rows >= src.valid_rows,
+    tmp.valid_cols >= _position_width,
 )
 
 
@@ -54,8 +69,7 @@ class ReductionWithScratch(VectorOp):
         in_vec(src, tmp, dst),
         nd(src),
         full_precision(tmp),
-        on_a3(same_dtype(src, tmp), tmp.nbytes >= BLOCK_BYTES),
-        implicit_scratch(sized_by=src),
+        on_a3(same_dtype(src, tmp), tmp.nbytes >= BLOCK_BYTES, needs_scratch(known(src.valid))),
     )
     apart = (Apart(dst, (src,)), Apart(dst, (tmp,), only=is_a3))
 
@@ -97,24 +111,11 @@ class RowPosition(RowReduction):
         dst.of("int32"),
         _ONE_PER_ROW,
         on_a5(row_major(tmp)),
-        when(
-            is_a3 & ~identical(tmp.valid, src.valid),
-            when(
-                surely(src.valid_cols * src.itemsize <= REPEAT_BYTES),
-                when(
-                    dn(tmp),
-                    tmp.cols == 1,
-                    tmp.valid_cols == 1,
-                    tmp.valid_rows >= 2 * src.valid_rows,
-                    otherwise=(nd(tmp), tmp.valid_rows >= src.valid_rows, tmp.valid_cols >= 2),
-                ),
-                otherwise=(
-                    row_major(tmp),
-                    same(src.rows, tmp.rows),
-                    tmp.valid_rows >= src.valid_rows,
-                    tmp.valid_cols >= _position_width,
-                ),
-            ),
+        on_a3(
+            unless(
+                _MIRRORS_SRC,
+                when(surely(_row_bytes <= REPEAT_BYTES), _ONE_PASS_SCRATCH, otherwise=_MANY_PASS_SCRATCH),
+            )
         ),
     )
 
@@ -140,7 +141,7 @@ class ColumnPosition(ReductionWithScratch):
         dst.valid_rows == 1,
         same(src.valid_cols, dst.valid_cols),
         row_major(tmp),
-        when(is_a3 & ~identical(tmp.valid, src.valid), tmp.valid_rows > 0, tmp.valid_cols >= _position_width),
+        on_a3(unless(_MIRRORS_SRC, tmp.valid_rows > 0, tmp.valid_cols >= _position_width)),
     )
 
 
@@ -213,5 +214,5 @@ class TColSum(ColumnSumOrExtreme):
                 tmp.volume >= ceil_div(src.valid_rows, 2) * src.valid_cols,
             ),
         ),
-        implicit_scratch(needed=is_set(is_binary), sized_by=src),
+        when(is_set(is_binary), needs_scratch(known(src.valid))),
     )

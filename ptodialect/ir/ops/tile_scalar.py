@@ -15,7 +15,7 @@ from ptodialect.ir.ops.vector_words import (
     NUMBERS_AND_INT8,
     distinct,
 )
-from ptodialect.ir.rules.logic import is_a3, require, when
+from ptodialect.ir.rules.logic import is_a3, on_a3, require, when
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import (
     combinations,
@@ -176,7 +176,7 @@ class TExpandS(VectorOp):
         dst.space.among(Space.VEC, Space.MAT),
         same_dtype(dst, scalar),
         elements(dst, a3=NUMBERS_AND_BF16, a5=ALL_NUMBERS),
-        when(is_a3 & (dst.space == Space.VEC), row_major(dst)),
+        on_a3(when(dst.space == Space.VEC, row_major(dst))),
     )
 
 

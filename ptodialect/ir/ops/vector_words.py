@@ -6,10 +6,10 @@ from itertools import combinations
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Operation
 
-from ptodialect.ir.rules.logic import advise, described, is_a3, known, level, require, when
+from ptodialect.ir.rules.logic import described, require
 from ptodialect.ir.rules.surroundings import Around, Behind, enclosing
 from ptodialect.ir.rules.terms import Rule, Term, Test
-from ptodialect.ir.rules.vocabulary import each, tmp
+from ptodialect.ir.rules.vocabulary import each
 from ptodialect.ir.target import ARCH_ATTRIBUTE
 
 FLOATS = "f16 f32"
@@ -48,16 +48,7 @@ def _names_a3(op: Operation) -> bool:
 
 
 # ptoas applies two rules to this spelling alone, and not to "a2" or pypto's "a2a3".
-named_a3 = is_a3 & Test('"a3"', bool, Around(ARCH_ATTRIBUTE, _names_a3), evident=True)
-
-
-def implicit_scratch(*, needed: Rule = is_a3, sized_by: Term | None = None) -> Rule:
-    """ptoas allocates a `tmp` that is left out, but only below level 3, and only if it can tell the size."""
-    advice = "allocate a scratch tile and pass it in `ins`"
-    rules = [when(level == 3, when(needed, advise(advice, tmp.present)))]
-    if sized_by is not None:
-        rules.append(when(level < 3, when(needed & tmp.absent, advise(advice, known(sized_by.valid)))))
-    return require(*rules)
+named_a3 = Test('"a3"', bool, Around(ARCH_ATTRIBUTE, _names_a3), evident=True)
 
 
 def is_set(option: Term) -> Rule:
