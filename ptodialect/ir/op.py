@@ -13,7 +13,7 @@ from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind, OpTrait, Pure
 from xdsl.utils.exceptions import VerifyException
 
-from ptodialect.ir.declaration import Declaration
+from ptodialect.ir.declaration import SEGMENTS, Declaration
 from ptodialect.ir.enums import Pipe, Space
 from ptodialect.ir.fields import Access, Operand
 from ptodialect.ir.legality import form_problem, problem_of
@@ -110,6 +110,9 @@ class Op(IRDLOperation):
         declaration = self.declaration()
         for name, default in declaration.defaults.items():
             self.properties.setdefault(name, default)
+        if SEGMENTS in self.attributes and not declaration.segmented:
+            # Some of ptoas's parsers leave this on ops without segments, and then cannot read it back.
+            del self.attributes[SEGMENTS]
         for field in declaration.extensions:
             if self.properties.get(field.name) == field.default_attribute:
                 self.properties.pop(field.name, None)
