@@ -80,7 +80,9 @@ class Declaration:
         self.segmented = cls.segmented or sum(field.arity is not Arity.ONE for field in self.operands) > 1
         """Whether `operandSegmentSizes` says where each operand field ends."""
         self.defaults = {
-            f.name: f.default_attribute for f in self.properties if f.stored and f.default_attribute
+            f.name: f.default_attribute
+            for f in self.properties
+            if f.stored and f.default_attribute is not None
         }
         self.extensions = tuple(field for field in self.properties if field.extension)
         self.rules: tuple[Rule, ...] = tuple(
