@@ -12,6 +12,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.traits import IsTerminator
 
+from ptodialect._xdsl import exact_name
 from ptodialect.diagnostics import Error, error
 from ptodialect.executor import declarations
 from ptodialect.executor.elements import DType, as_scalar, dtype_of
@@ -66,7 +67,7 @@ class Signature:
         self._uses: list[_Uses] = []
         parameters = []
         for position, argument in enumerate(arguments):
-            name = argument.name_hint or f"arg{position}"
+            name = exact_name(argument) or f"arg{position}"
             is_array = declarations.is_global(argument.type)
             try:
                 if not is_array and hasattr(argument.type, "element"):

@@ -14,9 +14,9 @@ from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.registry import semantics
 from ptodialect.ir.enums import Pipe, SyncCoreType
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
+from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT
 from ptodialect.ir.target import Arch, arch_of
 
-_WORDS_PER_SLOT = 8
 
 
 class Meeting:
@@ -43,17 +43,12 @@ def issuing(on_pipe: str, manual: bool) -> str:
     return SCALAR if manual and on_pipe == ALL else on_pipe
 
 
-def _operands(op: Any) -> tuple[Any, ...]:
-    workspace = op.gm_workspace
-    return workspace if isinstance(workspace, tuple) else () if workspace is None else (workspace,)
-
-
 @semantics(
     "pto.syncall",
     role="signal",
     given={
-        "workspace": lambda op: next(iter(_operands(op)), None),
-        "slots": lambda op: any(is_tile(value.type) for value in _operands(op)),
+        "workspace": lambda op: next(iter(op.gm_workspace), None),
+        "slots": lambda op: any(is_tile(value.type) for value in op.gm_workspace),
     },
 )
 def syncall(
@@ -87,13 +82,13 @@ def syncall(
 def _count_in(workspace: Pointer, before: int, weight: int, size: int, slots: bool) -> None:
     """Leave in a soft barrier's workspace what a device would: one counter, or one for each core."""
     count = size if slots else 1
-    words = count * _WORDS_PER_SLOT if slots else 1
+    words = count * WORDS_PER_PARTICIPANT if slots else 1
     if isinstance(workspace, View) and prod(workspace.extents) < words:
         raise out_of_bounds(
             f"a barrier of {size} needs {words} words of workspace, "
             f"and this view has {prod(workspace.extents)}"
         )
-    counters = workspace.strided((words,), (1,))[::_WORDS_PER_SLOT]
+    counters = workspace.strided((words,), (1,))[::WORDS_PER_PARTICIPANT]
     workspace.buffer.check_writable()
     if not before and ((counters != counters[0]).any() if slots else int(counters[0]) % size):
         raise invalid(

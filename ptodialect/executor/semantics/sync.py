@@ -1,12 +1,11 @@
 """Who a core is, and the flags and barriers that order its pipes."""
 
-from typing import Any
-
 from ptodialect.executor.faults import Fault, invalid
 from ptodialect.executor.machine.cores import Core
 from ptodialect.executor.registry import semantics
-from ptodialect.ir.enums import Event, Pipe
+from ptodialect.ir.enums import Pipe
 from ptodialect.ir.hardware import EVENT_IDS
+from ptodialect.ir.ops.flags import pipe_named
 
 
 @semantics("pto.get_block_idx", role="view")
@@ -29,28 +28,21 @@ def subblock_num(core: Core) -> int:
     return core.subblock_num
 
 
-def _pipe(case: Any) -> str:
-    """The pipe that a pipe attribute, or a kind of op, stands for."""
-    return (case if isinstance(case, Pipe) else PIPE_OF(case)).name
+_FLAG = {
+    "src": lambda op: op.flag.src.name,
+    "dst": lambda op: op.flag.dst.name,
+    "event_id": lambda op: op.flag.id,
+}
 
 
-_PIPES = {"src": lambda op: op.src_pipe.name, "dst": lambda op: op.dst_pipe.name}
-_KINDS = {"src": lambda op: _pipe(op.src_op), "dst": lambda op: _pipe(op.dst_op)}
-_EVENT = {"event_id": lambda op: list(Event).index(op.event_id)}
-
-
-@semantics("pto.set_flag", role="flag", given=_PIPES | _EVENT)
-@semantics("pto.set_flag_dyn", role="flag", given=_PIPES)
-@semantics("pto.record_event", role="flag", given=_KINDS | _EVENT)
+@semantics("pto.set_flag", "pto.set_flag_dyn", "pto.record_event", role="flag", given=_FLAG)
 def set_flag(core: Core, src: str, dst: str, event_id: int) -> None:
     if not 0 <= event_id < EVENT_IDS:
         raise invalid(f"an event id is from 0 to {EVENT_IDS - 1}, and this one is {event_id}")
     core.flags[src, dst, event_id].append(core.release(src))
 
 
-@semantics("pto.wait_flag", role="flag", given=_PIPES | _EVENT)
-@semantics("pto.wait_flag_dyn", role="flag", given=_PIPES)
-@semantics("pto.wait_event", role="flag", given=_KINDS | _EVENT)
+@semantics("pto.wait_flag", "pto.wait_flag_dyn", "pto.wait_event", role="flag", given=_FLAG)
 def wait_flag(core: Core, src: str, dst: str, event_id: int) -> None:
     if not (sets := core.flags[src, dst, event_id]):
         raise Fault(
@@ -74,7 +66,7 @@ def nothing() -> None:
     """Each pipe runs in order here, and there is no cache."""
 
 
-_GUARD = {"pipe": lambda op: _pipe(op.op_type)}
+_GUARD = {"pipe": lambda op: pipe_named(op.op_type).name}
 
 
 @semantics("pto.get_buf", "pto.get_buf_dyn", role="fence", given=_GUARD)
