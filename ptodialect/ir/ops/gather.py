@@ -5,6 +5,7 @@ from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
 from ptodialect.ir.kinds import I32, SCALAR
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.vector_words import ALL_NUMBERS
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import choose, is_a3, on_a3, on_a5, require, surely, when
 from ptodialect.ir.rules.terms import Rule, Term
@@ -21,7 +22,6 @@ from ptodialect.ir.rules.vocabulary import (
 )
 from ptodialect.ir.syntax.template import one_of
 
-ELEMENTS = "int8 int16 int32 f16 bf16 f32"
 MASK_FORM = "ins(%src, {maskPattern = ##mask_pattern} : !src[?, #axis?]) outs(%dst : !dst){attrs}"
 
 
@@ -80,7 +80,7 @@ class TGather(Maskable):
         in_vec(src, dst),
         row_major(src, dst),
         on_a3(full_precision(src, dst), surely(src.itemsize.among(2, 4))),
-        on_a5(elements(src, dst, a3=f"{ELEMENTS} fp8 hif8")),
+        on_a5(elements(src, dst, a3=f"{ALL_NUMBERS} fp8 hif8")),
         surely(dst.itemsize == src.itemsize),
         full_width(dst),
         thinned(src, dst),
@@ -145,7 +145,7 @@ class TScatter(Maskable):
     rules = require(
         vector_tiles(src, dst, indexes),
         same_dtype(src, dst),
-        src.of(ELEMENTS),
+        src.of(ALL_NUMBERS),
         when(
             Maskable.mask_pattern.present,
             indexes.absent,

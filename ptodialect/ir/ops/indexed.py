@@ -23,6 +23,7 @@ from ptodialect.ir.fields import optional, prop, reads, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import PARTITION, TILE
 from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.ops.vector_words import ALL_NUMBERS
 from ptodialect.ir.rules.logic import by_arch, choose, is_a5, require, when
 from ptodialect.ir.rules.surroundings import Behind
 from ptodialect.ir.rules.terms import Ref, Rule, Term
@@ -36,8 +37,6 @@ from ptodialect.ir.rules.vocabulary import (
     same_valid,
     unboxed,
 )
-
-ELEMENTS = "int8 int16 int32 f16 bf16 f32"
 
 mem, idx = Ref("mem"), Ref("idx")
 
@@ -75,12 +74,16 @@ def _layout_of(view: SSAValue) -> Layout | None:
     return _implied_layout(shape, strides, itemsize)
 
 
+def nd_view(view: Term) -> Rule:
+    return Behind("{}'s layout", _layout_of, view) == Layout.ND
+
+
 def exchanges(tile: Term) -> Rule:
     return require(
-        elements(tile, a3=ELEMENTS, a5=f"{ELEMENTS} fp8 hif8"),
+        elements(tile, a3=ALL_NUMBERS, a5=f"{ALL_NUMBERS} fp8 hif8"),
         same_dtype(tile, mem),
         idx.of("int32"),
-        Behind("{}'s layout", _layout_of, mem) == Layout.ND,
+        nd_view(mem),
     )
 
 

@@ -6,6 +6,7 @@ from ptodialect.ir.kinds import I64, INDEX, TENSOR
 from ptodialect.ir.op import Apart, Core
 from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.ops.routes import fixpipe_options, fp, goes, quantizes, rectifies, routes
+from ptodialect.ir.ops.vector_words import distinct
 from ptodialect.ir.rules.logic import (
     advise,
     choose,
@@ -19,7 +20,6 @@ from ptodialect.ir.rules.logic import (
     surely,
     when,
 )
-from ptodialect.ir.rules.surroundings import placed
 from ptodialect.ir.rules.terms import Ref, Rule
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
@@ -127,7 +127,7 @@ class TMov(Move):
     )
     rules = require(
         when(_packs, _packing, otherwise=_copying),
-        when(_packs, placed("given three different tiles", lambda op: len({op.src, op.dst, op.fp}) == 3)),
+        when(_packs, distinct(src, dst, fp)),
     )
     apart = (Apart(dst, (src, fp), only=_packs), Apart(fp, (src,), only=_packs))
 

@@ -5,6 +5,7 @@ from ptodialect.ir.fields import optional, prop, reads, scratch, writes
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.vector_words import is_set
 from ptodialect.ir.properties import BOOL
 from ptodialect.ir.rules.logic import described, is_a3, is_a5, known, on_a3, require, when
 from ptodialect.ir.rules.terms import Rule, Term, as_term
@@ -110,7 +111,7 @@ class TQuantMx(VectorOp):
     syntax = "ins(%src : !src) outs(%* : !*){attrs}"
 
     _tiles = (src, dst, exp, max, scaling, exp_zz)
-    _interleaved = interleave.among(True)
+    _interleaved = is_set(interleave)
     _to_fp4 = quant_type == QuantType.MXFP4_E2M1
     _down_columns = require(
         exp_zz.absent,

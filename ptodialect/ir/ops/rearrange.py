@@ -8,12 +8,11 @@ from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import TileOp, VectorOp
 from ptodialect.ir.ops.routes import goes
 from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.vector_words import ALL_NUMBERS
 from ptodialect.ir.rules.logic import advise, choose, described, known, on_a3, on_a5, require, surely, when
 from ptodialect.ir.rules.surroundings import has_attribute
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import dst, each, identical, in_vec, row_major, same_dtype, src
-
-ELEMENTS = "int8 int16 int32 f16 bf16 f32"
 
 
 def lines_fill_blocks(tile: Term) -> Rule:
@@ -42,7 +41,7 @@ class TTrans(VectorOp):
     dst = writes()
     rules = require(
         same_dtype(src, dst, tmp),
-        src.of(ELEMENTS),
+        src.of(ALL_NUMBERS),
         on_a3(
             row_major(src),
             when(_by_blocks, tmp.nbytes >= src.nbytes),
@@ -98,7 +97,7 @@ class TConcat(VectorOp):
     dst = writes()
     rules = require(
         same_dtype(src0, src1, dst),
-        dst.of(ELEMENTS),
+        dst.of(ALL_NUMBERS),
         side_by_side(src0, src1),
         src0.valid_cols + src1.valid_cols <= dst.cols,
     )
