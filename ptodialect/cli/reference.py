@@ -63,6 +63,7 @@ def _row(field: Field[Any]) -> tuple[object, ...]:
         return role, f"{either(cases) if cases else kind}{default}"
     if isinstance(field, Operand):
         role = _ROLES[field.access] + ("" if field.only is None else f" when {field.only}")
+        role += "" if field.clobbered is None else f", and scratch when {field.clobbered}"
         return f"{prefix}operand" + (f", {role}" if field.access else ""), field.kind
     if isinstance(field, Result):
         return f"{prefix}result" + (
@@ -94,6 +95,8 @@ def _facts(op: type[Op]) -> Iterator[str]:
         condition += "" if safe is False else ", unless both start at one address"
         condition += f" and {safe}" if isinstance(safe, Rule) else ""
         yield f"{apart.output} must not overlap {either(apart.inputs)}{condition}."
+    if op.in_place is not None:
+        yield "{} must be the same bytes as {}.".format(*op.in_place)
     if not op.micro and (remark := support(op)):
         yield f"Executor: {remark.rstrip('.')}."
 

@@ -87,6 +87,8 @@ class Operand(ValueField[T]):
         self.access = access
         self.only = only
         """The access happens unless this is surely false."""
+        self.clobbered: Rule | None = None
+        """Where this surely holds, the op also uses the operand as scratch."""
 
 
 class Result(ValueField[T]):
@@ -165,8 +167,10 @@ def operand(kind: Kind = ANY, *, infer: Term | None = None) -> Operand[SSAValue]
     return Operand(kind, Access.NONE, infer=infer)
 
 
-def reads(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
-    return Operand(kind, Access.READ, only)
+def reads(kind: Kind = TILE, *, only: Rule | None = None, clobbered: Rule | None = None) -> Operand[SSAValue]:
+    field: Operand[SSAValue] = Operand(kind, Access.READ, only)
+    field.clobbered = clobbered
+    return field
 
 
 def writes(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:

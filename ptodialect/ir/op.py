@@ -87,6 +87,8 @@ class Op(IRDLOperation):
     """The kind of core, where it does not follow from the pipe or from the first tile accessed."""
     effect: ClassVar[Effect] = Effect.ACTS
     apart: ClassVar[Sequence[Apart]] = ()
+    in_place: ClassVar[tuple[Ref, Ref] | None] = None
+    """An output and an input that must be the same bytes, because the device reads only the output."""
     extension: ClassVar[Rule | bool] = False
     """Whether, or when, this is an op of ours that ptoas does not read."""
     micro: ClassVar[bool] = False
@@ -175,13 +177,18 @@ class Op(IRDLOperation):
     def touches(self, arch: Arch | None = None) -> list[Touch]:
         """The memory that the op reads and writes, in operand order."""
         values = self.declaration().values(self)
-        return [
-            Touch(field, value, field.access)
-            for field in self.declaration().operands
-            if field.access
-            for value in values[field.key]
-            if field.only is None or field.only.value(self.site(arch)) is not False
-        ]
+        touches = []
+        for field in self.declaration().operands:
+            if not (field.access and values[field.key]):
+                continue
+            access = field.access
+            if field.only is not None and field.only.value(self.site(arch)) is False:
+                access = Access.NONE
+            if field.clobbered is not None and field.clobbered.value(self.site(arch)):
+                access |= Access.WRITE | Access.SCRATCH
+            if access:
+                touches += [Touch(field, value, access) for value in values[field.key]]
+        return touches
 
     def core_of(self, arch: Arch | None = None) -> Core:
         affinity = type(self).affinity

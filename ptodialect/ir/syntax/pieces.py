@@ -176,13 +176,6 @@ class Operands(Piece):
         return sizes == [1] if self.single else sizes == share_out(self.fields, sum(sizes))
 
 
-def parse_type(parser: Parser, field: ValueField[Any]) -> Attribute:
-    """Where a field admits one class of type, `<f32>` may stand for `!pto.ptr<f32>`."""
-    if (base := field.kind.base) is not None and next_is(parser, "<"):
-        return base(base.parse_parameter(parser))
-    return parser.parse_type()
-
-
 class OperandTypes(Piece):
     """One type for each operand that these fields have."""
 
@@ -191,6 +184,11 @@ class OperandTypes(Piece):
         self.typed = [field.key for field in fields]
         self.stripped = stripped
 
+    def parse_type(self, parser: Parser, field: ValueField[Any]) -> Attribute:
+        if self.stripped and (base := field.kind.base) is not None and next_is(parser, "<"):
+            return base(base.parse_parameter(parser))
+        return parser.parse_type()
+
     def parse(self, parser: Parser, draft: Draft) -> None:
         first = True
         for field in self.fields:
@@ -198,7 +196,7 @@ class OperandTypes(Piece):
             for _ in draft.operands.get(field.key, ()):
                 if not first and parser.parse_optional_punctuation(",") is None:
                     parser.raise_error(f"expected ',' and the type of {field}")
-                types.append(parse_type(parser, field))
+                types.append(self.parse_type(parser, field))
                 first = False
             draft.types[field.key] = types
 
@@ -224,7 +222,7 @@ class ResultTypes(OperandTypes):
     def parse(self, parser: Parser, draft: Draft) -> None:
         start, types = parser.pos, []
         if len(self.fields) == 1 and self.fields[0].arity is not Arity.VARIADIC:
-            types.append(parse_type(parser, self.fields[0]))
+            types.append(self.parse_type(parser, self.fields[0]))
         elif (first := parser.parse_optional_type()) is not None:
             types.append(first)
             while parser.parse_optional_punctuation(","):

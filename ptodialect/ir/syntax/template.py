@@ -4,7 +4,7 @@
 |---|---|
 | `%src` | an operand field |
 | `%*` | every operand field that the template does not name, told apart by their number |
-| `!src` | the type of an operand or result field; `!!src` prints it without its name, as `<f32>` |
+| `!src` | the type of an operand or result field; `!!src` prints it as `<f32>`, and reads both |
 | `!*` | the types of the operands since the last `!*` that have no `!` of their own |
 | `!results` | the types of all results |
 | `#mode` | a property in its short spelling; `##mode` in full |
