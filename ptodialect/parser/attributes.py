@@ -67,6 +67,8 @@ class AttributeParser(TokenParser):
         self.deferred: dict[int, tuple[LocationAttr, Token]] = {}
         # Counts what depended on more than its own text, and so may not be cached.
         self.context_uses = 0
+        # The dialect type that was read last.
+        self.last_symbol: Attribute | None = None
         self.depth = 0
         # The greatest depth within the alias being defined; at other times, the limit.
         self.deepest = MAX_ATTRIBUTE_DEPTH
@@ -115,7 +117,7 @@ class AttributeParser(TokenParser):
         if found is not None:
             self.advance()
         elif token.kind is Kind.EXCLAMATION_IDENT:
-            found = self._cached(self._dialect_symbol)
+            self.last_symbol = found = self._cached(self._dialect_symbol)
         elif text in types.CONTAINERS:
             found = self._cached(self._container)
         elif text == "(":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
@@ -101,6 +101,7 @@ class Parser(AttributeParser):
 
     def parse_operation(self) -> Operation:
         start, lesson, uses = self.pos, self.lesson, self.context_uses
+        self.last_symbol = None
         bound = self._result_names() if self.token.kind is PERCENT else []
         token = self.token
         if token.kind is BARE:
@@ -112,9 +113,9 @@ class Parser(AttributeParser):
         if bound and (count := sum(count for _, _, count in bound)) != len(op.results):
             name, has = lookup.name_of(op), len(op.results)
             self.fail(start, f"'{name}' has {has} result{'s' * (has != 1)}, but {count} named")
-        if lesson is not None:
-            self.lesson = None
-            lesson.conclude(self, op, bound, token.start, keep=uses == self.context_uses)
+        self.lesson = None
+        if lesson is not None and uses == self.context_uses:
+            lesson.conclude(self, op, bound, token.start)
         if self.token.text == "loc":
             op.location = self.parse_optional_location() or op.location
         set_position(op, (self.source, token.start))
@@ -231,8 +232,9 @@ class Parser(AttributeParser):
             self._no_such_result(name, operand.index, len(named), pos)
         if value.type is not type and value.type != type:
             self._wrong_type(name, pos, used=type, defined=value.type)
-        result: SSAValue[AttributeT] = value if self.lesson is None else self.lesson.stand_in(operand, value)
-        return result
+        if self.lesson is not None:
+            self.lesson.uses.append((operand, value))
+        return cast("SSAValue[AttributeT]", value)
 
     def resolve_operands(
         self, args: Sequence[UnresolvedOperand], input_types: Sequence[Attribute], error_pos: int

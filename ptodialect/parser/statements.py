@@ -10,11 +10,13 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
-from xdsl.parser import ForwardDeclaredValue, UnresolvedOperand
+from xdsl.parser import UnresolvedOperand
 
 from ptodialect._xdsl import append_plain_op, name_new_value, rewind
 from ptodialect.diagnostics import set_position
+from ptodialect.ir.op import Op
 from ptodialect.parser.caches import MAX_KEY_LENGTH, Caches
+from ptodialect.parser.forms import form_of
 from ptodialect.parser.lexer import BLANK, SUFFIX
 
 if TYPE_CHECKING:
@@ -51,29 +53,22 @@ class Lesson:
     def __init__(self, caches: Caches, key: str, start: int, end: int, follower: int) -> None:
         self.caches, self.key = caches, key
         self.start, self.end, self.follower = start, end, follower
-        self.uses: list[tuple[SSAValue, SSAValue, UnresolvedOperand]] = []
-
-    def stand_in(self, operand: UnresolvedOperand, value: SSAValue) -> SSAValue:
-        """A value for this one mention, which tells it apart from other mentions of the same name."""
-        stand_in = ForwardDeclaredValue(value.type)
-        self.uses.append((stand_in, value, operand))
-        return stand_in
+        self.uses: list[tuple[UnresolvedOperand, SSAValue]] = []
 
     def conclude(
-        self, parser: Parser, op: Operation, bound: list[tuple[int, str, int]], name_start: int, *, keep: bool
+        self, parser: Parser, op: Operation, bound: list[tuple[int, str, int]], name_start: int
     ) -> None:
-        """Give the op its real operands, and keep the shape if the line held just this op."""
-        mentions = {id(stand_in): operand for stand_in, _, operand in self.uses}
-        written = [mentions.get(id(operand)) for operand in op.operands]
-        for stand_in, value, _ in self.uses:
-            stand_in.replace_all_uses_with(value)
-        if not keep or parser.pos != self.follower or op.regions or op.successors:
-            return
+        """Keep the shape, if the line held just this op and nothing but the line decided it."""
         text = parser.text
+        if parser.pos != self.follower or op.regions or op.successors:
+            return
+        if not _follows_from_text(op, parser.last_symbol, is_generic=text[name_start] == '"'):
+            return
         places = {m.start(): 2 * i + 1 for i, m in enumerate(_VALUE.finditer(text, self.start, self.end))}
-        operands = [(mention.span.start, mention.index) for mention in written if mention is not None]
-        accounted = {start for start, _ in operands} | {start for start, _, _ in bound}
-        if len(operands) != len(written) or accounted != places.keys() or self.key.count("%") != len(places):
+        accounted = {use.span.start for use, _ in self.uses} | {start for start, _, _ in bound}
+        if accounted != places.keys() or self.key.count("%") != len(places):
+            return
+        if [value for _, value in self.uses] != list(op.operands):
             return
         results, first = [], 0
         for start, _, count in bound:
@@ -83,7 +78,7 @@ class Lesson:
         self.caches.statements[self.key] = Statement(
             type(op),
             2 * len(places) + 1,
-            tuple((places[at], i, v.type) for (at, i), v in zip(operands, op.operands, strict=True)),
+            tuple((places[use.span.start], use.index, value.type) for use, value in self.uses),
             tuple(results),
             tuple(op.result_types),
             op.properties.copy(),
@@ -91,6 +86,22 @@ class Lesson:
             name_start - (text.index("=", self.start) if bound else self.start),
             None if text.startswith((op.name, '"'), name_start) else parser.default_dialect,
         )
+
+
+def _follows_from_text(op: Operation, last_symbol: Attribute | None, *, is_generic: bool) -> bool:
+    """Whether the op's reader resolves its operands in their order, and looks at nothing but their types."""
+    if not isinstance(op, Op):
+        return is_generic or form_of(op.name) is not None
+    if is_generic:
+        return type(op).normalize is Op.normalize
+    declaration = op.declaration()
+    if getattr(type(op).parse, "__func__", None) is not vars(Op)["parse"].__func__:
+        return False
+    fields = (*declaration.operands, *declaration.results)
+    if all(term.local for field in fields if field.infer is not None for term in field.infer.walk()):
+        return True
+    # A result type that is left out may come from the constants among the operands: it must be written.
+    return list(op.result_types) == [last_symbol] and last_symbol not in op.operand_types
 
 
 def recall_statements(parser: Parser, caches: Caches, block: Block) -> Lesson | None:
