@@ -37,6 +37,7 @@ from ptodialect.ir.rules.vocabulary import (
 
 
 def alike(*tiles: Term) -> Rule:
+    """Each tile is compared with the first alone, so the order matters when that one's extents are `?`."""
     return same_dtype(*tiles) & same_valid(*tiles) & row_major(*tiles)
 
 
@@ -79,18 +80,14 @@ def xor_scratch() -> Rule:
     )
 
 
-class Binary(VectorOp):
+class TwoTiles(VectorOp):
     src0 = reads()
     src1 = reads()
     dst = writes()
+
+
+class Binary(TwoTiles):
     rules = require(alike(src0, src1, dst))
-
-
-class BinaryWithScratch(Binary):
-    src0 = reads()
-    src1 = reads()
-    tmp = optional(scratch(only=is_a3))
-    dst = writes()
 
 
 class TAdd(Binary):
@@ -152,20 +149,29 @@ class TFMod(Binary):
     apart = (Apart(dst, (src0, src1)),)
 
 
-class TRem(BinaryWithScratch):
+class TRem(Binary):
     """The remainder of `src0 / src1` that has the sign of `src1`, like Python's `%`."""
 
     name = "pto.trem"
+    src0 = reads()
+    src1 = reads()
+    tmp = optional(scratch(only=is_a3))
+    dst = writes()
     precision_type = prop(RemPrecision, "precisionType", default=RemPrecision.DEFAULT, shown=True)
     rules = require(remainder_rules(scratch_rows=2))
 
 
-class TPRelu(BinaryWithScratch):
+class TPRelu(VectorOp):
     """Scale the negative elements, each by its own slope: `dst = src0 if src0 > 0 else src0 * src1`."""
 
     name = "pto.tprelu"
+    src0 = reads()
+    src1 = reads()
+    tmp = optional(scratch(only=is_a3))
+    dst = writes()
     # The scratch tile holds one bit for each element, and one row more.
     rules = require(
+        alike(dst, src0, src1),
         dst.of(FLOATS),
         same_shape(src0, src1, dst),
         vector_tiles(tmp),
@@ -220,13 +226,17 @@ class TXor(Bitwise):
     rules = require(xor_scratch(), on_a3(same_valid(dst, tmp)))
 
 
-class TShl(Bitwise):
+class Shift(TwoTiles):
+    rules = require(alike(dst, src0, src1), dst.of(INTEGERS))
+
+
+class TShl(Shift):
     """Shift each element left by its own count: `dst = src0 << src1`."""
 
     name = "pto.tshl"
 
 
-class TShr(Bitwise):
+class TShr(Shift):
     """Shift each element right by its own count: `dst = src0 >> src1`."""
 
     name = "pto.tshr"

@@ -5,6 +5,7 @@ from ptodialect.ir.fields import gives, operand, optional, prop, reads, scratch,
 from ptodialect.ir.kinds import DATA, FLOAT, INDEX, INTEGER, PARTITION, SCALAR, TENSOR, TILE
 from ptodialect.ir.op import Core, Effect, Op
 from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.ops.indexed import nd_view
 from ptodialect.ir.ops.vector_words import NUMBERS_AND_INT8
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import choose, is_a3, require, when
@@ -56,6 +57,7 @@ class TPrint(Op):
             otherwise=src.space.among(Space.VEC, Space.ACC),
         ),
         same_dtype(src, tmp),
+        nd_view(tmp),
     )
 
 

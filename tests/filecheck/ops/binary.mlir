@@ -35,8 +35,10 @@ module attributes {pto.target_arch = "a3"} {
     pto.tshl ins(%i16, %i16 : !i16, !i16) outs(%i16 : !i16)
     // CHECK: pto.tshr ins(%i16, %i16 : {{.*}}) outs(%i16 : {{.*}})
     pto.tshr ins(%i16, %i16 : !i16, !i16) outs(%i16 : !i16)
-    // CHECK: pto.tadd ins(%dynamic, %half : {{.*}}) outs(%dynamic : {{.*}})
-    pto.tadd ins(%dynamic, %half : !dynamic, !half) outs(%dynamic : !dynamic)
+    // CHECK: pto.tadd ins(%dynamic, %half : {{.*}}) outs(%f32 : {{.*}})
+    pto.tadd ins(%dynamic, %half : !dynamic, !half) outs(%f32 : !f32)
+    // CHECK: pto.tprelu ins(%f32, %half : {{.*}}) outs(%dynamic : {{.*}})
+    pto.tprelu ins(%f32, %half : !f32, !half) outs(%dynamic : !dynamic)
     // CHECK: pto.txor ins(%i16, %i16, %i16_tmp : {{.*}}) outs(%i16 : {{.*}})
     pto.txor ins(%i16, %i16, %i16_tmp : !i16, !i16, !i16) outs(%i16 : !i16)
     // CHECK: pto.trem ins(%f32, %f32, %f32_tmp : {{.*}}) outs(%f32 : {{.*}}) {precisionType = #pto<rem_precision default>}
@@ -80,6 +82,7 @@ module attributes {pto.target_arch = "a5"} {
 !bf16 = !pto.tile_buf<vec, 16x64xbf16>
 !half = !pto.tile_buf<vec, 16x64xf32, valid=8x64>
 !transposed = !pto.tile_buf<vec, 16x64xf32, blayout=col_major>
+!dynamic = !pto.tile_buf<vec, 16x64xf32, valid=?x?>
 !i16 = !pto.tile_buf<vec, 16x64xi16>
 !i32 = !pto.tile_buf<vec, 16x64xi32>
 !row = !pto.tile_buf<vec, 1x64xf32>
@@ -87,9 +90,9 @@ module attributes {pto.target_arch = "a5"} {
 !bits = !pto.tile_buf<vec, 17x32xi8>
 !tensor = tensor<16xf16>
 module attributes {pto.target_arch = "a3"} {
-  func.func @refused_on_a3(%f32: !f32, %f16: !f16, %bf16: !bf16, %half: !half, %transposed: !transposed, %i16: !i16,
-      %i32: !i32, %row: !row, %i32_tmp: !i32, %f32_slope: !f32, %mask: !mask, %f32_out: !f32,
-      %bits: !bits, %tensor: !tensor) {
+  func.func @refused_on_a3(%f32: !f32, %f16: !f16, %bf16: !bf16, %half: !half, %transposed: !transposed,
+      %dynamic: !dynamic, %i16: !i16, %i32: !i32, %row: !row, %i32_tmp: !i32, %f32_slope: !f32,
+      %mask: !mask, %f32_out: !f32, %bits: !bits, %tensor: !tensor) {
     // expected-error @+1 {{src1's element type (f16) must be equal to src0's element type (f32)}}
     pto.tadd ins(%f32, %f16 : !f32, !f16) outs(%f32 : !f32)
     // expected-error @+1 {{dst's element type must be i16/si16/ui16, i32/si32/ui32, f16 or f32}}
@@ -100,6 +103,10 @@ module attributes {pto.target_arch = "a3"} {
     pto.tmul ins(%f32, %f32 : !f32, !f32) outs(%transposed : !transposed)
     // expected-error @+1 {{dst's element type must be i8/si8/ui8, i16/si16/ui16 or i32/si32/ui32}}
     pto.tand ins(%f32, %f32 : !f32, !f32) outs(%f32 : !f32)
+    // expected-error @+1 {{src1's valid shape (8x64) must be equal to dst's valid shape (16x64)}}
+    pto.tshr ins(%dynamic, %half : !dynamic, !half) outs(%f32 : !f32)
+    // expected-error @+1 {{src1's valid shape (8x64) must be equal to dst's valid shape (16x64)}}
+    pto.tprelu ins(%dynamic, %half : !dynamic, !half) outs(%f32 : !f32)
     // expected-error @+1 {{tmp's element type (i32) must be equal to dst's element type (i16)}}
     pto.txor ins(%i16, %i16, %i32 : !i16, !i16, !i32) outs(%i16 : !i16)
     // expected-error @+1 {{tmp's valid row count must be at least 2}}

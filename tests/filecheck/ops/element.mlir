@@ -59,3 +59,20 @@ module attributes {pto.target_arch = "a5"} {
     return
   }
 }
+
+// -----
+
+!mat = !pto.tile_buf<mat, 16x64xf32>
+!tensor = !pto.tensor_view<16x64xf32>
+!view = !pto.partition_tensor_view<16x64xf32>
+func.func @through_a_column_major_view(%mat: !mat, %gm: !pto.ptr<f32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c16 = arith.constant 16 : index
+  %c64 = arith.constant 64 : index
+  %tensor = pto.make_tensor_view %gm, shape = [%c16, %c64], strides = [%c1, %c16] : !tensor
+  %view = pto.partition_view %tensor, offsets = [%c0, %c0], sizes = [%c16, %c64] : !tensor -> !view
+  // expected-error @+1 {{tmp's layout must be nd}}
+  pto.tprint ins(%mat, %view : !mat, !view)
+  return
+}
