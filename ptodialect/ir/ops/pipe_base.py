@@ -1,0 +1,233 @@
+"""What every op on a pipe between a cube core and its vector cores shares.
+
+A pipe is a ring of slots. Its producer may claim a slot and then pushes; its consumer pops and then frees.
+Kernels name a pipe by an id (`pipes.py`); ptoas lowers the ids to handles (`pipe_handles.py`).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.ir import Operation, SSAValue
+
+from ptodialect.ir.attributes import AccPushEpilogueAttr
+from ptodialect.ir.enums import Pipe, Space
+from ptodialect.ir.fields import optional, prop
+from ptodialect.ir.kinds import I8, I32, TENSOR, TENSOR_VIEW, TILE
+from ptodialect.ir.op import Core, Op
+from ptodialect.ir.ops.structure import SectionCube, SectionVector, function_is_marked
+from ptodialect.ir.properties import BOOL, Instances
+from ptodialect.ir.rules.logic import advise, by_arch, choose, require, when
+from ptodialect.ir.rules.surroundings import Around, ancestors, enclosing, kernel_kind_of, placed
+from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
+
+OpT = TypeVar("OpT", bound=Operation)
+
+ENTRY = TILE | TENSOR_VIEW | TENSOR
+"""What travels through a pipe: a tile, or a view of a slot in global memory."""
+
+_FRONTEND_ID = "__pto.frontend_id"
+_FIXPIPE_OPTIONS_WITHHELD = frozenset(
+    "stPhase st_phase atomicType atomic_type subBlockId subBlockid sub_blockid clipReluMode clip_relu_mode "
+    "isChannelSplit is_channel_split channelSplit channel_split".split()
+)
+
+
+class Direction(IntEnum):
+    """Which way data goes, as a bit of `dir_mask`."""
+
+    CUBE_TO_VECTOR = 1
+    VECTOR_TO_CUBE = 2
+
+
+BOTH_WAYS = Direction.CUBE_TO_VECTOR | Direction.VECTOR_TO_CUBE
+
+
+class PipeInitializer(Op):
+    """Sets up one core's end of a pipe. Each direction has a ring of its own."""
+
+    dir_mask = prop(I8)
+    slot_size = prop(I32)
+    nosplit = optional(prop(BOOL))
+    acc_push_epilogue = optional(prop(Instances(AccPushEpilogueAttr)))
+    rules = require(advise("1 is cube to vector, 2 vector to cube, 3 both", dir_mask.among(1, 2, 3)))
+
+    @property
+    def directions(self) -> tuple[Direction, ...]:
+        return tuple(direction for direction in Direction if self.dir_mask & direction)
+
+    @property
+    def pipe_id(self) -> int | None:
+        """The id that ops name the pipe by or, once lowered, used to."""
+        mark = self.attributes.get(_FRONTEND_ID)
+        return mark.value.data if isinstance(mark, IntegerAttr) else None
+
+    @property
+    def slots(self) -> int:
+        """The slots of each ring."""
+        raise NotImplementedError
+
+    @property
+    def local_slots(self) -> int:
+        """The slots of the consumer's own buffer."""
+        return self.slots
+
+    @property
+    def global_ring(self) -> SSAValue | None:
+        """The pointer to, or the view of, the slots in global memory."""
+        return None
+
+    def consumer_buffer(self, direction: Direction) -> SSAValue | None:
+        """The address of the on-chip buffer that pops in this direction land in."""
+        raise NotImplementedError
+
+
+class NumberedInitializer(PipeInitializer):
+    """An initialiser that ops of its function find by `id`."""
+
+    id = prop(I32, default=0, shown=True)
+
+    @property
+    def pipe_id(self) -> int:
+        return self.id
+
+
+class PipeUse(Op):
+    """One step of a pipe's protocol.
+
+    `split` shares an entry between the two vector cores: 0 not at all, 1 by rows, 2 by columns, and 3 and 4
+    likewise for an odd extent, of which the first core takes the larger part.
+    """
+
+    split = prop(I8)
+    rules = require(split.between(0, 4))
+
+    @property
+    def initializer(self) -> PipeInitializer | None:
+        raise NotImplementedError
+
+    @property
+    def direction(self) -> Direction:
+        raise NotImplementedError
+
+    @property
+    def payload(self) -> SSAValue | None:
+        """The tile or view that is claimed, pushed, popped or freed. A free need not name it."""
+        raise NotImplementedError
+
+
+class Claim(PipeUse):
+    """Waits for a free slot in global memory, for the producer to fill before it pushes."""
+
+
+class Push(PipeUse):
+    """Hands the consumer a slot, copying a tile into it first."""
+
+
+class Pop(PipeUse):
+    """Waits for the oldest slot that was pushed."""
+
+
+class Free(PipeUse):
+    """Gives the oldest popped slot back to the producer."""
+
+
+def ops_in(root: Operation | None, cls: type[OpT]) -> Iterator[OpT]:
+    return (op for op in (root.walk() if root else ()) if isinstance(op, cls))
+
+
+def function_of(op: Operation) -> Operation | None:
+    return enclosing(op, "func.func")
+
+
+def lane_of(op: Operation) -> Core | None:
+    """The kind of core that an op's sections or, failing those, its function's mark put it on."""
+    sections = {type(outer) for outer in ancestors(op)}
+    if SectionCube in sections or SectionVector in sections:
+        return Core.CUBE if SectionCube in sections else Core.VECTOR
+    kind = kernel_kind_of(function) if (function := function_of(op)) else None
+    return None if kind is None else Core(kind.value)
+
+
+def in_helper(op: Op) -> bool:
+    """A helper is inlined into kernels of either kind."""
+    return function_is_marked(op, "pto.tileop.helper")
+
+
+# Spares each op a search. An entry is checked before it is used, since the IR may have changed.
+_initializers: WeakValueDictionary[tuple[int, int], NumberedInitializer] = WeakValueDictionary()
+
+
+def numbered_initializer(op: Operation, pipe_id: int) -> NumberedInitializer | None:
+    function = function_of(op)
+    found = _initializers.get(key := (id(function), pipe_id))
+    if found is None or found.id != pipe_id or function_of(found) is not function:
+        found = next((init for init in ops_in(function, NumberedInitializer) if init.id == pipe_id), None)
+        if found is not None:
+            _initializers[key] = found
+    return found
+
+
+def of_pipe(field: str) -> Term:
+    """A field of the initialiser of the op's pipe, as a rule of that op would see it."""
+
+    def find(op: PipeUse) -> Any:
+        value = getattr(op.initializer, field, None)
+        return value.type if isinstance(value, SSAValue) else value
+
+    return Around(f"the pipe's {field}", find)
+
+
+def on_lane(core: Core) -> Rule:
+    return advise(
+        f"mark the function pto.kernel_kind = #pto.kernel_kind<{core}>, or use a pto.section.{core}",
+        placed(f"in a {core} kernel or section", lambda op: in_helper(op) or lane_of(op) is core),
+    )
+
+
+no_withheld_options = advise(
+    "a pipe takes only the layout, quant and relu of acc_push_epilogue",
+    ~Around(
+        "a further fixpipe option",
+        lambda op: min(_FIXPIPE_OPTIONS_WITHHELD & op.attributes.keys(), default=None),
+    ).present,
+)
+
+split = Ref("split")
+odd_split = split.among(3, 4)
+
+
+def splits_evenly(entry: Term) -> Rule:
+    """An even split needs an even extent, and an odd split an odd one."""
+    return when(
+        entry.is_a(TILE | TENSOR_VIEW) & (entry.rank == 2),
+        when(split == 1, entry.valid_rows.multiple_of(2)),
+        when(split == 2, entry.valid_cols.multiple_of(2)),
+        when(split == 3, ~entry.valid_rows.multiple_of(2)),
+        when(split == 4, ~entry.valid_cols.multiple_of(2)),
+    )
+
+
+def picks_sub_block(entry: Term) -> Rule:
+    return when(Ref("aiv_subblockid").present, split != 0, entry.is_a(TILE), entry.space == Space.VEC)
+
+
+def fills_slot(view: Term, slot_size: Term, *, halves: Rule | None = None) -> Rule:
+    """A view is as large as a slot or, where it is split, as half of one."""
+    whole = view.nbytes == slot_size
+    whole_or_half = Test(
+        "{} or half of it", lambda size, slot: slot in (size, 2 * size), view.nbytes, slot_size
+    )
+    return whole_or_half if halves is None else when(halves, whole_or_half, otherwise=whole)
+
+
+def push_pipe(tile: Term) -> Term:
+    return choose((tile.space == Space.ACC, Pipe.FIX), (tile.is_a(TILE), Pipe.MTE3))
+
+
+def pop_pipe(tile: Term) -> Term:
+    return choose((tile.is_a(TILE), by_arch(Pipe.MTE2, Pipe.S)))

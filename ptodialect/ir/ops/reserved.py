@@ -1,0 +1,129 @@
+"""On-chip memory set aside for a pipe's consumer, and how the producer learns its address."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Operation
+
+from ptodialect.ir.enums import Space
+from ptodialect.ir.fields import gives, optional, prop
+from ptodialect.ir.hardware import KIB
+from ptodialect.ir.kinds import I32
+from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.ops.pipe_base import function_of, ops_in
+from ptodialect.ir.properties import BOOL, STRING, SYMBOL
+from ptodialect.ir.rules.logic import advise, by_arch, choose, level, require, when
+from ptodialect.ir.rules.surroundings import Around, enclosing, inside, placed
+from ptodialect.ir.rules.terms import Ref, Test
+
+RESERVED_ALIGNMENT = 256
+
+# ptoas's own limits; on A5 it holds back the last 8 KiB of vec.
+_capacity = choose((Ref("space") == Space.MAT, 512 * KIB), otherwise=by_arch(192 * KIB, 248 * KIB))
+
+
+def _text(op: Operation, name: str) -> str | None:
+    attribute = op.get_attr_or_prop(name)
+    return attribute.data if isinstance(attribute, StringAttr) else None
+
+
+def _is_function(op: Operation, name: str, *keys: str) -> bool:
+    return op.name == "func.func" and any(_text(op, key) == name for key in ("sym_name", *keys))
+
+
+def _find_peer(op: Operation, name: str) -> Operation | None:
+    """A function of the op's module or else the only public one, of that name, in the module around it."""
+    module = enclosing(op, ModuleOp.name)
+    if not isinstance(module, ModuleOp):
+        return None
+    if local := next((peer for peer in module.ops if _is_function(peer, name)), None):
+        return local
+    outer = module.parent_op()
+    public = [
+        peer
+        for peer in (outer.walk() if isinstance(outer, ModuleOp) else ())
+        if _is_function(peer, name, "pto.ptodsl.logical_name") and _text(peer, "sym_visibility") != "private"
+    ]
+    return public[0] if len(public) == 1 else None
+
+
+def _is_only_reservation(op: ReserveBuffer) -> bool:
+    others = (other for other in ops_in(function_of(op), ReserveBuffer) if other is not op)
+    return all(other.buffer_name != op.buffer_name for other in others)
+
+
+def _is_only_import(op: ImportReservedBuffer) -> bool:
+    others = (other for other in ops_in(function_of(op), ImportReservedBuffer) if other is not op)
+    return all((other.buffer_name, other.peer_func) != (op.buffer_name, op.peer_func) for other in others)
+
+
+class ReserveBuffer(Op):
+    """Set aside `size` bytes for the whole function, and give their address.
+
+    With `auto = true` ptoas chooses the address; otherwise it is `base`.
+    """
+
+    name = "pto.reserve_buffer"
+    buffer_name = prop(STRING, "name")
+    size = prop(I32)
+    space = prop(Space, "location")
+    auto_alloc = prop(BOOL, "autoAlloc")
+    base = optional(prop(I32))
+    addr = gives(I32)
+    syntax = (
+        "{name = #buffer_name, size = #size, location = #space, auto = #auto_alloc[?, base = #base?]}"
+        "{attrs} -> !addr"
+    )
+    rules = require(
+        inside("func.func"),
+        size != 0,
+        space.among(Space.VEC, Space.MAT),
+        when(auto_alloc.called("auto").among(False), base.present),
+        base >= 0,
+        placed("the only reservation of that name in its function", _is_only_reservation),
+        when(
+            level == 3,
+            advise("at level3 write auto = false and a base", auto_alloc.called("auto").among(False)),
+            base.multiple_of(RESERVED_ALIGNMENT),
+            size > 0,
+            base + size <= _capacity.called("the memory's size"),
+            otherwise=advise(
+                "at level1 and level2 ptoas chooses the address",
+                auto_alloc.called("auto").among(True),
+                base.absent,
+            ),
+        ),
+    )
+
+
+class ImportReservedBuffer(Op):
+    """The address of the buffer that the function `peer_func` reserves under this name."""
+
+    name = "pto.import_reserved_buffer"
+    buffer_name = prop(STRING, "name")
+    peer_func = prop(SYMBOL)
+    addr = gives(I32)
+    syntax = "{name = #buffer_name, peer_func = #peer_func}{attrs} -> !addr"
+    effect = Effect.PURE
+    rules = require(
+        inside("func.func"),
+        Test(
+            "a function of this module, or the only public one of that name in a module beside it",
+            lambda _, found: found,
+            peer_func,
+            Around("the peer", lambda op: op.peer is not None),
+            evident=True,
+        ),
+        placed("the only import of that buffer in its function", _is_only_import),
+        placed("matched by a pto.reserve_buffer of that name in peer_func", lambda op: bool(op.reservation)),
+    )
+
+    @property
+    def peer(self) -> Operation | None:
+        """The function that `peer_func` names."""
+        return _find_peer(self, self.peer_func)
+
+    @property
+    def reservation(self) -> ReserveBuffer | None:
+        reservations = ops_in(self.peer, ReserveBuffer)
+        return next((op for op in reservations if op.buffer_name == self.buffer_name), None)
