@@ -57,7 +57,12 @@ def verify(
         raise ValueError(f"cores must be two positive integers, cube and vector, not {cores!r}")
     ignored = {ignore} if isinstance(ignore, str) else set(ignore)
 
-    found = check_ops(module, level=None if level is None else int(level[-1]))
+    number = None if level is None else int(level[-1])
+    found = check_ops(module, level=number)
+    if number is not None:
+        from ptodialect.verifiers.entries import check_entries
+
+        found += check_entries(module, number)
     if checks == "ops":
         found += _extensions(module)
     elif not any(diagnostic.severity == "error" for diagnostic in found):
