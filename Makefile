@@ -27,6 +27,7 @@ $(BIN)/pip:
 
 $(VENV)/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@$(BIN)/python -m compileall -q ptodialect verifiers printers
 	@touch $@
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip

@@ -45,6 +45,7 @@ def process_files(files: list[str], options: Options, jobs: int | None) -> Itera
     try:
         futures = [pool.submit(process_batch, batch) for batch in batches]
         yield chain.from_iterable(future.result() for future in futures)
+        pool.shutdown(cancel_futures=True)
     except BrokenProcessPool:
         raise CommandError("a worker process was killed; if memory ran out, lower --jobs") from None
     finally:

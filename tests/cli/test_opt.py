@@ -187,6 +187,12 @@ def test_a_misspelt_code_draws_a_suggestion(pto_opt, monkeypatch):
     assert "did you mean 'pipe-race'?" in pto_opt("good.mlir", "--ignore", "piperace").err
 
 
+def test_explain(pto_opt):
+    assert pto_opt("--explain", "dominance").out.startswith("## dominance\n")
+    status, _, err = pto_opt("--explain", "pto.tmatmull")
+    assert status == 2 and "did you mean 'pto.tmatmul'?" in err
+
+
 def test_version(pto_opt):
     assert pto_opt("--version") == (0, f"pto-opt {pto.__version__}\n", "")
 
