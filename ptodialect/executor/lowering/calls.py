@@ -41,9 +41,17 @@ def _part(annotation: Any) -> str | None:
     return next(filter(None, map(_part, get_args(annotation))), None)
 
 
+def unknown_parameters(found: Semantics, op: type[Operation]) -> list[str]:
+    """The parameters of an op's function that nothing would fill."""
+    names = [parameter.name for parameter in _parameters(found.function)]
+    return [n for n in names if n not in found.given and n not in _FILLED_IN and not hasattr(op, n)]
+
+
 def lower(function: Function, op: Operation, found: Semantics) -> None:
     if found.refuse is not None and (reason := found.refuse(op)):
         raise Refusal(reason)
+    if unknown := unknown_parameters(found, type(op)):
+        raise TypeError(f"{found.function.__name__} takes `{unknown[0]}`, which is no field of {op.name}")
     call = _Call(function, op, found)
     text = call.text()
     if found.role == "view" and len(op.results) == 1 and call.is_constant():
