@@ -118,28 +118,40 @@ class RowBroadcast(VectorOp):
 
 
 class TRowExpandAdd(RowBroadcast):
-    """Add one value to each row: `dst[i, j] = src0[i, j] + src1[i, 0]`."""
+    """Add one value to each row: `dst[i, j] = src0[i, j] + src1[i, 0]`.
+
+    A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
+    """
 
     name = "pto.trowexpandadd"
     rules = require(_ROW_ELEMENTS, _spread_over(src0, src1), _SCRATCH_WIDENS_A_COLUMN)
 
 
 class TRowExpandSub(RowBroadcast):
-    """Subtract one value from each row: `dst[i, j] = src0[i, j] - src1[i, 0]`."""
+    """Subtract one value from each row: `dst[i, j] = src0[i, j] - src1[i, 0]`.
+
+    A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
+    """
 
     name = "pto.trowexpandsub"
     rules = require(_ROW_ELEMENTS, _SCRATCH_WIDENS_A_COLUMN)
 
 
 class TRowExpandMul(RowBroadcast):
-    """Multiply each row by one value: `dst[i, j] = src0[i, j] * src1[i, 0]`."""
+    """Multiply each row by one value: `dst[i, j] = src0[i, j] * src1[i, 0]`.
+
+    A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
+    """
 
     name = "pto.trowexpandmul"
     rules = require(_ROW_ELEMENTS, _SCRATCH_WIDENS_A_COLUMN)
 
 
 class TRowExpandDiv(RowBroadcast):
-    """Divide each row by one value: `dst[i, j] = src0[i, j] / src1[i, 0]`."""
+    """Divide each row by one value: `dst[i, j] = src0[i, j] / src1[i, 0]`.
+
+    A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
+    """
 
     name = "pto.trowexpanddiv"
     precision_type = prop(DivPrecision, "precisionType", default=DivPrecision.DEFAULT, shown=True)
@@ -157,19 +169,28 @@ class RowClamp(RowBroadcast):
 
 
 class TRowExpandMax(RowClamp):
-    """Clamp each row from below: `dst[i, j] = max(src0[i, j], src1[i, 0])`."""
+    """Clamp each row from below: `dst[i, j] = max(src0[i, j], src1[i, 0])`.
+
+    A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
+    """
 
     name = "pto.trowexpandmax"
 
 
 class TRowExpandMin(RowClamp):
-    """Clamp each row from above: `dst[i, j] = min(src0[i, j], src1[i, 0])`."""
+    """Clamp each row from above: `dst[i, j] = min(src0[i, j], src1[i, 0])`.
+
+    A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
+    """
 
     name = "pto.trowexpandmin"
 
 
 class TRowExpandExpDif(RowBroadcast):
-    """Subtract one value from each row and exponentiate: `dst[i, j] = exp(src0[i, j] - src1[i, 0])`."""
+    """Subtract one value from each row and exponentiate: `dst[i, j] = exp(src0[i, j] - src1[i, 0])`.
+
+    A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
+    """
 
     name = "pto.trowexpandexpdif"
     rules = require(dst.of(FLOATS), same_dtype(dst, tmp), unless(is_empty(dst), _EITHER_SPREADS))
