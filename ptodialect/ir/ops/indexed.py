@@ -23,6 +23,7 @@ from ptodialect.ir.fields import optional, prop, reads, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import PARTITION, TILE
 from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.ops.dictionaries import PROPERTIES_LAST
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS
 from ptodialect.ir.rules.logic import by_arch, choose, is_a5, require, when
 from ptodialect.ir.rules.surroundings import Behind
@@ -120,6 +121,8 @@ class MGather(TileOp):
     scratch = optional(fields.scratch(PARTITION))
     coalesce = prop(Coalesce)
     gather_oob = prop(GatherOob, "gatherOob", default=GatherOob.UNDEFINED)
+    syntax = "ins(%* : !*) outs(%dst : !*)$attributes"
+    directives = PROPERTIES_LAST
     runs_on = choose((is_a5 & (dst.space != Space.MAT), Pipe.V), otherwise=Pipe.MTE2)
     rules = require(
         dst.space.among(Space.VEC, Space.MAT),
@@ -153,7 +156,8 @@ class MScatter(TileOp):
     scatter_atomic_op = prop(ScatterAtomicOp, "scatterAtomicOp", default=ScatterAtomicOp.NONE)
     scatter_oob = prop(ScatterOob, "scatterOob", default=ScatterOob.UNDEFINED)
     scatter_conflict = optional(prop(ScatterConflict, "scatterConflict"))
-    syntax = "ins(%* : !*) outs(%mem : !*){attrs}"
+    syntax = "ins(%* : !*) outs(%mem : !*)$attributes"
+    directives = PROPERTIES_LAST
     runs_on = by_arch(Pipe.MTE3, Pipe.V)
     rules = require(
         exchanges(src),

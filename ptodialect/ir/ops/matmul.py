@@ -31,7 +31,7 @@ TYPES = (("int8", "int8", "int32"), ("f16", "f16", "f32"), ("bf16", "bf16", "f32
 A5_MATRIX_TYPES = (*TYPES, ("fp8", "fp8", "f32"), ("hif8", "hif8", "f32"))
 MX_TYPES = (("f8E4M3FN f8E5M2", "f8E4M3FN f8E5M2", "f32"), ("fp4", "fp4", "f32"))
 
-a, a_scale, b, b_scale, bias, c_in = map(Ref, ("a", "a_scale", "b", "b_scale", "bias", "c_in"))
+lhs, rhs, a, a_scale, b, b_scale, bias = map(Ref, ("lhs", "rhs", "a", "a_scale", "b", "b_scale", "bias"))
 
 
 def accumulator(tile: Term) -> Rule:
@@ -116,6 +116,7 @@ class Accumulating(Phased):
     rhs = reads()
     dst = writes()
     rules = require(accumulator(acc_in))
+    in_place = (dst, acc_in)
 
 
 class Biased(Phased):
@@ -123,9 +124,6 @@ class Biased(Phased):
     b = reads()
     bias = reads()
     dst = writes()
-
-
-lhs, rhs = Ref("lhs"), Ref("rhs")
 
 
 class TMatmul(Plain):
@@ -225,6 +223,7 @@ class ScaledAccumulating(Scaled, Phased):
     b_scale = reads()
     dst = writes()
     rules = require(lives_in(Space.ACC, c_in), same_dtype(dst, c_in), same_valid(dst, c_in))
+    in_place = (dst, c_in)
 
 
 class ScaledBiased(Scaled):

@@ -41,7 +41,7 @@ from ptodialect.ir.rules.vocabulary import (
 VEC, MAT, LEFT, RIGHT, ACC = Space.VEC, Space.MAT, Space.LEFT, Space.RIGHT, Space.ACC
 BIAS, SCALING = Space.BIAS, Space.SCALING
 
-index_row, index_col = Ref("index_row").constant, Ref("index_col").constant
+first_row, first_col = Ref("index_row").constant, Ref("index_col").constant
 
 
 class Move(TileOp):
@@ -49,6 +49,12 @@ class Move(TileOp):
     relu_pre_mode = prop(ReluPreMode, "reluPreMode", default=ReluPreMode.NO_RELU)
     affinity = choose((src.space == VEC, Core.VECTOR), otherwise=Core.CUBE)
     rules = require(when(acc_to_vec_mode.present, goes(ACC, VEC)))
+
+
+packs = described(fp, "a tile outside scaling", surely(fp.space != SCALING))
+groups_down_columns = surely(Ref("grp_axis").called("grpAxis") == MxGroupAxis.AXIS0)
+# Packing row groups zeroes the padding of `src`, and builds a table of offsets in `fp`.
+packs_row_groups = packs & ~groups_down_columns
 
 
 class TMov(Move):
@@ -59,9 +65,9 @@ class TMov(Move):
     """
 
     name = "pto.tmov"
-    src = reads()
+    src = reads(clobbered=packs_row_groups)
     dst = writes()
-    fp = optional(reads())
+    fp = optional(reads(only=~packs, clobbered=packs_row_groups))
     pre_quant_scalar = optional(operand(I64))
     grp_axis = optional(prop(MxGroupAxis, "grpAxis"))
     result = optional(gives(TENSOR))
@@ -76,8 +82,6 @@ class TMov(Move):
         otherwise=Pipe.V,
     )
 
-    _packs = described(fp, "a tile outside scaling", surely(fp.space != SCALING))
-    _along_rows = surely(grp_axis == MxGroupAxis.AXIS0)
     _padded_bytes = round_up(dst.valid_rows, 16) * dst.valid_cols
     _packing = advise(
         "a third tile outside scaling selects the form that packs MX exponents",
@@ -94,7 +98,7 @@ class TMov(Move):
         zz(dst),
         src.valid_rows * src.valid_cols == dst.valid_rows * dst.valid_cols,
         when(
-            _along_rows,
+            groups_down_columns,
             src.valid_rows >= 2,
             src.valid_rows.multiple_of(2),
             src.valid_cols.multiple_of(16),
@@ -126,10 +130,10 @@ class TMov(Move):
         on_a3(when(goes(ACC, MAT), dst.fractal == 512, when(fp.present, nz(dst)))),
     )
     rules = require(
-        when(_packs, _packing, otherwise=_copying),
-        when(_packs, distinct(src, dst, fp)),
+        when(packs, _packing, otherwise=_copying),
+        when(packs, distinct(src, dst, fp)),
     )
-    apart = (Apart(dst, (src, fp), only=_packs), Apart(fp, (src,), only=_packs))
+    apart = (Apart(dst, (src, fp), only=packs), Apart(fp, (src,), only=packs))
 
 
 def converts(*, plain: dict[str, str], scaled: dict[str, str]) -> Rule:
@@ -159,8 +163,8 @@ class Window(Move):
     fp = optional(reads())
     pre_quant_scalar = optional(operand(I64))
     rules = require(
-        index_row.constant >= 0,
-        index_col.constant >= 0,
+        first_row >= 0,
+        first_col >= 0,
         fixpipe_options,
         when(src.space != ACC, same_dtype(src, dst)),
     )
@@ -185,8 +189,8 @@ class TExtract(Window):
         scaled={"f32": "int8 f16 bf16 f32 fp8", "int32": "int8 f16 bf16"},
     )
     rules = require(
-        index_row + dst.rows <= src.rows,
-        index_col + dst.cols <= src.cols,
+        first_row + dst.rows <= src.rows,
+        first_col + dst.cols <= src.cols,
         on_a3(
             when(fp.absent, dst.of(A3_ELEMENTS)),
             routes(
@@ -235,8 +239,8 @@ class TInsert(Window):
         scaled={"f32": "int8 f16 bf16 f32 fp8 hif8", "int32": "int8 f16 bf16"},
     )
     rules = require(
-        index_row + src.valid_rows <= dst.rows,
-        index_col + src.valid_cols <= dst.cols,
+        first_row + src.valid_rows <= dst.rows,
+        first_col + src.valid_cols <= dst.cols,
         on_a3(routes({(VEC, VEC): (src.of(A3_ELEMENTS),), (ACC, MAT): a3_acc_to_mat})),
         on_a5(
             routes(

@@ -4,6 +4,7 @@ from ptodialect.ir.enums import MxGroupAxis, QuantScaleAlg, QuantType, VecStoreM
 from ptodialect.ir.fields import optional, prop, reads, scratch, writes
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.dictionaries import PROPERTIES_LAST
 from ptodialect.ir.ops.scratch import needs_scratch
 from ptodialect.ir.ops.vector_words import is_set
 from ptodialect.ir.properties import BOOL
@@ -40,7 +41,8 @@ class TQuant(VectorOp):
     tmp = optional(scratch(only=is_a3))
     dst = writes()
     quant_type = prop(QuantType)
-    syntax = "ins(%src, %fp[?, %offset?] : !*) outs(%dst[?, %tmp?] : !*){attrs}"
+    syntax = "ins(%src, %fp[?, %offset?] : !*) outs(%dst[?, %tmp?] : !*)$attributes"
+    directives = PROPERTIES_LAST
     rules = require(
         quant_type.among(QuantType.INT8_SYM, QuantType.INT8_ASYM),
         when(quant_type == QuantType.INT8_ASYM, offset.present, otherwise=offset.absent),
@@ -71,6 +73,7 @@ class TDequant(VectorOp):
 
 rows, cols = src.valid_rows, src.valid_cols
 groups = (rows * (cols // 32)).called("the number of groups")
+spare_columns_are_zeroed = src.of("f16 bf16") & (cols < src.cols)
 
 
 def valid_is(tile: Term, rows: Term | int, cols: Term) -> Rule:
@@ -97,7 +100,7 @@ class TQuantMx(VectorOp):
     """
 
     name = "pto.tquant.mx"
-    src = reads()
+    src = reads(clobbered=spare_columns_are_zeroed)
     dst = writes()
     exp = writes()
     max = writes()
@@ -180,9 +183,9 @@ class TQuantMx(VectorOp):
             exp_zz.valid_rows * exp_zz.valid_cols == groups,
             otherwise=store_mode.absent,
         ),
-        # A 16-bit source has its spare columns zeroed, in whole registers of 128 elements.
+        # The zeros are stored in whole registers of 128 elements.
         when(
-            src.of("f16 bf16") & (cols < src.cols) & as_term(128).multiple_of(src.cols),
+            spare_columns_are_zeroed & as_term(128).multiple_of(src.cols),
             (rows * src.cols).multiple_of(128),
         ),
     )

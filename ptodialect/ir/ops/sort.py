@@ -1,5 +1,7 @@
 """Sorting. A sorted tile holds 8-byte pairs of a value and its index, largest value first."""
 
+from functools import partial
+
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Attribute
 from xdsl.parser import Parser
@@ -10,12 +12,13 @@ from ptodialect.ir.fields import operand, optional, prop, reads, scratch, variad
 from ptodialect.ir.kinds import DATA, INTEGER, TILE, instances
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.dictionaries import Overriding
 from ptodialect.ir.ops.scratch import needs_scratch
 from ptodialect.ir.properties import BOOL
 from ptodialect.ir.rules.logic import every, known, on_a3, require, unless, when
 from ptodialect.ir.rules.terms import Derived, Rule, Term, Topic
 from ptodialect.ir.rules.vocabulary import same_dtype, vector_tiles
-from ptodialect.ir.syntax.pieces import Dictionary, Draft, Piece, Plan
+from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
 
 
@@ -85,17 +88,12 @@ class Exhausted(Piece):
         return "exhausted" in plan.op.properties
 
 
-class OverridingDictionary(Dictionary):
-    """A dictionary that may repeat a property spelled before it, and then wins."""
-
-    def parse(self, parser: Parser, draft: Draft) -> None:
-        earlier, draft.properties = draft.properties, {}
-        super().parse(parser, draft)
-        draft.properties = earlier | draft.properties
-
-
 def one_row(data: Term) -> Rule:
     return (data.rank == 2) & (data.rows == 1)
+
+
+def row_like(model: Term, data: Term) -> Rule:
+    return one_row(data) & same_dtype(model, data)
 
 
 def total_length(lists: Term) -> Term:
@@ -125,13 +123,13 @@ class TMrgSort(VectorOp):
         "srcs_and_tmp": ListThenOne("srcs", "tmp"),
         "dsts_and_excuted": ListThenOne("dsts", "excuted"),
         "exhausted": Exhausted(),
-        "attrs": OverridingDictionary(),
+        "attributes": Overriding(),
     }
-    _merged = "outs($dsts_and_excuted : !dsts, !excuted)$attrs"
+    _merged = "outs($dsts_and_excuted : !dsts, !excuted)$attributes"
     syntax = one_of(
-        "ins($srcs_and_block_len : !srcs, !block_len) outs(%dsts : !dsts){attrs}",
         f"ins($srcs_and_tmp $exhausted : !srcs, !tmp) {_merged}",
         f"ins(%srcs no_tmp $exhausted : !srcs) {_merged}",
+        "ins($srcs_and_block_len : !srcs, !block_len) outs(%dsts : !dsts){attrs}",
     )
 
     _src, _dst = srcs[0], dsts[0]
@@ -149,8 +147,7 @@ class TMrgSort(VectorOp):
         excuted.of("int16"),
         when(
             tmp.present,
-            one_row(tmp),
-            same_dtype(_dst, tmp),
+            row_like(_dst, tmp),
             tmp.cols >= _dst.cols,
             tmp.cols >= total_length(srcs),
             otherwise=block_len.absent,
@@ -161,7 +158,7 @@ class TMrgSort(VectorOp):
         srcs.count.between(1, 4),
         dsts.count == 1,
         one_row(_dst),
-        every(srcs, rule=lambda src, dst=_dst: one_row(src) & same_dtype(dst, src)),
+        every(srcs, rule=partial(row_like, _dst)),
         when(srcs.count == 1, _within_one, otherwise=_of_several),
     )
     apart = (Apart(dsts, (srcs, tmp)),)
