@@ -49,12 +49,19 @@ class _Named(Piece):
 
 
 class NamedProperties(_Named):
-    """`id = 0, nosplit = true`"""
+    """`id = 0, nosplit = true`. Reading fills in a default that is left out."""
 
     def parse(self, parser: Parser, draft: Draft) -> None:
         fields = draft.declaration.property_names
         for key in self.entries(parser):
             PropertyValue(fields[key], qualified=False).parse(parser, draft)
+        for key in self.keys:
+            if (default := fields[key].default_attribute) is not None:
+                draft.properties.setdefault(key, default)
+
+    def fits(self, plan: Plan) -> bool:
+        fields = plan.op.declaration().property_names
+        return all(key in plan.op.properties or fields[key].default is None for key in self.keys)
 
     def print(self, printer: Printer, plan: Plan) -> None:
         def print_entry(key: str) -> None:

@@ -138,7 +138,7 @@ class SetFfts(Op):
 
     name = "pto.set_ffts"
     ffts = operand(PTR)
-    syntax = "%ffts{attrs} : !ffts"
+    syntax = "%ffts{attrs} : !!ffts"
     rules = require(ffts.of("int8 int64"))
 
 

@@ -11,16 +11,17 @@ from enum import IntEnum
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from xdsl.dialects.builtin import IntegerAttr
+from xdsl.dialects.builtin import IntegerAttr, i32
 from xdsl.ir import Operation, SSAValue
+from xdsl.printer import Printer
 
 from ptodialect.ir.attributes import AccPushEpilogueAttr
 from ptodialect.ir.enums import Pipe, Space
 from ptodialect.ir.fields import optional, prop
-from ptodialect.ir.kinds import I8, I32, TENSOR, TENSOR_VIEW, TILE
+from ptodialect.ir.kinds import I8, TENSOR, TENSOR_VIEW, TILE
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.structure import SectionCube, SectionVector, function_is_marked
-from ptodialect.ir.properties import BOOL, Instances
+from ptodialect.ir.properties import BOOL, Instances, Integers
 from ptodialect.ir.rules.logic import advise, by_arch, choose, require, when
 from ptodialect.ir.rules.surroundings import Around, ancestors, enclosing, kernel_kind_of, placed
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
@@ -37,6 +38,11 @@ _FIXPIPE_OPTIONS_WITHHELD = frozenset(
 )
 
 
+class _PrintedUnsigned(Integers):
+    def print(self, printer: Printer, attribute: IntegerAttr) -> None:
+        printer.print_string(str(attribute.value.data % 2**32))
+
+
 class Direction(IntEnum):
     """Which way data goes, as a bit of `dir_mask`."""
 
@@ -51,7 +57,7 @@ class PipeInitializer(Op):
     """Sets up one core's end of a pipe. Each direction has a ring of its own."""
 
     dir_mask = prop(I8)
-    slot_size = prop(I32)
+    slot_size = prop(_PrintedUnsigned(i32))
     nosplit = optional(prop(BOOL))
     acc_push_epilogue = optional(prop(Instances(AccPushEpilogueAttr)))
     rules = require(advise("1 is cube to vector, 2 vector to cube, 3 both", dir_mask.among(1, 2, 3)))
@@ -89,7 +95,7 @@ class PipeInitializer(Op):
 class NumberedInitializer(PipeInitializer):
     """An initialiser that ops of its function find by `id`."""
 
-    id = prop(I32, default=0, shown=True)
+    id = prop(_PrintedUnsigned(i32), default=0, stored=False)
 
     @property
     def pipe_id(self) -> int:

@@ -38,7 +38,8 @@ from ptodialect.ir.rules.vocabulary import same_dtype, same_shape
 FLAGS_PER_DIRECTION = 2
 
 _SLOTS = "{dir_mask = #dir_mask, slot_size = #slot_size, slot_num = #slot_num"
-_OPTIONS = "[?, flag_base = #flag_base?][?, nosplit = #nosplit?]}"
+# ptoas takes any comma here for the next option, so one that follows a gap goes in the dictionary.
+_OPTIONS = "[?, flag_base = #flag_base[?, nosplit = #nosplit?]?]"
 _PEER = "[?, %peer_local_addr : !peer_local_addr?]){attrs} -> !pipe"
 _TRANSFER = "(%tile, %pipe_handle : !tile, !pipe_handle) {split = #split}"
 _SUB_BLOCK = "[? aiv_subblockid(%aiv_subblockid)?]{attrs}"
@@ -85,7 +86,7 @@ class InitializeL2LPipe(HandleInitializer):
     name = "pto.initialize_l2l_pipe"
     local_addr = operand()
     peer_local_addr = optional(operand())
-    syntax = _SLOTS + _OPTIONS + "(%local_addr : !local_addr" + _PEER
+    syntax = _SLOTS + _OPTIONS + "}(%local_addr : !local_addr" + _PEER
     rules = require(_one_buffer_each_way)
 
 
@@ -102,7 +103,7 @@ class InitializeL2G2LPipe(HandleInitializer):
     local_addr = optional(operand())
     peer_local_addr = optional(operand())
     syntax = (
-        f"{_SLOTS}[?, local_slot_num = #local_slot_num?]{_OPTIONS}"
+        f"{_SLOTS}[?, local_slot_num = #local_slot_num{_OPTIONS}?]}}"
         f"(%gm_addr : !gm_addr[?, %local_addr : !local_addr?]{_PEER}"
     )
     rules = require(

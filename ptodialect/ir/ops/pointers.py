@@ -54,7 +54,7 @@ class IntToPtr(Op):
     name = "pto.inttoptr"
     addr = operand(scalars("int64"))
     result = gives(PTR)
-    syntax = "%addr{attrs} : !addr -> !result"
+    syntax = "%addr{attrs} : !addr -> !!result"
     effect = Effect.PURE
     rules = require(result.of("int8 int16 int32 int64 f16 bf16 f32 f64 fp8 hif8 fp4"))
 
@@ -65,7 +65,7 @@ class PtrToInt(Op):
     name = "pto.ptrtoint"
     ptr = operand(PTR)
     result = gives(I64)
-    syntax = "%ptr{attrs} : !ptr -> !result"
+    syntax = "%ptr{attrs} : !!ptr -> !result"
     effect = Effect.PURE
 
 
@@ -76,7 +76,7 @@ class LoadScalar(Op):
     ptr = reads(PTR)
     offset = operand(INDEX)
     value = gives(infer=ptr.element)
-    syntax = "%ptr[%offset]{attrs} : !ptr -> !value"
+    syntax = "%ptr[%offset]{attrs} : !!ptr -> !value"
     runs_on = Pipe.S
     effect = Effect.OBSERVES
     rules = require(ptr.element == value)
@@ -89,6 +89,6 @@ class StoreScalar(Op):
     ptr = writes(PTR)
     offset = operand(INDEX)
     value = operand(infer=ptr.element)
-    syntax = "%value, %ptr[%offset]{attrs} : !ptr, !value"
+    syntax = "%value, %ptr[%offset]{attrs} : !!ptr, !value"
     runs_on = Pipe.S
     rules = require(ptr.element == value)
