@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from xdsl.ir import Operation
+
 from ptodialect.ir.records import spell_shape
 
 
@@ -26,6 +28,8 @@ def shown(value: object) -> str:
     """A fact as MLIR would write it."""
     if value is None:
         return "unknown"
+    if isinstance(value, Operation):
+        return value.name
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, tuple):

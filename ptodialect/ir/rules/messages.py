@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from xdsl.ir import Operation
+
 from ptodialect.ir.rules.logic import Level, OnArch, heading
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.terms import Breach, Rule, Topic
@@ -16,6 +18,8 @@ class Problem(NamedTuple):
     code: str
     message: str
     hints: tuple[str, ...] = ()
+    op: Operation | None = None
+    """The op to blame, where a rule found one inside the op that it belongs to."""
 
 
 def first_breach(rules: Iterable[Rule], site: Site) -> Breach | None:
@@ -49,4 +53,5 @@ def explain(name: str, breach: Breach, site: Site) -> Problem:
     depends_on_arch = any(isinstance(term, OnArch) for rule in rules for term in rule.walk())
     subject = f"{name} on {site.arch.label}" if depends_on_arch else name
     message = f"{subject}: {', '.join([*conditions, requirement])}"
-    return Problem(breach.code or _code(breach), message, (breach.reason,) if breach.reason else ())
+    culprit = next((value for _, value in breach.found if isinstance(value, Operation)), None)
+    return Problem(breach.code or _code(breach), message, (breach.reason,) if breach.reason else (), culprit)
