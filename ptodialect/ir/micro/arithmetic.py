@@ -1,0 +1,323 @@
+"""Arithmetic on vector registers, lane by lane. `mask` picks the lanes that take part."""
+
+from xdsl.dialects.builtin import f32
+
+from ptodialect.ir.fields import gives, operand, prop
+from ptodialect.ir.kinds import I16, scalars
+from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.kinds import MASK, NUMBER, VREG
+from ptodialect.ir.micro.vocabulary import fits_lanes, governs, input_, lhs, mask, register_of, result, rhs
+from ptodialect.ir.properties import STRING
+from ptodialect.ir.rules.logic import require
+from ptodialect.ir.rules.terms import Ref, as_term
+from ptodialect.ir.rules.vocabulary import full_precision, same, same_dtype
+
+
+class Unary(RegisterOp):
+    input = operand(VREG)
+    mask = operand(MASK)
+    result = gives(VREG, infer=input)
+    rules = require(same_dtype(input, result))
+
+
+class FullPrecisionUnary(Unary):
+    rules = require(full_precision(input_))
+
+
+class VAbs(Unary):
+    """The absolute value of each lane."""
+
+    name = "pto.vabs"
+
+
+class VNeg(FullPrecisionUnary):
+    """Negate each lane."""
+
+    name = "pto.vneg"
+
+
+class VExp(FullPrecisionUnary):
+    """Raise e to the power of each lane."""
+
+    name = "pto.vexp"
+
+
+class VLn(FullPrecisionUnary):
+    """The natural logarithm of each lane."""
+
+    name = "pto.vln"
+
+
+class VSqrt(FullPrecisionUnary):
+    """The square root of each lane."""
+
+    name = "pto.vsqrt"
+
+
+class VNot(FullPrecisionUnary):
+    """Flip every bit."""
+
+    name = "pto.vnot"
+
+
+class VRelu(Unary):
+    """Replace negative lanes with zero."""
+
+    name = "pto.vrelu"
+    rules = require(input_.of("i32 si32 f16 f32"))
+
+
+class TwoRegisters(RegisterOp):
+    lhs = operand(VREG)
+    rhs = operand(VREG)
+    mask = operand(MASK)
+    result = gives(VREG, infer=lhs)
+
+
+class Binary(TwoRegisters):
+    rules = require(same_dtype(lhs, rhs, result))
+
+
+class FullPrecisionBinary(Binary):
+    rules = require(full_precision(lhs))
+
+
+class VAdd(FullPrecisionBinary):
+    """Add two registers: `lhs + rhs`."""
+
+    name = "pto.vadd"
+
+
+class VSub(FullPrecisionBinary):
+    """Subtract two registers: `lhs - rhs`."""
+
+    name = "pto.vsub"
+
+
+class VMul(FullPrecisionBinary):
+    """Multiply two registers: `lhs * rhs`."""
+
+    name = "pto.vmul"
+
+
+class VDiv(FullPrecisionBinary):
+    """Divide two registers: `lhs / rhs`."""
+
+    name = "pto.vdiv"
+
+
+class VMax(Binary):
+    """The larger of each pair of lanes."""
+
+    name = "pto.vmax"
+
+
+class VMin(Binary):
+    """The smaller of each pair of lanes."""
+
+    name = "pto.vmin"
+
+
+class VPRelu(Binary):
+    """Scale the negative lanes of `lhs` by those of `rhs`, and keep the others."""
+
+    name = "pto.vprelu"
+    rules = require(lhs.of("f16 f32"))
+
+
+class Bitwise(Binary):
+    rules = require(~lhs.of("bf16x2"))
+
+
+class VAnd(Bitwise):
+    """The bits that are set in both registers."""
+
+    name = "pto.vand"
+
+
+class VOr(Bitwise):
+    """The bits that are set in either register."""
+
+    name = "pto.vor"
+
+
+class VXor(Bitwise):
+    """The bits in which two registers differ."""
+
+    name = "pto.vxor"
+
+
+class Shift(TwoRegisters):
+    rules = require(lhs.of("int"), same_dtype(lhs, result), rhs.of("signed"), same(lhs.bits, rhs.bits))
+
+
+class VShl(Shift):
+    """Shift each lane left by its own count: `lhs << rhs`."""
+
+    name = "pto.vshl"
+
+
+class VShr(Shift):
+    """Shift each lane right by its own count: `lhs >> rhs`."""
+
+    name = "pto.vshr"
+
+
+class Carrying(Binary):
+    result = gives(VREG, infer=lhs)
+    carry = gives(MASK, infer=mask)
+    rules = require(lhs.of("int32"))
+
+
+class VAddC(Carrying):
+    """Add two registers, and flag the lanes that carry."""
+
+    name = "pto.vaddc"
+
+
+class VSubC(Carrying):
+    """Subtract two registers, and flag the lanes that do not borrow."""
+
+    name = "pto.vsubc"
+
+
+class CarryingOn(Carrying):
+    lhs = operand(VREG)
+    rhs = operand(VREG)
+    carry_in = operand(MASK)
+    mask = operand(MASK)
+
+
+class VAddCS(CarryingOn):
+    """The next word of a wide addition: `lhs + rhs + carry_in`, with its own carry."""
+
+    name = "pto.vaddcs"
+
+
+class VSubCS(CarryingOn):
+    """The next word of a wide subtraction, from the carry of the word before."""
+
+    name = "pto.vsubcs"
+
+
+class VMulL(RegisterOp):
+    """Multiply 32-bit lanes to 64 bits, and give the two halves of each product."""
+
+    name = "pto.vmull"
+    lhs = operand(VREG)
+    rhs = operand(VREG)
+    mask = operand(MASK)
+    low = gives(VREG, infer=lhs)
+    high = gives(VREG, infer=lhs)
+    rules = require(same_dtype(lhs, rhs, low, high), lhs.of("int32"))
+
+
+class WithScalar(RegisterOp):
+    input = operand(VREG)
+    scalar = operand(NUMBER)
+    mask = operand(MASK)
+    result = gives(VREG, infer=input)
+    rules = require(same_dtype(input, result), fits_lanes(scalar, input), full_precision(input))
+
+
+class VAddS(WithScalar):
+    """Add a scalar to each lane."""
+
+    name = "pto.vadds"
+
+
+class VMulS(WithScalar):
+    """Multiply each lane by a scalar."""
+
+    name = "pto.vmuls"
+
+
+class VMaxS(WithScalar):
+    """The larger of each lane and a scalar."""
+
+    name = "pto.vmaxs"
+
+
+class VMinS(WithScalar):
+    """The smaller of each lane and a scalar."""
+
+    name = "pto.vmins"
+
+
+class VLRelu(WithScalar):
+    """Scale the negative lanes by a scalar, and keep the others."""
+
+    name = "pto.vlrelu"
+
+
+class ScalarShift(RegisterOp):
+    input = operand(VREG)
+    scalar = operand(I16)
+    mask = operand(MASK)
+    result = gives(VREG, infer=input)
+    rules = require(same_dtype(input, result), input.of("int"))
+
+
+class VShlS(ScalarShift):
+    """Shift every lane left by one count."""
+
+    name = "pto.vshls"
+
+
+class VShrS(ScalarShift):
+    """Shift every lane right by one count."""
+
+    name = "pto.vshrs"
+
+
+class Fused(RegisterOp):
+    acc = operand(VREG)
+    lhs = operand(VREG)
+    rhs = operand(VREG)
+    mask = operand(MASK)
+    result = gives(VREG, infer=acc)
+    rules = require(same_dtype(acc, lhs, rhs, result))
+
+
+class VMulA(Fused):
+    """Add a product to an accumulator: `acc + lhs * rhs`."""
+
+    name = "pto.vmula"
+
+
+class VMAdd(Fused):
+    """Multiply an accumulator, then add: `acc * lhs + rhs`."""
+
+    name = "pto.vmadd"
+    rules = require(Ref("acc").of("f16 bf16 f32"))
+
+
+class VAxpy(RegisterOp):
+    """Scale one register and add another: `alpha * src0 + src1`."""
+
+    name = "pto.vaxpy"
+    src0 = operand(VREG)
+    src1 = operand(VREG)
+    alpha = operand(scalars("f16 f32"))
+    mask = operand(MASK)
+    result = gives(VREG, infer=src0)
+    rules = require(same_dtype(src0, src1, alpha, result), governs(mask, src0))
+
+
+class VExpDif(RegisterOp):
+    """The step of a softmax, `exp(input - max)`, in `f32`. Of `f16` lanes, `part` picks every other one."""
+
+    name = "pto.vexpdif"
+    input = operand(VREG)
+    max = operand(VREG)
+    mask = operand(MASK)
+    part = prop(STRING)
+    result = gives(VREG, infer=register_of(as_term(f32)))
+    syntax = "%*, #part{attrs} : !* -> !results"
+    rules = require(
+        same_dtype(input, max),
+        input.of("f16 f32"),
+        governs(mask, input),
+        result.of("f32"),
+        part.among("EVEN", "ODD"),
+    )

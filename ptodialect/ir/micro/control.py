@@ -1,0 +1,272 @@
+"""Ops on a core's control registers, and its memory barriers."""
+
+from ptodialect.ir.fields import gives, operand, optional, prop
+from ptodialect.ir.kinds import I16, I64, PTR
+from ptodialect.ir.micro.base import MicroCommand, MicroOp, VectorMicroOp
+from ptodialect.ir.micro.enums import DcciExtent, DcciTarget, DsbMemory, MemBarKind
+from ptodialect.ir.micro.kinds import PAD_VALUE
+from ptodialect.ir.micro.spelling import Quoted
+from ptodialect.ir.micro.vocabulary import memory
+from ptodialect.ir.op import Effect
+from ptodialect.ir.rules.logic import require
+
+
+class GetCtrl(MicroOp):
+    """Read the core's control register."""
+
+    name = "pto.get_ctrl"
+    result = gives(I64)
+    syntax = "{attrs} : !result"
+    effect = Effect.OBSERVES
+
+
+class GetVms4Sr(VectorMicroOp):
+    """How many entries the last `pto.vmrgsort4` took from each of its lists."""
+
+    name = "pto.get_vms4_sr"
+    list0 = gives(I16)
+    list1 = gives(I16)
+    list2 = gives(I16)
+    list3 = gives(I16)
+    syntax = "{attrs} : !results"
+    effect = Effect.OBSERVES
+
+
+class BitEdit(MicroOp):
+    first = operand(I64)
+    second = operand(I64)
+    result = gives(I64)
+    effect = Effect.PURE
+
+
+class SBitSet0(BitEdit):
+    """`first`, with bit number `second` cleared."""
+
+    name = "pto.sbitset0"
+
+
+class SBitSet1(BitEdit):
+    """`first`, with bit number `second` set."""
+
+    name = "pto.sbitset1"
+
+
+class SetWord(MicroCommand):
+    value = operand(I64)
+
+
+class SetCtrl(SetWord):
+    """Write the core's control register."""
+
+    name = "pto.set_ctrl"
+
+
+class SetQuantPre(SetWord):
+    """Set the scale by which data is quantised as it leaves the accumulator."""
+
+    name = "pto.set_quant_pre"
+
+
+class SetReluAlpha(SetWord):
+    """Set the slope of the leaky ReLU applied as data leaves the accumulator."""
+
+    name = "pto.set_relu_alpha"
+
+
+class SetFixClipRelu(SetWord):
+    """Set the bound at which data is clipped as it leaves the accumulator."""
+
+    name = "pto.set_fix_clip_relu"
+
+
+class SetFpc(SetWord):
+    """Set where the fixpipe finds its parameters for each column."""
+
+    name = "pto.set_fpc"
+
+
+class SetStoreAtomicCfg(SetWord):
+    """Set the operation and the element type of atomic scalar stores."""
+
+    name = "pto.set_store_atomic_cfg"
+
+
+class SetLoopSizeOutToL1(SetWord):
+    """Set the trip counts of the two loops around a copy from gm to l1."""
+
+    name = "pto.set_loop_size_outtol1"
+
+
+class SetLoop1StrideOutToL1(SetWord):
+    """Set the strides of the inner loop around a copy from gm to l1."""
+
+    name = "pto.set_loop1_stride_outtol1"
+
+
+class SetLoop2StrideOutToL1(SetWord):
+    """Set the strides of the outer loop around a copy from gm to l1."""
+
+    name = "pto.set_loop2_stride_outtol1"
+
+
+class SetPadValOutToL1(SetWord):
+    """Set what a copy from gm to l1 pads with."""
+
+    name = "pto.set_pad_val_outtol1"
+
+
+class SetMte2NzPara(SetWord):
+    """Set the count and the strides of the matrices that a copy to l1 lays out as NZ."""
+
+    name = "pto.set_mte2_nz_para"
+
+
+class SetMovPadVal(MicroCommand):
+    """Set what a copy from gm to ub pads with."""
+
+    name = "pto.set_mov_pad_val"
+    value = operand(PAD_VALUE)
+
+
+class SetPair(MicroCommand):
+    first = operand(I64)
+    second = operand(I64)
+
+
+class SetLoopSizeOutToUb(SetPair):
+    """Set the trip counts of the two loops around a copy from gm to ub."""
+
+    name = "pto.set_loop_size_outtoub"
+
+
+class SetLoop1StrideOutToUb(SetPair):
+    """Set the strides of the inner loop around a copy from gm to ub."""
+
+    name = "pto.set_loop1_stride_outtoub"
+
+
+class SetLoop2StrideOutToUb(SetPair):
+    """Set the strides of the outer loop around a copy from gm to ub."""
+
+    name = "pto.set_loop2_stride_outtoub"
+
+
+class SetLoopSizeUbToOut(SetPair):
+    """Set the trip counts of the two loops around a copy from ub to gm."""
+
+    name = "pto.set_loop_size_ubtoout"
+
+
+class SetLoop1StrideUbToOut(SetPair):
+    """Set the strides of the inner loop around a copy from ub to gm."""
+
+    name = "pto.set_loop1_stride_ubtoout"
+
+
+class SetLoop2StrideUbToOut(SetPair):
+    """Set the strides of the outer loop around a copy from ub to gm."""
+
+    name = "pto.set_loop2_stride_ubtoout"
+
+
+class SetLoop3Para(SetPair):
+    """Set the trip count and the strides of the loop around a copy out of the accumulator."""
+
+    name = "pto.set_loop3_para"
+
+
+class SetChannelPara(SetPair):
+    """Set the source stride of a transposing copy out of the accumulator."""
+
+    name = "pto.set_channel_para"
+
+
+class SetMode(MicroCommand):
+    syntax = "{attrs}"
+
+
+class SetAtomicNone(SetMode):
+    """Make copies to gm overwrite what is there."""
+
+    name = "pto.set_atomic_none"
+
+
+class SetAtomicAdd(SetMode):
+    """Make copies to gm add to what is there."""
+
+    name = "pto.set_atomic_add"
+
+
+class SetAtomicMax(SetMode):
+    """Make copies to gm keep the larger value."""
+
+    name = "pto.set_atomic_max"
+
+
+class SetAtomicMin(SetMode):
+    """Make copies to gm keep the smaller value."""
+
+    name = "pto.set_atomic_min"
+
+
+class SetAtomicF32(SetMode):
+    """Make atomic copies to gm work on `f32`."""
+
+    name = "pto.set_atomic_f32"
+
+
+class SetAtomicF16(SetMode):
+    """Make atomic copies to gm work on `f16`."""
+
+    name = "pto.set_atomic_f16"
+
+
+class SetAtomicBF16(SetMode):
+    """Make atomic copies to gm work on `bf16`."""
+
+    name = "pto.set_atomic_bf16"
+
+
+class SetAtomicS32(SetMode):
+    """Make atomic copies to gm work on `si32`."""
+
+    name = "pto.set_atomic_s32"
+
+
+class SetAtomicS16(SetMode):
+    """Make atomic copies to gm work on `si16`."""
+
+    name = "pto.set_atomic_s16"
+
+
+class SetAtomicS8(SetMode):
+    """Make atomic copies to gm work on `si8`."""
+
+    name = "pto.set_atomic_s8"
+
+
+class MemBar(MicroCommand):
+    """Finish one kind of access to the unified buffer before another kind begins."""
+
+    name = "pto.mem_bar"
+    kind = prop(Quoted(MemBarKind))
+    syntax = "#kind{attrs}"
+
+
+class Dsb(MicroCommand):
+    """Wait until the scalar unit's earlier accesses to a memory are complete."""
+
+    name = "pto.dsb"
+    mem = prop(Quoted(DsbMemory))
+    syntax = "#mem{attrs}"
+
+
+class Dcci(MicroCommand):
+    """Write back and drop one line of the data cache, or all of it."""
+
+    name = "pto.dcci"
+    ptr = operand(PTR)
+    cache = prop(Quoted(DcciExtent))
+    dst = optional(prop(Quoted(DcciTarget)))
+    syntax = "%ptr #cache[?, #dst?]{attrs} : !ptr"
+    rules = require(memory(ptr).among("gm", "ub"))

@@ -1,0 +1,237 @@
+"""Ops that make and combine masks."""
+
+from ptodialect.ir.fields import gives, operand, prop
+from ptodialect.ir.kinds import I16, I32
+from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.kinds import MASK, MASK8, MASK16, MASK32
+from ptodialect.ir.micro.lanes import Half
+from ptodialect.ir.micro.vocabulary import lane_bits
+from ptodialect.ir.properties import STRING
+from ptodialect.ir.rules.logic import require
+
+_PATTERNS = ("ALL", "ALLF", "H", "Q", "M3", "M4", *(f"VL{n}" for n in (1, 2, 3, 4, 8, 16, 32, 64, 128)))
+
+
+class Patterned(RegisterOp):
+    pattern = prop(STRING)
+    syntax = "#pattern{attrs} : !results"
+    rules = require(pattern.among(*(f"PAT_{name}" for name in _PATTERNS)))
+
+
+class PSetB8(Patterned):
+    """A mask of 8-bit lanes in a named pattern, such as `PAT_ALL`."""
+
+    name = "pto.pset_b8"
+    result = gives(MASK8)
+
+
+class PSetB16(Patterned):
+    """A mask of 16-bit lanes in a named pattern, such as `PAT_ALL`."""
+
+    name = "pto.pset_b16"
+    result = gives(MASK16)
+
+
+class PSetB32(Patterned):
+    """A mask of 32-bit lanes in a named pattern, such as `PAT_ALL`."""
+
+    name = "pto.pset_b32"
+    result = gives(MASK32)
+
+
+class PGeB8(Patterned):
+    """A mask of the leading 8-bit lanes, as many as a pattern such as `PAT_VL8` names."""
+
+    name = "pto.pge_b8"
+    result = gives(MASK8)
+
+
+class PGeB16(Patterned):
+    """A mask of the leading 16-bit lanes, as many as a pattern such as `PAT_VL8` names."""
+
+    name = "pto.pge_b16"
+    result = gives(MASK16)
+
+
+class PGeB32(Patterned):
+    """A mask of the leading 32-bit lanes, as many as a pattern such as `PAT_VL8` names."""
+
+    name = "pto.pge_b32"
+    result = gives(MASK32)
+
+
+class Countdown(RegisterOp):
+    scalar = operand(I32)
+
+
+class PLtB8(Countdown):
+    """A mask of the first `scalar` of 256 lanes, and the count that is left for the next register."""
+
+    name = "pto.plt_b8"
+    mask = gives(MASK8)
+    scalar_out = gives(I32)
+
+
+class PLtB16(Countdown):
+    """A mask of the first `scalar` of 128 lanes, and the count that is left for the next register."""
+
+    name = "pto.plt_b16"
+    mask = gives(MASK16)
+    scalar_out = gives(I32)
+
+
+class PLtB32(Countdown):
+    """A mask of the first `scalar` of 64 lanes, and the count that is left for the next register."""
+
+    name = "pto.plt_b32"
+    mask = gives(MASK32)
+    scalar_out = gives(I32)
+
+
+class LoopTail(RegisterOp):
+    loop = operand(I16)
+    bound = operand(I32)
+
+
+class PLtMB8(LoopTail):
+    """A mask of the lanes `i` for which `256 * loop + i < bound`."""
+
+    name = "pto.pltm_b8"
+    mask = gives(MASK8)
+
+
+class PLtMB16(LoopTail):
+    """A mask of the lanes `i` for which `128 * loop + i < bound`."""
+
+    name = "pto.pltm_b16"
+    mask = gives(MASK16)
+
+
+class PLtMB32(LoopTail):
+    """A mask of the lanes `i` for which `64 * loop + i < bound`."""
+
+    name = "pto.pltm_b32"
+    mask = gives(MASK32)
+
+
+class Weave8(RegisterOp):
+    lhs = operand(MASK8)
+    rhs = operand(MASK8)
+    low = gives(MASK8)
+    high = gives(MASK8)
+
+
+class Weave16(RegisterOp):
+    lhs = operand(MASK16)
+    rhs = operand(MASK16)
+    low = gives(MASK16)
+    high = gives(MASK16)
+
+
+class Weave32(RegisterOp):
+    lhs = operand(MASK32)
+    rhs = operand(MASK32)
+    low = gives(MASK32)
+    high = gives(MASK32)
+
+
+class PIntlvB8(Weave8):
+    """Alternate the flags of two masks of 8-bit lanes, across two results."""
+
+    name = "pto.pintlv_b8"
+
+
+class PIntlvB16(Weave16):
+    """Alternate the flags of two masks of 16-bit lanes, across two results."""
+
+    name = "pto.pintlv_b16"
+
+
+class PIntlvB32(Weave32):
+    """Alternate the flags of two masks of 32-bit lanes, across two results."""
+
+    name = "pto.pintlv_b32"
+
+
+class PDIntlvB8(Weave8):
+    """Part two masks of 8-bit lanes into their even flags and their odd flags."""
+
+    name = "pto.pdintlv_b8"
+
+
+class PDIntlvB16(Weave16):
+    """Part two masks of 16-bit lanes into their even flags and their odd flags."""
+
+    name = "pto.pdintlv_b16"
+
+
+class PDIntlvB32(Weave32):
+    """Part two masks of 32-bit lanes into their even flags and their odd flags."""
+
+    name = "pto.pdintlv_b32"
+
+
+class Logic(RegisterOp):
+    src0 = operand(MASK)
+    src1 = operand(MASK)
+    mask = operand(MASK)
+    result = gives(MASK, infer=src0)
+
+
+class PAnd(Logic):
+    """The flags, of those that `mask` picks, that are set in both sources."""
+
+    name = "pto.pand"
+
+
+class POr(Logic):
+    """The flags, of those that `mask` picks, that are set in either source."""
+
+    name = "pto.por"
+
+
+class PXor(Logic):
+    """The flags, of those that `mask` picks, in which the sources differ."""
+
+    name = "pto.pxor"
+
+
+class PSel(Logic):
+    """Take `src0`'s flags where `mask` is set, and `src1`'s elsewhere."""
+
+    name = "pto.psel"
+
+
+class PNot(RegisterOp):
+    """Flip the flags that `mask` picks."""
+
+    name = "pto.pnot"
+    input = operand(MASK)
+    mask = operand(MASK)
+    result = gives(MASK, infer=input)
+
+
+class PBitcast(RegisterOp):
+    """The same predicate register, as a mask of lanes of another width."""
+
+    name = "pto.pbitcast"
+    input = operand(MASK)
+    result = gives(MASK)
+
+
+class PPack(Half):
+    """Pack every other bit of a mask into one half of the result. The other half is clear."""
+
+    name = "pto.ppack"
+    input = operand(MASK)
+    result = gives(MASK)
+    rules = require(lane_bits(result).between(lane_bits(input) // 2, lane_bits(input)))
+
+
+class PUnpack(Half):
+    """Spread one half of a mask over every other bit of the result."""
+
+    name = "pto.punpack"
+    input = operand(MASK)
+    result = gives(MASK)
+    rules = require(lane_bits(result).between(lane_bits(input), lane_bits(input) * 2))

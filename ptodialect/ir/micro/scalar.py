@@ -1,0 +1,231 @@
+"""Arithmetic on the scalars, and the pairs of scalars, that one thread holds."""
+
+from __future__ import annotations
+
+from ptodialect.ir.fields import gives, operand, optional, prop
+from ptodialect.ir.kinds import F32, I32, I64, Kind, scalars
+from ptodialect.ir.micro.base import MicroOp
+from ptodialect.ir.micro.enums import Rounding, Saturation, Signedness
+from ptodialect.ir.micro.kinds import packed
+from ptodialect.ir.micro.spelling import Keywords
+from ptodialect.ir.micro.vocabulary import lhs, result, rhs
+from ptodialect.ir.op import Effect
+from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.terms import Ref, Rule
+from ptodialect.ir.rules.vocabulary import dst, same, src
+
+_FLOAT = scalars("f16 bf16 f32")
+_FLOAT_OR_PAIR = _FLOAT | packed("f16 bf16")
+_IEEE_OR_PAIR = scalars("f16 f32") | packed("f16")
+_WORD = I32 | I64
+
+
+class ScalarOp(MicroOp):
+    effect = Effect.PURE
+
+
+class Unary(ScalarOp):
+    rules = require(same(Ref("value"), result))
+
+
+class AbsF(Unary):
+    """The absolute value of a float."""
+
+    name = "pto.absf"
+    value = operand(scalars("f16 f32") | packed("f16 bf16"))
+    result = gives(value.kind, infer=value)
+
+
+class Transcendental(Unary):
+    value = operand(_IEEE_OR_PAIR)
+    result = gives(_IEEE_OR_PAIR, infer=value)
+
+
+class Exp(Transcendental):
+    """Raise e to the power of a float."""
+
+    name = "pto.exp"
+
+
+class Log(Transcendental):
+    """The natural logarithm of a float."""
+
+    name = "pto.log"
+
+
+class Sqrt(Transcendental):
+    """The square root of a float."""
+
+    name = "pto.sqrt"
+
+
+class Trigonometric(ScalarOp):
+    value = operand(F32)
+    result = gives(F32)
+
+
+class Sin(Trigonometric):
+    """The sine of an angle in radians."""
+
+    name = "pto.sin"
+
+
+class Cos(Trigonometric):
+    """The cosine of an angle in radians."""
+
+    name = "pto.cos"
+
+
+class Whole(Unary):
+    value = operand(_FLOAT)
+    result = gives(_FLOAT, infer=value)
+
+
+class Ceil(Whole):
+    """Round a float up to a whole number."""
+
+    name = "pto.ceil"
+
+
+class Floor(Whole):
+    """Round a float down to a whole number."""
+
+    name = "pto.floor"
+
+
+class Rint(Whole):
+    """Round a float to the nearest whole number, ties to even."""
+
+    name = "pto.rint"
+
+
+class Round(Whole):
+    """Round a float to the nearest whole number, ties away from zero."""
+
+    name = "pto.round"
+
+
+class Binary(ScalarOp):
+    rules = require(same(lhs, rhs, result))
+
+
+class Extreme(Binary):
+    lhs = operand(_FLOAT_OR_PAIR)
+    rhs = operand(_FLOAT_OR_PAIR)
+    result = gives(_FLOAT_OR_PAIR, infer=lhs)
+
+
+class FMax(Extreme):
+    """The larger of two floats."""
+
+    name = "pto.fmax"
+
+
+class FMin(Extreme):
+    """The smaller of two floats."""
+
+    name = "pto.fmin"
+
+
+class Pow(Binary):
+    """Raise `lhs` to the power of `rhs`."""
+
+    name = "pto.pow"
+    lhs = operand(_IEEE_OR_PAIR)
+    rhs = operand(_IEEE_OR_PAIR)
+    result = gives(_IEEE_OR_PAIR, infer=lhs)
+
+
+class Fma(ScalarOp):
+    """`lhs * rhs + acc`, rounded once."""
+
+    name = "pto.fma"
+    lhs = operand(_FLOAT_OR_PAIR)
+    rhs = operand(_FLOAT_OR_PAIR)
+    acc = operand(_FLOAT_OR_PAIR)
+    result = gives(_FLOAT_OR_PAIR, infer=lhs)
+    rules = require(same(lhs, rhs, acc, result))
+
+
+class WideProduct(ScalarOp):
+    signedness = prop(Keywords(Signedness))
+    syntax = "%* #signedness{attrs} : !* -> !result"
+
+
+class MulHi(WideProduct, Binary):
+    """The upper half of the full product of two integers."""
+
+    name = "pto.mulhi"
+    lhs = operand(_WORD)
+    rhs = operand(_WORD)
+    result = gives(_WORD, infer=lhs)
+
+
+class MulI32ToI64(WideProduct):
+    """The full product of two 32-bit integers."""
+
+    name = "pto.mul_i32toi64"
+    lhs = operand(I32)
+    rhs = operand(I32)
+    result = gives(I64)
+
+
+class Prmt(ScalarOp):
+    """Four of the eight bytes of `lhs` and `rhs`, as `selector` picks them."""
+
+    name = "pto.prmt"
+    lhs = operand(I32)
+    rhs = operand(I32)
+    selector = operand(I32)
+    result = gives(I32)
+
+
+_FP8_PAIR = packed("f8E4M3FN f8E5M2")
+_HIF8_PAIR = scalars("hif8x2")
+_FP4_PAIR = scalars("fp4")
+_CONVERTIBLE = _WORD | _FLOAT | packed("f16 bf16 f32") | _FP8_PAIR | _HIF8_PAIR | _FP4_PAIR
+_USUAL = "rafcz"
+
+
+def _converts(source: Kind, *rows: tuple[Kind, str]) -> Rule:
+    """What a source converts to, each with the letters of its rounding modes."""
+    targets = rows[0][0]
+    for target, _ in rows[1:]:
+        targets |= target
+    roundings = (when(dst.is_a(kind), Ref("rounding").among(*map(Rounding, modes))) for kind, modes in rows)
+    return when(src.is_a(source), dst.is_a(targets), *roundings)
+
+
+class Convert(ScalarOp):
+    """Convert a scalar, or a pair, to another type. `signedness` is that of the integer side.
+
+    `rounding` is to nearest even (`r`), to nearest away (`a`), down (`f`), up (`c`), towards zero (`z`), to
+    odd (`o`) or in the hybrid way of `hif8` (`h`).
+    """
+
+    name = "pto.convert"
+    src = operand(_CONVERTIBLE)
+    rounding = prop(Keywords(Rounding))
+    saturation = prop(Keywords(Saturation))
+    signedness = optional(prop(Keywords(Signedness)))
+    dst = gives(_CONVERTIBLE)
+    syntax = "%src round(#rounding) #saturation[? #signedness?]{attrs} : !src -> !dst"
+    rules = require(
+        _converts(I32, (_FLOAT, _USUAL)),
+        _converts(I64, (F32, _USUAL)),
+        _converts(F32, (scalars("i32 i64 bf16 f32"), _USUAL), (scalars("f16"), _USUAL + "o")),
+        _converts(scalars("f16 bf16"), (I32 | _FLOAT, _USUAL)),
+        _converts(
+            packed("f32"),
+            (packed("f16"), _USUAL + "o"),
+            (packed("bf16"), _USUAL),
+            (_FP8_PAIR, "r"),
+            (_HIF8_PAIR, "ah"),
+        ),
+        _converts(packed("f16"), (packed("f32"), _USUAL), (_HIF8_PAIR, "ah")),
+        _converts(packed("bf16"), (packed("f32") | _FP4_PAIR, _USUAL)),
+        _converts(_FP8_PAIR | _HIF8_PAIR, (packed("f16 f32"), _USUAL)),
+        _converts(_FP4_PAIR, (packed("bf16"), _USUAL)),
+        when(src.is_a(_WORD) | dst.is_a(_WORD), signedness.present, otherwise=signedness.absent),
+        when(dst.is_a(_WORD), saturation == Saturation.SAT),
+    )

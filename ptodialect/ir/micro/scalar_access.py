@@ -1,0 +1,227 @@
+"""Loads, stores and atomics of one value. An offset counts elements."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import Operation
+from xdsl.parser import Parser
+
+from ptodialect.ir.cases import Case
+from ptodialect.ir.fields import gives, operand, optional, prop
+from ptodialect.ir.kinds import I64, INDEX, PTR, scalars
+from ptodialect.ir.micro.base import MicroOp, VectorMicroOp
+from ptodialect.ir.micro.enums import L1Cache, LoadL2Cache, Signedness, StoreL2Cache
+from ptodialect.ir.micro.kinds import BUFFER, packed
+from ptodialect.ir.micro.spelling import Keywords, Silent
+from ptodialect.ir.micro.vocabulary import held_in, in_simt_code, memory
+from ptodialect.ir.op import Effect
+from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.surroundings import enclosing, has_attribute, placed
+from ptodialect.ir.rules.terms import Ref
+from ptodialect.ir.rules.vocabulary import same
+from ptodialect.ir.syntax.pieces import Draft, Plan
+
+_ENTRY_MARKS = ("pto.entry", "pto.kernel", "pto.aicore", "hacc.entry")
+_HALF_PAIR = packed("f16 bf16")
+_WORD = scalars("i32 i64")
+_ATOMIC = _WORD | scalars("f16 bf16 f32") | _HALF_PAIR
+_DEVICE_WORD = scalars("i8 i16 i32 i64")
+_CACHEABLE = (
+    scalars("int8 int16 int32 int64 f16 bf16 f32 f64 fp8 hif8 hif8x2")
+    | packed("int8 int16 int32 f16 bf16 f32 fp8")
+    | packed("fp8", 4)
+    | packed("fp8", 8)
+)
+
+_ptr, _value = Ref("ptr"), Ref("value")
+
+
+class _UsualPolicies(Silent):
+    """The custom form fills in the cache policies that it leaves out; the generic form does not."""
+
+    def __init__(self, **policies: Case) -> None:
+        self.policies = policies
+
+    def parse(self, parser: Parser, draft: Draft) -> None:
+        for name, policy in self.policies.items():
+            draft.properties.setdefault(name, policy.attr)
+
+    def fits(self, plan: Plan) -> bool:
+        return self.policies.keys() <= plan.op.properties.keys()
+
+
+_POLICIES = "[? l1cache(#l1cache)?][? l2cache(#l2cache)?]{attrs}$usual_policies"
+
+
+class Access(MicroOp):
+    rules = require(_value == _ptr.element)
+
+
+class Load(Access):
+    """Load one element."""
+
+    name = "pto.load"
+    ptr = operand(BUFFER)
+    offset = operand(INDEX)
+    value = gives(infer=ptr.element)
+    syntax = "%ptr[%offset]{attrs} : !ptr -> !value"
+    effect = Effect.OBSERVES
+
+
+class Store(Access):
+    """Store one element."""
+
+    name = "pto.store"
+    ptr = operand(BUFFER)
+    offset = operand(INDEX)
+    value = operand(infer=ptr.element)
+    syntax = "%value, %ptr[%offset]{attrs} : !ptr, !value"
+
+
+class CachedAccess(Access, VectorMicroOp):
+    ptr = operand(PTR)
+    offset = operand(INDEX)
+    l1cache = optional(prop(Keywords(L1Cache)))
+    rules = require(held_in("gm", ptr), in_simt_code)
+
+
+class Ldg(CachedAccess):
+    """A thread's load from global memory, with its own cache policies."""
+
+    name = "pto.ldg"
+    l2cache = optional(prop(Keywords(LoadL2Cache)))
+    value = gives(_CACHEABLE, infer=_ptr.element)
+    syntax = f"%ptr[%offset]{_POLICIES} : !ptr -> !value"
+    directives = {"usual_policies": _UsualPolicies(l1cache=L1Cache.CACHE, l2cache=LoadL2Cache.NMFV)}
+
+
+class Stg(CachedAccess):
+    """A thread's store to global memory, with its own cache policies."""
+
+    name = "pto.stg"
+    value = operand(_CACHEABLE, infer=_ptr.element)
+    l2cache = optional(prop(Keywords(StoreL2Cache)))
+    syntax = f"%value, %ptr[%offset]{_POLICIES} : !ptr, !value"
+    directives = {"usual_policies": _UsualPolicies(l1cache=L1Cache.CACHE, l2cache=StoreL2Cache.NMFV)}
+
+
+def _in_entry_function(op: Operation) -> bool:
+    function = enclosing(op, "func.func")
+    marks = function.attributes if function else {}
+    return any(isinstance(marks.get(name), UnitAttr) for name in _ENTRY_MARKS)
+
+
+class DeviceAccess(Access):
+    rules = require(
+        ~has_attribute("l1cache"),
+        ~has_attribute("l2cache"),
+        held_in("gm", _ptr),
+        ~in_simt_code,
+        placed("inside a pto.entry function", _in_entry_function),
+    )
+
+
+class LdDev(DeviceAccess):
+    """Load an integer from global memory, past the data cache."""
+
+    name = "pto.ld_dev"
+    ptr = operand(PTR)
+    offset = operand(INDEX)
+    value = gives(_DEVICE_WORD, infer=ptr.element)
+    syntax = Load.syntax
+
+
+class StDev(DeviceAccess):
+    """Store an integer to global memory, past the data cache."""
+
+    name = "pto.st_dev"
+    value = operand(_DEVICE_WORD, infer=_ptr.element)
+    ptr = operand(PTR)
+    offset = operand(INDEX)
+    syntax = Store.syntax
+
+
+_ATOMIC_OPTIONS = "[? l2cache(#l2cache)?][? #signedness?]{attrs}$usual_policies : !ptr, !value -> !old"
+
+
+class Atomic(Access):
+    ptr = operand(PTR)
+    value = operand(_ATOMIC, infer=ptr.element)
+    l2cache = optional(prop(Keywords(StoreL2Cache)))
+    signedness = optional(prop(Keywords(Signedness)))
+    old = gives(_ATOMIC, infer=value)
+    syntax = f"%ptr, %value{_ATOMIC_OPTIONS}"
+    directives = {"usual_policies": _UsualPolicies(l2cache=StoreL2Cache.NMFV)}
+    rules = require(
+        same(value, old),
+        when(value.is_a(I64), held_in("gm", ptr), otherwise=memory(ptr).among("gm", "ub")),
+        when(signedness.present, value.is_a(_WORD)),
+        when(
+            value.is_a(_HALF_PAIR),
+            in_simt_code,
+            placed("one whose result is never used", lambda op: op.old.first_use is None),
+        ),
+    )
+
+
+class AtomicExch(Atomic):
+    """Replace a value in memory, and give the old one."""
+
+    name = "pto.atomic_exch"
+
+
+class AtomicAdd(Atomic):
+    """Add to a value in memory, and give the old one."""
+
+    name = "pto.atomic_add"
+
+
+class AtomicSub(Atomic):
+    """Subtract from a value in memory, and give the old one."""
+
+    name = "pto.atomic_sub"
+
+
+class AtomicMax(Atomic):
+    """Raise a value in memory to at least `value`, and give the old one."""
+
+    name = "pto.atomic_max"
+
+
+class AtomicMin(Atomic):
+    """Lower a value in memory to at most `value`, and give the old one."""
+
+    name = "pto.atomic_min"
+
+
+class AtomicCas(Atomic):
+    """Replace a value in memory if it equals `compare`, and give the old one."""
+
+    name = "pto.atomic_cas"
+    ptr = operand(PTR)
+    compare = operand(_ATOMIC, infer=_value)
+    value = operand(_ATOMIC, infer=ptr.element)
+    syntax = f"%ptr, %compare, %value{_ATOMIC_OPTIONS}"
+    rules = require(same(value, compare))
+
+
+class BitwiseAtomic(Atomic):
+    rules = require(_value.is_a(_WORD))
+
+
+class AtomicAnd(BitwiseAtomic):
+    """Clear the bits in memory that `value` lacks, and give the old value."""
+
+    name = "pto.atomic_and"
+
+
+class AtomicOr(BitwiseAtomic):
+    """Set the bits of `value` in memory, and give the old value."""
+
+    name = "pto.atomic_or"
+
+
+class AtomicXor(BitwiseAtomic):
+    """Flip the bits of `value` in memory, and give the old value."""
+
+    name = "pto.atomic_xor"

@@ -1,0 +1,322 @@
+"""SIMT code: launching threads, what a thread knows of itself, and what the lanes of a warp share."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import FunctionType, StringAttr
+from xdsl.ir import Attribute
+
+from ptodialect.ir.fields import gives, operand, optional, prop, variadic
+from ptodialect.ir.kinds import I1, I32, I64, scalars
+from ptodialect.ir.micro.base import VectorMicroOp
+from ptodialect.ir.micro.enums import Signedness
+from ptodialect.ir.micro.kinds import packed
+from ptodialect.ir.micro.spelling import Keywords
+from ptodialect.ir.micro.vocabulary import SIMT_ENTRY, in_simt_code, in_simt_function
+from ptodialect.ir.op import Effect
+from ptodialect.ir.properties import SYMBOL
+from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.surroundings import Around, enclosing, placed
+from ptodialect.ir.rules.terms import Derived, Ref
+from ptodialect.ir.rules.vocabulary import same
+
+
+def _entry_type(launch: SimtLaunch) -> Attribute | None:
+    """The callee's type, if it is a SIMT entry."""
+    module, name = enclosing(launch, "builtin.module"), StringAttr(launch.callee)
+    for op in (
+        op for body in (module.regions if module else ()) for block in body.blocks for op in block.ops
+    ):
+        if op.name == "func.func" and op.properties.get("sym_name") == name:
+            return op.properties.get("function_type") if SIMT_ENTRY in op.attributes else None
+    return None
+
+
+class SimtLaunch(VectorMicroOp):
+    """Run a `pto.simt_entry` function on `dim_x` by `dim_y` by `dim_z` threads."""
+
+    name = "pto.simt_launch"
+    callee = prop(SYMBOL)
+    dim_x = operand(I32)
+    dim_y = operand(I32)
+    dim_z = operand(I32)
+    args = variadic(operand())
+    syntax = "#callee<<<%dim_x, %dim_y, %dim_z>>>(%args){attrs} : (!args) -> ()"
+    rules = require(
+        ~placed(f"inside a {SIMT_ENTRY} function", in_simt_function),
+        placed(f"a launch of a function that is marked {SIMT_ENTRY}", lambda op: _entry_type(op) is not None),
+        Around("callee's type", _entry_type)
+        == Derived("that of the launch", lambda args: FunctionType.from_lists(args, ()), args),
+    )
+
+
+class StoreVfSimtInfo(VectorMicroOp):
+    """Set the number of threads for the next call of a `pto.simt_entry` function."""
+
+    name = "pto.store_vfsimt_info"
+    dim_z = operand(I32)
+    dim_y = operand(I32)
+    dim_x = operand(I32)
+    syntax = "%*{attrs} : !*"
+
+
+class Query(VectorMicroOp):
+    syntax = "{attrs} : !result"
+
+
+class Coordinate(Query):
+    result = gives(I32)
+    # Not pure: a SIMT section has other threads than the code around it.
+    effect = Effect.OBSERVES
+
+
+class GetTidX(Coordinate):
+    """The thread's position in its block, along x."""
+
+    name = "pto.get_tid_x"
+
+
+class GetTidY(Coordinate):
+    """The thread's position in its block, along y."""
+
+    name = "pto.get_tid_y"
+
+
+class GetTidZ(Coordinate):
+    """The thread's position in its block, along z."""
+
+    name = "pto.get_tid_z"
+
+
+class GetBlockDimX(Coordinate):
+    """The number of threads in a block, along x."""
+
+    name = "pto.get_block_dim_x"
+
+
+class GetBlockDimY(Coordinate):
+    """The number of threads in a block, along y."""
+
+    name = "pto.get_block_dim_y"
+
+
+class GetBlockDimZ(Coordinate):
+    """The number of threads in a block, along z."""
+
+    name = "pto.get_block_dim_z"
+
+
+class GetBlockIdxX(Coordinate):
+    """The block's position in the grid, along x."""
+
+    name = "pto.get_block_idx_x"
+
+
+class GetBlockIdxY(Coordinate):
+    """The block's position in the grid, along y."""
+
+    name = "pto.get_block_idx_y"
+
+
+class GetBlockIdxZ(Coordinate):
+    """The block's position in the grid, along z."""
+
+    name = "pto.get_block_idx_z"
+
+
+class GetGridDimX(Coordinate):
+    """The number of blocks in the grid, along x."""
+
+    name = "pto.get_grid_dim_x"
+
+
+class GetGridDimY(Coordinate):
+    """The number of blocks in the grid, along y."""
+
+    name = "pto.get_grid_dim_y"
+
+
+class GetGridDimZ(Coordinate):
+    """The number of blocks in the grid, along z."""
+
+    name = "pto.get_grid_dim_z"
+
+
+class GetVecCoreId(Coordinate):
+    """The number of the vector core that runs the thread."""
+
+    name = "pto.get_veccoreid"
+
+
+class GetLaneId(Coordinate):
+    """The thread's position in its warp."""
+
+    name = "pto.get_laneid"
+
+
+class GetLaneMaskEq(Coordinate):
+    """One bit, for the thread's own lane."""
+
+    name = "pto.get_lanemask_eq"
+
+
+class GetLaneMaskLt(Coordinate):
+    """A bit for each lane before the thread's own."""
+
+    name = "pto.get_lanemask_lt"
+
+
+class GetLaneMaskLe(Coordinate):
+    """A bit for each lane up to the thread's own."""
+
+    name = "pto.get_lanemask_le"
+
+
+class GetLaneMaskGt(Coordinate):
+    """A bit for each lane after the thread's own."""
+
+    name = "pto.get_lanemask_gt"
+
+
+class GetLaneMaskGe(Coordinate):
+    """A bit for each lane from the thread's own on."""
+
+    name = "pto.get_lanemask_ge"
+
+
+class GetClock32(Query):
+    """The cycle counter, in 32 bits."""
+
+    name = "pto.get_clock32"
+    result = gives(I32)
+
+
+class GetClock64(Query):
+    """The cycle counter, in 64 bits."""
+
+    name = "pto.get_clock64"
+    result = gives(I64)
+
+
+class Fence(VectorMicroOp):
+    syntax = "{attrs}"
+    rules = require(in_simt_code)
+
+
+class SyncThreads(Fence):
+    """Wait until every thread of the block gets here."""
+
+    name = "pto.syncthreads"
+
+
+class ThreadFence(Fence):
+    """Make the thread's earlier writes visible everywhere before its later ones."""
+
+    name = "pto.threadfence"
+
+
+class ThreadFenceBlock(Fence):
+    """Make the thread's earlier writes visible to its block before its later ones."""
+
+    name = "pto.threadfence_block"
+
+
+class WarpOp(VectorMicroOp):
+    """An op whose result depends on which lanes of the warp reach it."""
+
+    effect = Effect.OBSERVES
+
+
+class Vote(WarpOp):
+    pred = operand(I1)
+    result = gives(I1)
+
+
+class VoteAll(Vote):
+    """Whether `pred` holds in every active lane."""
+
+    name = "pto.vote_all"
+
+
+class VoteAny(Vote):
+    """Whether `pred` holds in some active lane."""
+
+    name = "pto.vote_any"
+
+
+class VoteUni(Vote):
+    """Whether `pred` is the same in every active lane."""
+
+    name = "pto.vote_uni"
+
+
+class VoteBallot(WarpOp):
+    """A bit for each active lane in which `pred` holds."""
+
+    name = "pto.vote_ballot"
+    pred = operand(I1)
+    result = gives(I32)
+
+
+class Shuffle(WarpOp):
+    value = operand(scalars("i32 i64 f16 f32") | packed("f16"))
+    width = prop(I32, default=32)
+    result = gives(value.kind, infer=value)
+    rules = require(same(value, result), width.among(16, 32))
+
+
+class ShuffleIdx(Shuffle):
+    """`value` as lane `index` has it, within a group of `width` lanes."""
+
+    name = "pto.shuffle_idx"
+    index = operand(I32)
+
+
+class ShuffleUp(Shuffle):
+    """`value` as it is `offset` lanes before this one, within a group of `width` lanes."""
+
+    name = "pto.shuffle_up"
+    offset = operand(I32)
+
+
+class ShuffleDown(Shuffle):
+    """`value` as it is `offset` lanes after this one, within a group of `width` lanes."""
+
+    name = "pto.shuffle_down"
+    offset = operand(I32)
+
+
+class ShuffleBfly(Shuffle):
+    """`value` as it is in the lane whose number differs from this one's in the bits of `mask`."""
+
+    name = "pto.shuffle_bfly"
+    mask = operand(I32)
+
+
+class Redux(WarpOp):
+    value = operand(scalars("i32 f16 f32"))
+    signedness = optional(prop(Keywords(Signedness)))
+    result = gives(value.kind, infer=value)
+    syntax = "%value[? #signedness?]{attrs} : !value -> !result"
+    rules = require(same(value, result), when(value.of("float"), signedness.absent))
+
+
+class ReduxAdd(Redux):
+    """The sum of `value` over the active lanes."""
+
+    name = "pto.redux_add"
+
+
+class OrderedRedux(Redux):
+    rules = require(when(Ref("value").of("i32"), Redux.signedness.present))
+
+
+class ReduxMax(OrderedRedux):
+    """The largest `value` of the active lanes."""
+
+    name = "pto.redux_max"
+
+
+class ReduxMin(OrderedRedux):
+    """The smallest `value` of the active lanes."""
+
+    name = "pto.redux_min"
