@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 import pytest
 
@@ -110,6 +111,19 @@ def test_the_architecture_is_stamped(pto_opt):
     assert 'pto.target_arch = "a5"' in pto_opt("good.mlir", "--pto-arch", "A5").out
 
 
+def test_a_python_file_keeps_its_lines_under_another_architecture(pto_opt, folder, monkeypatch):
+    monkeypatch.setitem(vars(pto), "from_python", lambda text, filename: pto.parse(text, filename=filename))
+    (folder / "k.py").write_text("\n" * 7 + WRONG_RETURN)
+    assert pto_opt("k.py", "--pto-arch", "a5").err.startswith("k.py:9:3: error: ")
+
+
+def test_numpy_source_is_highlighted_on_a_terminal_only(pto_opt):
+    status, piped, _ = pto_opt(EXAMPLE, "--emit", "numpy")
+    shown = pto_opt(EXAMPLE, "--emit", "numpy", terminal=True).out
+    assert status == 0 and "def " in piped
+    assert shown != piped and re.sub("\x1b.*?m", "", shown).rstrip() == piped.rstrip()
+
+
 def test_folders_are_walked_in_order(pto_opt, folder):
     for name in ["k/z.pto", "k/a/b.mlir", "k/a/notes.txt", "k/.cache/c.mlir", "k/M.MLIR"]:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -199,7 +213,7 @@ def test_version(pto_opt):
 
 def test_the_manual_names_every_option(pto_opt):
     manual = (EXAMPLE.parent.parent / "pto-opt.md").read_text()
-    options = {word.strip(",[]") for word in pto_opt("--help").out.split() if word.startswith("--")}
+    options = set(re.findall(r"--\w[\w-]*", pto_opt("--help").out))
     assert {option for option in options if option not in manual} == set()
 
 
