@@ -57,9 +57,7 @@ def run_ranks(
     return _kernel(module, entry, sanitize, ops).on_ranks(args, blocks, **options)
 
 
-def compile_kernel(
-    module: ModuleOp, entry: Entry = None, *, sanitize: bool = False, ops: Ops = ()
-) -> Kernel:
+def compile_kernel(module: ModuleOp, entry: Entry = None, *, sanitize: bool = False, ops: Ops = ()) -> Kernel:
     """Lower a kernel once, to a callable.
 
     Args:

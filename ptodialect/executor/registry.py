@@ -82,10 +82,7 @@ def semantics(
 
     def mark(function: F) -> F:
         marks = vars(function).setdefault("semantics", [])
-        marks += [
-            Semantics(name, function, role, when, refuse, given or {}, atomic, note)
-            for name in names
-        ]
+        marks += [Semantics(name, function, role, when, refuse, given or {}, atomic, note) for name in names]
         return function
 
     return mark

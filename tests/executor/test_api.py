@@ -130,7 +130,11 @@ def test_names_and_strings_stay_text():
 
 def test_tprint_shows_the_valid_region(capsys):
     tile = Tile(2, 8, valid=(1, 2))
-    pto.run(kernel("a:*f32", tile, tile.load("%a"), f"pto.tprint ins({tile.name} : {tile.type})"), "k", [zeros(2) + 1.5])
+    pto.run(
+        kernel("a:*f32", tile, tile.load("%a"), f"pto.tprint ins({tile.name} : {tile.type})"),
+        "k",
+        [zeros(2) + 1.5],
+    )
     assert capsys.readouterr().out == "vec tile 2x8xf32, valid 1x2 (block 0):\n  1.5000   1.5000\n"
 
 

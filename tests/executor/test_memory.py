@@ -87,7 +87,9 @@ def test_a_new_valid_shape_belongs_to_one_allocation():
 
 def test_a_tile_carried_round_a_loop_is_not_the_next_turns():
     first, new, old, last = (Tile(1, 8) for _ in range(4))
-    loop = f"{last.name} = scf.for %n = %c0 to %c3 step %c1 iter_args({old.name} = {first.name}) -> {old.type}"
+    loop = (
+        f"{last.name} = scf.for %n = %c0 to %c3 step %c1 iter_args({old.name} = {first.name}) -> {old.type}"
+    )
     body = (new, new.load("%a"), op("tadd", new, old, new), f"scf.yield {new.name} : {new.type}")
     a = ramp(8)
     out = copied(first, first.load("%a"), loop + "{", *body, "}", last.store("%out"), a=a, shape=(8,))

@@ -19,7 +19,9 @@ def evaluate(statement, types, result, *values):
     got = pto.run(kernel(parameters, body, returns=result), "k", list(values))
     if all(math.isfinite(value) for value in values):
         spelled = [f"{value:.17e}" if isinstance(value, float) else value for value in values]
-        constants = [f"%{n} = arith.constant {v} : {t}" for n, v, t in zip(names, spelled, types, strict=True)]
+        constants = [
+            f"%{n} = arith.constant {v} : {t}" for n, v, t in zip(names, spelled, types, strict=True)
+        ]
         np.testing.assert_equal(pto.run(kernel("", *constants, body, returns=result), "k", []), got)
     return got
 

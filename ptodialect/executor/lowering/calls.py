@@ -10,8 +10,8 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 from xdsl.ir import Operation, SSAValue
 
 from ptodialect.executor import declarations, sanitizer
-from ptodialect.executor.lowering import tiles
 from ptodialect.executor.faults import Refusal
+from ptodialect.executor.lowering import tiles
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.source import tuple_of
 from ptodialect.executor.machine.clocks import ALL

@@ -8,8 +8,7 @@ from typing import Any
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.ir.post_order import PostOrderIterator
 
-from ptodialect.executor.faults import Fault
-from ptodialect.executor.faults import Refusal
+from ptodialect.executor.faults import Fault, Refusal
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.source import tuple_of
 from ptodialect.executor.machine.cores import MOST_BLOCKS, Poll, Role, launch

@@ -9,8 +9,8 @@ from xdsl.ir import Operation
 
 from ptodialect.diagnostics import Diagnostic, Error, error
 from ptodialect.executor import declarations
-from ptodialect.executor.lowering import calls, control, scalars, tiles
 from ptodialect.executor.faults import Refusal
+from ptodialect.executor.lowering import calls, control, scalars, tiles
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.source import Source
 from ptodialect.executor.lowering.survey import Survey
@@ -43,9 +43,7 @@ class Lowering:
         function = Function(self, op)
         parameters = function.declare(op.body.blocks[0].args)
         control.lower_region(function, op.body, lambda terminator: None)
-        if op in self.survey.blocking and not any(
-            "yield " in line.text for line in function.code.lines
-        ):
+        if op in self.survey.blocking and not any("yield " in line.text for line in function.code.lines):
             function.code.add("yield None  # Never reached: callers expect a generator.")
         self.source.functions.append(function.lines(self.names[op], parameters))
 

@@ -7,13 +7,7 @@ from collections.abc import Callable
 from string import Formatter
 
 import numpy as np
-from xdsl.dialects.builtin import (
-    DenseIntOrFPElementsAttr,
-    FloatAttr,
-    IndexType,
-    IntegerAttr,
-    IntegerType,
-)
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IndexType, IntegerAttr, IntegerType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ptodialect.executor import numbers
@@ -93,13 +87,9 @@ _EXACT = {
     "math.rsqrt": "np.reciprocal(np.sqrt({a}))",
     **{
         f"math.{name}": f"np.{name}({{a}})"
-        for name in "cbrt ceil cos cosh exp exp2 expm1 floor log log10 log1p log2 sin sinh sqrt "
-        "tan tanh trunc".split()
+        for name in ["cbrt", "ceil", "cos", "cosh", "exp", "exp2", "expm1", "floor", "log", "log10", "log1p", "log2", "sin", "sinh", "sqrt", "tan", "tanh", "trunc"]
     },
-    **{
-        f"math.a{name}": f"np.arc{name}({{a}})"
-        for name in ("cos", "cosh", "sin", "sinh", "tan", "tanh")
-    },
+    **{f"math.a{name}": f"np.arc{name}({{a}})" for name in ("cos", "cosh", "sin", "sinh", "tan", "tanh")},
 }
 # By MLIR's numbers for the predicates.
 _INTEGER_COMPARISONS = (
@@ -120,9 +110,7 @@ _CASTS = ("arith.extsi", "arith.index_cast")
 
 
 def handles(name: str) -> bool:
-    return name == "arith.constant" or any(
-        name in table for table in (_WRAPPING, _SIGNED, _EXACT, _SPECIAL)
-    )
+    return name == "arith.constant" or any(name in table for table in (_WRAPPING, _SIGNED, _EXACT, _SPECIAL))
 
 
 def lower(function: Function, op: Operation) -> None:

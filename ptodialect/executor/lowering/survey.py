@@ -20,9 +20,7 @@ from ptodialect.ir.target import Arch, arch_of
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 
 # pypto's trailing parameters, and the attribute of a core that each stands for.
-BLOCK_PARAMETERS = {
-    f"__pypto_spmd_{name}": name for name in ("block_idx", "block_num", "subblock_idx")
-}
+BLOCK_PARAMETERS = {f"__pypto_spmd_{name}": name for name in ("block_idx", "block_num", "subblock_idx")}
 _CALLING = ("func.call", "pto.spmd_launch")
 
 

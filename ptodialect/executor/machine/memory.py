@@ -44,9 +44,7 @@ class Buffer:
             size = self.array.itemsize
             first, last = start // size, (end - 1) // size
             which = f"element {first} is" if first == last else f"elements {first} to {last} are"
-            raise out_of_bounds(
-                f"{which} not within {self.name}, which has {self.array.size} elements"
-            )
+            raise out_of_bounds(f"{which} not within {self.name}, which has {self.array.size} elements")
 
     def check_writable(self) -> None:
         if not self.array.flags.writeable:
@@ -210,9 +208,7 @@ class View(Pointer):
             if row | col | rows | cols >= 0:
                 array = array[row : row + rows, col : col + cols]
                 start = self.offset + (row * strides[0] + col * strides[1]) * array.itemsize
-                return View(
-                    self.buffer, start, self.dtype, sizes, strides, self.layout, array.shape, array
-                )
+                return View(self.buffer, start, self.dtype, sizes, strides, self.layout, array.shape, array)
         start = self.offset + sum(map(int.__mul__, offsets, strides)) * self.dtype.itemsize
         extents = tuple(
             max(0, min(size, extent - offset)) if offset >= 0 else 0

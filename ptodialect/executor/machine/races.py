@@ -50,9 +50,7 @@ class Shadow:
         self._cells = np.zeros(-(-size // 32), np.int32)
         self._histories: list[tuple[Access, ...]] = [()]
 
-    def record(
-        self, access: Access, start: int, run: int, steps: Iterable[tuple[int, int]]
-    ) -> Access | None:
+    def record(self, access: Access, start: int, run: int, steps: Iterable[tuple[int, int]]) -> Access | None:
         """Note an access to runs of bytes, repeated as (count, stride) pairs say.
 
         Returns an earlier access that races with it.

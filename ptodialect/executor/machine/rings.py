@@ -16,10 +16,10 @@ from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.faults import invalid, out_of_bounds
 from ptodialect.executor.machine.clocks import ALL, Clock
 from ptodialect.executor.machine.cores import Blocking, Core, Wait
+from ptodialect.executor.machine.fixpipe import fixpipe
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.machine.tiles import Tile
-from ptodialect.executor.machine.fixpipe import fixpipe
 from ptodialect.ir.attributes import AccPushEpilogueAttr
 from ptodialect.ir.enums import FixpipeRelu
 from ptodialect.ir.target import Arch
@@ -115,7 +115,9 @@ class End:
                 self.core.acquire(lane[needed - 1])
         return number
 
-    def push(self, item: Tile | View, to_cube: bool, split: int, lane: int | None, pipe: str) -> Blocking[None]:
+    def push(
+        self, item: Tile | View, to_cube: bool, split: int, lane: int | None, pipe: str
+    ) -> Blocking[None]:
         copies = []
         if isinstance(item, Tile):
             number = yield from self.claim(to_cube, split)

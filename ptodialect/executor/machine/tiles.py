@@ -29,9 +29,7 @@ class Space:
     Under the sanitizer each has a `twin`, which starts full of poison instead of zeros.
     """
 
-    def __init__(
-        self, name: str, number: int | None, size: int, sheeted: bool, twinned: bool
-    ) -> None:
+    def __init__(self, name: str, number: int | None, size: int, sheeted: bool, twinned: bool) -> None:
         self.name = name
         self.number = number
         self.size = size
@@ -181,8 +179,7 @@ class Tile:
         part = self.whole[row : row + rows, col : col + cols]
         if row < 0 or col < 0 or part.shape != (rows, cols):
             raise out_of_bounds(
-                f"{rows}x{cols} elements from ({row}, {col}) do not fit "
-                f"in a {by(self._whole.shape)} tile"
+                f"{rows}x{cols} elements from ({row}, {col}) do not fit in a {by(self._whole.shape)} tile"
             )
         self.touched = (row, col, rows, cols)
         return part
@@ -233,9 +230,7 @@ class Tile:
             self._valid = whole[:rows, :cols]
             rows, cols = self._valid.shape
         else:
-            raise out_of_bounds(
-                f"the valid shape {rows}x{cols} does not fit in a {height}x{width} tile"
-            )
+            raise out_of_bounds(f"the valid shape {rows}x{cols} does not fit in a {height}x{width} tile")
         self.rows = rows
         self.cols = cols
         if self.twin is not None:

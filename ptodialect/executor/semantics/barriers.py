@@ -18,7 +18,6 @@ from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT
 from ptodialect.ir.target import Arch, arch_of
 
 
-
 class Meeting:
     """A barrier that is used round after round."""
 
@@ -128,7 +127,9 @@ def _is_a5(op: Any) -> bool:
     return arch_of(op) is Arch.A5
 
 
-@semantics("pto.sync.set", role="signal", given={"mode": lambda op: 2 if op.ffts_mode is None else op.ffts_mode})
+@semantics(
+    "pto.sync.set", role="signal", given={"mode": lambda op: 2 if op.ffts_mode is None else op.ffts_mode}
+)
 @semantics("pto.set_cross_block", role="signal", given={"mode": lambda op: 0})
 @semantics("pto.set_intra_block", role="signal", given={"mode": lambda op: 2})
 def set_cross_core(

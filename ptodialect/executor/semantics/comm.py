@@ -88,8 +88,10 @@ def twait(core: Core, signal: Pointer, cmp_value: int, cmp: WaitCmp) -> Blocking
     cells = _cells(signal)
     yield Wait(
         lambda: _meets(cells, cmp, cmp_value),
-        lambda: f"a signal in {signal.buffer.name} to be `{cmp}` {cmp_value}; "
-        f"it is {', '.join(map(str, cells.flat[:8]))}",
+        lambda: (
+            f"a signal in {signal.buffer.name} to be `{cmp}` {cmp_value}; "
+            f"it is {', '.join(map(str, cells.flat[:8]))}"
+        ),
     )
     ttest(core, signal, cmp_value, cmp)
 

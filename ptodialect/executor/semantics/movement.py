@@ -133,9 +133,7 @@ def tstore_converted(
     dst.write(values, add=atomic_type is AtomicType.ADD)
 
 
-def _deliver(
-    core: Core, values: Array, dst: Tile, row: int, col: int, mode: AccToVecMode | None
-) -> None:
+def _deliver(core: Core, values: Array, dst: Tile, row: int, col: int, mode: AccToVecMode | None) -> None:
     """Write into a tile, in the memory of whichever core of the block has its kind."""
     if not values.size:
         return

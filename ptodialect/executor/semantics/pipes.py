@@ -36,9 +36,7 @@ def _reserved_base(op: Any) -> int:
     return UNPLACED
 
 
-@semantics(
-    "pto.reserve_buffer", "pto.import_reserved_buffer", role="view", given={"base": _reserved_base}
-)
+@semantics("pto.reserve_buffer", "pto.import_reserved_buffer", role="view", given={"base": _reserved_base})
 def reserved_buffer(base: int) -> int:
     return base
 
@@ -221,9 +219,7 @@ def tpush(
 
 
 @semantics("pto.tpop", role="rebind", given=_LANE)
-def tpop(
-    core: Core, tile: Tile | View, pipe_handle: End, split: int, lane: int | None
-) -> Blocking[None]:
+def tpop(core: Core, tile: Tile | View, pipe_handle: End, split: int, lane: int | None) -> Blocking[None]:
     to_cube = core.kind == "cube"
     if isinstance(tile, Tile):
         valid = (tile.rows, tile.cols)
