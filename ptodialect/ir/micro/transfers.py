@@ -12,7 +12,6 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
-from ptodialect.ir.declaration import SEGMENTS
 from ptodialect.ir.fields import operand, optional, prop, variadic
 from ptodialect.ir.kinds import I1, I64
 from ptodialect.ir.micro.copies import BufferCopy, PointerCopy, inwards, l1_to_ub, ub_to_l1, within_ub
@@ -33,7 +32,7 @@ from ptodialect.ir.op import Core
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.terms import Ref
 from ptodialect.ir.rules.vocabulary import combinations, same
-from ptodialect.ir.syntax.pieces import Dictionary, Draft, Piece, Plan
+from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
 
 _LOOP_FIELDS = ("loop_counts", "loop_src_strides", "loop_dst_strides")
@@ -95,26 +94,13 @@ class _LoopTypes(Piece):
             printer.print_list((value.type for value in loop), printer.print_attribute)
 
 
-class _DictionaryWithSegments(Dictionary):
-    """ptoas shows the segment sizes of these ops, though their operands already tell them."""
-
-    def print(self, printer: Printer, plan: Plan) -> None:
-        entries = plan.dictionary() | {SEGMENTS: plan.op.properties[SEGMENTS]}
-        printer.print_op_attributes(dict(sorted(entries.items())))
-
-
 _NBURST = " nburst(%n_burst, %nburst_src_stride, %nburst_dst_stride)"
 _BURST = "%source, %destination, %len_burst"
 
 
 class Looping(BufferCopy):
-    syntax = loose_form(_BURST, f"{_NBURST}$loops$attributes : !*$loop_types")
-    directives = {
-        **COMMA,
-        "loops": _Loops(),
-        "loop_types": _LoopTypes(),
-        "attributes": _DictionaryWithSegments(),
-    }
+    syntax = loose_form(_BURST, f"{_NBURST}$loops{{attrs}} : !*$loop_types")
+    directives = {**COMMA, "loops": _Loops(), "loop_types": _LoopTypes()}
     rules = require(same(*(Ref(key).count for key in _LOOP_FIELDS)))
 
 
@@ -135,7 +121,7 @@ class MteGmUb(Looping):
     right_padding_count = optional(operand(I64))
     syntax = loose_form(
         "%source, %destination, %l2_cache_ctl, %len_burst",
-        f"{_NBURST}$loops[? pad(%pad_value[?, %left_padding_count, %right_padding_count?])?]$attributes"
+        f"{_NBURST}$loops[? pad(%pad_value[?, %left_padding_count, %right_padding_count?])?]{{attrs}}"
         " : !*$loop_types[?, pad !pad_value[?, !left_padding_count, !right_padding_count?]?]",
     )
     affinity = Core.VECTOR
@@ -158,7 +144,7 @@ class MteUbGm(Looping):
     loop_counts = variadic(operand(I64))
     loop_src_strides = variadic(operand(I64))
     loop_dst_strides = variadic(operand(I64))
-    syntax = loose_form(_BURST, f"{_NBURST}[? l2_cache_ctl(%l2_cache_ctl)?]$loops$attributes : !*$loop_types")
+    syntax = loose_form(_BURST, f"{_NBURST}[? l2_cache_ctl(%l2_cache_ctl)?]$loops{{attrs}} : !*$loop_types")
     affinity = Core.VECTOR
     rules = require(
         held_in("ub", source),
