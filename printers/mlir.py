@@ -89,6 +89,9 @@ class MLIRPrinter(AttributePrinter):
             properties = {
                 name: value for name, value in properties.items() if value != form.implied.get(name)
             }
+        if op.name == "affine.if":
+            # In MLIR 19 this op alone cannot hold properties.
+            properties, attributes = {}, attributes | properties
         if properties:
             self.write(" <")
             self.print_attr_dict(properties)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr, UnregisteredOp, i32
 from xdsl.ir import Attribute, Operation
+from xdsl.irdl import IRDLOperation, OptionalDef
 
 from ptodialect._xdsl import operands_of, successors_of
 from ptodialect.diagnostics import Note, closest, hint
@@ -30,6 +31,7 @@ _HOMES = {
     "cf": "control",
     "scf": "control",
     "memref": "memory",
+    "tensor": "memory",
     "llvm": "llvm",
 }
 # Suggestions compare a name with every symbol, so only the first few unknown names get one.
@@ -102,8 +104,12 @@ def _own_verifier(op: Operation, _: Symbols) -> None:
 
 def _standard_verifier(op: Operation, symbols: Symbols) -> None:
     """xDSL's verifier, unless the op has properties that only MLIR knows, which it would refuse."""
-    declared: Any = op
-    if op.properties.keys() <= declared.get_irdl_definition().properties.keys():
+    assert isinstance(op, IRDLOperation)
+    declared = op.get_irdl_definition().properties
+    for name, definition in declared.items():
+        if not isinstance(definition, OptionalDef):
+            property_of(op, name, Attribute, "an attribute")
+    if op.properties.keys() <= declared.keys():
         _own_verifier(op, symbols)
 
 

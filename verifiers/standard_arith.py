@@ -186,6 +186,7 @@ def _integer_power(op: Operation, _: Symbols) -> None:
     FLOAT.require(one_type([base, result], "its base and result"), "its base")
     INTEGER_OR_INDEX.require(power, "its power")
     _same_shape(base, power)
+    _flags(op)
 
 
 _INDEX_CAST = _cast(

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from xdsl.dialects.builtin import AnyFloat, IntegerAttr, VectorType, i1, i32, i64
+from xdsl.dialects.llvm import FastMathAttr, OverflowAttr
 from xdsl.ir import Attribute, Operation, TypeAttribute
 
 from ptodialect.ir.standard.attributes import ForeignType
@@ -17,6 +18,7 @@ from ptodialect.verifiers.standard import (
     each,
     must_be,
     one_type,
+    optional_property,
     property_of,
     types_of,
 )
@@ -27,18 +29,19 @@ _DYNAMIC = -(1 << 31)
 _FLOATS = ("f16", "bf16", "f32", "f64", "f80", "f128")
 
 
+def _name(type_: Attribute) -> str:
+    return type_.attr_name.data if isinstance(type_, ForeignType) else type_.name
+
+
 def _is_llvm(type_: Any) -> bool:
     """Whether LLVM has such a type."""
     if isinstance(type_, VectorType):
         return len(type_.shape) == 1 and _is_llvm(type_.element_type)
-    name = type_.attr_name.data if isinstance(type_, ForeignType) else type_.name
-    return is_signless(type_) or name in _FLOATS or name.startswith("llvm.")
+    return is_signless(type_) or type_.name in _FLOATS or _name(type_).startswith("llvm.")
 
 
 def _is_vector(type_: Attribute) -> bool:
-    return isinstance(type_, VectorType) or (
-        isinstance(type_, ForeignType) and type_.attr_name.data == "llvm.vec"
-    )
+    return _name(type_) in ("vector", "llvm.vec")
 
 
 _POINTER = Kind("an !llvm.ptr", lambda type_: type_.name == "llvm.ptr")
@@ -101,14 +104,17 @@ def _element_pointer(op: Operation, _: Symbols) -> None:
     for type_ in operands[1:]:
         _require(INTEGER, type_, "each index")
     element = property_of(op, "elem_type", TypeAttribute, "a type")
-    if len(indices) > 1 and not (
-        element.name in ("llvm.array", "llvm.struct", "vector") or isinstance(element, ForeignType)
-    ):
+    if len(indices) > 1 and _name(element) not in ("llvm.array", "llvm.struct", "llvm.vec", "vector"):
         raise Wrong(f"{element} has no parts for a second index to select")
 
 
 def _uniform(kind: Kind, operands: int) -> Check:
-    return lambda op, _: _require(kind, one_type(types_of(op, operands, 1)), "its type")
+    def check(op: Operation, _: Symbols) -> None:
+        _require(kind, one_type(types_of(op, operands, 1)), "its type")
+        optional_property(op, "overflowFlags", OverflowAttr, "#llvm.overflow<...>")
+        optional_property(op, "fastmathFlags", FastMathAttr, "#llvm.fastmath<...>")
+
+    return check
 
 
 def _cast(

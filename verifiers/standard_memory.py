@@ -1,4 +1,4 @@
-"""What MLIR 19 demands of the `memref` ops that kernels use."""
+"""What MLIR 19 demands of the `memref` and `tensor` ops that kernels use."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from xdsl.dialects.builtin import (
     MemRefType,
     NoneAttr,
     StridedLayoutAttr,
+    StringAttr,
+    TensorType,
     UnrankedMemRefType,
     i1,
     i64,
@@ -22,7 +24,18 @@ from xdsl.ir import Attribute, Operation
 
 from ptodialect.ir.standard.types import integers
 from ptodialect.ir.wording import counted
-from ptodialect.verifiers.standard import Check, Symbols, Wrong, each, must_be, one_type, segments, types_of
+from ptodialect.verifiers.standard import (
+    Check,
+    Symbols,
+    Wrong,
+    check_symbol,
+    each,
+    must_be,
+    one_type,
+    property_of,
+    segments,
+    types_of,
+)
 
 Size = int | None
 
@@ -226,6 +239,34 @@ def _subview(op: Operation, _: Symbols) -> None:
         raise Wrong(f"its result must be {wanted}, or that without dimensions of 1, but it is {result}")
 
 
+def _assume_alignment(op: Operation, _: Symbols) -> None:
+    _memref(types_of(op, 1, 0)[0], "its operand")
+    alignment = property_of(op, "alignment", IntegerAttr, "an integer").value.data
+    must_be(alignment > 0 and alignment.bit_count() == 1, "the alignment", "a power of 2", alignment)
+
+
+def _global(op: Operation, _: Symbols) -> None:
+    types_of(op, 0, 0)
+    property_of(op, "sym_name", StringAttr, "a string")
+    type_ = property_of(op, "type", MemRefType, "a memref")
+    must_be(DYNAMIC_INDEX not in type_.get_shape(), "its shape", "static", type_)
+    check_symbol(op)
+
+
+def _get_global(op: Operation, symbols: Symbols) -> None:
+    (result,) = types_of(op, 0, 1)
+    wanted = symbols.find(op, "name", "memref.global").properties.get("type")
+    must_be(result == wanted, "its type", wanted, result)
+
+
+def _extract(op: Operation, _: Symbols) -> None:
+    *operands, result = types_of(op, None, 1)
+    if not operands or not isinstance(tensor := operands[0], TensorType):
+        raise Wrong("it needs a tensor with a rank")
+    _indices(operands[1:], len(tensor.shape), "subscript")
+    must_be(result == tensor.element_type, "its result", tensor.element_type, result)
+
+
 CHECKS: dict[str, Check] = {
     **each("memref", "alloc alloca", _allocation),
     "memref.dealloc": _dealloc,
@@ -234,6 +275,10 @@ CHECKS: dict[str, Check] = {
     "memref.copy": _copy,
     "memref.dim": _query(2),
     **each("memref", "rank extract_aligned_pointer_as_index", _query(1)),
+    "memref.assume_alignment": _assume_alignment,
+    "memref.global": _global,
+    "memref.get_global": _get_global,
+    "tensor.extract": _extract,
     "memref.cast": _cast,
     "memref.memory_space_cast": _memory_space_cast,
     "memref.reinterpret_cast": _reinterpret_cast,

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.utils.exceptions import ParseError
 
-from ptodialect.diagnostics import Error, Source, error
+from ptodialect.diagnostics import Diagnostic, Error, Source, error
 from ptodialect.ir.target import ARCH_ATTRIBUTE, ARCH_NAMES, Arch, sniff_arch
 from ptodialect.parser.caches import Caches
 from ptodialect.parser.core import Parser
-from ptodialect.parser.errors import ReadError, shortened
+from ptodialect.parser.errors import ReadError, place_of, shortened
 from ptodialect.parser.names import Names
 from ptodialect.parser.source import decode, normalize
+from ptodialect.parser.spellings import advice_on
 
 if TYPE_CHECKING:
     from xdsl.context import Context
@@ -56,10 +57,8 @@ def read_module(
     try:
         parser = Parser(Names(context), source, chosen, caches)
         module = parser.parse_module()
-    except ReadError as fault:
-        raise Error([error(fault.code, source.position(fault.span.start), fault.msg, *fault.notes)]) from None
     except ParseError as fault:
-        raise Error([error("syntax", source.position(fault.span.start), _plain(fault.msg))]) from None
+        raise Error([_diagnostic(fault, source)]) from None
     except RecursionError:
         where = source.position(parser.pos if parser else 0)
         raise Error([error("input-limit", where, "this is nested too deeply to read")]) from None
@@ -72,7 +71,15 @@ def read_module(
     return module
 
 
+def _diagnostic(fault: ParseError, source: Source) -> Diagnostic:
+    where = source.position(place_of(fault))
+    advice = advice_on(source.line(where.line) or "")
+    if isinstance(fault, ReadError):
+        return error(fault.code, where, fault.msg, *(advice or fault.notes))
+    return error("syntax", where, _plain(fault.msg), *advice)
+
+
 def _plain(message: str) -> str:
     """One of xDSL's messages in the style of ours."""
     line = shortened(message.strip().partition("\n")[0].rstrip(".!"), 600)
-    return line[0].lower() + line[1:] if line[1:2].islower() else line
+    return line[0].lower() + line[1:] if line.partition(" ")[0].istitle() else line

@@ -36,6 +36,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
 from ptodialect._xdsl import rewind
 from ptodialect.ir.standard.attributes import ForeignAttr, ForeignType, VerbatimAttr, with_alias
+from ptodialect.ir.standard.lookup import may_be_unread
 from ptodialect.parser import literals, types
 from ptodialect.parser.caches import MAX_KEY_LENGTH, Caches
 from ptodialect.parser.errors import shortened, suggestion
@@ -196,7 +197,7 @@ class AttributeParser(TokenParser):
             self.advance()
             name += "." + (self.parse_optional_identifier() or "")
         kind = self.names.attribute(name, is_type=is_type)
-        if kind is None and not self.names.may_be_foreign(name):
+        if kind is None and not self.names.may_be_foreign(name, is_type=is_type):
             what = "type" if is_type else "attribute"
             meant = suggestion(token.text[0] + name, self.names.spellings(token.text[0]))
             self.fail(token.start, f"unknown {what} '{token.text[0]}{shortened(name)}'", *meant)
@@ -209,8 +210,7 @@ class AttributeParser(TokenParser):
                     self.fail(token.end, f"expected '<' right after '{token.text}'")
                 return attribute
             except ParseError:
-                # xDSL reads only some forms of LLVM's types and attributes.
-                if not name.startswith("llvm."):
+                if not may_be_unread(name, is_type=is_type) or not has_body:
                     raise
         rewind(self, body)
         return self._foreign(token, has_body)

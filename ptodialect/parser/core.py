@@ -144,10 +144,12 @@ class Parser(AttributeParser):
 
     def _custom_op(self, token: Token) -> Operation:
         name = token.text if "." in token.text else f"{self.default_dialect}.{token.text}"
-        if (kind := self.names.op(name)) is None:
-            self._unknown_op(token, token.text)
-        self.advance()
         form = form_of(name)
+        if (kind := self.names.op(name)) is None:
+            if form is None:
+                self._unknown_op(token, token.text)
+            kind = lookup.unregistered_op(name)
+        self.advance()
         if form is None and getattr(kind.parse, "__func__", None) is vars(Operation)["parse"].__func__:
             self.fail(token.start, f"'{name}' is only read in generic form", _generic_hint(name))
         outer, self.default_dialect = self.default_dialect, DEFAULT_DIALECTS.get(name, "")
@@ -157,9 +159,9 @@ class Parser(AttributeParser):
 
     def _unknown_op(self, token: Token, name: str) -> NoReturn:
         notes = self.names.advice(name)
-        if not notes and token.kind is BARE and "." in name and self.names.may_be_undefined(name):
-            message = f"the custom form of '{shortened(name)}' is not known"
-            self.fail(token.start, message, _generic_hint(name), code="unknown-op")
+        if token.kind is BARE and "." in name and self.names.may_be_undefined(name):
+            message = f"no custom form is known for '{shortened(name)}'"
+            self.fail(token.start, message, *notes, _generic_hint(name), code="unknown-op")
         self.fail(token.start, f"unknown op '{shortened(name)}'", *notes, code="unknown-op")
 
     def _generic_op(self, token: Token) -> Operation:

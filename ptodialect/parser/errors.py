@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Input, Span
 
 from ptodialect.diagnostics import Note, closest, hint
+
+_CODE = r'(?:[^"/]+|"(?:[^"\\]|\\.)*"?|/(?!/))*'
 
 
 class ReadError(ParseError):
@@ -15,6 +19,24 @@ class ReadError(ParseError):
         super().__init__(Span(pos, pos, text), message)
         self.code = code
         self.notes = notes
+
+
+class MissingError(ReadError):
+    """Something should have come before the token at this place."""
+
+
+def place_of(fault: ParseError) -> int:
+    """Where to report a fault. What is missing before a line's first token belongs to the code above."""
+    text, pos = str(fault.span.input.content), fault.span.start
+    start = text.rfind("\n", 0, pos) + 1
+    if not isinstance(fault, MissingError) or text[start:pos].strip():
+        return pos
+    while start:
+        end = start - 1
+        start = text.rfind("\n", 0, end) + 1
+        if code := re.match(_CODE, text[start:end])[0].rstrip():  # type: ignore[index]
+            return start + len(code)
+    return pos
 
 
 def shortened(text: object, most: int = 60) -> str:

@@ -6,21 +6,10 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import UnregisteredAttr, UnregisteredOp
 from xdsl.ir import Attribute, Operation, TypeAttribute
 
-from ptodialect.diagnostics import Note, hint
+from ptodialect.diagnostics import Note
 from ptodialect.ir import dialect
 from ptodialect.ir.standard import lookup
 from ptodialect.parser.errors import suggestion
-
-_REMOVED = "this op belongs to an older ptoas; "
-# Spellings of other versions of ptoas and MLIR, and what ptoas 0.60 reads in their place.
-_OTHER_VERSIONS = {
-    "pto.pointer_cast": _REMOVED + "write pto.alloc_tile with `addr = %address`",
-    "pto.bind_tile": _REMOVED + "write pto.alloc_tile with `valid_row` and `valid_col`",
-    "pto.materialize_tile": _REMOVED + "write pto.alloc_tile",
-    "pto.declare_tile_memref": _REMOVED + "write pto.declare_tile",
-    "arith.maxf": "MLIR 19 calls it arith.maximumf",
-    "arith.minf": "MLIR 19 calls it arith.minimumf",
-}
 
 
 class Names:
@@ -57,11 +46,11 @@ class Names:
             kind = (self.context.get_optional_type if is_type else self.context.get_optional_attr)(name)
         return None if kind is None or issubclass(kind, UnregisteredAttr) else kind
 
-    def may_be_foreign(self, name: str) -> bool:
+    def may_be_foreign(self, name: str, *, is_type: bool) -> bool:
         """Whether a type or attribute without a class is kept as text."""
         prefix = name.partition(".")[0]
         if prefix == "pto" or prefix in lookup.DIALECTS:
-            return prefix == "llvm"
+            return lookup.may_be_unread(name, is_type=is_type)
         return self.context is None or self.context.allow_unregistered
 
     def spellings(self, sigil: str) -> list[str]:
@@ -70,9 +59,7 @@ class Names:
         return [sigil + kind.name for kind in kinds if issubclass(kind, TypeAttribute) == (sigil == "!")]
 
     def advice(self, name: str) -> tuple[Note, ...]:
-        """What to write in place of an unknown op."""
-        if name in _OTHER_VERSIONS:
-            return (hint(_OTHER_VERSIONS[name]),)
+        """The op that an unknown name most likely meant."""
         prefix = name.partition(".")[0]
         if prefix in lookup.DIALECTS:
             return suggestion(name, lookup.standard_op_names(prefix))

@@ -14,7 +14,7 @@ from xdsl.utils.mlir_lexer import PunctuationSpelling
 
 from ptodialect._xdsl import rewind, state_of
 from ptodialect.diagnostics import Note
-from ptodialect.parser.errors import ReadError, shortened
+from ptodialect.parser.errors import MissingError, ReadError, shortened
 from ptodialect.parser.lexer import BARE, Lexer, Token
 
 T = TypeVar("T")
@@ -64,21 +64,14 @@ class TokenParser(Parser):
         raise ReadError(self.lexer.input, pos, message, *notes, code=code)
 
     def expected(self, what: str, *notes: Note) -> NoReturn:
-        """Report the current token. If it opens a line, the fault is at the end of the code before it."""
         token = self.token
         found = "the end of the input" if token.kind is Kind.EOF else f"'{shortened(token.text, 40)}'"
-        self.fail(self._end_of_previous_line(token.start), f"expected {what}, found {found}", *notes)
+        raise MissingError(self.lexer.input, token.start, f"expected {what}, found {found}", *notes)
 
-    def _end_of_previous_line(self, pos: int) -> int:
-        start = self.text.rfind("\n", 0, pos) + 1
-        if self.text[start:pos].strip():
-            return pos
-        while start:
-            end = start - 1
-            start = self.text.rfind("\n", 0, end) + 1
-            if code := self.text[start:end].partition("//")[0].rstrip():
-                return start + len(code)
-        return pos
+    def raise_error(self, msg: str, at_position: Any = None, end_position: int | None = None) -> NoReturn:
+        if at_position is None and msg[:9].lower() == "expected " and " but " not in msg:
+            self.expected(msg[9:].rstrip(".!"))
+        super().raise_error(msg, at_position, end_position)  # type: ignore[arg-type]
 
     def listed(self, read: Callable[[], T], closer: str) -> list[T]:
         """Items between commas, up to and including `closer`."""

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 _FLOATS = "f16 bf16 tf32 f32 f64 f80 f128 f8E5M2 f8E4M3 f8E4M3FN f8E5M2FNUZ f8E4M3FNUZ f8E4M3B11FNUZ"
 _SIGNS = {"i": Signedness.SIGNLESS, "si": Signedness.SIGNED, "ui": Signedness.UNSIGNED}
+_BUILTIN_SPACES = (IntegerAttr, StringAttr, DictionaryAttr)
 _MAX_WIDTH = (1 << 24) - 1
 # One shared instance each, so that most comparisons of types end at `is`.
 SCALARS: dict[str, TypeAttribute] = {
@@ -130,7 +131,7 @@ def _memref(parser: AttributeParser, start: int) -> TypeAttribute:
             parser.fail(parser.pos, "the memory space comes last in a memref")
         if isinstance(attribute := parser.parse_attribute(), MemRefLayoutAttr):
             layout = attribute
-        elif _is_builtin(attribute) and not isinstance(attribute, IntegerAttr | StringAttr | DictionaryAttr):
+        elif isinstance(attribute, BuiltinAttribute) and not isinstance(attribute, _BUILTIN_SPACES):
             parser.fail(start, f"{attribute} cannot be a memory space")
         else:
             space = attribute

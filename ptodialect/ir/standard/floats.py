@@ -32,7 +32,8 @@ def from_bits(bits: int, type_: AnyFloat) -> float:
 def to_bits(value: float, type_: AnyFloat) -> int:
     width = _FRACTION_BITS.get(type_.name)
     if not (width and math.isnan(value)):
-        return int.from_bytes(type_.pack((type_.round(value),)), "little")
+        # Rounding first turns an overflow into infinity, but would drop the sign of a NaN.
+        return int.from_bytes(type_.pack((value if math.isnan(value) else type_.round(value),)), "little")
     double: int = struct.unpack("<Q", struct.pack("<d", value))[0]
     fraction = (double & ((1 << 52) - 1)) >> (52 - width) or 1 << (width - 1)
     top = type_.bitwidth - 1

@@ -28,10 +28,22 @@ _UNDEFINED = {
     "affine": "delinearize_index dma_start dma_wait max prefetch",
     "memref": "atomic_yield generic_atomic_rmw prefetch realloc reshape transpose",
     "scf": "forall forall.in_parallel",
-    "tensor": "bitcast concat gather generate pack parallel_insert_slice rank scatter unpack yield",
+    "tensor": "bitcast gather generate pack parallel_insert_slice rank scatter unpack",
 }
 # These have many such ops, so that any name is taken on trust.
 _OPEN = ("bufferization", "llvm")
+_LLVM_TYPES = (
+    "array",
+    "func",
+    "label",
+    "metadata",
+    "ppc_fp128",
+    "struct",
+    "target",
+    "token",
+    "vec",
+    "x86_mmx",
+)
 
 
 def _dialect(name: str) -> Dialect:
@@ -76,6 +88,12 @@ def find_standard_attribute(name: str, *, is_type: bool) -> type[Attribute] | No
         if kind.name == name and issubclass(kind, TypeAttribute) == is_type:
             return kind
     return None
+
+
+def may_be_unread(name: str, *, is_type: bool) -> bool:
+    """Whether this is one of LLVM's types or attributes, of which xDSL reads only some forms."""
+    dialect, _, rest = name.partition(".")
+    return dialect == "llvm" and (rest in _LLVM_TYPES if is_type else rest != "overflow")
 
 
 @lru_cache(maxsize=1024)

@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
+from xdsl.dialects.builtin import DenseArrayBase, i32
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 # Within these ops, the named dialect's prefix may be left out.
 DEFAULT_DIALECTS = {"builtin.module": "builtin", "func.func": "func"}
 SEGMENTS = "operandSegmentSizes"
-_DIALECTS = ("arith", "builtin", "cf", "func", "llvm", "math", "memref", "scf")
+_DIALECTS = ("affine", "arith", "builtin", "cf", "func", "llvm", "math", "memref", "scf", "tensor")
 
 
 class Form:
@@ -86,6 +87,9 @@ def create(
             properties.setdefault(name, attributes.pop(name))
     if (form := form_of(kind.name)) is not None:
         form.settle(properties)
+    elif kind.name in ("llvm.call", "llvm.call_intrinsic"):
+        # xDSL has the operand bundles of a later MLIR, and MLIR 19 ignores what says that there are none.
+        properties.setdefault(SEGMENTS, DenseArrayBase.from_list(i32, [len(operands), 0]))
     return kind.create(
         operands=operands,
         result_types=result_types,

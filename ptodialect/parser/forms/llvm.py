@@ -116,7 +116,7 @@ FORMS: dict[str, Form] = {
     ),
     "select": Template(" %c, %a, %b{} : C, T", "c:C a:T b:T -> T"),
     **each(
-        "bitcast trunc sext zext fpext fptrunc sitofp inttoptr ptrtoint",
+        "bitcast trunc sext zext fpext fptrunc sitofp uitofp fptosi fptoui inttoptr ptrtoint addrspacecast",
         Template(" %a{} : T to R", "a:T -> R"),
     ),
     "extractelement": Template(" %v[%i : I]{} : T", "v:T i:I -> element(T)"),

@@ -185,6 +185,8 @@ class Template(Form):
         except AttributeError:
             written = ", ".join(str(type_) for type_ in parts.types.values() if isinstance(type_, Attribute))
             parser.fail(start, f"'{kind.name}' cannot have the type {written}")
+        if twice := parts.properties.keys() & parts.attributes.keys():
+            parser.fail(start, f"the attribute '{min(twice)}' is given twice")
         operands: list[Any] = []
         groups = [parts.operands.get(name.rstrip("*"), []) for name, _ in self.groups]
         if len(wanted) > 1 and self.groups[0][1] == "inputs(F)":
