@@ -177,7 +177,7 @@ def _scalar(parameter: Parameter, type: Attribute, value: Any) -> Any:
     return int(value) if low == 0 else wrap(value, width)
 
 
-def _uses(survey: Survey, roots: list[SSAValue]) -> _Uses:
+def _uses(survey: Survey, roots: Sequence[SSAValue]) -> _Uses:
     """Follow an array through the views and calls made of it.
 
     Through control flow it may become any value of its kind there, and then nothing is sure.

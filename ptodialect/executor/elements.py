@@ -76,5 +76,5 @@ def extreme(dtype: DType, *, highest: bool) -> Any:
         return infinity
     import ml_dtypes
 
-    limits = ml_dtypes.finfo(dtype)
+    limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
     return limits.max if highest else limits.min

@@ -61,7 +61,7 @@ def shift_count(count: int, width: int) -> int:
 def power(base: int, exponent: int, width: int) -> int:
     if exponent >= 0:
         return pow(base, exponent, 1 << width)
-    return divide(1, base) ** (exponent % 2 or 2)
+    return divide(1, base) if exponent % 2 else abs(divide(1, base))
 
 
 def trailing_zeros(value: int, width: int) -> int:

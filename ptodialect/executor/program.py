@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from types import FrameType
 from typing import Any
 
@@ -23,7 +24,7 @@ class Program:
         self._lines = lowering.source.lines()
         self._names = lowering.names
         self._globals: dict[str, Any] = {"supplied": lowering.source.supplied}
-        self._new_chip = lambda: Chip(survey.capacities, survey.sheeted, twinned)
+        self._new_chip = partial(Chip, survey.capacities, survey.sheeted, twinned)
         self._chips: list[Chip] = []
         text = "\n".join(line.text for line in self._lines)
         exec(compile(text, "<lowered kernel>", "exec"), self._globals)

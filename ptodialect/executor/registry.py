@@ -73,11 +73,14 @@ def semantics(
 ) -> Callable[[F], F]:
     """Mark a function as the meaning of the named ops. This registers nothing.
 
-    The callables take the op, and run once, when it is lowered. `when` picks the forms that this
-    function is for; such functions are tried before one without. `refuse` says why a form cannot
-    be modelled, or returns None. `given` computes further arguments, which may be operands. `atomic` says whether its
-    writes to global memory are atomic. `note` is for the op reference: what is refused, or where
-    sources disagree.
+    The callables take the op, and run once, when it is lowered.
+
+    Args:
+        when: picks the forms that this function is for. Such functions are tried before one without.
+        refuse: says why a form cannot be modelled, or returns None.
+        given: computes further arguments, which may be operands.
+        atomic: says whether the op's writes to global memory are atomic.
+        note: for the op reference: what is refused, or where sources disagree.
     """
 
     def mark(function: F) -> F:

@@ -21,7 +21,8 @@ def copy(name, dst, src, attributes=""):
 
 def notify(at, how="atomic_add", value=1):
     cell = Window("%signal", 1, 1, "i32", at=at)
-    return f"{cell}pto.comm.tnotify({cell.name}, %i{value} : {cell.type}, i32) {{notifyOp = #pto<notify_op {how}>}}"
+    operands = f"{cell.name}, %i{value} : {cell.type}, i32"
+    return f"{cell}pto.comm.tnotify({operands}) {{notifyOp = #pto<notify_op {how}>}}"
 
 
 def wait(relation="ge", value=1, name="twait"):
@@ -91,7 +92,8 @@ def test_a_signal_that_never_comes():
 
 def test_a_loop_around_ttest_waits_as_twait_does():
     unmet = "%true = arith.constant true\n%unmet = arith.xori %met, %true : i1"
-    poll = f"scf.while : () -> () {{\n{wait(name='ttest')}\n{unmet}\nscf.condition(%unmet)\n}} do {{\nscf.yield\n}}"
+    test = f"{wait(name='ttest')}\n{unmet}\nscf.condition(%unmet)"
+    poll = f"scf.while : () -> () {{\n{test}\n}} do {{\nscf.yield\n}}"
     send = copy("tput", row("%inbox", "%distance"), row("%mine"))
     body = (STAGE, send, notify("%distance"), poll, copy("tget", row("%out"), row("%inbox")))
     run_ranks(kernel(RING, *body), "k", args := ring(), sanitize=True)

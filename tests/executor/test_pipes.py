@@ -202,7 +202,8 @@ def test_global_entries_pass_through_the_ring():
 
 
 def test_pipes_by_handle():
-    opening = "%p = pto.initialize_l2l_pipe {dir_mask = 1, slot_size = 2048, slot_num = 2, flag_base = 0}(%i0 : i32) -> !pto.pipe"
+    settings = "dir_mask = 1, slot_size = 2048, slot_num = 2, flag_base = 0"
+    opening = f"%p = pto.initialize_l2l_pipe {{{settings}}}(%i0 : i32) -> !pto.pipe"
     *cube, _ = producer(1)
     acc, half = cube[5], Tile(8, 32)
     vector = [

@@ -99,7 +99,7 @@ class _Call:
         # What is written is fetched last, as `Tile` requires.
         ordered = sorted(arguments, key=lambda pair: self._is_written_array(pair[0]))
         texts, in_place = [], True
-        for (parameter, text), (expected, _) in zip(ordered, arguments):
+        for (parameter, text), (expected, _) in zip(ordered, arguments, strict=True):
             in_place = in_place and parameter is expected and not parameter.keyword
             texts.append(text if in_place else f"{parameter.name}={text}")
         name = self.function.source.refer(self.found.function)

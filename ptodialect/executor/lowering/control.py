@@ -74,7 +74,7 @@ def _for(function: Function, op: Any) -> None:
     bounds = ", ".join(function.all((op.lb, op.ub, op.step)))
     with function.code.under(f"for {index} in core.loop({bounds}, cost={_cost(op)})", op):
         _loop_body(function, op.body, _into(function, carried))
-    for result, name in zip(op.results, carried):
+    for result, name in zip(op.results, carried, strict=True):
         function[result] = name
 
 
@@ -110,7 +110,7 @@ def _while(function: Function, op: Operation) -> None:
         _loop_body(function, after, _into(function, carried))
         code.add(f"yield {turn}", op)
     function.polling = was_polling
-    for result, name in zip(op.results, passed):
+    for result, name in zip(op.results, passed, strict=True):
         function[result] = name
 
 
@@ -127,7 +127,7 @@ def _if(function: Function, op: Operation) -> None:
 def _index_switch(function: Function, op: Any) -> None:
     leave = _into(function, function.declare(op.results))
     with function.code.under(f"match {function[op.operands[0]]}", op):
-        for case, region in zip(op.cases.get_values(), op.case_regions):
+        for case, region in zip(op.cases.get_values(), op.case_regions, strict=True):
             with function.code.under(f"case {int(case)}"):
                 lower_region(function, region, leave)
         with function.code.under("case _"):
@@ -189,7 +189,7 @@ def _branch(
     else:
         cases = () if op.case_values is None else op.case_values.get_values()
         with code.under(f"match {function[op.flag]}", op):
-            for case, target, values in zip(cases, op.case_blocks, op.case_operand):
+            for case, target, values in zip(cases, op.case_blocks, op.case_operand, strict=True):
                 with code.under(f"case {int(case)}"):
                     jump(op, target, values)
             with code.under("case _"):

@@ -63,8 +63,8 @@ class Function:
         return self.all(values)
 
     def assign(self, names: Sequence[str], texts: Sequence[str], op: Operation) -> None:
-        if pairs := [(name, text) for name, text in zip(names, texts) if name != text]:
-            left, right = zip(*pairs)
+        if pairs := [(name, text) for name, text in zip(names, texts, strict=True) if name != text]:
+            left, right = zip(*pairs, strict=True)
             self.code.add(f"{', '.join(left)} = {', '.join(right)}", op)
 
     def define(self, op: Operation, text: str) -> None:

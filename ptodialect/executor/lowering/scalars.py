@@ -18,6 +18,7 @@ from ptodialect.executor.lowering.function import Function
 # In a template, {a}, {b} and {c} are the operands, {sa} and {ua} the first read as signed and as
 # unsigned, {n} its width, and {T} the result's dtype. Any other name is a helper in `numbers`.
 
+_AS_IN_NUMPY = "cbrt ceil cos cosh exp exp2 expm1 floor log log10 log1p log2 sin sinh sqrt tan tanh trunc"
 # Integer results that may leave their type's range.
 _WRAPPING = {
     "arith.addi": "{a} + {b}",
@@ -85,10 +86,7 @@ _EXACT = {
     "math.round": "{round_half_away}({a})",
     "math.roundeven": "np.rint({a})",
     "math.rsqrt": "np.reciprocal(np.sqrt({a}))",
-    **{
-        f"math.{name}": f"np.{name}({{a}})"
-        for name in ["cbrt", "ceil", "cos", "cosh", "exp", "exp2", "expm1", "floor", "log", "log10", "log1p", "log2", "sin", "sinh", "sqrt", "tan", "tanh", "trunc"]
-    },
+    **{f"math.{name}": f"np.{name}({{a}})" for name in _AS_IN_NUMPY.split()},
     **{f"math.a{name}": f"np.arc{name}({{a}})" for name in ("cos", "cosh", "sin", "sinh", "tan", "tanh")},
 }
 # By MLIR's numbers for the predicates.

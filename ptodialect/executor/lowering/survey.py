@@ -149,9 +149,8 @@ class Survey:
                     or found.role not in ("compute", "view", "signal")
                     or isgeneratorfunction(found.function)
                     or any(mode != "reads" for _, mode in declarations.accesses(op))
-                ):
-                    if found.role != "fence":
-                        return False
+                ) and found.role != "fence":
+                    return False
             elif op.name in _CALLING or op.name == "scf.while" or op.successors:
                 return False
         return True

@@ -18,7 +18,7 @@ def allocate(function: Function, op: Operation) -> None:
     given = [getattr(op, name, None) for name in ("valid_row", "valid_col")]
     shape = [
         str(declared) if value is None else function[value]
-        for value, declared in zip(given, declarations.valid_shape(tile.type))
+        for value, declared in zip(given, declarations.valid_shape(tile.type), strict=True)
     ]
     valid = ", ".join(shape)
     fixed = all(map(function.is_constant, shape)) and stays_put(function, tile)

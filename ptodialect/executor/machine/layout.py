@@ -76,7 +76,7 @@ class Layout:
         """The byte at which an element lies."""
         return sum(
             index // box * grid_stride + index % box * box_stride
-            for index, (_, grid_stride, box, box_stride) in zip((row, col), self.axes())
+            for index, (_, grid_stride, box, box_stride) in zip((row, col), self.axes(), strict=True)
         )
 
     def matrix(self, memory: Array, address: int) -> Array:

@@ -100,7 +100,7 @@ class Pointer:
         """Elements in place, starting `skip` elements on."""
         size = self.dtype.itemsize
         start = low = high = self.offset + skip * size
-        for extent, stride in zip(shape, strides):
+        for extent, stride in zip(shape, strides, strict=True):
             if extent <= 0:
                 return np.empty([max(extent, 0) for extent in shape], self.dtype)
             if stride < 0:
@@ -108,7 +108,7 @@ class Pointer:
             else:
                 high += (extent - 1) * stride * size
         self.buffer.check(low, high + size)
-        steps = [stride * size if extent > 1 else size for extent, stride in zip(shape, strides)]
+        steps = [stride * size if extent > 1 else size for extent, stride in zip(shape, strides, strict=True)]
         self.touched = array = np.ndarray(shape, self.dtype, self.buffer.array, start, steps)
         return array
 
@@ -212,7 +212,7 @@ class View(Pointer):
         start = self.offset + sum(map(int.__mul__, offsets, strides)) * self.dtype.itemsize
         extents = tuple(
             max(0, min(size, extent - offset)) if offset >= 0 else 0
-            for offset, size, extent in zip(offsets, sizes, self.extents)
+            for offset, size, extent in zip(offsets, sizes, self.extents, strict=True)
         )
         return View(self.buffer, start, self.dtype, sizes, strides, self.layout, extents, None)
 
@@ -220,7 +220,7 @@ class View(Pointer):
         """Every element in place, in the view's own shape."""
         if min(self.shape, default=0) < 0:
             raise invalid(f"a view of {self.buffer.name} has the shape {by(self.shape)}")
-        if self.extents != self.shape and prod(self.shape):
+        if self.extents != self.shape and 0 not in self.shape:
             raise self._overhang()
         if writing:
             self.buffer.check_writable()
@@ -247,7 +247,7 @@ class View(Pointer):
         """The dimensions that rows run through, and those that columns do."""
         if min(self.shape, default=0) < 0:
             raise invalid(f"a view of {self.buffer.name} has the shape {by(self.shape)}")
-        dimensions = list(zip(self.shape, self.strides, self.extents))
+        dimensions = list(zip(self.shape, self.strides, self.extents, strict=True))
         dimensions[:0] = [(1, 0, 1)] * (5 - len(dimensions))
         extra = len(dimensions) - 5
         # A view that does not state its layout has the first one that fits the tile.

@@ -83,7 +83,7 @@ class Shadow:
     def _update(self, access: Access, cells: Array) -> Access | None:
         raw = cells.tobytes()
         uniform = raw == raw[:4] * cells.size
-        before = [cells.item(0)] if uniform else np.unique(cells).tolist()
+        before: list[int] = [cells.item(0)] if uniform else np.unique(cells).tolist()
         after = []
         for number in before:
             kept = []
@@ -151,7 +151,7 @@ class Races:
         # The boxes that the rectangle touches, as runs along the axis in which they are adjacent.
         axes = []
         for first, count, box, stride in zip(
-            (row + top, col + left), (rows, cols), root.box, root.grid_strides
+            (row + top, col + left), (rows, cols), root.box, root.grid_strides, strict=False
         ):
             address += first // box * stride
             axes.append(((first + count - 1) // box - first // box + 1, stride))
@@ -172,7 +172,7 @@ class Races:
         if not touched.size:
             return None
         run, steps = touched.itemsize, []
-        for stride, count in sorted(zip(touched.strides, touched.shape)):
+        for stride, count in sorted(zip(touched.strides, touched.shape, strict=True)):
             if stride == run:
                 run *= count
             else:

@@ -198,7 +198,8 @@ class Machine:
                     )
                 )
             elif item.core is not None and item.wait is not None and item.role.kind != "host":
-                frames, steps = [], item.steps
+                frames = []
+                steps: object = item.steps
                 while isinstance(steps, GeneratorType) and steps.gi_frame is not None:
                     frames.append((steps.gi_frame, steps.gi_frame.f_lineno))
                     steps = steps.gi_yieldfrom

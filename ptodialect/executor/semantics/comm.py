@@ -108,7 +108,7 @@ class Session:
         core.at_exit.append(lambda: self.complete(core, self.last_event()))
 
     def last_event(self) -> Event:
-        return Event(self, self.issued, self.timeline and self.timeline.release(DMA))
+        return Event(self, self.issued, None if self.timeline is None else self.timeline.release(DMA))
 
     def complete(self, core: Core, event: Event) -> None:
         if event.session is not self:

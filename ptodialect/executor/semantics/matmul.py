@@ -16,13 +16,11 @@ _EXACT_IN_F32 = 256
 def product(lhs: Tile, rhs: Tile) -> Array:
     """The left tile's valid shape gives m and k, and the right one's gives n."""
     left, right = lhs.valid, rhs.corner(lhs.cols, rhs.cols)
-    result: Array
     if left.dtype.kind not in "iu":
-        result = left.astype(np.float32, copy=False) @ right.astype(np.float32, copy=False)
-        return result
+        return np.matmul(left.astype(np.float32, copy=False), right.astype(np.float32, copy=False))
     exact = np.float32 if lhs.cols <= _EXACT_IN_F32 and left.itemsize == 1 else np.float64
-    result = left.astype(exact) @ right.astype(exact)
-    return result.astype(np.int32)
+    sums: Array = left.astype(exact) @ right.astype(exact)
+    return sums.astype(np.int32)
 
 
 def _unmodelled(op: Any) -> str | None:
