@@ -105,5 +105,6 @@ def _start_worker() -> None:
             os._exit(1)
 
     gc.disable()
+    gc.freeze()  # A collection would copy every page that is shared with the parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends us.
     threading.Thread(target=end_with_parent, daemon=True).start()
