@@ -40,7 +40,8 @@ def listed(names, between=""):
 
 
 def call(name, ins, outs, tail="", between=""):
-    return f"pto.{name} ins({listed(ins, between)}) outs({listed(outs)}) {tail}"
+    inputs = ", ".join(map(listed, ins.split())) if name == "tmov" else listed(ins, between)
+    return f"pto.{name} ins({inputs}) outs({listed(outs)}) {tail}"
 
 
 def last_op(body, arch="a3"):

@@ -127,6 +127,7 @@ class TGatherB(VectorOp):
         surely(dst.itemsize.among(1, 2, 4)),
         on_a3(row_major(dst)),
     )
+    apart = (Apart(dst, (src, offsets)),)
 
 
 class TScatter(Maskable):

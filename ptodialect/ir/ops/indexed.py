@@ -22,6 +22,7 @@ from ptodialect.ir.facets import dtype_of, literal_integer, shape_of
 from ptodialect.ir.fields import optional, prop, reads, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import PARTITION, TILE
+from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.ops.dictionaries import PROPERTIES_LAST
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS
@@ -140,6 +141,7 @@ class MGather(TileOp):
             otherwise=(scratch.absent, indexed_in_vec(dst, coalesce)),
         ),
     )
+    apart = (Apart(dst, (idx,)),)
 
 
 class MScatter(TileOp):

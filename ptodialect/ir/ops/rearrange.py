@@ -101,6 +101,7 @@ class TConcat(VectorOp):
         side_by_side(src0, src1),
         src0.valid_cols + src1.valid_cols <= dst.cols,
     )
+    apart = (Apart(dst, (src0,), same_start_is_safe=dst.cols == src0.cols), Apart(dst, (src1,)))
 
 
 class TConcatIdx(VectorOp):
