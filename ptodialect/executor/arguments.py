@@ -127,10 +127,9 @@ def _array(parameter: Parameter, uses: _Uses, array: Any) -> Any:
     dtype = parameter.dtype
     if not isinstance(array, np.ndarray):
         raise Refusal(f"must be a NumPy array of {dtype}, not {_kind(array)}")
-    if array.dtype != dtype:
-        # A signless integer is as good unsigned.
-        if not parameter.element.startswith("i") or array.dtype != f"u{dtype.itemsize}":
-            raise Refusal(f"must be an array of {dtype}, not of {array.dtype}")
+    # A signless integer is as good unsigned.
+    if array.dtype != dtype and not (parameter.element[0] == "i" and array.dtype == f"u{dtype.itemsize}"):
+        raise Refusal(f"must be an array of {dtype}, not of {array.dtype}")
     if not array.flags.c_contiguous:
         raise Refusal("must be contiguous, in C order")
     if array.size < uses.needed:

@@ -83,9 +83,9 @@ class Kernel:
         return Error([error(code, self._entry, message)])
 
     def _count(self, name: str, value: Any, low: int, high: int | None = None) -> int:
-        if isinstance(value, int | np.integer) and not isinstance(value, bool):
-            if value >= low and (high is None or value <= high):
-                return operator.index(value)
+        whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
+        if whole and value >= low and (high is None or value <= high):
+            return operator.index(value)
         bounds = f"of at least {low}" if high is None else f"from {low} to {high}"
         raise self._wrong(f"{name} must be an integer {bounds}, not {value!r}")
 

@@ -14,8 +14,8 @@ from ptodialect.executor.lowering.module import Lowering
 from ptodialect.executor.lowering.source import annotated
 from ptodialect.executor.machine.tiles import Chip
 
-# Enough for a cluster. A run that needs more makes them, and drops them at its end.
-_CHIPS_KEPT = 3
+# Enough for one device. A run that needs more makes them, and drops them at its end.
+_CHIPS_KEPT = 108
 
 
 class Program:

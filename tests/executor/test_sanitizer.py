@@ -95,8 +95,9 @@ def test_other_ways_to_order_pipes():
     assert not codes(*start, "pto.barrier <PIPE_ALL>", end)
     assert not codes(*start, flag("MTE2", "V"), flag("V", "MTE3"), end)
     assert codes(*start, flag("V", "MTE3"), flag("MTE2", "V"), end) == ["pipe-race"]
-    locks = "pto.rls_buf [#pto.pipe_event_type<TLOAD>, 0]\npto.get_buf [#pto.pipe_event_type<TSTORE_VEC>, 0]"
-    assert not codes(*start, locks, end, arch="a5")
+    release = "pto.rls_buf [#pto.pipe_event_type<TLOAD>, 0]"
+    acquire = "pto.get_buf [#pto.pipe_event_type<TSTORE_VEC>, 0]"
+    assert not codes(*start, release, acquire, end, arch="a5")
 
 
 def test_interleaved_subviews_do_not_overlap():

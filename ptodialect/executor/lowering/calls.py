@@ -56,10 +56,10 @@ def lower(function: Function, op: Operation, found: Semantics) -> None:
     text = call.text()
     if found.role == "view" and len(op.results) == 1 and call.is_constant():
         (result,) = op.results
-        if declarations.is_tile(result.type) and tiles.stays_put(function, result):
-            if name := function.hoist(text, result.name_hint):
-                function[result] = name
-                return
+        fixed = declarations.is_tile(result.type) and tiles.stays_put(function, result)
+        if fixed and (name := function.hoist(text, result.name_hint)):
+            function[result] = name
+            return
     sanitize = function.lowering.sanitize
     twin = call.rehearse() if sanitize and found.role == "compute" else None
     function.define(op, "yield from " * isgeneratorfunction(found.function) + text)

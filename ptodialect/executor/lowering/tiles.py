@@ -81,9 +81,8 @@ def array(function: Function, tile: SSAValue, part: str, like: SSAValue | None, 
     if part == "like":
         assert like is not None
         other = function[like]
-        if name in hoisted and other in hoisted:
-            if (hoisted[name].rows, hoisted[name].cols) == (hoisted[other].rows, hoisted[other].cols):
-                return array(function, tile, "valid", None, twin)
+        if name in hoisted and other in hoisted and hoisted[name].valid.shape == hoisted[other].valid.shape:
+            return array(function, tile, "valid", None, twin)
         return f"{handle}.like({other})"
     if name in hoisted and hoisted[name].layout.space not in function.lowering.survey.sheeted:
         part = "valid" if part == "out" else part

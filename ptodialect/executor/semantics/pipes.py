@@ -30,9 +30,8 @@ def _reserved_base(op: Any) -> int:
     for function in functions_in(module) if isinstance(module, ModuleOp) else ():
         if function.sym_name.data == op.peer_func:
             for other in function.walk():
-                if other.name == "pto.reserve_buffer":
-                    if other.properties["name"] == op.properties["name"]:
-                        return _reserved_base(other)
+                if other.name == "pto.reserve_buffer" and other.properties["name"] == op.properties["name"]:
+                    return _reserved_base(other)
     return UNPLACED
 
 
