@@ -47,7 +47,8 @@ class Kind(NamedTuple):
     has: Callable[[Any], bool]
 
     def require(self, type_: Attribute, what: str) -> None:
-        must_be(self.has(type_) or self.has(element_of(type_)), what, self.name, type_)
+        if not self.has(type_):
+            must_be(self.has(element_of(type_)), what, self.name, type_)
 
 
 def is_signless(type_: Attribute) -> bool:
@@ -56,7 +57,7 @@ def is_signless(type_: Attribute) -> bool:
 
 INTEGER = Kind("a signless integer", is_signless)
 FLOAT = Kind("a float", lambda type_: isinstance(type_, AnyFloat))
-INTEGER_OR_INDEX = Kind("a signless integer or index", lambda t: isinstance(t, IndexType) or is_signless(t))
+INTEGER_OR_INDEX = Kind("a signless integer or index", lambda t: type(t) is IndexType or is_signless(t))
 _INTEGER_OR_FLOAT = Kind("a signless integer or a float", lambda t: is_signless(t) or FLOAT.has(t))
 
 
@@ -158,6 +159,8 @@ def _constant(op: Operation, _: Symbols) -> None:
     value: Any = op.properties.get("value")
     if value is None:
         raise Wrong("it needs the attribute 'value'")
+    if type(value) is IntegerAttr and value.type is result and INTEGER_OR_INDEX.has(result):
+        return
     if isinstance(value, VerbatimAttr):
         is_number = not value.text.data.startswith(('"', "#", "array", "distinct"))
     else:

@@ -15,11 +15,15 @@ from ptodialect.ir.target import Arch, arch_of
 from ptodialect.verifiers.dominance import Dominance
 from ptodialect.verifiers.standard import Symbols, Wrong, check_for
 from ptodialect.verifiers.structure import block_errors, placement_errors, roles_of, symbol_errors
+from ptodialect.verifiers.walk_cache import remembered_problem
 
 
-def check_ops(module: Operation, *, level: int | None = None) -> list[Diagnostic]:
-    """What ptoas would refuse as it reads the module or, given a level, before it lowers anything."""
-    walk = _Walk(level)
+def check_ops(module: Operation, *, level: int | None = None, cached: bool = True) -> list[Diagnostic]:
+    """What ptoas would refuse as it reads the module or, given a level, before it lowers anything.
+
+    `cached` switches the fast path, so that it can be compared with the ordinary one.
+    """
+    walk = _Walk(level, cached)
     # Each open region or block is a generator here, so that depth costs no Python stack.
     stack = [walk.ops([module], set(), arch_of(module))]
     while stack:
@@ -34,8 +38,9 @@ _Steps = Iterator["_Steps"]
 
 
 class _Walk:
-    def __init__(self, level: int | None) -> None:
+    def __init__(self, level: int | None, cached: bool) -> None:
         self.level = level
+        self.cached = cached
         self.found: list[Diagnostic] = []
         self.dominance = Dominance()
         self.symbols = Symbols()
@@ -76,8 +81,13 @@ class _Walk:
             seen.difference_update(map(id, block.args), [id(result) for op in ops for result in op.results])
 
     def _pto_op(self, op: Op, arch: Arch) -> None:
-        if (problem := op.problem(arch, level=self.level)) is not None:
-            self.found.append(error(problem.code, op, problem.message, *map(hint, problem.hints)))
+        problem = (
+            remembered_problem(op, arch, self.level) if self.cached else op.problem(arch, level=self.level)
+        )
+        if problem is not None:
+            self.found.append(
+                error(problem.code, problem.op or op, problem.message, *map(hint, problem.hints))
+            )
             return
         for trait in roles_of(type(op)).other_traits:
             try:

@@ -469,7 +469,7 @@ class AttributeParser(TokenParser):
                 metadata = self._element()
                 self.require(">")
             self.require("[")
-            return FusedLoc(tuple(self.listed(lambda: self._nested(self._location), "]")), metadata)
+            return FusedLoc(ArrayAttr(self.listed(lambda: self._nested(self._location), "]")), metadata)
         if token.kind is Kind.BYTES_LIT:
             # A path in another encoding. The printer writes the same bytes back.
             name = self.parse_bytes_literal().decode("utf-8", "surrogateescape")
@@ -493,7 +493,7 @@ class AttributeParser(TokenParser):
             self.fail(start, f"{value} cannot be a line or a column")
         return IntAttr(value)
 
-    _KEYWORDS: dict[str, Callable[[AttributeParser], Attribute]] = {  # noqa: RUF012
+    _KEYWORDS: dict[str, Callable[[AttributeParser], Attribute]] = {
         "[": _array,
         "{": _dictionary,
         "unit": _unit,

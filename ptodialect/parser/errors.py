@@ -27,7 +27,7 @@ class MissingError(ReadError):
 
 def place_of(fault: ParseError) -> int:
     """Where to report a fault. What is missing before a line's first token belongs to the code above."""
-    text, pos = str(fault.span.input.content), fault.span.start
+    text, pos = str(fault.span.input.content), int(fault.span.start)
     start = text.rfind("\n", 0, pos) + 1
     if not isinstance(fault, MissingError) or text[start:pos].strip():
         return pos

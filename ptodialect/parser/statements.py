@@ -37,7 +37,8 @@ class Statement(NamedTuple):
     kind: type[Operation]
     pieces: int
     operands: tuple[tuple[int, int, Attribute], ...]
-    results: tuple[tuple[int, int, int], ...]
+    # Whether the first name stands for the results.
+    is_bound: bool
     result_types: tuple[Attribute, ...]
     properties: dict[str, Attribute]
     attributes: dict[str, Attribute]
@@ -60,7 +61,7 @@ class Lesson:
     ) -> None:
         """Keep the shape, if the line held just this op and nothing but the line decided it."""
         text = parser.text
-        if parser.pos != self.follower or op.regions or op.successors:
+        if parser.pos != self.follower or op.regions or op.successors or len(bound) > 1:
             return
         if not _follows_from_text(op, parser.last_symbol, is_generic=text[name_start] == '"'):
             return
@@ -70,16 +71,12 @@ class Lesson:
             return
         if [value for _, value in self.uses] != list(op.operands):
             return
-        results, first = [], 0
-        for start, _, count in bound:
-            results.append((places[start], first, first + count))
-            first += count
         self.caches.make_room()
         self.caches.statements[self.key] = Statement(
             type(op),
             2 * len(places) + 1,
             tuple((places[use.span.start], use.index, value.type) for use, value in self.uses),
-            tuple(results),
+            bool(bound),
             tuple(op.result_types),
             op.properties.copy(),
             op.attributes.copy(),
@@ -125,7 +122,7 @@ def recall_statements(parser: Parser, caches: Caches, block: Block) -> Lesson | 
             if sum(map(line.count, "<[({")) < 40:
                 lesson = Lesson(caches, key, pos, end, follower.start(group))
             break
-        kind, count, wanted, results, result_types, properties, attributes, indent, dialect = statement
+        kind, count, wanted, is_bound, result_types, properties, attributes, indent, dialect = statement
         if count != len(pieces) or (dialect is not None and dialect != parser.default_dialect):
             break
         operands = []
@@ -139,16 +136,15 @@ def recall_statements(parser: Parser, caches: Caches, block: Block) -> Lesson | 
             operands.append(value)
         if len(operands) != len(wanted):
             break
-        if results:
-            names = {pieces[place] for place, _, _ in results}
-            if len(names) != len(results) or not values.keys().isdisjoint(names) or forward:
+        if is_bound:
+            name = pieces[1]
+            if name in values or name in forward:
                 break
             indent += line.index("=")
         op = append_plain_op(block, kind, operands, result_types, properties, attributes)
         set_position(op, (source, pos + indent))
-        for place, first, last in results:
-            name = pieces[place]
-            values[name] = named = tuple(op.results)[first:last]
+        if is_bound:
+            values[name] = named = tuple(op.results)
             scope.append(name)
             for value in named:
                 name_new_value(value, name)

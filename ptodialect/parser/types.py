@@ -162,8 +162,8 @@ def _complex(parser: AttributeParser, start: int) -> TypeAttribute:
 
 def _tuple(parser: AttributeParser, start: int) -> TypeAttribute:
     if parser.token.text == ">":
-        return TupleType(())
-    return TupleType(tuple(parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)))
+        return TupleType(ArrayAttr(()))
+    return TupleType(ArrayAttr(parser.parse_comma_separated_list(parser.Delimiter.NONE, parser.parse_type)))
 
 
 # Each reads what stands between the angle brackets.

@@ -47,7 +47,7 @@ class Mixed(Directive):
             return self.marker
 
         parser.require("[")
-        parts.properties[self.keys[0]] = DenseArrayBase.from_list(self.type, parser.listed(item, "]"))  # type: ignore[call-overload]
+        parts.properties[self.keys[0]] = DenseArrayBase.from_list(self.type, parser.listed(item, "]"))
 
     def fits(self, parts: Parts) -> bool:
         values = integers(parts.properties.get(self.keys[0]), self.type)

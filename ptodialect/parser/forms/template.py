@@ -240,7 +240,7 @@ class Template(Form):
                 parts.types.setdefault(type_, types if type_[-1] == "*" else types[0])
         if "(F)" in self.signature and "F" not in parts.types:
             parts.types["F"] = FunctionType.from_lists(op.operand_types, result_types)
-            declared = actual = []
+            declared, actual = [], []
         try:
             if any(_listed(_evaluate(t, parts), len(a)) != a for t, a in zip(declared, actual, strict=True)):
                 return None
