@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ptodialect.diagnostics import Diagnostic, Error
 
 if TYPE_CHECKING:
-    from ptodialect.executor.api import run
+    from ptodialect.executor.api import compile_kernel, run, run_ranks, to_numpy
     from ptodialect.parser.api import parse
     from ptodialect.printers.mlir import to_mlir
     from ptodialect.printers.python.reader import from_python
@@ -14,14 +14,29 @@ if TYPE_CHECKING:
     from ptodialect.verifiers.api import verify
 
 __version__ = "0.1.0"
-__all__ = ["Diagnostic", "Error", "from_python", "parse", "run", "to_mlir", "to_python", "verify"]
+__all__ = [
+    "Diagnostic",
+    "Error",
+    "compile_kernel",
+    "from_python",
+    "parse",
+    "run",
+    "run_ranks",
+    "to_mlir",
+    "to_numpy",
+    "to_python",
+    "verify",
+]
 
 # Each name loads on first use, so that a command pays only for what it calls.
 _HOMES = {
+    "compile_kernel": "executor.api",
     "from_python": "printers.python.reader",
     "parse": "parser.api",
     "run": "executor.api",
+    "run_ranks": "executor.api",
     "to_mlir": "printers.mlir",
+    "to_numpy": "executor.api",
     "to_python": "printers.python.writer",
     "verify": "verifiers.api",
 }

@@ -6,8 +6,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from functools import cached_property
+from os.path import commonprefix
 from typing import TYPE_CHECKING, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -151,5 +152,11 @@ def hint(message: str) -> Note:
 def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that a misspelt word most likely meant."""
     by_lower_case = {choice.lower(): choice for choice in choices}
-    found = get_close_matches(word[:100].lower(), by_lower_case, n=1, cutoff=0.7)
-    return by_lower_case[found[0]] if found else None
+    word = word[:100].lower()
+    found = get_close_matches(word, by_lower_case, n=5, cutoff=0.7)
+
+    def merit(choice: str) -> tuple[float, int]:
+        # Among equals, a slip is likelier late in a word than early.
+        return SequenceMatcher(None, choice, word).ratio(), len(commonprefix((choice, word)))
+
+    return by_lower_case[max(found, key=merit)] if found else None

@@ -12,7 +12,9 @@ from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 from xdsl.ir import Operation
 
 from ptodialect.diagnostics import Diagnostic, closest, hint, warning
+from ptodialect.ir.legality import form_problem
 from ptodialect.ir.op import Op
+from ptodialect.ir.rules.terms import Topic
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.verifiers.catalog import codes
 from ptodialect.verifiers.program import Check, Program, Sync, ops_within
@@ -20,6 +22,7 @@ from ptodialect.verifiers.walk import check_ops
 
 Level = Literal["level1", "level2", "level3"]
 IGNORE_ATTRIBUTE = "pto.ignore"
+_STRUCTURAL = frozenset({"block-structure", "dominance", "standard-op", "symbol", "value-type"})
 
 
 def verify(
@@ -65,14 +68,13 @@ def verify(
         found += check_entries(module, number)
     if checks == "ops":
         found += _extensions(module)
-    elif not any(diagnostic.severity == "error" for diagnostic in found):
+    elif all(_is_harmless(diagnostic, ignored) for diagnostic in found):
         program = Program(module, blocks=blocks, sync=sync, cores=cores)
         for check in (*_own_checks(), *rules):
             found += check(program)
         if not rules:
             found += _unknown_ignores(module)
-    kept = [d for d in found if d.code not in ignored and not (d.op and d.code in _ignored_at(d.op))]
-    unique = {(d, d.op): d for d in kept}
+    unique = {(d, d.op): d for d in found if not _is_ignored(d, ignored)}
     return sorted(unique.values(), key=lambda diagnostic: (diagnostic.line, diagnostic.column))
 
 
@@ -107,6 +109,21 @@ def _listed(op: Operation) -> list[str]:
 
 def _ignored_at(op: Operation) -> set[str]:
     return {code for holder in (op, *ancestors(op)) for code in _listed(holder)}
+
+
+def _is_ignored(diagnostic: Diagnostic, ignored: set[str]) -> bool:
+    """A malformed op cannot be waved through: nothing else could be checked, and the file would look clean."""
+    op = diagnostic.op
+    if diagnostic.code not in ignored and (op is None or diagnostic.code not in _ignored_at(op)):
+        return False
+    return diagnostic.code not in _STRUCTURAL and not (isinstance(op, Op) and form_problem(op))
+
+
+def _is_harmless(diagnostic: Diagnostic, ignored: set[str]) -> bool:
+    """Whether the cross-op rules can run in spite of it."""
+    return (
+        diagnostic.severity != "error" or diagnostic.code == Topic.LEVEL or _is_ignored(diagnostic, ignored)
+    )
 
 
 def _unknown_ignores(module: ModuleOp) -> Iterator[Diagnostic]:
