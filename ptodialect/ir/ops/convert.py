@@ -9,7 +9,8 @@ from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.scratch import needs_scratch
-from ptodialect.ir.rules.logic import choose, described, is_a3, known, on_a3, on_a5, require, unless, when
+from ptodialect.ir.ops.special_cases import special_case
+from ptodialect.ir.rules.logic import choose, described, is_a3, known, on_a3, on_a5, require, surely, when
 from ptodialect.ir.rules.surroundings import Behind
 from ptodialect.ir.rules.terms import Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import (
@@ -59,10 +60,10 @@ def unpacks_to(packed: Term, wide: Term, *extents: str) -> Rule:
 
 
 def same_extents(plain: Rule, *extents: str) -> Rule:
-    return when(
+    return special_case(
         src.of("fp4"),
         unpacks_to(src, dst, *extents),
-        otherwise=when(dst.of("fp4"), unpacks_to(dst, src, *extents), otherwise=plain),
+        usually=special_case(dst.of("fp4"), unpacks_to(dst, src, *extents), usually=plain),
     )
 
 
@@ -109,9 +110,9 @@ class TCvt(VectorOp):
                 combinations((src, dst), *A5_LOW_PRECISION_PAIRS),
             )
         ),
-        unless(
-            lowered_subview(src) | lowered_subview(dst),
-            same_extents(same_shape(src, dst), "rows", "cols"),
+        special_case(
+            surely(lowered_subview(src) | lowered_subview(dst)),
+            usually=same_extents(same_shape(src, dst), "rows", "cols"),
         ),
         same_extents(same_valid(src, dst), "valid_rows", "valid_cols"),
         vector_tiles(tmp),

@@ -6,6 +6,7 @@ from ptodialect.ir.kinds import I64, INDEX, TENSOR
 from ptodialect.ir.op import Apart, Core
 from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.ops.routes import fixpipe_options, fp, goes, quantizes, rectifies, routes
+from ptodialect.ir.ops.special_cases import special_case
 from ptodialect.ir.ops.vector_words import distinct
 from ptodialect.ir.rules.logic import (
     advise,
@@ -130,7 +131,7 @@ class TMov(Move):
         on_a3(when(goes(ACC, MAT), dst.fractal == 512, when(fp.present, nz(dst)))),
     )
     rules = require(
-        when(packs, _packing, otherwise=_copying),
+        special_case(packs, _packing, usually=_copying),
         when(packs, distinct(src, dst, fp)),
     )
     apart = (Apart(dst, (src, fp), only=packs), Apart(fp, (src,), only=packs))

@@ -118,7 +118,7 @@ class TMrgSort(VectorOp):
     tmp = optional(scratch(DATA))
     excuted = optional(operand())
     exhausted = prop(BOOL, default=False)
-    directives = {  # noqa: RUF012
+    directives = {
         "srcs_and_block_len": ListThenOne("srcs", "block_len"),
         "srcs_and_tmp": ListThenOne("srcs", "tmp"),
         "dsts_and_excuted": ListThenOne("dsts", "excuted"),
