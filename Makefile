@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: example test lint clean
+.PHONY: example test lint generated clean
 
 example: $(VENV)/installed
 	$(BIN)/pto-opt --verify docs/examples/vector_add.mlir
@@ -16,6 +16,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+generated: $(VENV)/installed-dev
+	$(BIN)/python -m ptodialect.cli.reference docs
+	$(BIN)/python -m ptodialect.builders.stub
 
 clean:
 	rm -rf .venv build dist *.egg-info .*_cache .hypothesis
