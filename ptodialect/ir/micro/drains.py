@@ -20,6 +20,7 @@ from ptodialect.ir.micro.enums import (
 from ptodialect.ir.micro.spelling import COMMA, Keywords, Means, Silent, loosely, next_word
 from ptodialect.ir.micro.vocabulary import destination, held_in, omitted, source, together, within
 from ptodialect.ir.op import Core
+from ptodialect.ir.records import parse_key
 from ptodialect.ir.rules.logic import require, surely, when
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import combinations
@@ -58,6 +59,18 @@ class _Activated(Silent):
         return "pre_relu_mode" in plan.op.properties
 
 
+class _NotAtomic(Silent):
+    """Refuses an `atomic` clause. The error stands at the op's types, since ptoas's comes after them."""
+
+    def parse(self, parser: Parser, draft: Draft) -> None:
+        if parser.parse_optional_keyword("atomic"):
+            with parser.in_parens():
+                for key, enum in (("type", DrainAtomicType), ("op", DrainAtomicOp)):
+                    parse_key(parser, key, first=key == "type")
+                    enum.parse(parser)
+            parser.raise_error(f"{draft.declaration.cls.name} cannot be atomic; only a store to gm can")
+
+
 _CLAUSES = (
     "unit_flag($unit_flag)",
     "pre_quant(%pre_quant, mode = #pre_quant_mode)",
@@ -69,15 +82,18 @@ _CLAUSES = (
     "$sat_preserving_nan",
     "$sat_mode",
 )
+_ATOMIC = "atomic(type = #atomic_type, op = #atomic_op)"
 _OPERANDS = "%source, %destination, %m, %n, %src_stride, %dst_stride"
 
 
-def _forms(operands: str, after_operands: str, *clauses: str) -> str:
+def _forms(operands: str, after_operands: str, *, atomic: bool = False) -> str:
     """The printed form, and the same with the liberties that ptoas allows its commas."""
-    clauses = _CLAUSES + clauses
+    clauses = (*_CLAUSES, _ATOMIC) if atomic else _CLAUSES
+    printed = "".join(f"[?, {clause}?]" for clause in clauses)
+    read = "".join(f"[? {clause}$separator?]" for clause in clauses)
     return one_of(
-        operands + "".join(f"[?, {clause}?]" for clause in clauses) + "{attrs} : !*",
-        loosely(operands) + after_operands + "".join(f"[? {c}$separator?]" for c in clauses) + "{attrs} : !*",
+        f"{operands}{printed}{{attrs}} : !*",
+        f"{loosely(operands)}{after_operands}{read}{'' if atomic else '$not_atomic'}{{attrs}} : !*",
     )
 
 
@@ -184,6 +200,7 @@ class Drain(BufferCopy):
         "separator": _Separator(may_trail=False),
         "first_separator": _Separator(may_trail=True),
         "activated": _Activated(),
+        "not_atomic": _NotAtomic(),
         "unit_flag": Means("unit_flag", DrainUnitFlag.CHECK_ONLY, DrainUnitFlag.CHECK_AND_CLEAR),
         "sat_preserving_nan": Means("sat_mode", DrainSaturation.SAT_PRESERVE_NAN, text="sat(preserve_nan)"),
         "sat_mode": Means("sat_mode", DrainSaturation.SAT, DrainSaturation.NOSAT),
@@ -231,9 +248,7 @@ class MteL0cGm(Arranged, ToGlobal):
     """Store the accumulator to gm, or combine it atomically with what is there."""
 
     name = "pto.mte_l0c_gm"
-    syntax = _forms(
-        f"{_OPERANDS}, %sid, %l2_cache_ctrl", "$comma", "atomic(type = #atomic_type, op = #atomic_op)"
-    )
+    syntax = _forms(f"{_OPERANDS}, %sid, %l2_cache_ctrl", "$comma", atomic=True)
     rules = require(held_in("gm", destination), together(Atomic.atomic_type, Atomic.atomic_op))
 
 
