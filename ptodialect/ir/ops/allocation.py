@@ -3,7 +3,6 @@
 from itertools import pairwise
 from typing import Any, cast
 
-
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
 from ptodialect.ir.fields import gives, operand, optional
@@ -42,7 +41,7 @@ def _storable(tile: Term) -> Rule:
     """Lines fill whole blocks, or boxes fill the tile."""
 
     def whole_blocks(extent: Term, line: str) -> Rule:
-        size = (extent * tile.itemsize).called(f"the size in bytes of {line} of {tile}")
+        size = (extent * tile.itemsize).called(f"the size in bytes of {line}")
         return when(
             tile.of("fp4"), size.multiple_of(BLOCK_BYTES // 2), otherwise=size.multiple_of(BLOCK_BYTES)
         )
@@ -154,7 +153,7 @@ class AllocMultiTile(Allocation):
         ),
         advise(
             "only ptoas's memory planner writes that attribute",
-            when(level >= 1, ~has_attribute(PLANNED_ADDRESSES)),
+            when(level.present, ~has_attribute(PLANNED_ADDRESSES)),
         ),
     )
 
@@ -184,5 +183,5 @@ class TAssign(Op):
     rules = require(
         result == tile,
         _aligned(tile),
-        advise("at level1 and level2 ptoas places the tiles", when(level >= 1, level == 3)),
+        advise("at level1 and level2 ptoas places the tiles", level == 3),
     )

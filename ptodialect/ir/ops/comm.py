@@ -109,7 +109,7 @@ class Collective(Op):
 
     root = prop(I32)
     coll_engine = prop(CollEngine, "collEngine", default=CollEngine.AIV, extension=True)
-    directives = {"some": NotEmpty("group")}  # noqa: RUF012
+    directives = {"some": NotEmpty("group")}
     affinity = Core.VECTOR
     rules = require(
         _group.present,
@@ -183,7 +183,7 @@ _engine = EngineOp.dma_engine
 
 
 class CommBuildAsyncSession(EngineOp):
-    """Open a session for asynchronous transfers. It keeps `scratch` and the in-core flag `sync_id` to itself."""
+    """Open a session for asynchronous transfers. It takes over `scratch` and the in-core flag `sync_id`."""
 
     name = "pto.comm.build_async_session"
     scratch = scratch()

@@ -17,7 +17,7 @@ from ptodialect.ir.kinds import I32, INDEX, PTR, TILE, VIEW
 from ptodialect.ir.op import Core, Op, Touch
 from ptodialect.ir.ops.flags import core_with
 from ptodialect.ir.properties import next_is
-from ptodialect.ir.rules.logic import advise, choose, every, is_a5, on_a5, require, when
+from ptodialect.ir.rules.logic import advise, choose, described, every, is_a5, on_a5, require, when
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
@@ -27,10 +27,6 @@ WORKSPACE_WORDS = 16
 """The least that a soft barrier without scratch tiles needs."""
 WORDS_PER_PARTICIPANT = 8
 """What a soft barrier with scratch tiles needs."""
-
-_event_id = Ref("event_id")
-_signalling_pipe = Ref("pipe").among(Pipe.V, Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
-_id_in_range = _event_id.between(0, CROSS_CORE_FLAG_IDS - 1)
 
 
 class CrossCoreFlagOp(Op):
@@ -61,6 +57,11 @@ class CrossCoreSet(CrossCoreFlagOp):
 
 class CrossCoreWait(CrossCoreFlagOp):
     """Waits for one signal of its flag, and consumes it."""
+
+
+_event_id = CrossCoreFlagOp.event_id
+_signalling_pipe = CrossCoreFlagOp.pipe.among(Pipe.V, Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
+_id_in_range = _event_id.between(0, CROSS_CORE_FLAG_IDS - 1)
 
 
 class _Sync(CrossCoreFlagOp):
@@ -178,6 +179,7 @@ class _BarrierOperands(Piece):
 _buffers = Ref("gm_workspace")
 _workspace = _buffers[0].called("the workspace")
 _tile_count = (_buffers.count - 1).called("the number of scratch tiles")
+_has_tiles = described("it", "given scratch tiles", _tile_count > 0)
 
 
 def _scratch_tile(tile: Term, space: Space) -> Rule:
@@ -208,13 +210,13 @@ class SyncAll(Op):
     mode = prop(SyncAllMode)
     core_type = prop(SyncCoreType)
     syntax = "($operands) mode = ##mode, core_type = ##core_type{attrs}"
-    directives = {"operands": _BarrierOperands()}  # noqa: RUF012
+    directives = {"operands": _BarrierOperands()}
     affinity = choose(
         (core_type == SyncCoreType.AIV_ONLY, Core.VECTOR),
         (core_type == SyncCoreType.AIC_ONLY, Core.CUBE),
         otherwise=Core.SHARED,
     )
-    extension = _tile_count > 0
+    extension = _has_tiles
     rules = require(
         when(
             mode == SyncAllMode.HARD, gm_workspace.absent, used_cores.absent, otherwise=gm_workspace.present
@@ -224,7 +226,7 @@ class SyncAll(Op):
         _workspace.rank >= 1,
         every(_workspace.shape, rule=lambda extent: extent > 0),
         when(
-            _tile_count > 0,
+            _has_tiles,
             _workspace.of("i32"),
             when(core_type == SyncCoreType.AIV_ONLY, _tile_count == 1, _ub_scratch),
             when(core_type == SyncCoreType.AIC_ONLY, _tile_count == 1, _l1_scratch),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from xdsl.dialects.builtin import IntegerAttr, StringAttr, SymbolRefAttr
@@ -17,11 +18,13 @@ from ptodialect.ir.ops.pipe_base import (
     PipeInitializer,
     Pop,
     Push,
+    dir_mask,
     function_of,
     no_withheld_options,
     numbered_initializer,
     of_pipe,
     ops_in,
+    slot_size,
     split,
 )
 from ptodialect.ir.ops.reserved import ImportReservedBuffer, ReserveBuffer
@@ -125,18 +128,20 @@ def _carried(init: PipeInitializer | None, step: type[Push | Pop]) -> tuple[Attr
     return tuple(dict.fromkeys(types))
 
 
-_epilogue = Ref("acc_push_epilogue")
-_quant = _epilogue.part("quant")
-_layout = _epilogue.part("layout")
+_epilogue = PipeInitializer.acc_push_epilogue
+_quant = _epilogue.part("quant").called("its quant")
+_layout = _epilogue.part("layout").called("its layout")
 _buffer = Ref("c2v_consumer_buf")
 
 
-def _pairs_with(other_end: Any, source: type[Op], peer: str) -> Rule:
+def _pairs_with(
+    other_end: Callable[[PipeInitializer], PipeInitializer | None], source: type[Op], peer: str
+) -> Rule:
     return require(
-        Ref("dir_mask") == 1,
-        Ref("nosplit").present,
+        dir_mask == 1,
+        PipeInitializer.nosplit.present,
         _buffer.present,
-        on_a3(_where(_quant, "a5_only", False)),
+        on_a3(~_where(_quant, "a5_only", True)),
         definer(_buffer) == source.name,
         placed(f"paired with exactly one {peer} through that buffer", lambda op: other_end(op) is not None),
         Test(
@@ -172,7 +177,7 @@ fixpipe_consumer = when(
     when(_layout == FixpipeLayout.NZ2ND, nd(_popped)),
     when(_layout == FixpipeLayout.NZ2DN, dn(_popped)),
     when(_layout == FixpipeLayout.NZ2NZ, nz(_popped)),
-    when(Ref("slot_size") > 0, Ref("slot_size") >= _popped.nbytes),
+    when(slot_size > 0, slot_size >= _popped.nbytes),
     Around("the peer's slot_size", lambda op: (end := _producer_end(op)) and end.slot_size % 2**32)
     >= _popped.nbytes,
     every(
@@ -216,7 +221,7 @@ class SetQuant(Op):
         )
 
 
-_pipe_quant = of_pipe("acc_push_epilogue").part("quant")
+_pipe_quant = of_pipe("acc_push_epilogue").part("quant").called("the pipe's quant")
 
 
 class SetQuantScalar(SetQuant):

@@ -66,7 +66,7 @@ class _Quotable(Cases[CaseT]):
 
 
 class Flag(NamedTuple):
-    """One of a core's flags. Setting it and waiting for it orders earlier work on `src` before later on `dst`."""
+    """One of a core's flags. A set and its wait order earlier work on `src` before later work on `dst`."""
 
     src: Pipe
     dst: Pipe
@@ -202,7 +202,7 @@ class TSync(Op):
     name = "pto.tsync"
     events = variadic(operand(DATA))
     syntax = "ins(%events : !events$some){attrs}"
-    directives = {"some": NotEmpty("events")}  # noqa: RUF012
+    directives = {"some": NotEmpty("events")}
 
 
 class _QuotedOpType(Piece):
@@ -229,7 +229,7 @@ class BufferLock(Op):
 
     op_type = prop(Cases[Case](Pipe, PipeEventType, SyncOpType))
     mode = prop(I32, default=0, shown=True)
-    directives = {"quoted": _QuotedOpType()}  # noqa: RUF012
+    directives = {"quoted": _QuotedOpType()}
     affinity = core_with(_pipe_of(op_type))
     rules = require(~op_type.among(Pipe.ALL, Pipe.UNASSIGNED), mode >= 0)
 
@@ -323,6 +323,6 @@ class CmoCacheInvalid(Op):
     addr = optional(operand(PTR | VIEW))
     space = prop(Space)
     syntax = one_of("%addr single_cache_line : !addr{attrs}$gm", "all ##space{attrs}")
-    directives = {"gm": _GlobalUnlessGiven()}  # noqa: RUF012
+    directives = {"gm": _GlobalUnlessGiven()}
     runs_on = Pipe.S
     rules = require(space.among(Space.GM, Space.ZERO), addr.space == Space.GM)

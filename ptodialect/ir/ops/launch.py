@@ -88,8 +88,8 @@ class _LaunchSettings(Dictionary):
 class SpmdLaunch(Op):
     """Run a kernel on `core_num` blocks, and go on when all have finished.
 
-    A mixed kernel in two functions is named as `[@cube_kernel, @vector_kernel]`. With `sync_start`, all blocks
-    start together, as a hard barrier needs.
+    A mixed kernel in two functions is named as `[@cube_kernel, @vector_kernel]`. With `sync_start`, all
+    blocks start together, as a hard barrier needs.
     """
 
     name = "pto.spmd_launch"
@@ -98,7 +98,7 @@ class SpmdLaunch(Op):
     core_num = prop(_Count())
     sync_start = prop(BOOL, default=False, stored=False)
     syntax = "#callee(%args)$settings : (!args) -> ()"
-    directives = {"settings": _LaunchSettings()}  # noqa: RUF012
+    directives = {"settings": _LaunchSettings()}
     extension = True
     rules = require(_no_pragmas, core_num > 0)
 
@@ -152,7 +152,7 @@ class ParallelFor(Op):
     parallel_stride_pattern = prop(BOOL, default=False, stored=False)
     body = region()
     syntax = "$loop{attrs}"
-    directives = {"loop": _Loop()}  # noqa: RUF012
+    directives = {"loop": _Loop()}
     structure = (NoTerminator(),)
     extension = True
     rules = require(

@@ -32,10 +32,11 @@ ENTRY = TILE | TENSOR_VIEW | TENSOR
 """What travels through a pipe: a tile, or a view of a slot in global memory."""
 
 _FRONTEND_ID = "__pto.frontend_id"
-_FIXPIPE_OPTIONS_WITHHELD = frozenset(
-    "stPhase st_phase atomicType atomic_type subBlockId subBlockid sub_blockid clipReluMode clip_relu_mode "
-    "isChannelSplit is_channel_split channelSplit channel_split".split()
-)
+# Fixpipe options that ptoas refuses on a pipe, in each spelling that it looks for.
+_WITHHELD = {
+    "stPhase", "st_phase", "atomicType", "atomic_type", "subBlockId", "subBlockid", "sub_blockid",
+    "clipReluMode", "clip_relu_mode", "isChannelSplit", "is_channel_split", "channelSplit", "channel_split",
+}  # fmt: skip
 
 
 class _PrintedUnsigned(Integers):
@@ -197,13 +198,15 @@ def on_lane(core: Core) -> Rule:
 
 no_withheld_options = advise(
     "a pipe takes only the layout, quant and relu of acc_push_epilogue",
-    ~Around(
-        "a further fixpipe option",
-        lambda op: min(_FIXPIPE_OPTIONS_WITHHELD & op.attributes.keys(), default=None),
-    ).present,
+    Test(
+        "absent",
+        lambda name: name is None,
+        Around("any other fixpipe option", lambda op: min(_WITHHELD & op.attributes.keys(), default=None)),
+        total=True,
+    ),
 )
 
-split = Ref("split")
+dir_mask, slot_size, split = PipeInitializer.dir_mask, PipeInitializer.slot_size, PipeUse.split
 odd_split = split.among(3, 4)
 
 
@@ -222,12 +225,10 @@ def picks_sub_block(entry: Term) -> Rule:
     return when(Ref("aiv_subblockid").present, split != 0, entry.is_a(TILE), entry.space == Space.VEC)
 
 
-def fills_slot(view: Term, slot_size: Term, *, halves: Rule | None = None) -> Rule:
+def fills_slot(view: Term, slot: Term, *, halves: Rule | None = None) -> Rule:
     """A view is as large as a slot or, where it is split, as half of one."""
-    whole = view.nbytes == slot_size
-    whole_or_half = Test(
-        "{} or half of it", lambda size, slot: slot in (size, 2 * size), view.nbytes, slot_size
-    )
+    whole = view.nbytes == slot
+    whole_or_half = Test("{} or half of it", lambda size, slot: slot in (size, 2 * size), view.nbytes, slot)
     return whole_or_half if halves is None else when(halves, whole_or_half, otherwise=whole)
 
 

@@ -19,6 +19,7 @@ from ptodialect.ir.ops.pipe_base import (
     PipeUse,
     Pop,
     Push,
+    dir_mask,
     fills_slot,
     in_helper,
     lane_of,
@@ -27,6 +28,7 @@ from ptodialect.ir.ops.pipe_base import (
     picks_sub_block,
     pop_pipe,
     push_pipe,
+    slot_size,
     split,
     splits_evenly,
 )
@@ -44,8 +46,8 @@ _PEER = "[?, %peer_local_addr : !peer_local_addr?]){attrs} -> !pipe"
 _TRANSFER = "(%tile, %pipe_handle : !tile, !pipe_handle) {split = #split}"
 _SUB_BLOCK = "[? aiv_subblockid(%aiv_subblockid)?]{attrs}"
 
-_dir_mask, _peer_addr, _handle = map(Ref, ("dir_mask", "peer_local_addr", "pipe_handle"))
-_one_buffer_each_way = when(_dir_mask == 3, _peer_addr.present, otherwise=_peer_addr.absent)
+_peer_addr, _handle = map(Ref, ("peer_local_addr", "pipe_handle"))
+_one_buffer_each_way = when(dir_mask == 3, _peer_addr.present, otherwise=_peer_addr.absent)
 
 
 class HandleInitializer(PipeInitializer):
@@ -55,12 +57,12 @@ class HandleInitializer(PipeInitializer):
     flag_base = optional(prop(I32))
     pipe = gives(PIPE)
     rules = require(
-        Ref("slot_size") > 0,
+        slot_size > 0,
         slot_num > 0,
         advise(
             f"each direction takes {FLAGS_PER_DIRECTION} of the {CROSS_CORE_FLAG_IDS} cross-core flags",
             when(
-                _dir_mask == 3,
+                dir_mask == 3,
                 flag_base.between(0, CROSS_CORE_FLAG_IDS - 2 * FLAGS_PER_DIRECTION),
                 otherwise=flag_base.between(0, CROSS_CORE_FLAG_IDS - FLAGS_PER_DIRECTION),
             ),
@@ -109,7 +111,7 @@ class InitializeL2G2LPipe(HandleInitializer):
     rules = require(
         when(
             local_addr.present,
-            local_slot_num.between(1, Ref("slot_num")),
+            local_slot_num.between(1, HandleInitializer.slot_num),
             _one_buffer_each_way,
             otherwise=(peer_local_addr.absent, local_slot_num.absent),
         )

@@ -22,6 +22,7 @@ from ptodialect.ir.ops.pipe_base import (
     PipeUse,
     Pop,
     Push,
+    dir_mask,
     fills_slot,
     function_of,
     no_withheld_options,
@@ -33,6 +34,7 @@ from ptodialect.ir.ops.pipe_base import (
     picks_sub_block,
     pop_pipe,
     push_pipe,
+    slot_size,
     split,
     splits_evenly,
 )
@@ -47,7 +49,7 @@ TWO_WAY_SLOTS = 4
 
 _NUMBERS = "{[?id = #id, ?]split = #split}"
 _SUB_BLOCK = "[? aiv_subblockid(%aiv_subblockid)?]"
-_dir_mask, _tile = map(Ref, ("dir_mask", "tile"))
+_tile = Ref("tile")
 
 
 def _has_own_id(op: NumberedInitializer) -> bool:
@@ -62,7 +64,7 @@ class InitializePipe(NumberedInitializer):
     c2v_consumer_buf = optional(operand(I32))
     v2c_consumer_buf = optional(operand(I32))
     syntax = "{$settings}($buffers){attrs}"
-    directives = {  # noqa: RUF012
+    directives = {
         "settings": NamedProperties(
             "id", "dir_mask", "slot_size", "slot_num", "local_slot_num", "nosplit", "acc_push_epilogue"
         ),
@@ -72,25 +74,25 @@ class InitializePipe(NumberedInitializer):
         no_withheld_options,
         inside("func.func"),
         placed("the only initialiser with its id in the function", _has_own_id),
-        Ref("slot_size") != 0,
+        slot_size != 0,
         slot_num > 0,
         when(
             gm_slot_tensor.present,
             gm_slot_buffer.absent,
             v2c_consumer_buf.absent,
-            when(c2v_consumer_buf.present, _dir_mask == 1, otherwise=local_slot_num.absent),
+            when(c2v_consumer_buf.present, dir_mask == 1, otherwise=local_slot_num.absent),
             gm_slot_tensor.rank >= 1,
-            fills_slot(gm_slot_tensor, Ref("slot_size")),
+            fills_slot(gm_slot_tensor, slot_size),
             otherwise=(
-                when(_dir_mask != 2, c2v_consumer_buf.present),
-                when(_dir_mask != 1, v2c_consumer_buf.present),
+                when(dir_mask != 2, c2v_consumer_buf.present),
+                when(dir_mask != 1, v2c_consumer_buf.present),
             ),
         ),
         on_a5(local_slot_num.absent),
         local_slot_num.between(
             1,
             choose(
-                (slot_num.present, slot_num), (_dir_mask == 3, TWO_WAY_SLOTS), otherwise=ONE_WAY_SLOTS
+                (slot_num.present, slot_num), (dir_mask == 3, TWO_WAY_SLOTS), otherwise=ONE_WAY_SLOTS
             ).called("the slot count"),
         ),
     )

@@ -74,7 +74,7 @@ class FusionRegion(Op):
     outputs = variadic(gives())
     body = region()
     syntax = "^body{attrs} : !outputs$some"
-    directives = {"some": NotEmpty("outputs")}  # noqa: RUF012
+    directives = {"some": NotEmpty("outputs")}
     rules = require(
         Around("the number of its body's arguments", lambda op: len(op.body.block.args)) == 0,
         placed("ended by a pto.yield", lambda op: isinstance(op.body.block.last_op, Yield)),
