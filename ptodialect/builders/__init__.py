@@ -1,1 +1,1 @@
-"""IR from Python."""
+"""IR from Python. Users reach all of it through `ptodialect.ops`."""

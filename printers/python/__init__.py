@@ -1,0 +1,1 @@
+"""Python out (`writer`) and back in (`reader`)."""

@@ -1,0 +1,104 @@
+"""Where the next op goes. Each thread and each asyncio task has a cursor of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import NamedTuple, TypeVar
+
+from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr, LocationAttr, i1
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from ptodialect._xdsl import set_exact_name
+from ptodialect.builders.caller import caller
+from ptodialect.builders.literals import Attrs, named_attributes
+from ptodialect.diagnostics import set_position
+from ptodialect.ir.standard.lookup import find_standard_op
+
+OpT = TypeVar("OpT", bound=Operation)
+
+
+class Constants:
+    """The Python numbers that one function uses as operands. Each is built once, at the function's top."""
+
+    def __init__(self, block: Block) -> None:
+        self._block = block
+        self._values: dict[Attribute, SSAValue] = {}
+        self._last: Operation | None = None
+
+    def value_of(self, number: IntegerAttr | FloatAttr) -> SSAValue:
+        if (known := self._values.get(number)) is not None:
+            return known
+        op = standard("arith.constant").create(result_types=[number.type], properties={"value": number})
+        set_position(op, caller())
+        set_exact_name(op.results[0], _constant_name(number))
+        if (following := self._block.first_op if self._last is None else self._last.next_op) is None:
+            self._block.add_op(op)
+        else:
+            self._block.insert_op_before(op, following)
+        self._last, self._values[number] = op, op.results[0]
+        return op.results[0]
+
+
+def _constant_name(number: IntegerAttr | FloatAttr) -> str:
+    if not isinstance(number, IntegerAttr):
+        return "cst"
+    if number.type == i1:
+        return "true" if number.value.data else "false"
+    return f"c{number.value.data}" + ("" if isinstance(number.type, IndexType) else f"_{number.type}")
+
+
+class Cursor(NamedTuple):
+    block: Block
+    constants: Constants
+    depth: int
+    """The regions around the block."""
+    previous: Cursor | None = None
+    """Where building goes on after this `with` block."""
+
+
+open_cursor: ContextVar[Cursor | None] = ContextVar("open_cursor", default=None)
+
+
+def cursor() -> Cursor:
+    if (current := open_cursor.get()) is None:
+        raise ValueError("no block is open in this thread; build inside `with ops.module():`")
+    return current
+
+
+def enclosing_op() -> Operation:
+    op = cursor().block.parent_op()
+    assert op is not None
+    return op
+
+
+def standard(name: str) -> type[Operation]:
+    cls = find_standard_op(name)
+    assert cls is not None, name
+    return cls
+
+
+def describe(op: OpT, attrs: Attrs | None, loc: LocationAttr | None) -> OpT:
+    if attrs:
+        op.attributes.update(named_attributes(attrs))
+    if loc is not None:
+        op.location = loc
+    set_position(op, caller())
+    return op
+
+
+def insert(op: OpT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> OpT:
+    cursor().block.add_op(describe(op, attrs, loc))
+    return op
+
+
+def insert_standard(
+    name: str,
+    operands: Sequence[SSAValue],
+    types: Sequence[Attribute] = (),
+    attrs: Attrs | None = None,
+    loc: LocationAttr | None = None,
+    **properties: Attribute,
+) -> Operation:
+    op = standard(name).create(operands=operands, result_types=types, properties=properties)
+    return insert(op, attrs, loc)

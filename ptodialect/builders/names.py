@@ -1,0 +1,22 @@
+"""The Python names of the dialect's ops, types and attributes."""
+
+from functools import cache
+from keyword import iskeyword
+
+from ptodialect.ir.dialect import op_names
+
+
+def python_name(name: str) -> str:
+    """`pto.tmatmul.acc` is `tmatmul_acc`, and `pto.yield` is `yield_`."""
+    bare = name.removeprefix("pto.").replace(".", "_")
+    return bare + "_" * iskeyword(bare)
+
+
+@cache
+def ops_by_python_name() -> dict[str, str]:
+    return {python_name(name): name for name in op_names()}
+
+
+def op_named(name: str) -> str | None:
+    """The op that a builder of this name builds."""
+    return ops_by_python_name().get(name)
