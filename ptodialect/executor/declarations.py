@@ -93,7 +93,7 @@ def capacities(arch: Arch) -> dict[str, int]:
 
 
 @lru_cache(maxsize=1024)
-def layout_of(type: Attribute) -> Layout:
+def layout_of(type: Attribute, held: Order | None = None) -> Layout:
     tile = tile_type(type)
     element = element_name(tile)
     box = (1, 1)
@@ -105,7 +105,9 @@ def layout_of(type: Attribute) -> Layout:
     order: Order = "row" if tile.blayout is BLayout.ROW_MAJOR else "col"
     box_order: Order = "col" if tile.slayout is SLayout.COL_MAJOR else "row"
     pad: Any = tile.pad.value
-    return Layout(space_of(tile), *tile.shape, element, order, box, box_order, pad)
+    if held is None:
+        held = order if box == (1, 1) else box_order if tile.space is Space.MAT else "row"
+    return Layout(space_of(tile), *tile.shape, element, order, box, box_order, pad, held)
 
 
 def valid_shape(type: Attribute) -> tuple[int, int]:

@@ -16,7 +16,7 @@ from ptodialect.executor.lowering.module import Lowering
 from ptodialect.executor.lowering.survey import Survey
 from ptodialect.executor.machine.cores import MOST_BLOCKS, Launch, Role
 from ptodialect.executor.machine.memory import GlobalMemory
-from ptodialect.executor.machine.scheduler import Machine
+from ptodialect.executor.machine.scheduler import Machine, Settings
 from ptodialect.executor.program import Program
 from ptodialect.ir.hardware import DEVICES
 
@@ -50,7 +50,7 @@ class Kernel:
         self._sanitize = sanitize
         self._manual = bool(survey.manual)
         self._asynchronous = any(found.role == "later" for found in survey.semantics.values())
-        self._device = DEVICES[survey.arch]
+        self._defaults = Settings(DEVICES[survey.arch][:2], 0, MAX_STEPS, None, None)
         self.parameters: tuple[Parameter, ...] = self._signature.parameters
         required = sum(not parameter.optional for parameter in self.parameters)
         # By the number of arguments, since block parameters may be given or left out.
@@ -89,13 +89,24 @@ class Kernel:
         bounds = f"of at least {low}" if high is None else f"from {low} to {high}"
         raise self._wrong(f"{name} must be an integer {bounds}, not {value!r}")
 
+    def _settings(self, options: Options) -> Settings:
+        if unknown := options.keys() - Options.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        cubes, vectors = options.get("cores") or self._defaults.cores
+        return Settings(
+            (self._count("cube cores", cubes, 1), self._count("vector cores", vectors, 1)),
+            self._count("seed", options.get("seed", 0), 0),
+            self._count("max_steps", options.get("max_steps", MAX_STEPS), 0),
+            options.get("output"),
+            options.get("progress"),
+        )
+
     def _run(
         self, ranks: Sequence[Sequence[Any]], blocks: int, options: Options, *, several: bool
     ) -> list[Any]:
-        if unknown := options.keys() - Options.__optional_keys__:
-            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        blocks = self._count("blocks", blocks, 1, MOST_BLOCKS)
-        cubes, vectors = options.get("cores") or self._device[:2]
+        if type(blocks) is not int or not 1 <= blocks <= MOST_BLOCKS:
+            blocks = self._count("blocks", blocks, 1, MOST_BLOCKS)
+        settings = self._settings(options) if options else self._defaults
         memory = GlobalMemory()
         launches = []
         with np.errstate(all="ignore"):
@@ -105,17 +116,8 @@ class Kernel:
                 if roles[0].kind == "host" and blocks != 1:
                     raise self._wrong("host code says how many blocks it launches; leave out blocks")
                 launches.append(Launch(rank, roles, values, blocks, options.get("sync_start", False)))
-            machine = Machine(
-                self._program,
-                memory,
-                ranks=len(ranks),
-                cores=(self._count("cube cores", cubes, 1), self._count("vector cores", vectors, 1)),
-                seed=self._count("seed", options.get("seed", 0), 0),
-                max_steps=self._count("max_steps", options.get("max_steps", MAX_STEPS), 0),
-                races=self._races(memory, launches) if self._sanitize else None,
-                output=options.get("output"),
-                progress=options.get("progress"),
-            )
+            races = self._races(memory, launches) if self._sanitize else None
+            machine = Machine(self._program, memory, len(ranks), settings, races)
             try:
                 for launch in launches:
                     machine.start(launch)

@@ -10,6 +10,7 @@ from xdsl.ir.post_order import PostOrderIterator
 
 from ptodialect.executor.faults import Fault, Refusal
 from ptodialect.executor.lowering.function import Function
+from ptodialect.executor.lowering.ranges import Range
 from ptodialect.executor.lowering.source import tuple_of
 from ptodialect.executor.machine.cores import MOST_BLOCKS, Poll, Role, launch
 
@@ -68,10 +69,18 @@ def _loop_body(function: Function, region: Region, leave: Leave) -> None:
     function.loops -= 1
 
 
+def _bounds(function: Function, index: str, lower: SSAValue, upper: SSAValue, step: SSAValue) -> str:
+    """A loop's bounds, which also bound its index."""
+    first, end = function.range_of(function[lower]), function.range_of(function[upper])
+    if first is not None and end is not None and first.low < end.high:
+        function.ranges[index] = Range(first.low, end.high - 1)
+    return ", ".join(function.all((lower, upper, step)))
+
+
 def _for(function: Function, op: Any) -> None:
     index, *carried = function.declare(op.body.block.args)
     function.assign(carried, function.all(op.iter_args), op)
-    bounds = ", ".join(function.all((op.lb, op.ub, op.step)))
+    bounds = _bounds(function, index, op.lb, op.ub, op.step)
     with function.code.under(f"for {index} in core.loop({bounds}, cost={_cost(op)})", op):
         _loop_body(function, op.body, _into(function, carried))
     for result, name in zip(op.results, carried, strict=True):
@@ -80,7 +89,7 @@ def _for(function: Function, op: Any) -> None:
 
 def _parallel_for(function: Function, op: Any) -> None:
     (index,) = function.declare(op.regions[0].block.args)
-    bounds = ", ".join(function.all(op.operands))
+    bounds = _bounds(function, index, op.lower_bound, op.upper_bound, op.step)
     cyclic = bool(op.parallel_stride_pattern)
     share = f"core.share({bounds}, cost={_cost(op)}, cyclic={cyclic})"
     with function.code.under(f"for {index} in {share}", op):

@@ -14,6 +14,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from ptodialect.executor.faults import Fault
+from ptodialect.executor.lowering.ranges import Range, range_of
 from ptodialect.executor.lowering.source import Code, Line, Names
 
 if TYPE_CHECKING:
@@ -32,6 +33,11 @@ class Function:
         self.code = Code(2)
         self.loops = 0
         self.polling = False
+        self.ranges: dict[str, Range] = {}
+        # Of the allocations whose valid shape never changes.
+        self.valid_shapes: dict[SSAValue, list[str]] = {}
+        # A partition that the next op will slice by itself.
+        self.deferred: SSAValue | None = None
         # Scalars read from a tile whose twin, for the sanitizer, is in a variable of its own.
         self.twins: dict[SSAValue, str] = {}
         # What each hoisted name stands for on a trial chip.
@@ -59,7 +65,9 @@ class Function:
         """Give each value a variable."""
         values = list(values)
         for value in values:
-            self._values[value] = self.fresh(value.name_hint)
+            self._values[value] = name = self.fresh(value.name_hint)
+            if (bounds := range_of(value.type)) is not None:
+                self.ranges[name] = bounds
         return self.all(values)
 
     def assign(self, names: Sequence[str], texts: Sequence[str], op: Operation) -> None:
@@ -71,6 +79,19 @@ class Function:
         """Write the statement that evaluates an expression as the op's results."""
         names = self.declare(op.results)
         self.code.add(f"{', '.join(names)} = {text}" if names else text, op)
+
+    def compute(self, op: Operation, text: str) -> None:
+        """As `define`, for a pure expression, which may have been computed already."""
+        if len(op.results) != 1:
+            self.define(op, text)
+        elif text in self.code.computed:
+            self._values[op.results[0]] = self.code.computed[text]
+        else:
+            self.define(op, text)
+            self.code.computed[text] = self._values[op.results[0]]
+
+    def range_of(self, text: str) -> Range | None:
+        return Range(int(text), int(text)) if text.lstrip("-").isdigit() else self.ranges.get(text)
 
     def is_constant(self, text: str) -> bool:
         """Whether a value's name or literal stands for the same thing throughout a run."""

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from ptodialect.diagnostics import Diagnostic, Error, error
 from ptodialect.executor import declarations
 from ptodialect.executor.faults import Refusal
-from ptodialect.executor.lowering import calls, control, scalars, tiles
+from ptodialect.executor.lowering import calls, control, scalars, tiles, transfers
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.source import Source
 from ptodialect.executor.lowering.survey import Survey
@@ -49,6 +49,8 @@ class Lowering:
 
     def lower_op(self, function: Function, op: Operation) -> None:
         try:
+            if transfers.complete(function, op) or transfers.defer(function, op):
+                return
             if op in self.survey.semantics:
                 calls.lower(function, op, self.survey.semantics[op])
             elif scalars.handles(op.name):

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from string import Formatter
 
 import numpy as np
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IndexType, IntegerAttr, IntegerType
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ptodialect.executor import numbers
 from ptodialect.executor.elements import DType, dtype_of, is_element
 from ptodialect.executor.faults import Refusal
 from ptodialect.executor.lowering.function import Function
+from ptodialect.executor.lowering.ranges import range_of, unwrapped, width_of
 
 # In a template, {a}, {b} and {c} are the operands, {sa} and {ua} the first read as signed and as
 # unsigned, {n} its width, and {T} the result's dtype. Any other name is a helper in `numbers`.
@@ -104,7 +105,6 @@ _FLOAT_COMPARISONS = (
     *(f"not ({_ORDERED_TOO[index]})" for index in (5, 4, 3, 2, 1, 0, 6)),
     "True",
 )
-_CASTS = ("arith.extsi", "arith.index_cast")
 
 
 def handles(name: str) -> bool:
@@ -115,14 +115,13 @@ def lower(function: Function, op: Operation) -> None:
     if op.name == "arith.constant":
         function[op.results[0]] = _constant(function, op)
         return
+    if _without_wrapping(function, op):
+        return
     if op.name != "arith.select":
         for value in (*op.operands, *op.results):
             if width_of(value.type) is None:
                 _dtype(value.type)
     width = width_of(op.results[0].type) if op.results else None
-    if op.name in _CASTS and width and 1 < (width_of(op.operands[0].type) or 0) <= width:
-        function[op.results[0]] = function[op.operands[0]]
-        return
     if op.name in _SPECIAL:
         template = _SPECIAL[op.name](op)
     elif op.name in _EXACT:
@@ -141,14 +140,26 @@ def lower(function: Function, op: Operation) -> None:
         if isinstance(value, int | np.generic):
             function[op.results[0]] = function.source.literal(value, op.results[0].name_hint)
             return
-    function.define(op, text)
+    function.compute(op, text)
 
 
-def width_of(type: Attribute) -> int | None:
-    """The bits of an integer type."""
-    if isinstance(type, IntegerType):
-        return type.bitwidth
-    return 64 if isinstance(type, IndexType) else None
+def _without_wrapping(function: Function, op: Operation) -> bool:
+    """Lower integer arithmetic that is sure to stay in range."""
+    texts = function.all(op.operands)
+    ranges = [bounds for text in texts if (bounds := function.range_of(text)) is not None]
+    if len(op.results) != 1 or len(ranges) != len(texts) or not all(range_of(v.type) for v in op.operands):
+        return False
+    (result,) = op.results
+    limits, found = range_of(result.type), unwrapped(op.name, texts, ranges)
+    if limits is None or found is None or not found[1].within(limits):
+        return False
+    text, bounds = found
+    if bounds.low == bounds.high or text in texts:
+        function[result] = text if text in texts else str(bounds.low)
+    else:
+        function.compute(op, text)
+        function.ranges[function[result]] = bounds
+    return True
 
 
 def _dtype(type: Attribute) -> DType:

@@ -132,6 +132,8 @@ class Code:
     def __init__(self, depth: int) -> None:
         self.depth = depth
         self.lines: list[Line] = []
+        # The variables that hold pure expressions at this point.
+        self.computed: dict[str, str] = {}
 
     def add(self, text: str, op: Operation | None = None) -> None:
         self.lines.append(Line("    " * self.depth + text, op))
@@ -140,8 +142,10 @@ class Code:
     def under(self, header: str, op: Operation | None = None) -> Iterator[None]:
         self.add(header + ":", op)
         self.depth += 1
-        count = len(self.lines)
+        count, known = len(self.lines), len(self.computed)
         yield
+        while len(self.computed) > known:
+            self.computed.popitem()
         if len(self.lines) == count:
             self.add("pass")
         self.depth -= 1

@@ -7,13 +7,14 @@ from xdsl.traits import IsTerminator
 
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.function import Function
+from ptodialect.executor.machine.layout import Layout
 
 ALLOCATIONS = ("pto.alloc_tile", "pto.declare_tile")
 
 
 def allocate(function: Function, op: Operation) -> None:
     (tile,) = op.results
-    layout = declarations.layout_of(tile.type)
+    layout = _layout(tile)
     kind, full = function.source.literal(layout), f"{layout.rows}, {layout.cols}"
     given = [getattr(op, name, None) for name in ("valid_row", "valid_col")]
     shape = [
@@ -21,7 +22,8 @@ def allocate(function: Function, op: Operation) -> None:
         for value, declared in zip(given, declarations.valid_shape(tile.type), strict=True)
     ]
     valid = ", ".join(shape)
-    fixed = all(map(function.is_constant, shape)) and stays_put(function, tile)
+    steady = stays_put(function, tile)
+    fixed = steady and all(map(function.is_constant, shape))
     address = getattr(op, "addr", None)
     name = None
     if address is None:
@@ -43,7 +45,20 @@ def allocate(function: Function, op: Operation) -> None:
     elif fixed:
         function[tile] = name
     else:
-        function.define(op, f"{name}.resized({valid})")
+        function.define(op, f"{name}.{'sized' if steady else 'resized'}({valid})")
+    if steady:
+        function.valid_shapes[tile] = shape
+
+
+def _layout(tile: SSAValue) -> Layout:
+    """A matmul operand is held in the order of the tile that fills it, so that no copy transposes."""
+    layout = declarations.layout_of(tile.type)
+    if layout.space in ("left", "right"):
+        for use in tile.uses:
+            source = getattr(use.operation, "src", None)
+            if isinstance(source, SSAValue) and source is not tile and declarations.is_tile(source.type):
+                return declarations.layout_of(tile.type, declarations.layout_of(source.type).held)
+    return layout
 
 
 def _is_passed_on(user: Operation) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +18,8 @@ class Layout:
 
     A boxed (fractal) tile is a grid of `box`-shaped boxes. `order` is the order of the boxes and
     `box_order` that of the elements in each. An unboxed tile is a grid of 1x1 boxes.
+
+    `held` is the order of the plain matrix that may stand in for the bytes. It affects only speed.
     """
 
     def __init__(
@@ -29,6 +32,7 @@ class Layout:
         box: tuple[int, int] = (1, 1),
         box_order: Order = "row",
         pad: Pad = "null",
+        held: Order = "row",
     ) -> None:
         self.space = space
         self.rows = rows
@@ -42,6 +46,7 @@ class Layout:
         self.boxed = self.box != (1, 1)
         self.box_order = box_order
         self.pad = pad
+        self.held = held
         self.size = rows * cols * self.dtype.itemsize
         self.box_size = self.box[0] * self.box[1] * self.dtype.itemsize
         self.grid = (rows // self.box[0], cols // self.box[1])
@@ -56,9 +61,11 @@ class Layout:
             text += f", box={self.box}, box_order={self.box_order!r}"
         if self.pad != "null":
             text += f", pad={self.pad!r}"
+        if self.held != "row":
+            text += f", held={self.held!r}"
         return text + ")"
 
-    @property
+    @cached_property
     def pad_value(self) -> Any:
         if self.pad in ("null", "zero"):
             return np.zeros((), self.dtype)
@@ -83,11 +90,10 @@ class Layout:
         """An unboxed tile, in place."""
         return np.ndarray(self.shape, self.dtype, memory, address, self.grid_strides)
 
-    def boxes(self, memory: Array, address: int) -> Array:
-        """Any tile in place, indexed by box row, row in the box, box column, column in the box."""
+    def held_axes(self) -> tuple[int, ...]:
+        """Sizes and strides, in turn, of the four axes that a held matrix runs through."""
         down, across = self.axes()
-        both = down + across
-        return np.ndarray(both[::2], self.dtype, memory, address, both[1::2])
+        return down + across if self.held == "row" else across + down
 
 
 def _strides(shape: tuple[int, int], order: Order, item: int) -> tuple[int, int]:

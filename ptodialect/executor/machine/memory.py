@@ -185,11 +185,12 @@ class View(Pointer):
         array = None
         if len(shape) == 2 and offset >= 0 and layout in ("nd", "dn"):
             # The usual case: one array, of which each partition is a slice.
-            steps = (strides[0] * dtype.itemsize, strides[1] * dtype.itemsize)
-            last = offset + (shape[0] - 1) * steps[0] + (shape[1] - 1) * steps[1]
-            fits = last + dtype.itemsize <= buffer.array.nbytes
-            if fits and min(shape + steps) > 0 and max(steps) < _BUFFER_SPAN:
-                array = np.ndarray(shape, dtype, buffer.array, offset, steps)
+            (rows, cols), size = shape, dtype.itemsize
+            down, across = strides[0] * size, strides[1] * size
+            end = offset + (rows - 1) * down + (cols - 1) * across + size
+            plain = rows > 0 < cols and 0 < down < _BUFFER_SPAN and 0 < across < _BUFFER_SPAN
+            if plain and end <= buffer.array.nbytes:
+                array = np.ndarray(shape, dtype, buffer.array, offset, (down, across))
         return View(buffer, offset, dtype, shape, strides, layout, shape, array)
 
     @staticmethod
@@ -215,6 +216,14 @@ class View(Pointer):
             for offset, size, extent in zip(offsets, sizes, self.extents, strict=True)
         )
         return View(self.buffer, start, self.dtype, sizes, strides, self.layout, extents, None)
+
+    def window(self, row: int, col: int, rows: int, cols: int) -> Array:
+        """All of a partition of a two-dimensional view, in place."""
+        if self._array is not None and row >= 0 <= col:
+            array = self._array[row : row + rows, col : col + cols]
+            if array.shape == (rows, cols):
+                return array
+        return self.partition((row, col), (rows, cols)).whole()
 
     def whole(self, *, writing: bool = False) -> Array:
         """Every element in place, in the view's own shape."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from types import GeneratorType
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from ptodialect.diagnostics import Error, Note, error, hint, position_of
 from ptodialect.executor.faults import Fault
@@ -16,6 +16,14 @@ from ptodialect.executor.machine.memory import GlobalMemory
 if TYPE_CHECKING:
     from ptodialect.executor.machine.races import Races
     from ptodialect.executor.program import Program
+
+
+class Settings(NamedTuple):
+    cores: tuple[int, int]
+    seed: int
+    max_steps: int
+    output: TextIO | None
+    progress: Callable[[int, int], object] | None
 
 
 class _Task:
@@ -35,26 +43,13 @@ class Machine:
     """The devices of one run. With seed 0, cores take turns in order; any other seed shuffles."""
 
     def __init__(
-        self,
-        program: Program,
-        memory: GlobalMemory,
-        *,
-        ranks: int,
-        cores: tuple[int, int],
-        seed: int,
-        max_steps: int,
-        races: Races | None,
-        output: TextIO | None,
-        progress: Callable[[int, int], object] | None,
+        self, program: Program, memory: GlobalMemory, ranks: int, settings: Settings, races: Races | None
     ) -> None:
         self.program = program
         self.memory = memory
         self.ranks = ranks
-        self.cores = cores
-        self.max_steps = max_steps
+        self.cores, seed, self.max_steps, self.output, self.progress = settings
         self.races = races
-        self.output = output
-        self.progress = progress
         self.busy_turns = 0
         # State that ops share across ranks and launches, under keys of their choice.
         self.shared: dict[object, Any] = {}

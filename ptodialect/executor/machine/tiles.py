@@ -23,6 +23,13 @@ from ptodialect.executor.machine.layout import Layout
 _POISON = 0x7FFFFFFF
 
 
+def _aligned(size: int) -> Array:
+    """Zero bytes that start on a cache line. Some CPUs copy ten times slower between unaligned ones."""
+    spare = np.zeros(size + 64, np.uint8)
+    start = -spare.__array_interface__["data"][0] % 64
+    return spare[start : start + size]
+
+
 class Space:
     """One memory of one core, or the storage of a tile that has no address.
 
@@ -34,8 +41,8 @@ class Space:
         self.number = number
         self.size = size
         self.sheeted = sheeted
-        self.words = np.zeros(-(-size // 4), np.uint32)
-        self.bytes: Array = self.words.view(np.uint8)
+        self.bytes = _aligned(size + -size % 4)
+        self.words: Array = self.bytes.view(np.uint32)
         self.used = 0
         self.live: list[Sheet] = []
         self.sheets: WeakValueDictionary[object, Sheet] = WeakValueDictionary()
@@ -73,13 +80,11 @@ class Space:
         return tile
 
     def _sheet(self, layout: Layout, address: int) -> tuple[Sheet, Array]:
-        down, across = layout.axes()
-        if (sheet := self.sheets.get((address, layout.dtype, down, across))) is not None:
-            return sheet, sheet.matrix
-        if (sheet := self.sheets.get((address, layout.dtype, across, down))) is not None:
-            return sheet, sheet.matrix.T
-        sheet = self.sheets[address, layout.dtype, down, across] = Sheet(self, layout, address)
-        return sheet, sheet.matrix
+        # A tile and its transpose, held in opposite orders, share a sheet.
+        key = (address, layout.dtype, layout.held_axes())
+        if (sheet := self.sheets.get(key)) is None:
+            sheet = self.sheets[key] = Sheet(self, layout, address)
+        return sheet, sheet.matrix if layout.held == "row" else sheet.matrix.T
 
     def settle(self, start: int, end: int, *, overwriting: bool = False) -> None:
         """Make a range of `bytes` current, by retiring the sheets that stand in for any of it."""
@@ -97,8 +102,9 @@ class Sheet:
         self.space = space
         self.start = address
         self.end = address + layout.size
-        self.boxes = layout.boxes(space.bytes, address)
-        self.matrix = np.empty(layout.shape, layout.dtype)
+        axes = layout.held_axes()
+        self.boxes: Array = np.ndarray(axes[::2], layout.dtype, space.bytes, address, axes[1::2])
+        self.matrix = _aligned(layout.size).view(layout.dtype).reshape(axes[0] * axes[2], -1)
         self.live = False
 
     def claim(self, *, overwriting: bool = False) -> None:
@@ -119,7 +125,18 @@ class Tile:
     Take the arrays that an op reads before those that it writes, and keep none past the op.
     """
 
-    __slots__ = ("_sheet", "_valid", "_whole", "cols", "layout", "place", "rows", "touched", "twin")
+    __slots__ = (
+        "_last_size",
+        "_sheet",
+        "_valid",
+        "_whole",
+        "cols",
+        "layout",
+        "place",
+        "rows",
+        "touched",
+        "twin",
+    )
 
     def __init__(
         self, layout: Layout, place: Place, sheet: Sheet | None, whole: Array, rows: int, cols: int
@@ -128,6 +145,7 @@ class Tile:
         self.place = place
         self._sheet = sheet
         self._whole = whole
+        self._last_size: Tile | None = None
         self.twin: Tile | None = None
         # The row, column and shape of the part that the last op asked for, for the sanitizer.
         self.touched: tuple[int, int, int, int] | None = None
@@ -200,11 +218,12 @@ class Tile:
             self.out[...] = values
             return
         whole, original = self.whole, self.place[0].original
-        defined: Any = True
         if original is not None and self.layout.pad == "null":
             # A device leaves the rest alone, so what was undefined there stays so.
             defined = bits(whole) == bits(self.within(original).whole)
-        np.copyto(whole, self.layout.pad_value, where=defined)
+            np.copyto(whole, self.layout.pad_value, where=defined)
+        else:
+            whole[...] = self.layout.pad_value
         self._valid[...] = values
 
     def within(self, space: Space) -> Tile:
@@ -241,6 +260,15 @@ class Tile:
         tile = Tile(self.layout, self.place, self._sheet, self._whole, rows, cols)
         if self.twin is not None:
             tile.twin = self.twin.resized(rows, cols)
+        return tile
+
+    def sized(self, rows: int, cols: int) -> Tile:
+        """As `resized`, for a caller that will leave the handle as it is."""
+        if rows == self.rows and cols == self.cols:
+            return self
+        tile = self._last_size
+        if tile is None or rows != tile.rows or cols != tile.cols:
+            tile = self._last_size = self.resized(rows, cols)
         return tile
 
     def subview(self, layout: Layout, row: int, col: int, rows: int, cols: int) -> Tile:

@@ -1,0 +1,59 @@
+"""The commonest loads and stores, as assignments to and from slices.
+
+A kernel makes a partition for nearly every transfer. Where that is all it is used for, and the tile
+is of its size, the two ops become one statement and the partition is never built.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from xdsl.ir import Operation, OpResult
+
+from ptodialect.executor import declarations
+from ptodialect.executor.lowering import tiles
+from ptodialect.executor.lowering.function import Function
+from ptodialect.executor.semantics.movement import tload, tstore
+from ptodialect.executor.semantics.views import partition
+
+
+def _meaning(function: Function, op: Operation) -> object:
+    found = function.lowering.survey.semantics.get(op)
+    return None if found is None or (found.refuse and found.refuse(op)) else found.function
+
+
+def defer(function: Function, op: Any) -> bool:
+    """Put off a partition until the one transfer that uses it."""
+    if function.lowering.sanitize or op.name != "pto.partition_view" or len(op.sizes) != 2:
+        return False
+    users = [use.operation for use in op.results[0].uses]
+    if len(users) != 1 or users[0] is not op.next_op or _meaning(function, op) is not partition:
+        return False
+    user: Any = users[0]
+    meaning = _meaning(function, user)
+    if meaning is not tload and meaning is not tstore:
+        return False
+    handle = user.dst if meaning is tload else user.src
+    if function.valid_shapes.get(handle) != function.all(op.sizes):
+        return False
+    if declarations.element_dtype(handle.type) != declarations.result_dtype(op):
+        return False
+    function.deferred = op.results[0]
+    return True
+
+
+def complete(function: Function, op: Any) -> bool:
+    """Write the transfer that a partition was put off for."""
+    view, function.deferred = function.deferred, None
+    if not isinstance(view, OpResult):
+        return False
+    part: Any = view.op
+    window = f"{function[part.source]}.window({', '.join(function.all((*part.offsets, *part.sizes)))})"
+    if op.src is not view:
+        statement = f"{window}[...] = {tiles.array(function, op.src, 'valid', None, False)}"
+    elif function.all(part.sizes) == [str(size) for size in op.dst.type.shape]:
+        statement = f"{tiles.array(function, op.dst, 'out', None, False)}[...] = {window}"
+    else:
+        statement = f"{function[op.dst]}.load({window})"
+    function.code.add(statement, op)
+    return True

@@ -1,0 +1,88 @@
+"""What a kernel does with each of its arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.traits import IsTerminator
+
+from ptodialect.executor import declarations
+from ptodialect.executor.lowering.survey import Survey
+
+
+class Usage(NamedTuple):
+    surely_written: bool
+    maybe_written: bool
+    signals: bool
+    spans: list[int | None]
+    """The elements that each view of it spans, or None where that is not constant."""
+    needed: int
+    """The most that a view spans which is made on every run."""
+
+
+def usage_of(survey: Survey, roots: Sequence[SSAValue]) -> Usage:
+    """Follow an array through the views and calls made of it.
+
+    Through control flow it may become any value of its kind there, and then nothing is sure.
+    """
+    surely = maybe = signals = False
+    spans: list[int | None] = []
+    needed = 0
+    # Each value, whether it is surely made of the array, and whether it is its start.
+    pending = [(root, True, True) for root in roots]
+    seen = set(pending)
+    while pending:
+        value, sure, start = pending.pop()
+        for use in value.uses:
+            op = use.operation
+            if any(v is value and mode != "reads" for v, mode in declarations.accesses(op)):
+                surely, maybe = surely or sure, True
+            if (found := survey.semantics.get(op)) and found.role == "signal":
+                signals = True
+            if op.name == "pto.make_tensor_view":
+                spans.append(span := _span(op) if sure and start else None)
+                if value in roots and isinstance(op.parent_op(), FuncOp):
+                    needed = max(needed, span or 0)
+            if callees := survey.callees(op):
+                blocks = [callee.body.blocks[0] for callee in callees if callee.body.blocks]
+                reached = [(b.args[use.index], sure, start) for b in blocks if use.index < len(b.args)]
+            elif op.regions or op.has_trait(IsTerminator) or op.name == "arith.select":
+                maybe = maybe or op.name == "func.return"
+                reached = [(other, False, False) for other in _merged_with(op)]
+            else:
+                # Pipes and integer addresses lead where this walk cannot follow.
+                maybe = maybe or op.name in ("pto.ptrtoint", "pto.castptr") or "pipe" in op.name
+                reached = [(result, sure, False) for result in op.results]
+            fresh = [r for r in reached if declarations.is_global(r[0].type) and r not in seen]
+            seen.update(fresh)
+            pending += fresh
+    return Usage(surely, maybe, signals, spans, needed)
+
+
+def _merged_with(op: Operation) -> Iterator[SSAValue]:
+    owner = op.parent_op() if op.has_trait(IsTerminator) else op
+    if owner is not None:
+        yield from owner.results
+        yield from (arg for region in owner.regions for b in region.blocks for arg in b.args)
+
+
+def _span(view: Any) -> int | None:
+    shape, strides = ([_constant(value) for value in side] for side in (view.shape, view.strides))
+    span = 1
+    for extent, stride in zip(shape, strides, strict=True):
+        if extent is None or stride is None or stride < 0:
+            return None
+        span += (extent - 1) * stride
+    return 0 if 0 in shape else span
+
+
+def _constant(value: SSAValue) -> int | None:
+    if isinstance(value, OpResult) and value.op.name == "arith.constant":
+        attribute = value.op.properties["value"]
+        if isinstance(attribute, IntegerAttr):
+            return attribute.value.data
+    return None
