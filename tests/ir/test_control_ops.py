@@ -190,3 +190,23 @@ def test_dce_keeps_a_reservation_that_only_the_peer_uses(pto_opt):
     }"""
     _, out, _ = pto_opt("-", "--checks", "ops", "-p", "dce", stdin=text)
     assert [op.name for op in ops(pto.parse(out), Op)] == ["pto.reserve_buffer"]
+
+
+def test_an_import_forgets_a_peer_that_was_removed():
+    imported = ops(legal("pipes"), ImportReservedBuffer)[0]
+    peer = imported.peer
+    assert peer.sym_name.data == "vector"
+    peer.detach()
+    assert imported.peer is None
+
+
+def test_an_import_in_a_malformed_module_is_no_crash():
+    text = """
+    "builtin.module"() ({
+      func.func @f() {
+        %b = pto.import_reserved_buffer {name = "a", peer_func = @g} -> i32
+        return
+      }
+    ^second:
+    }) : () -> ()"""
+    assert any(found.severity == "error" for found in pto.verify(pto.parse(text), checks="ops"))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from weakref import WeakValueDictionary
+
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Operation
 
@@ -31,12 +33,28 @@ def _is_function(op: Operation, name: str, *keys: str) -> bool:
     return op.name == "func.func" and any(_text(op, key) == name for key in ("sym_name", *keys))
 
 
+# Spares each import a search of its module. An entry is checked before it is used.
+_functions: WeakValueDictionary[tuple[int, str | None], Operation] = WeakValueDictionary()
+
+
+def _function_beside(function: Operation, name: str) -> Operation | None:
+    block = function.parent
+    found = _functions.get(key := (id(block), name))
+    if block is not None and (found is None or found.parent is not block or not _is_function(found, name)):
+        _functions.pop(key, None)
+        _functions.update(
+            {(id(block), _text(op, "sym_name")): op for op in block.ops if op.name == "func.func"}
+        )
+        found = _functions.get(key)
+    return found
+
+
 def _find_peer(op: Operation, name: str) -> Operation | None:
     """A function of the op's module or else the only public one, of that name, in the module around it."""
-    module = enclosing(op, ModuleOp.name)
-    if not isinstance(module, ModuleOp):
+    function, module = function_of(op), enclosing(op, ModuleOp.name)
+    if function is None or module is None:
         return None
-    if local := next((peer for peer in module.ops if _is_function(peer, name)), None):
+    if local := _function_beside(function, name):
         return local
     outer = module.parent_op()
     public = [
