@@ -6,7 +6,17 @@ from ptodialect.ir.fields import gives, operand, prop
 from ptodialect.ir.kinds import I16, scalars
 from ptodialect.ir.micro.base import RegisterOp
 from ptodialect.ir.micro.kinds import MASK, NUMBER, VREG
-from ptodialect.ir.micro.vocabulary import fits_lanes, governs, input_, lhs, mask, register_of, result, rhs
+from ptodialect.ir.micro.vocabulary import (
+    fits_lanes,
+    governs,
+    input_,
+    lane_scalar,
+    lhs,
+    mask,
+    register_of,
+    result,
+    rhs,
+)
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require
 from ptodialect.ir.rules.terms import Ref, as_term
@@ -214,7 +224,7 @@ class VMulL(RegisterOp):
 
 class WithScalar(RegisterOp):
     input = operand(VREG)
-    scalar = operand(NUMBER)
+    scalar = operand(NUMBER, infer=lane_scalar(input))
     mask = operand(MASK)
     result = gives(VREG, infer=input)
     rules = require(same_dtype(input, result), fits_lanes(scalar, input), full_precision(input))
@@ -298,7 +308,7 @@ class VAxpy(RegisterOp):
     name = "pto.vaxpy"
     src0 = operand(VREG)
     src1 = operand(VREG)
-    alpha = operand(scalars("f16 f32"))
+    alpha = operand(scalars("f16 f32"), infer=src0.element)
     mask = operand(MASK)
     result = gives(VREG, infer=src0)
     rules = require(same_dtype(src0, src1, alpha, result), governs(mask, src0))

@@ -15,8 +15,8 @@ from ptodialect.ir.micro.kinds import MASK, MASK32, VREG
 from ptodialect.ir.micro.spelling import Silent
 from ptodialect.ir.micro.vocabulary import governs, input_, lane_bits, register_of, result
 from ptodialect.ir.properties import STRING, Strings
-from ptodialect.ir.rules.logic import require, when
-from ptodialect.ir.rules.terms import Among, Ref, Rule, Term, as_term
+from ptodialect.ir.rules.logic import described, require, when
+from ptodialect.ir.rules.terms import Among, Rule, Term, as_term
 from ptodialect.ir.rules.vocabulary import same_dtype, smaller
 from ptodialect.ir.syntax.pieces import Draft, Plan
 
@@ -37,8 +37,9 @@ def _names(option: Term, *words: str) -> Rule:
 
 
 def _shortened(attribute: Attribute) -> Attribute:
-    is_long = isinstance(attribute, StringAttr) and attribute.data in _SHORT_NAMES
-    return StringAttr(_SHORT_NAMES[attribute.data]) if is_long else attribute  # type: ignore[attr-defined]
+    if isinstance(attribute, StringAttr) and attribute.data in _SHORT_NAMES:
+        return StringAttr(_SHORT_NAMES[attribute.data])
+    return attribute
 
 
 class _ShortNames(Silent):
@@ -103,8 +104,14 @@ _CONVERSIONS = {
 }
 
 
-def _conversion_rules() -> Iterator[Rule]:
-    rnd, sat = Ref("rnd"), Ref("sat")
+_fourfold = described(
+    "one element type",
+    "four times as wide as the other",
+    (input_.bits == result.bits * 4) | (result.bits == input_.bits * 4) | input_.of("fp4") | result.of("fp4"),
+)
+
+
+def _conversion_rules(rnd: Term, sat: Term) -> Iterator[Rule]:
     yield input_.of(" ".join(_CONVERSIONS))
     for source, rows in _CONVERSIONS.items():
         options = (
@@ -136,18 +143,11 @@ class VCvt(RegisterOp):
     syntax = "%input, %mask{attrs}$short_names : !* -> !result"
     directives = {"short_names": _ShortNames()}
     rules = require(
-        *_conversion_rules(),
+        *_conversion_rules(rnd, sat),
         lane_bits(mask) == smaller(input.bits, 32),
         _names(sat, "SAT", "NOSAT"),
         when(input.bits == result.bits, part.absent, otherwise=part.present),
-        when(
-            (input.bits == result.bits * 4)
-            | (result.bits == input.bits * 4)
-            | input.of("fp4")
-            | result.of("fp4"),
-            _names(part, *_QUARTERS),
-            otherwise=_names(part, *_HALVES),
-        ),
+        when(_fourfold, _names(part, *_QUARTERS), otherwise=_names(part, *_HALVES)),
     )
 
 

@@ -18,10 +18,10 @@ from ptodialect.ir.micro.enums import (
     DrainUnitFlag,
 )
 from ptodialect.ir.micro.spelling import COMMA, Keywords, Means, Silent, loosely, next_word
-from ptodialect.ir.micro.vocabulary import destination, held_in, omitted, source, together, within
+from ptodialect.ir.micro.vocabulary import destination, held_in, immediate, omitted, source, together, within
 from ptodialect.ir.op import Core
 from ptodialect.ir.records import parse_key
-from ptodialect.ir.rules.logic import require, surely, when
+from ptodialect.ir.rules.logic import described, require, surely, when
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import combinations
 from ptodialect.ir.syntax.pieces import Draft, Plan
@@ -131,7 +131,7 @@ def _quantisation(mode: Term) -> Rule:
         when(_pre_quant.is_a(PTR), held_in("fb", _pre_quant)),
         ~mode.among(*_modes("req4")),
         when(
-            mode.among(*(case for case in DrainQuant if case.endswith("_vec"))),
+            described(mode, "a _vec mode", mode.among(*(m for m in DrainQuant if m.endswith("_vec")))),
             _column_parameters(_pre_quant),
             otherwise=when(mode != DrainQuant.NO_CONVERT, _scalar_parameter(_pre_quant)),
         ),
@@ -172,7 +172,7 @@ def _layout(mode: Term, unit_flag: Term) -> Rule:
         when(
             surely(mode == DrainLayout.NZ2DN),
             _loop0.present,
-            when(unit_flag != DrainUnitFlag.OFF, surely(_loop0.constant == 1)),
+            when(unit_flag != DrainUnitFlag.OFF, immediate(_loop0), _loop0.constant == 1),
             otherwise=_loop0.absent,
         ),
         when(

@@ -5,7 +5,7 @@ from ptodialect.ir.kinds import INDEX
 from ptodialect.ir.micro.arithmetic import FullPrecisionUnary
 from ptodialect.ir.micro.base import RegisterOp
 from ptodialect.ir.micro.kinds import MASK, NUMBER, VREG
-from ptodialect.ir.micro.vocabulary import fits_lanes, governs, mask, register_of
+from ptodialect.ir.micro.vocabulary import fits_lanes, governs, lane_scalar, mask, register_of
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.vocabulary import combinations, full_precision, same, same_dtype
@@ -72,7 +72,7 @@ class VCmpS(Comparison):
 
     name = "pto.vcmps"
     src = operand(VREG)
-    scalar = operand(NUMBER)
+    scalar = operand(NUMBER, infer=lane_scalar(src))
     mask = operand(MASK)
     rules = require(fits_lanes(scalar, src))
 

@@ -187,16 +187,20 @@ _CONVERTIBLE = _WORD | _FLOAT | packed("f16 bf16 f32") | _FP8_PAIR | _HIF8_PAIR 
 _USUAL = "rafcz"
 
 
+class Rounded(ScalarOp):
+    rounding = prop(Keywords(Rounding))
+
+
 def _converts(source: Kind, *rows: tuple[Kind, str]) -> Rule:
     """What a source converts to, each with the letters of its rounding modes."""
     targets = rows[0][0]
     for target, _ in rows[1:]:
         targets |= target
-    roundings = (when(dst.is_a(kind), Ref("rounding").among(*map(Rounding, modes))) for kind, modes in rows)
+    roundings = (when(dst.is_a(kind), Rounded.rounding.among(*map(Rounding, modes))) for kind, modes in rows)
     return when(src.is_a(source), dst.is_a(targets), *roundings)
 
 
-class Convert(ScalarOp):
+class Convert(Rounded):
     """Convert a scalar, or a pair, to another type. `signedness` is that of the integer side.
 
     `rounding` is to nearest even (`r`), to nearest away (`a`), down (`f`), up (`c`), towards zero (`z`), to
@@ -205,7 +209,6 @@ class Convert(ScalarOp):
 
     name = "pto.convert"
     src = operand(_CONVERTIBLE)
-    rounding = prop(Keywords(Rounding))
     saturation = prop(Keywords(Saturation))
     signedness = optional(prop(Keywords(Signedness)))
     dst = gives(_CONVERTIBLE)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from xdsl.dialects.builtin import IntegerAttr, MemRefType, NoneAttr
+from xdsl.dialects.builtin import IntegerAttr, IntegerType, MemRefType, NoneAttr
 from xdsl.ir import Attribute, Operation
 
 from ptodialect.ir.elements import bits_of, name_of
@@ -14,7 +14,7 @@ from ptodialect.ir.kinds import SIGNLESS
 from ptodialect.ir.micro.types import REGISTER_BITS, VRegType
 from ptodialect.ir.rules.logic import described, known, when
 from ptodialect.ir.rules.surroundings import enclosing, inside, placed
-from ptodialect.ir.rules.terms import AllOf, Derived, Ref, Rule, Term, Topic, facet
+from ptodialect.ir.rules.terms import AllOf, Derived, Ref, Rule, Term, Test, Topic, facet
 from ptodialect.ir.rules.vocabulary import each, same
 
 # The usual fields, for rules in a class that inherits them.
@@ -50,7 +50,7 @@ def in_global(buffer: Term) -> Rule:
 
 
 def on_chip(buffer: Term) -> Rule:
-    return ~in_global(buffer)
+    return described(memory(buffer), "on the chip", ~in_global(buffer))
 
 
 def in_cube_memory(buffer: Term) -> Rule:
@@ -68,7 +68,19 @@ def same_itemsize(*buffers: Term) -> Rule:
 def fits_lanes(scalar: Term, register: Term) -> Rule:
     """The scalar can stand in a lane. A signless integer stands for a signed or an unsigned one."""
     signless = scalar.is_a(SIGNLESS) & register.of("int") & (scalar.bits == register.bits)
-    return when(signless, otherwise=scalar.dtype == register.dtype)
+    return when(
+        described(scalar, "a signless integer as wide as the lanes", signless),
+        otherwise=scalar.dtype == register.dtype,
+    )
+
+
+def lane_scalar(register: Term) -> Term:
+    """The type of a constant that can stand in a lane."""
+
+    def signless(element: Attribute) -> Attribute:
+        return IntegerType(element.bitwidth) if isinstance(element, IntegerType) else element
+
+    return Derived("a scalar of {}", signless, register.element)
 
 
 def governs(mask: Term, register: Term) -> Rule:
@@ -89,7 +101,7 @@ def register_of(element: Term) -> Term:
 
 
 def immediate(operand: Term) -> Rule:
-    return described(operand, "a constant", known(operand.constant))
+    return Test("a constant", lambda value: value is not None, operand.constant, total=True, evident=True)
 
 
 def within(low: int, high: int, *operands: Term) -> Rule:
