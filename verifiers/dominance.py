@@ -23,8 +23,6 @@ class Dominance:
         if not isinstance(value, OpResult | BlockArgument):
             return error("dominance", user, f"{name_of(user)} uses {name}, whose op has been erased")
         home = value.op.parent if isinstance(value, OpResult) else value.block
-        definer = value.op if isinstance(value, OpResult) else value.block.parent_op()
-        notes = [note(definer, f"{name} is defined here")] if definer is not None else []
         holder: Operation | None = user
         barrier = None
         while holder is not None and (home is None or holder.parent_region() is not home.parent):
@@ -44,6 +42,8 @@ class Dominance:
             return None
         else:
             message = f"{name_of(user)} uses {name} before it is defined"
+        definer = value.op if isinstance(value, OpResult) else value.block.parent_op()
+        notes = [note(definer, f"{name} is defined here")] if definer is not None else []
         return error("dominance", user, message, *notes)
 
     def _is_reachable(self, block: Block) -> bool:

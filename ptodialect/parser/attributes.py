@@ -41,7 +41,12 @@ from ptodialect.parser import literals, types
 from ptodialect.parser.caches import MAX_KEY_LENGTH, Caches
 from ptodialect.parser.errors import shortened, suggestion
 from ptodialect.parser.lexer import BARE, INTEGER, STRING, Token
-from ptodialect.parser.limits import MAX_ALIAS_EXPANSION, MAX_ATTRIBUTE_DEPTH, MAX_SHAPE_LENGTH
+from ptodialect.parser.limits import (
+    MAX_ALIAS_EXPANSION,
+    MAX_ALIAS_FACTOR,
+    MAX_ATTRIBUTE_DEPTH,
+    MAX_SHAPE_LENGTH,
+)
 from ptodialect.parser.names import Names
 from ptodialect.parser.tokens import TokenParser
 
@@ -233,8 +238,8 @@ class AttributeParser(TokenParser):
         if not is_type and self.accept(":"):
             return self.verbatim(self.text[token.start : end], self.parse_type())
         kind: type[UnregisteredAttr] = ForeignType if is_type else ForeignAttr
-        # An empty body would not print, and `!dialect` alone is an alias.
-        return kind(name, is_type, False, body or " " * ("." not in name))
+        # xDSL prints no brackets around an empty body.
+        return kind(name + "<>" * (has_body and not body), is_type, False, body)
 
     def verbatim(self, text: str, type_: Attribute | None = None) -> VerbatimAttr:
         return VerbatimAttr(StringAttr(text), NoneAttr() if type_ is None else type_)
@@ -263,8 +268,8 @@ class AttributeParser(TokenParser):
             self.fail(token.start, message, *suggestion(token.text, known))
         self.context_uses += 1
         self.expansion += alias.length
-        if self.expansion > MAX_ALIAS_EXPANSION:
-            message = f"the aliases expand to more than {MAX_ALIAS_EXPANSION >> 20} MB"
+        if self.expansion > MAX_ALIAS_EXPANSION + MAX_ALIAS_FACTOR * len(self.text):
+            message = f"the aliases expand to more than {MAX_ALIAS_FACTOR} times the size of the file"
             self.fail(token.start, message, code="input-limit")
         self.descend(alias.depth - 1)
         self.depth -= alias.depth - 1

@@ -6,5 +6,7 @@ MAX_REGION_DEPTH = 100
 MAX_ATTRIBUTE_DEPTH = 50
 MAX_INTEGER_DIGITS = 1000
 MAX_SHAPE_LENGTH = 1000
-# The characters that all uses of aliases stand for, so that a small file cannot print as a huge one.
-MAX_ALIAS_EXPANSION = 256 << 20
+# All uses of aliases may stand for this many characters, and so many times the file more. Otherwise a
+# small file could print as a huge one.
+MAX_ALIAS_EXPANSION = 4 << 20
+MAX_ALIAS_FACTOR = 32
