@@ -1,0 +1,205 @@
+"""Lane-wise arithmetic on whole virtual vectors, with one op for each kind of number."""
+
+from ptodialect.ir.fields import gives, operand
+from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.vmi.vocabulary import FLOATS, IEEE_FLOATS, VECTOR
+from ptodialect.ir.micro.vocabulary import lhs, source
+from ptodialect.ir.rules.logic import require
+from ptodialect.ir.rules.vocabulary import same
+
+
+class Unary(RegisterOp):
+    source = operand(VECTOR)
+    result = gives(VECTOR, infer=source)
+    rules = require(same(source, result))
+
+
+class FloatUnary(Unary):
+    rules = require(source.of(IEEE_FLOATS))
+
+
+class Binary(RegisterOp):
+    lhs = operand(VECTOR)
+    rhs = operand(VECTOR)
+    result = gives(VECTOR, infer=lhs)
+    rules = require(same(lhs, rhs, result))
+
+
+class FloatBinary(Binary):
+    rules = require(lhs.of(FLOATS))
+
+
+class IntegerBinary(Binary):
+    rules = require(lhs.of("int"))
+
+
+class VmiAddF(FloatBinary):
+    """Add float lanes."""
+
+    name = "pto.vmi.addf"
+
+
+class VmiSubF(FloatBinary):
+    """Subtract the float lanes of `rhs` from those of `lhs`."""
+
+    name = "pto.vmi.subf"
+
+
+class VmiMulF(FloatBinary):
+    """Multiply float lanes."""
+
+    name = "pto.vmi.mulf"
+
+
+class VmiDivF(Binary):
+    """Divide the float lanes of `lhs` by those of `rhs`."""
+
+    name = "pto.vmi.divf"
+    rules = require(lhs.of(IEEE_FLOATS))
+
+
+class VmiMinF(FloatBinary):
+    """The smaller of each pair of float lanes."""
+
+    name = "pto.vmi.minf"
+
+
+class VmiMaxF(FloatBinary):
+    """The larger of each pair of float lanes."""
+
+    name = "pto.vmi.maxf"
+
+
+class VmiFma(FloatBinary):
+    """`lhs * rhs + acc` in each lane, rounded once."""
+
+    name = "pto.vmi.fma"
+    acc = operand(VECTOR)
+    rules = require(same(lhs, acc))
+
+
+class VmiNegF(FloatUnary):
+    """Negate float lanes."""
+
+    name = "pto.vmi.negf"
+
+
+class VmiAbsF(FloatUnary):
+    """The magnitude of each float lane."""
+
+    name = "pto.vmi.absf"
+
+
+class VmiSqrt(FloatUnary):
+    """The square root of each lane."""
+
+    name = "pto.vmi.sqrt"
+
+
+class VmiExp(FloatUnary):
+    """e to the power of each lane."""
+
+    name = "pto.vmi.exp"
+
+
+class VmiLn(FloatUnary):
+    """The natural logarithm of each lane."""
+
+    name = "pto.vmi.ln"
+
+
+class VmiRelu(Unary):
+    """Replace negative lanes with zero."""
+
+    name = "pto.vmi.relu"
+    rules = require(source.of(f"si32 {IEEE_FLOATS}"))
+
+
+class VmiAddI(IntegerBinary):
+    """Add integer lanes."""
+
+    name = "pto.vmi.addi"
+
+
+class VmiSubI(IntegerBinary):
+    """Subtract the integer lanes of `rhs` from those of `lhs`."""
+
+    name = "pto.vmi.subi"
+
+
+class VmiMulI(Binary):
+    """Multiply integer lanes, keeping the low half of each product."""
+
+    name = "pto.vmi.muli"
+    rules = require(lhs.of("int16 int32"))
+
+
+class VmiMinI(IntegerBinary):
+    """The smaller of each pair of integer lanes."""
+
+    name = "pto.vmi.mini"
+
+
+class VmiMaxI(IntegerBinary):
+    """The larger of each pair of integer lanes."""
+
+    name = "pto.vmi.maxi"
+
+
+class VmiNegI(Unary):
+    """Negate integer lanes."""
+
+    name = "pto.vmi.negi"
+    rules = require(source.of("int"))
+
+
+class VmiAbsI(Unary):
+    """The magnitude of each signed lane."""
+
+    name = "pto.vmi.absi"
+    rules = require(source.of("signed"))
+
+
+class VmiAndI(IntegerBinary):
+    """The bitwise and of each pair of lanes."""
+
+    name = "pto.vmi.andi"
+
+
+class VmiOrI(IntegerBinary):
+    """The bitwise or of each pair of lanes."""
+
+    name = "pto.vmi.ori"
+
+
+class VmiXorI(IntegerBinary):
+    """The bitwise exclusive or of each pair of lanes."""
+
+    name = "pto.vmi.xori"
+
+
+class VmiNot(Unary):
+    """Invert every bit."""
+
+    name = "pto.vmi.not"
+    rules = require(source.of("int"))
+
+
+class VmiShlI(IntegerBinary):
+    """Shift each lane of `lhs` left by the same lane of `rhs`."""
+
+    name = "pto.vmi.shli"
+
+
+class VmiShrSI(Binary):
+    """Shift each lane of `lhs` right by the same lane of `rhs`, copying the sign bit."""
+
+    name = "pto.vmi.shrsi"
+    rules = require(lhs.of("signed"))
+
+
+class VmiShrUI(Binary):
+    """Shift each lane of `lhs` right by the same lane of `rhs`, filling with zeros."""
+
+    name = "pto.vmi.shrui"
+    rules = require(lhs.of("unsigned signless"))

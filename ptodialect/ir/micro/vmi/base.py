@@ -1,0 +1,13 @@
+"""What several families of virtual vector ops have in common."""
+
+from ptodialect.ir.fields import optional, prop
+from ptodialect.ir.micro.base import VectorMicroOp
+from ptodialect.ir.properties import STRING
+from ptodialect.ir.rules.logic import require
+
+
+class Predicated(VectorMicroOp):
+    """An op whose `pmode` says whether the lanes that its mask leaves out are zeroed or kept."""
+
+    pmode = optional(prop(STRING))
+    rules = require(pmode.among("zero", "merge"))

@@ -1,0 +1,349 @@
+"""Lane-wise arithmetic that a mask may limit to some lanes, with one op for integers and floats alike."""
+
+from ptodialect.ir.fields import gives, operand, optional, prop
+from ptodialect.ir.kinds import FLOAT, I16
+from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.kinds import NUMBER
+from ptodialect.ir.micro.vmi.base import Predicated
+from ptodialect.ir.micro.vmi.vocabulary import (
+    ANY_FLOAT,
+    FLOATS,
+    IEEE_FLOATS,
+    NUMBERS,
+    PREDICATE,
+    VECTOR,
+    lanes,
+    same_lanes,
+    selects,
+)
+from ptodialect.ir.micro.vocabulary import lhs, mask, omitted, result, source
+from ptodialect.ir.properties import STRING
+from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.vocabulary import same, same_dtype, src
+
+
+class Masked(Predicated, RegisterOp):
+    rules = require(selects(mask, result))
+
+
+class Unary(Masked):
+    source = operand(VECTOR)
+    mask = optional(operand(PREDICATE))
+    result = gives(VECTOR, infer=source)
+    rules = require(same(source, result))
+
+
+class Binary(Masked):
+    lhs = operand(VECTOR)
+    rhs = operand(VECTOR)
+    mask = optional(operand(PREDICATE))
+    result = gives(VECTOR, infer=lhs)
+    rules = require(same(lhs, rhs, result))
+
+
+class VmiVAdd(Binary):
+    """Add lanes."""
+
+    name = "pto.vmi.vadd"
+    rules = require(lhs.of(NUMBERS))
+
+
+class VmiVSub(Binary):
+    """Subtract the lanes of `rhs` from those of `lhs`."""
+
+    name = "pto.vmi.vsub"
+    rules = require(lhs.of(NUMBERS))
+
+
+class VmiVMul(Binary):
+    """Multiply lanes."""
+
+    name = "pto.vmi.vmul"
+    rules = require(lhs.of(f"int16 int32 {FLOATS}"))
+
+
+class VmiVDiv(Binary):
+    """Divide the lanes of `lhs` by those of `rhs`."""
+
+    name = "pto.vmi.vdiv"
+    rules = require(lhs.of(IEEE_FLOATS))
+
+
+class VmiVMin(Binary):
+    """The smaller of each pair of lanes."""
+
+    name = "pto.vmi.vmin"
+    rules = require(lhs.of(NUMBERS))
+
+
+class VmiVMax(Binary):
+    """The larger of each pair of lanes."""
+
+    name = "pto.vmi.vmax"
+    rules = require(lhs.of(NUMBERS))
+
+
+class VmiVShl(Binary):
+    """Shift each lane of `lhs` left by the same lane of `rhs`."""
+
+    name = "pto.vmi.vshl"
+    rules = require(lhs.of("int"))
+
+
+class VmiVShr(Binary):
+    """Shift each lane of `lhs` right by the same lane of `rhs`. Signed lanes keep their sign."""
+
+    name = "pto.vmi.vshr"
+    rules = require(lhs.of("int"))
+
+
+class VmiVNeg(Unary):
+    """Negate lanes."""
+
+    name = "pto.vmi.vneg"
+    rules = require(source.of(f"int {IEEE_FLOATS}"))
+
+
+class VmiVAbs(Unary):
+    """The magnitude of each lane."""
+
+    name = "pto.vmi.vabs"
+    rules = require(source.of(f"signed {FLOATS}"))
+
+
+class VmiVSqrt(Unary):
+    """The square root of each lane."""
+
+    name = "pto.vmi.vsqrt"
+    rules = require(source.of(IEEE_FLOATS))
+
+
+class VmiVExp(Unary):
+    """e to the power of each lane."""
+
+    name = "pto.vmi.vexp"
+    rules = require(source.of(IEEE_FLOATS))
+
+
+class VmiVLn(Unary):
+    """The natural logarithm of each lane."""
+
+    name = "pto.vmi.vln"
+    rules = require(source.of(IEEE_FLOATS))
+
+
+class VmiVRelu(Unary):
+    """Replace negative lanes with zero."""
+
+    name = "pto.vmi.vrelu"
+    rules = require(source.of(f"si32 {IEEE_FLOATS}"))
+
+
+class Bitwise(Predicated, RegisterOp):
+    rules = require(
+        when(
+            result.is_a(PREDICATE),
+            omitted(mask, Predicated.pmode),
+            otherwise=(result.of("int"), selects(mask, result)),
+        )
+    )
+
+
+class BitwiseBinary(Bitwise):
+    lhs = operand(VECTOR | PREDICATE)
+    rhs = operand(VECTOR | PREDICATE)
+    mask = optional(operand(PREDICATE))
+    result = gives(VECTOR | PREDICATE, infer=lhs)
+    rules = require(same(lhs, rhs, result))
+
+
+class VmiVAnd(BitwiseBinary):
+    """The bitwise and of two integer vectors, or of two masks."""
+
+    name = "pto.vmi.vand"
+
+
+class VmiVOr(BitwiseBinary):
+    """The bitwise or of two integer vectors, or of two masks."""
+
+    name = "pto.vmi.vor"
+
+
+class VmiVXor(BitwiseBinary):
+    """The bitwise exclusive or of two integer vectors, or of two masks."""
+
+    name = "pto.vmi.vxor"
+
+
+class VmiVNot(Bitwise):
+    """Invert every bit of an integer vector, or every flag of a mask."""
+
+    name = "pto.vmi.vnot"
+    source = operand(VECTOR | PREDICATE)
+    mask = optional(operand(PREDICATE))
+    result = gives(VECTOR | PREDICATE, infer=source)
+    rules = require(same(source, result))
+
+
+class WithScalar(Masked):
+    src = operand(VECTOR)
+    scalar = operand(NUMBER, infer=src.element)
+    mask = operand(PREDICATE)
+    result = gives(VECTOR, infer=src)
+    rules = require(same(src, result), same_dtype(src, scalar))
+
+
+class VmiVAddS(WithScalar):
+    """Add a scalar to each lane."""
+
+    name = "pto.vmi.vadds"
+    rules = require(src.of(NUMBERS))
+
+
+class VmiVMulS(WithScalar):
+    """Multiply each lane by a scalar."""
+
+    name = "pto.vmi.vmuls"
+    rules = require(src.of(f"int16 int32 {IEEE_FLOATS}"))
+
+
+class VmiVMinS(WithScalar):
+    """The smaller of each lane and a scalar."""
+
+    name = "pto.vmi.vmins"
+    rules = require(src.of(NUMBERS))
+
+
+class VmiVMaxS(WithScalar):
+    """The larger of each lane and a scalar."""
+
+    name = "pto.vmi.vmaxs"
+    rules = require(src.of(NUMBERS))
+
+
+class ShiftByScalar(Masked):
+    src = operand(VECTOR)
+    scalar = operand(I16)
+    mask = operand(PREDICATE)
+    result = gives(VECTOR, infer=src)
+    rules = require(same(src, result), src.of("int"))
+
+
+class VmiVShlS(ShiftByScalar):
+    """Shift each lane left by a scalar."""
+
+    name = "pto.vmi.vshls"
+
+
+class VmiVShrS(ShiftByScalar):
+    """Shift each lane right by a scalar. Signed lanes keep their sign."""
+
+    name = "pto.vmi.vshrs"
+
+
+class VmiVMulA(Masked):
+    """`acc + lhs * rhs` in each lane."""
+
+    name = "pto.vmi.vmula"
+    acc = operand(VECTOR)
+    lhs = operand(VECTOR)
+    rhs = operand(VECTOR)
+    mask = optional(operand(PREDICATE))
+    result = gives(VECTOR, infer=acc)
+    rules = require(same(acc, lhs, rhs, result), ~acc.of("bf16x2"))
+
+
+class VmiVAxpy(Masked):
+    """`alpha * x + acc` in each lane, for a scalar `alpha`."""
+
+    name = "pto.vmi.vaxpy"
+    x = operand(VECTOR)
+    acc = operand(VECTOR)
+    alpha = operand(FLOAT, infer=x.element)
+    mask = operand(PREDICATE)
+    result = gives(VECTOR, infer=x)
+    syntax = ""
+    rules = require(same(x, acc, result), same_dtype(x, alpha))
+
+
+class VmiVLRelu(Masked):
+    """Multiply the negative lanes by a scalar slope."""
+
+    name = "pto.vmi.vlrelu"
+    x = operand(VECTOR)
+    slope = operand(FLOAT, infer=x.element)
+    mask = operand(PREDICATE)
+    result = gives(VECTOR, infer=x)
+    syntax = ""
+    rules = require(same(x, result), same_dtype(x, slope))
+
+
+class VmiVPRelu(Masked):
+    """Multiply each negative lane of `x` by the same lane of `alpha`."""
+
+    name = "pto.vmi.vprelu"
+    x = operand(VECTOR)
+    alpha = operand(VECTOR)
+    mask = operand(PREDICATE)
+    result = gives(VECTOR, infer=x)
+    rules = require(same(x, alpha, result), x.of(ANY_FLOAT), ~x.of("bf16x2"))
+
+
+class VmiVExpDif(Predicated, RegisterOp):
+    """`exp(x - max)` in each lane, as `f32`: the heart of a softmax."""
+
+    name = "pto.vmi.vexpdif"
+    x = operand(VECTOR)
+    max = operand(VECTOR)
+    mask = operand(PREDICATE)
+    result = gives(VECTOR)
+    rules = require(
+        x.of(IEEE_FLOATS),
+        same_dtype(x, max),
+        result.of("f32 tf32"),
+        same_lanes(x, max, result),
+        selects(mask, x),
+    )
+
+
+class VmiVMulL(RegisterOp):
+    """Multiply 32-bit lanes, giving the low and the high half of each 64-bit product."""
+
+    name = "pto.vmi.vmull"
+    a = operand(VECTOR)
+    b = operand(VECTOR)
+    mask = operand(PREDICATE)
+    pmode = optional(prop(STRING))
+    low = gives(VECTOR, infer=a)
+    high = gives(VECTOR, infer=a)
+    rules = require(
+        a.of("i32 ui32"),
+        same(a, b, low, high),
+        lanes(a).among(64, 128, 256),
+        selects(mask, a),
+        pmode == "zero",
+    )
+
+
+class Carrying(RegisterOp):
+    lhs = operand(VECTOR)
+    rhs = operand(VECTOR)
+    result = gives(VECTOR, infer=lhs)
+    carry = gives(PREDICATE, infer=mask)
+    rules = require(lhs.of("int32"), same(lhs, rhs, result), selects(mask, lhs), same(mask, carry))
+
+
+class VmiVAddC(Carrying):
+    """Add 32-bit lanes, and flag those that carry out."""
+
+    name = "pto.vmi.vaddc"
+    mask = operand(PREDICATE)
+
+
+class VmiVAddCS(Carrying):
+    """Add 32-bit lanes and the flags of `carry_in`, and flag the lanes that carry out."""
+
+    name = "pto.vmi.vaddcs"
+    carry_in = operand(PREDICATE)
+    mask = operand(PREDICATE)
+    rules = require(same(mask, carry_in))

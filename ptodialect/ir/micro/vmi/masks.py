@@ -1,0 +1,221 @@
+"""Ops that make, combine and use virtual masks."""
+
+from __future__ import annotations
+
+import re
+
+from ptodialect.ir.fields import gives, operand, optional, prop
+from ptodialect.ir.kinds import I32, I64, INDEX
+from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.kinds import NUMBER
+from ptodialect.ir.micro.vmi.base import Predicated
+from ptodialect.ir.micro.vmi.types import PRED
+from ptodialect.ir.micro.vmi.vocabulary import (
+    FLOATS,
+    NUMBERS,
+    PREDICATE,
+    VECTOR,
+    granularity,
+    laid_out,
+    lanes,
+    mask_for,
+    same_lanes,
+    selects,
+)
+from ptodialect.ir.micro.vocabulary import lhs, result
+from ptodialect.ir.properties import STRING
+from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Test
+from ptodialect.ir.rules.vocabulary import same, same_dtype
+
+_LEADING_LANES = re.compile(r"PAT_VL0*([1-9][0-9]{0,18})")
+_RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_ORDERED_RELATIONS = tuple(f"o{relation}" for relation in _RELATIONS)
+
+
+def _abstract_or_laid_out(mask: Term) -> Rule:
+    return when(granularity(mask) != PRED, laid_out(mask))
+
+
+def _leading_lanes(pattern: str) -> int | None:
+    match = _LEADING_LANES.fullmatch(pattern)
+    return int(match[1]) if match else None
+
+
+class VmiCreateMask(RegisterOp):
+    """A mask of the first `active_lanes` lanes."""
+
+    name = "pto.vmi.create_mask"
+    active_lanes = operand(INDEX)
+    result = gives(PREDICATE)
+
+
+class VmiCreateGroupMask(RegisterOp):
+    """A mask of the first `active_elems_per_group` lanes of every group."""
+
+    name = "pto.vmi.create_group_mask"
+    active_elems_per_group = operand(INDEX)
+    num_groups = prop(I64)
+    group_size = prop(I64)
+    result = gives(PREDICATE)
+    rules = require(num_groups >= 1, lanes(result) == num_groups * group_size)
+
+
+class Patterned(RegisterOp):
+    pattern = prop(STRING)
+    group = optional(prop(I64))
+    result = gives(PREDICATE)
+    syntax = "#pattern{attrs} : !result"
+    rules = require(_abstract_or_laid_out(result))
+
+
+class VmiPSet(Patterned):
+    """A mask of every lane."""
+
+    name = "pto.vmi.pset"
+    rules = require(Patterned.pattern == "PAT_ALL")
+
+
+class VmiPGe(Patterned):
+    """A mask of the first lanes: 16 of them for the pattern `PAT_VL16`."""
+
+    name = "pto.vmi.pge"
+    rules = require(
+        Test(
+            "PAT_VL and a positive number", lambda text: _leading_lanes(text) is not None, Patterned.pattern
+        ),
+        Derived("the number in {}", _leading_lanes, Patterned.pattern) <= lanes(result),
+    )
+
+
+class VmiPLt(RegisterOp):
+    """A mask of the first `scalar` lanes, and the count that is left for the next step of a loop."""
+
+    name = "pto.vmi.plt"
+    scalar = operand(I32)
+    mask = gives(PREDICATE)
+    scalar_out = gives(I32)
+    rules = require(_abstract_or_laid_out(mask))
+
+
+class MaskBinary(RegisterOp):
+    lhs = operand(PREDICATE)
+    rhs = operand(PREDICATE)
+    result = gives(PREDICATE, infer=lhs)
+    rules = require(same(lhs, rhs, result))
+
+
+class VmiMaskAnd(MaskBinary):
+    """The lanes that are in both masks."""
+
+    name = "pto.vmi.mask_and"
+
+
+class VmiMaskOr(MaskBinary):
+    """The lanes that are in either mask."""
+
+    name = "pto.vmi.mask_or"
+
+
+class VmiMaskXor(MaskBinary):
+    """The lanes that are in just one of the masks."""
+
+    name = "pto.vmi.mask_xor"
+
+
+class VmiMaskNot(RegisterOp):
+    """The lanes that are not in the mask."""
+
+    name = "pto.vmi.mask_not"
+    source = operand(PREDICATE)
+    result = gives(PREDICATE, infer=source)
+    rules = require(same(source, result))
+
+
+class Compare(RegisterOp):
+    predicate = prop(STRING)
+    lhs = operand(VECTOR)
+    rhs = operand(VECTOR)
+    result = gives(PREDICATE, infer=mask_for(lhs))
+    syntax = "#predicate, %*{attrs} : !* -> !result"
+    rules = require(same(lhs, rhs), selects(result, lhs))
+
+
+class VmiCmpF(Compare):
+    """The float lanes where `predicate`, such as `olt`, holds between `lhs` and `rhs`."""
+
+    name = "pto.vmi.cmpf"
+    rules = require(lhs.of(FLOATS))
+
+
+class VmiCmpI(Compare):
+    """The integer lanes where `predicate`, such as `slt`, holds between `lhs` and `rhs`."""
+
+    name = "pto.vmi.cmpi"
+    rules = require(lhs.of("int"))
+
+
+class SeededCompare(RegisterOp):
+    cmp = prop(STRING)
+    pmode = optional(prop(STRING))
+    result = gives(PREDICATE, infer=Ref("seed"))
+    # ptoas has `zeroing` here for what every other op calls `zero`.
+    rules = require(cmp.among(*_RELATIONS, *_ORDERED_RELATIONS), pmode.among("zeroing", "merge"))
+
+
+def _compares(vector: Term, seed: Term) -> Rule:
+    return require(
+        vector.of(NUMBERS),
+        when(vector.of("int"), SeededCompare.cmp.among(*_RELATIONS)),
+        selects(seed, vector),
+        same_lanes(seed, result),
+    )
+
+
+class VmiVCmp(SeededCompare):
+    """The lanes of `seed` where `cmp` holds between `lhs` and `rhs`."""
+
+    name = "pto.vmi.vcmp"
+    lhs = operand(VECTOR)
+    rhs = operand(VECTOR)
+    seed = operand(PREDICATE)
+    rules = require(same(lhs, rhs), _compares(lhs, seed))
+
+
+class VmiVCmpS(SeededCompare):
+    """The lanes of `seed` where `cmp` holds between `src` and a scalar."""
+
+    name = "pto.vmi.vcmps"
+    src = operand(VECTOR)
+    scalar = operand(NUMBER, infer=src.element)
+    seed = operand(PREDICATE)
+    rules = require(same_dtype(src, scalar), _compares(src, seed))
+
+
+class Selecting(RegisterOp):
+    mask = operand(PREDICATE)
+    true_value = operand(VECTOR)
+    false_value = operand(VECTOR)
+    result = gives(VECTOR, infer=true_value)
+    rules = require(same(true_value, false_value, result), selects(mask, result))
+
+
+class VmiSelect(Selecting):
+    """The lanes of `true_value` that are in the mask, and of `false_value` elsewhere."""
+
+    name = "pto.vmi.select"
+
+
+class VmiVSel(Predicated, Selecting):
+    """As `pto.vmi.select`, but with the `pmode` `zero`, lanes outside the mask are zero."""
+
+    name = "pto.vmi.vsel"
+
+
+class VmiActivePrefixIndex(RegisterOp):
+    """For each lane, how many lanes before it are in the mask."""
+
+    name = "pto.vmi.active_prefix_index"
+    mask = operand(PREDICATE)
+    result = gives(VECTOR)
+    rules = require(result.of("signless"), selects(mask, result))

@@ -1,0 +1,201 @@
+"""Ops that move lanes within and between virtual vectors, or change the registers that hold them."""
+
+from __future__ import annotations
+
+from ptodialect.ir.fields import gives, operand, prop, variadic
+from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.kinds import MASK, VREG
+from ptodialect.ir.micro.vmi.base import Predicated
+from ptodialect.ir.micro.vmi.types import CONTIGUOUS, DEINTERLEAVED, PRED, VmiLayoutAttr
+from ptodialect.ir.micro.vmi.vocabulary import (
+    PREDICATE,
+    VECTOR,
+    contiguous,
+    granularity,
+    laid_out,
+    laid_out_together,
+    lanes,
+    layout,
+    layout_kind,
+    same_lanes,
+    selects,
+    vector_of,
+)
+from ptodialect.ir.micro.vocabulary import result, source
+from ptodialect.ir.properties import I64_ARRAY
+from ptodialect.ir.rules.logic import described, every, known, require, when
+from ptodialect.ir.rules.terms import Derived, Rule, Term, Topic, facet
+from ptodialect.ir.rules.vocabulary import each, same, same_dtype
+
+_register = facet("{}'s type of register", Topic.LAYOUT, lambda type: type.register)
+_register_count = facet("{}'s register count", Topic.LAYOUT, lambda type: type.register_count)
+
+
+def _interleaves(whole: Term, channels: Term) -> Rule:
+    dealt_out = Derived(
+        "deinterleaved by {}",
+        lambda count: VmiLayoutAttr.of(DEINTERLEAVED, count) if count in (2, 4) else None,
+        channels.count,
+    )
+    return require(
+        channels.count >= 2,
+        every(
+            channels,
+            rule=lambda channel: (
+                same_dtype(whole, channel) & (lanes(whole) == lanes(channel) * channels.count)
+            ),
+        ),
+        every(channels, rule=lambda channel: laid_out_together(whole, channel) & contiguous(channel)),
+        when(layout_kind(whole) != CONTIGUOUS, layout(whole) == dealt_out),
+    )
+
+
+def _held_in_registers(whole: Term, parts: Term) -> Rule:
+    return require(
+        laid_out(whole),
+        described(
+            whole, "a vector, or a mask whose flags lie at most 32 bits apart", known(_register(whole))
+        ),
+        parts.count == _register_count(whole),
+        every(parts, rule=lambda part: part == _register(whole)),
+    )
+
+
+class VmiShuffle(RegisterOp):
+    """Lane i of the result is lane `indices[i]` of `source`, for a constant list of indices."""
+
+    name = "pto.vmi.shuffle"
+    source = operand(VECTOR)
+    indices = prop(I64_ARRAY)
+    result = gives(VECTOR, infer=vector_of(indices.count, source.element))
+    syntax = "%source[#indices]{attrs} : !source -> !result"
+    rules = require(
+        same_dtype(source, result),
+        indices.count == lanes(result),
+        every(indices, rule=lambda index: (index >= 0) & (index < lanes(source))),
+        laid_out_together(source, result),
+    )
+
+
+class VmiVSelR(RegisterOp):
+    """Lane i of the result is the lane of `source` that lane i of `index` names."""
+
+    name = "pto.vmi.vselr"
+    source = operand(VECTOR)
+    index = operand(VECTOR)
+    result = gives(VECTOR, infer=vector_of(lanes(index), source.element))
+    rules = require(
+        same_dtype(source, result),
+        index.of("int"),
+        same(source.bits, index.bits),
+        same_lanes(index, result),
+        laid_out_together(source, result),
+        when(laid_out(index), laid_out(source)),
+    )
+
+
+class VmiCompress(RegisterOp):
+    """Move the lanes in the mask to the front, in order."""
+
+    name = "pto.vmi.compress"
+    source = operand(VECTOR)
+    mask = operand(PREDICATE)
+    result = gives(VECTOR, infer=source)
+    rules = require(same(source, result), selects(mask, source))
+
+
+class Interleaving(Predicated, RegisterOp):
+    lhs = operand(VECTOR)
+    rhs = operand(VECTOR)
+    mask = operand(PREDICATE)
+    low = gives(VECTOR, infer=lhs)
+    high = gives(VECTOR, infer=lhs)
+    rules = require(
+        same_dtype(lhs, rhs, low, high),
+        same_lanes(lhs, rhs, low, high),
+        laid_out_together(lhs, rhs, low, high),
+        selects(mask, lhs),
+    )
+
+
+class VmiVIntlv(Interleaving):
+    """Take lanes from `lhs` and `rhs` in turn. `low` is the first half of them, and `high` the second."""
+
+    name = "pto.vmi.vintlv"
+
+
+class VmiVDintlv(Interleaving):
+    """The even lanes (`low`) and the odd lanes (`high`) of `lhs` followed by `rhs`."""
+
+    name = "pto.vmi.vdintlv"
+
+
+class VmiChannelSplit(RegisterOp):
+    """Deal the lanes of `source` out to several shorter vectors, in turn."""
+
+    name = "pto.vmi.channel_split"
+    source = operand(VECTOR)
+    channels = variadic(gives(VECTOR))
+    syntax = ""
+    rules = require(_interleaves(source, channels))
+
+
+class VmiChannelMerge(RegisterOp):
+    """Take lanes from several vectors in turn, into one long vector."""
+
+    name = "pto.vmi.channel_merge"
+    inputs = variadic(operand(VECTOR))
+    result = gives(VECTOR)
+    syntax = ""
+    rules = require(_interleaves(result, inputs))
+
+
+class VmiEnsureLayout(RegisterOp):
+    """The same lanes in the result's layout."""
+
+    name = "pto.vmi.ensure_layout"
+    source = operand(VECTOR)
+    result = gives(VECTOR)
+    rules = require(same_dtype(source, result), same_lanes(source, result), laid_out(source, result))
+
+
+class MaskChange(RegisterOp):
+    source = operand(PREDICATE)
+    result = gives(PREDICATE)
+    rules = require(same_lanes(source, result))
+
+
+class VmiEnsureMaskLayout(MaskChange):
+    """The same flags in the result's layout."""
+
+    name = "pto.vmi.ensure_mask_layout"
+    rules = require(laid_out(source, result), same(granularity(source), granularity(result)))
+
+
+class VmiEnsureMaskGranularity(MaskChange):
+    """The same flags, for lanes of the result's width."""
+
+    name = "pto.vmi.ensure_mask_granularity"
+    rules = require(
+        each(source, result, rule=lambda mask: granularity(mask) != PRED), laid_out_together(source, result)
+    )
+
+
+class VmiUnpack(RegisterOp):
+    """The registers that hold a virtual vector or mask."""
+
+    name = "pto.vmi.unpack"
+    source = operand(VECTOR | PREDICATE)
+    parts = variadic(gives(VREG | MASK))
+    syntax = ""
+    rules = require(_held_in_registers(source, parts))
+
+
+class VmiPack(RegisterOp):
+    """The virtual vector or mask that these registers hold."""
+
+    name = "pto.vmi.pack"
+    parts = variadic(operand(VREG | MASK))
+    result = gives(VECTOR | PREDICATE)
+    syntax = ""
+    rules = require(_held_in_registers(result, parts))
