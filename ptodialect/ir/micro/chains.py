@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue, Use
 
 from ptodialect.ir.micro.types import AlignType
 from ptodialect.ir.rules.logic import advise
-from ptodialect.ir.rules.surroundings import enclosing, placed
+from ptodialect.ir.rules.surroundings import ancestors, enclosing, placed
 from ptodialect.ir.rules.terms import Rule
 from ptodialect.ir.wording import either
 
@@ -24,6 +23,11 @@ def _states(values: Sequence[SSAValue]) -> list[SSAValue]:
 
 def _at(values: Sequence[SSAValue], index: int) -> SSAValue | None:
     return values[index] if 0 <= index < len(values) else None
+
+
+def _depth(value: SSAValue) -> int:
+    holder = value.owner.parent_op()
+    return 0 if holder is None else 1 + sum(1 for _ in ancestors(holder))
 
 
 def _yielded(result: OpResult) -> list[SSAValue | None]:
@@ -74,28 +78,33 @@ class Chain(NamedTuple):
             return _yielded(state)
         return [None]
 
-    def _origin(self, op: Operation) -> OpResult | None:
-        """The start of the op's chain, or an earlier step that all ways back pass, which checks the rest."""
-        waiting = deque(_states(op.operands))
+    def _origin(self, op: Operation) -> SSAValue | None:
+        """The start of the op's chain, or a state that all ways back pass and an earlier step answers for."""
+        waiting = _states(op.operands)
         seen: set[SSAValue] = set(waiting)
-        starts: list[OpResult] = []
+        answered: set[SSAValue] = set()
+        starts: list[SSAValue] = []
         while waiting:
-            state = waiting.popleft()
-            if isinstance(state, OpResult) and state.op.name == self.start:
+            # Innermost first, so that the branches of an scf.if meet before the search goes on past it.
+            waiting.remove(state := max(waiting, key=_depth))
+            definer = state.op.name if isinstance(state, OpResult) else None
+            if definer == self.start:
                 starts.append(state)
                 continue
-            if isinstance(state, OpResult) and state.op.name in self.steps and not waiting and not starts:
+            if not waiting and not starts and (definer in self.steps or state in answered):
                 return state
             for source in self._sources(state):
                 if source is None:
                     return None
+                if definer in self.steps:
+                    answered.add(source)
                 if source not in seen:
                     seen.add(source)
                     waiting.append(source)
         return starts[0] if len(starts) == 1 else None
 
     def _is_linear(self, op: Operation) -> bool | None:
-        state: SSAValue | None = self._origin(op)
+        state = self._origin(op)
         # Only the first user of a chain walks it, which keeps long chains cheap.
         if not isinstance(state, OpResult) or state.op.name != self.start:
             return None

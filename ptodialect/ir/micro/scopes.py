@@ -13,7 +13,7 @@ from ptodialect.ir.micro.kinds import BUFFER
 from ptodialect.ir.op import Effect
 from ptodialect.ir.rules.logic import advise, first_known, require
 from ptodialect.ir.rules.surroundings import Around
-from ptodialect.ir.rules.terms import Derived, Ref, Test
+from ptodialect.ir.rules.terms import Derived, Ref, Test, as_term
 from ptodialect.ir.rules.vocabulary import same, same_dtype
 from ptodialect.ir.types import PtrType
 
@@ -80,7 +80,7 @@ class StrictVecScope(Scope):
 
 
 _src = Ref("src")
-_pointer = Derived("a pointer into src", PtrType.of, _src.element, first_known(_src.space, Space.GM))
+_pointer = Derived("a pointer into src", PtrType.of, _src.element, first_known(_src.space, as_term(Space.GM)))
 
 
 class AddressOf(MicroOp):

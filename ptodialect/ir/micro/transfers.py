@@ -76,7 +76,6 @@ class _LoopTypes(Piece):
 
     def parse(self, parser: Parser, draft: Draft) -> None:
         types: dict[str, list[Attribute]] = {key: [] for key in self.typed}
-        types: dict[str, list[Attribute]] = {key: [] for key in self.typed}
         for _ in draft.operands[self.typed[0]]:
             parser.parse_punctuation(",")
             if not re.fullmatch(r"loop\d*", next_word(parser) or ""):
