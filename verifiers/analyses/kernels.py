@@ -15,13 +15,7 @@ from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SyncAll
 from ptodialect.ir.ops.launch import SpmdLaunch
 from ptodialect.ir.ops.pipe_base import PipeInitializer, PipeUse
 from ptodialect.ir.ops.reserved import ImportReservedBuffer
-from ptodialect.ir.ops.structure import (
-    BlockQuery,
-    GetBlockIdx,
-    GetBlockNum,
-    GetSubBlockIdx,
-    Section,
-)
+from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetBlockNum, GetSubBlockIdx, Section
 from ptodialect.ir.rules.surroundings import ancestors, kernel_kind_of
 from ptodialect.ir.target import Arch
 from ptodialect.verifiers.analyses.calls import Calls, holders, ops_of

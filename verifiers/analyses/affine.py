@@ -1,0 +1,185 @@
+"""Integers as a constant plus multiples of symbols, and whether such a sum can fall in an interval."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import count
+from math import gcd, inf
+from typing import NamedTuple
+
+from xdsl.ir import Operation, SSAValue
+
+_SEARCH_STEPS = 400
+_numbers = count()
+
+
+class Range(NamedTuple):
+    """Both ends are included. An end is an integer, or infinite where nothing is known."""
+
+    low: float = -inf
+    high: float = inf
+
+    def times(self, factor: float) -> Range:
+        low, high = (end and factor and end * factor for end in self)
+        return Range(low, high) if factor >= 0 else Range(high, low)
+
+    def hull(self, other: Range) -> Range:
+        return Range(min(self.low, other.low), max(self.high, other.high))
+
+
+class Role(Enum):
+    ITERATION = auto()
+    """How many iterations of `loops[-1]` are over."""
+    PROGRESS = auto()
+    """How far a loop with an unknown step has come. It grows with every iteration."""
+    BLOCK = auto()
+    SUB_BLOCK = auto()
+    OTHER = auto()
+
+
+class Symbol:
+    """An integer that is not known until the kernel runs. Equal computations share one symbol."""
+
+    __slots__ = ("depth", "exact", "loops", "number", "range", "recipe", "role", "value")
+
+    def __init__(
+        self,
+        value: SSAValue | None,
+        range: Range,
+        loops: tuple[Operation, ...] = (),
+        *,
+        role: Role = Role.OTHER,
+        exact: bool = False,
+    ) -> None:
+        self.value = value
+        self.range = range
+        self.loops = loops
+        """The loops, outermost first, from one iteration of which to the next it may change."""
+        self.role = role
+        self.exact = exact
+        """Whether it surely takes every value of its range, whatever the other symbols are."""
+        self.recipe: tuple[str, tuple[Affine, ...]] | None = None
+        """The operator and operands, for the result of arithmetic that is not affine."""
+        self.depth = 0
+        self.number = next(_numbers)
+
+    def __repr__(self) -> str:
+        return f"%{(self.value and self.value.name_hint) or self.number}"
+
+
+class Affine(NamedTuple):
+    """`constant + sum(coefficient * symbol)`. Equal forms are equal integers."""
+
+    constant: int
+    terms: tuple[tuple[Symbol, int], ...] = ()
+
+    @staticmethod
+    def of(symbol: Symbol) -> Affine:
+        return Affine(0, ((symbol, 1),))
+
+    @property
+    def known(self) -> int | None:
+        return None if self.terms else self.constant
+
+    @property
+    def range(self) -> Range:
+        low: float = self.constant
+        high = low
+        for symbol, coefficient in self.terms:
+            least, most = symbol.range if coefficient > 0 else reversed(symbol.range)
+            low += least * coefficient
+            high += most * coefficient
+        return Range(low, high)
+
+    @property
+    def exact(self) -> bool:
+        """Whether both ends of `range` are surely reached."""
+        return all(symbol.exact for symbol, _ in self.terms)
+
+    @property
+    def stride(self) -> int:
+        """Its values differ by multiples of this; 0 for a constant."""
+        return gcd(*(coefficient for _, coefficient in self.terms))
+
+    def plus(self, other: Affine | int, factor: int = 1) -> Affine:
+        """`self + factor * other`."""
+        if isinstance(other, int):
+            return Affine(self.constant + factor * other, self.terms)
+        constant = self.constant + factor * other.constant
+        if not other.terms:
+            return Affine(constant, self.terms)
+        sums = dict(self.terms)
+        for symbol, coefficient in other.terms:
+            sums[symbol] = sums.get(symbol, 0) + factor * coefficient
+        terms = [term for term in sums.items() if term[1]]
+        if len(terms) > 1:
+            terms.sort(key=lambda term: term[0].number)
+        return Affine(constant, tuple(terms))
+
+    def minus(self, other: Affine | int) -> Affine:
+        return self.plus(other, -1)
+
+    def times(self, factor: int) -> Affine:
+        return ZERO.plus(self, factor)
+
+    def step(self, role: Role) -> int:
+        """The coefficient of the block or sub-block index."""
+        return sum(coefficient for symbol, coefficient in self.terms if symbol.role is role)
+
+    def varies_in(self, loop: Operation) -> bool:
+        return any(loop in symbol.loops for symbol, _ in self.terms)
+
+    def symbols(self) -> set[Symbol]:
+        """Its symbols, and those that they are computed from."""
+        found: set[Symbol] = set()
+        forms = [self]
+        for form in forms:
+            for symbol, _ in form.terms:
+                if symbol not in found:
+                    found.add(symbol)
+                    forms += symbol.recipe[1] if symbol.recipe else ()
+        return found
+
+
+ZERO, ONE = Affine(0), Affine(1)
+
+
+def can_reach(terms: Iterable[tuple[int, Range]], target: Range) -> bool | None:
+    """Whether some `sum(coefficient * x)`, each x in its range, is in `target`. None if that is too hard."""
+    merged: dict[int, Range] = {}
+    for coefficient, span in terms:
+        if coefficient:
+            low, high = span if coefficient > 0 else span.times(-1)
+            before = merged.get(abs(coefficient), (0, 0))
+            merged[abs(coefficient)] = Range(before[0] + low, before[1] + high)
+    return _search(tuple(sorted(merged.items(), reverse=True)), target)
+
+
+@lru_cache(maxsize=4096)
+def _search(terms: tuple[tuple[int, Range], ...], target: Range) -> bool | None:
+    """Tries each useful multiple of the largest coefficient, then of the next."""
+    tails = [(0, Range(0, 0))]
+    for coefficient, span in reversed(terms):
+        divisor, (low, high) = tails[0]
+        reach = Range(low + coefficient * span.low, high + coefficient * span.high)
+        tails.insert(0, (gcd(divisor, coefficient), reach))
+    pending, steps, gave_up = [(0, target.low, target.high)], 0, False
+    while pending and (steps := steps + 1) < _SEARCH_STEPS:
+        index, low, high = pending.pop()
+        divisor, reach = tails[index]
+        low, high = max(low, reach.low), min(high, reach.high)
+        if low > high or (divisor and high - low < divisor and high // divisor * divisor < low):
+            continue
+        if index >= len(terms) - 1 or high - low == inf:
+            return True
+        (coefficient, span), rest = terms[index], tails[index + 1][1]
+        first = span.low if rest.high == inf else max(span.low, -((rest.high - low) // coefficient))
+        last = span.high if rest.low == -inf else min(span.high, (high - rest.low) // coefficient)
+        if last - first >= _SEARCH_STEPS:
+            gave_up = True
+        elif first <= last:
+            shifts = (x * coefficient for x in range(int(first), int(last) + 1))
+            pending += ((index + 1, low - shift, high - shift) for shift in shifts)
+    return None if pending or gave_up else False
