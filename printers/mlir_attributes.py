@@ -8,6 +8,7 @@ from typing import Any
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    AffineMapAttr,
     AnyFloat,
     ArrayAttr,
     CallSiteLoc,
@@ -31,6 +32,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute
 from xdsl.printer import Printer
 
+from ptodialect.ir.standard.affine import map_text
 from ptodialect.ir.standard.attributes import alias_of
 from ptodialect.ir.standard.floats import from_bits
 from ptodialect.printers.mlir_floats import float_text
@@ -85,6 +87,8 @@ class AttributePrinter(Printer):
             self.write(
                 f"memref<{shape}{', '.join(self._untyped(p) for p in parts if not isinstance(p, NoneAttr))}>"
             )
+        elif isinstance(attribute, AffineMapAttr):
+            self.write(map_text(attribute.data))
         elif isinstance(attribute, LocationAttr):
             self.write(f"loc({self._location_body(attribute)})")
             self.needs_aliases_first = True

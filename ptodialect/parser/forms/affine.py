@@ -10,6 +10,7 @@ from xdsl.parser import Parser as StockParser
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
+from ptodialect.ir.standard.affine import results_text
 from ptodialect.parser.forms import Form
 from ptodialect.parser.forms.template import Directive, Parts, Template, each
 from ptodialect.parser.lexer import BARE, PERCENT
@@ -17,6 +18,9 @@ from ptodialect.parser.lexer import BARE, PERCENT
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
     from ptodialect.printers.mlir import MLIRPrinter
+
+_WORDS = ("floordiv", "ceildiv", "mod")
+_VARIABLE = r"\b([ds])(\d+)"
 
 
 class _Applied(Directive):
@@ -84,7 +88,7 @@ class _Subscripts(_Applied):
             return False
         # A reader numbers the variables as they first appear.
         map_ = parts.properties["map"].data
-        used = dict.fromkeys(re.findall(_VARIABLE, _results(map_)))
+        used = dict.fromkeys(re.findall(_VARIABLE, results_text(map_)))
         wanted = [("d", str(i)) for i in range(map_.num_dims)] + [
             ("s", str(i)) for i in range(map_.num_symbols)
         ]
@@ -98,15 +102,8 @@ class _Subscripts(_Applied):
                 names[int(match[2])] if match[1] == "d" else f"symbol({names[map_.num_dims + int(match[2])]})"
             )
 
-        printer.write(f"[{re.sub(_VARIABLE, operand, _results(map_))}]")
+        printer.write(f"[{re.sub(_VARIABLE, operand, results_text(map_))}]")
 
-
-def _results(map_: Any) -> str:
-    return ", ".join(map(str, map_.results))
-
-
-_WORDS = ("floordiv", "ceildiv", "mod")
-_VARIABLE = r"\b([ds])(\d+)"
 
 FORMS: dict[str, Form] = {
     **each("apply min max", Template(" $map{}", "i*:index -> index", map=_Applied())),
