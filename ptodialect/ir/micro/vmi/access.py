@@ -287,12 +287,13 @@ _stride, _block_stride, _repeat_stride, _dist_mode, _group = map(
 
 def _distributes(vectors: Term) -> Rule:
     """The ways of addressing that `vload` and `vstore` share."""
+    count = vectors.count.called("the number of vectors")
     return require(
         together(_group, _stride),
         together(_block_stride, _repeat_stride),
         when(_block_stride.present, _dist_mode.absent),
-        when(_dist_mode == "dintlv", vectors.count == 2, every(vectors, rule=contiguous)),
-        unless(_dist_mode == "dintlv", vectors.count == 1),
+        when(_dist_mode == "dintlv", count == 2, every(vectors, rule=contiguous)),
+        unless(_dist_mode == "dintlv", count == 1),
         grouped(vectors[0], _group),
     )
 

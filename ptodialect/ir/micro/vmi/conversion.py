@@ -8,7 +8,7 @@ from ptodialect.ir.micro.vmi.base import Predicated
 from ptodialect.ir.micro.vmi.vocabulary import ANY_FLOAT, VECTOR, same_lanes, same_layout
 from ptodialect.ir.micro.vocabulary import omitted, result, source
 from ptodialect.ir.properties import STRING
-from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.logic import described, require, when
 from ptodialect.ir.rules.terms import Ref, Rule
 from ptodialect.ir.rules.vocabulary import combinations, same
 
@@ -17,17 +17,22 @@ _UNSIGNED = "unsigned signless"
 
 _rounding, _saturate = Ref("rounding"), Ref("saturate")
 _saturates = _saturate.present & _saturate.among("SAT", "NOSAT")
-_widens = source.bits < result.bits
-_narrows = source.bits > result.bits
+_widens = described("the conversion", "a widening", source.bits < result.bits)
+_narrows = described("the conversion", "a narrowing", source.bits > result.bits)
 
 
 def _converts(source_words: str, result_words: str) -> Rule:
     return source.of(source_words) & result.of(result_words)
 
 
+def _going(phrase: str, source_words: str, result_words: str) -> Rule:
+    return described("the conversion", f"from {phrase}", _converts(source_words, result_words))
+
+
 def _only_between(words: str, source_words: str, result_words: str) -> Rule:
     """Elements of these types take part in just one conversion."""
-    return when(source.of(words) | result.of(words), _converts(source_words, result_words))
+    packed = described("an element type", "packed", source.of(words) | result.of(words))
+    return when(packed, _converts(source_words, result_words))
 
 
 _narrower_float = require(
@@ -126,7 +131,7 @@ class VmiVCvt(Predicated, Rounding):
     name = "pto.vmi.vcvt"
     rules = require(
         when(
-            _converts(ANY_FLOAT, ANY_FLOAT),
+            _going("float to float", ANY_FLOAT, ANY_FLOAT),
             when(
                 _widens,
                 _only_between(_PACKED, "fp4", "bf16x2"),
@@ -134,16 +139,16 @@ class VmiVCvt(Predicated, Rounding):
                 otherwise=_narrower_float,
             ),
         ),
-        when(_converts(ANY_FLOAT, "signed"), _float_to_signed),
-        when(_converts(ANY_FLOAT, _UNSIGNED), _float_to_unsigned),
+        when(_going("float to signed", ANY_FLOAT, "signed"), _float_to_signed),
+        when(_going("float to unsigned", ANY_FLOAT, _UNSIGNED), _float_to_unsigned),
         when(
-            _converts("int", ANY_FLOAT),
+            _going("integer to float", "int", ANY_FLOAT),
             source.of("signed"),
             ~result.of("bf16x2"),
             omitted(_rounding, _saturate),
         ),
         when(
-            _converts("int", "int"),
+            _going("integer to integer", "int", "int"),
             source.bits != result.bits,
             _rounding.absent,
             when(_narrows, _saturates, otherwise=_saturate.absent),

@@ -33,7 +33,7 @@ _register_count = facet("{}'s register count", Topic.LAYOUT, lambda type: type.r
 
 def _interleaves(whole: Term, channels: Term) -> Rule:
     dealt_out = Derived(
-        "deinterleaved by {}",
+        "the layout for as many channels",
         lambda count: VmiLayoutAttr.of(DEINTERLEAVED, count) if count in (2, 4) else None,
         channels.count,
     )
@@ -56,7 +56,7 @@ def _held_in_registers(whole: Term, parts: Term) -> Rule:
         described(
             whole, "a vector, or a mask whose flags lie at most 32 bits apart", known(_register(whole))
         ),
-        parts.count == _register_count(whole),
+        parts.count.called("the number of parts") == _register_count(whole),
         every(parts, rule=lambda part: part == _register(whole)),
     )
 

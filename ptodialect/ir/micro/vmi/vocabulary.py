@@ -28,17 +28,10 @@ _UNASSIGNED = "unassigned"
 lanes = facet("{}'s lane count", Topic.SHAPE, lambda type: getattr(type, "lanes", None))
 granularity = facet("{}'s granularity", Topic.OPERANDS, lambda type: getattr(type, "granularity", None))
 layout = facet("{}'s layout", Topic.LAYOUT, lambda type: getattr(type, "layout", None) or _UNASSIGNED)
-
-
-def _of_layout(noun: str, field: str) -> Any:
-    """A facet that is unknown while there is no layout, so that rules about it pass."""
-    return facet(
-        f"{{}}'s {noun}", Topic.LAYOUT, lambda type: getattr(getattr(type, "layout", None), field, None)
-    )
-
-
-layout_kind = _of_layout("kind of layout", "kind")
-layout_factor = _of_layout("layout factor", "factor")
+# Unknown while there is no layout, so that rules about it pass.
+layout_kind = facet(
+    "{}'s kind of layout", Topic.LAYOUT, lambda type: getattr(getattr(type, "layout", None), "kind", None)
+)
 
 
 def same_lanes(*vectors: Term) -> Rule:
