@@ -15,8 +15,11 @@ from ptodialect.executor import declarations, registry
 from ptodialect.executor.kernel import Kernel, Options
 from ptodialect.executor.lowering.module import Lowering, is_built_in
 from ptodialect.executor.lowering.source import annotated
-from ptodialect.executor.lowering.survey import Survey, Symbols, declared_kind
+from ptodialect.executor.lowering.survey import Survey
+from ptodialect.verifiers.analyses.calls import Calls
+from ptodialect.verifiers.analyses.kernels import as_pair, is_host, kernels
 from ptodialect.verifiers.api import verify
+from ptodialect.verifiers.program import Program
 
 Entry = str | Sequence[str] | None
 Ops = Iterable[Callable[..., Any]]
@@ -65,18 +68,18 @@ def compile_kernel(module: ModuleOp, entry: Entry = None, *, sanitize: bool = Fa
         ops: functions marked with `@semantics`, which add ops or replace the executor's own.
     """
     _check(module)
-    symbols = Symbols(module)
-    functions = _entry(module, symbols, entry)
-    return Kernel(Survey(symbols, functions, _table(ops)), functions, sanitize=sanitize)
+    program = Program(module)
+    functions = _entry(program, entry)
+    return Kernel(Survey(program, functions, _table(ops)), functions, sanitize=sanitize)
 
 
 def to_numpy(module: ModuleOp, *, ops: Ops = ()) -> str:
     """The Python source that the module's functions are lowered to."""
     _check(module)
-    symbols = Symbols(module)
-    if not symbols.functions:
+    program = Program(module)
+    if not program.functions:
         return ""
-    survey = Survey(symbols, symbols.functions, _table(ops))
+    survey = Survey(program, program.functions, _table(ops))
     return annotated(Lowering(survey, sanitize=False).source.lines())
 
 
@@ -102,16 +105,26 @@ def _table(ops: Ops) -> registry.Table:
     return table | {name: found + table.get(name, []) for name, found in own.items()}
 
 
-def _entry(module: ModuleOp, symbols: Symbols, entry: Entry) -> list[FuncOp]:
-    defined = symbols.defined
-    known = ", ".join(f"@{name}" for name in list(reversed(defined))[:20]) or "none"
+def _only_entry(program: Program) -> Sequence[FuncOp] | None:
+    """The one thing to run that nothing else in the module runs, if there is just one."""
+    roots = [function for function in program.functions if not program.analysis(Calls).calls_of[function]]
+    if hosts := [root for root in roots if is_host(program, root)]:
+        return hosts if len(hosts) == 1 else None
+    if len(roots) == 1:
+        return roots
+    if len(roots) == 2 and (pair := as_pair(program, *roots)):
+        return pair
+    found = kernels(program)
+    return found[0].functions if len(found) == 1 else None
+
+
+def _entry(program: Program, entry: Entry) -> Sequence[FuncOp]:
+    module, defined = program.module, {f.sym_name.data: f for f in reversed(program.functions)}
+    known = ", ".join(f"@{function.sym_name.data}" for function in program.functions[:20]) or "none"
     choices = hint(f"the module's functions are: {known}")
     if entry is None:
-        called = {f for top in defined.values() for op in top.walk() for f in symbols.callees(op)}
-        roots = [function for function in reversed(defined.values()) if function not in called]
-        roots = [root for root in roots if str(root.sym_visibility) != '"private"'] or roots
-        if len(roots) == 1 or sorted(declared_kind(r) or "" for r in roots) == ["cube", "vector"]:
-            return roots
+        if found := _only_entry(program):
+            return found
         raise Error([error("unknown-entry", module, "say which function to run", choices)])
     names = [entry] if isinstance(entry, str) else list(entry)
     if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):

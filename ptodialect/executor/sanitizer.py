@@ -31,7 +31,7 @@ def rehearse(call: Callable[[], Any], *written: Tile) -> Any:
     """Run an op on the twins. If poison makes it fail, as a wild index does, poison its outputs."""
     try:
         return call()
-    except (Fault, IndexError):
+    except (Fault, IndexError, ValueError):
         for tile in written:
             tile.poison()
         return None

@@ -86,6 +86,9 @@ def test_a_mixed_block_is_a_cube_core_and_two_vector_cores():
     pair = module(
         function("out:*i32", *cube, name="aic", kind="cube"),
         function("out:*i32", *vector, name="aiv", kind="vector"),
+        function(
+            "out:*i32", *(f"func.call @{f}(%out) : ({PTR}) -> ()" for f in ("aic", "aiv")), name="caller"
+        ),
         function("out:*i32", f"pto.spmd_launch [@aic, @aiv](%out) {{core_num = 2}} : ({PTR}) -> ()"),
     )
     for program, entry, blocks in (
@@ -93,6 +96,8 @@ def test_a_mixed_block_is_a_cube_core_and_two_vector_cores():
         (pair, ("aic", "aiv"), 2),
         (pair, ("aiv", "aic"), 2),
         (pair, "k", 1),
+        (pair, None, 1),
+        (pair, "caller", 2),
     ):
         pto.run(program, entry, [out := ints(3)], blocks=blocks)
         assert out.tolist() == [2, 2, 2]

@@ -105,8 +105,8 @@ def test_interleaved_subviews_do_not_overlap():
 
     def body(col):
         views = [
-            f"{tile.name} = pto.subview {parent.name}[%c0, %c{at}] sizes [4, 8] : {parent.type} -> {tile.type}"
-            for tile, at in ((left, 0), (right, col))
+            f"{t.name} = pto.subview {parent.name}[%c0, %c{at}] sizes [4, 8] : {parent.type} -> {t.type}"
+            for t, at in ((left, 0), (right, col))
         ]
         return parent, *views, parent.load("%a"), flag("MTE2", "MTE3"), left.load("%a"), right.store("%out")
 

@@ -206,6 +206,42 @@ def test_loops_nest_deeper_than_pythons():
     assert pto.run(kernel("", body, "func.return %r0 : i32", returns="i32"), "k", []) == 16
 
 
+def test_regions_nest_as_deep_as_the_parser_allows():
+    nested = kernel("go:i1", "scf.if %go {\n" * 98, "pto.trap", "}\n" * 98)
+    pto.run(nested, "k", [False])
+    assert "pto.trap" in line_of(failure(nested, "k", [True])[0])
+
+
+def test_branches_that_only_go_forward():
+    body = "cf.br ^last(%i3 : i32)\n^last(%x: i32):\nfunc.return %x : i32"
+    inner = f"%r = scf.execute_region -> i32 {{\n{body.replace('func.return', 'scf.yield')}\n}}"
+    for text in (body, inner + "\nfunc.return %r : i32"):
+        assert pto.run(kernel("", text, returns="i32"), "k", []) == 3
+
+
+def test_arithmetic_on_a_loop_index_wraps_where_it_can_overflow():
+    body = """
+    %r = scf.for %n = %c0 to %c3 step %c1 iter_args(%last = %i0) -> i32 {
+      %small = arith.index_cast %n : index to i32
+      %half = arith.divsi %small, %i2 : i32
+      %big = arith.muli %small, %i1073741824 : i32
+      %low = arith.minsi %big, %half : i32
+      scf.yield %low : i32
+    }
+    func.return %r : i32"""
+    assert pto.run(kernel("", body, returns="i32"), "k", []) == I32_MIN
+
+
+def test_an_expression_is_not_reused_from_a_branch():
+    body = """
+    scf.if %go {
+      %x = arith.addi %n, %i1 : i32
+    }
+    %y = arith.addi %n, %i1 : i32
+    func.return %y : i32"""
+    assert pto.run(kernel("go:i1 n:i32", body, returns="i32"), "k", [False, 4]) == 5
+
+
 def test_the_step_limit_can_be_raised():
     loop = kernel("n:index", "scf.for %x = %c0 to %n step %c1 {\n}")
     (found,) = failure(loop, "k", [2**62])

@@ -15,6 +15,8 @@ from ptodialect.executor.lowering import tiles
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.source import tuple_of
 from ptodialect.executor.machine.clocks import ALL
+from ptodialect.executor.machine.memory import Pointer, View
+from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Semantics
 
 _FILLED_IN = ("core", "chip", "arch", "manual", "on_pipe")
@@ -24,21 +26,27 @@ class _Parameter(NamedTuple):
     name: str
     part: str
     keyword: bool
+    only_tiles: bool
+    only_global: bool
 
 
 @lru_cache(maxsize=1024)
 def _parameters(function: Callable[..., Any]) -> list[_Parameter]:
-    return [
-        _Parameter(name, _part(found.annotation) or "tile", found.kind is Parameter.KEYWORD_ONLY)
-        for name, found in signature(function, eval_str=True).parameters.items()
-    ]
+    parameters = []
+    for name, found in signature(function, eval_str=True).parameters.items():
+        choices = _choices(found.annotation)
+        part = next((choice for choice in choices if isinstance(choice, str)), "tile")
+        tile, view = part != "tile" or Tile in choices, Pointer in choices or View in choices
+        keyword = found.kind is Parameter.KEYWORD_ONLY
+        parameters.append(_Parameter(name, part, keyword, tile and not view, view and not tile))
+    return parameters
 
 
-def _part(annotation: Any) -> str | None:
-    """The word in `Valid` and its kin, also within `Valid | None` and `tuple[Valid, ...]`."""
+def _choices(annotation: Any) -> list[Any]:
+    """The classes that an annotation names, with the word in `Valid` and its kin for those."""
     if get_origin(annotation) is Annotated:
-        return str(annotation.__metadata__[0])
-    return next(filter(None, map(_part, get_args(annotation))), None)
+        return [annotation.__metadata__[0]]
+    return [choice for inner in get_args(annotation) for choice in _choices(inner)] or [annotation]
 
 
 def unknown_parameters(found: Semantics, op: type[Operation]) -> list[str]:
@@ -83,14 +91,19 @@ class _Call:
         # The operands that the function takes, and the part of each that it asks for.
         self.taken: list[tuple[SSAValue, str]] = []
         self.fields: dict[str, Any] = {}
-        for name, part, _ in self.parameters:
+        for name, part, _, only_tiles, only_global in self.parameters:
             if name in found.given or name not in _FILLED_IN:
                 field = found.given[name](op) if name in found.given else getattr(op, name)
                 self.fields[name] = field
-                self.taken += [(value, part) for value in _operands(field)]
+                for value in _operands(field):
+                    if only_tiles and declarations.is_global(value.type):
+                        raise Refusal(f"`{name}` is modelled only as a tile buffer")
+                    if only_global and declarations.is_tile(value.type):
+                        raise Refusal(f"`{name}` is modelled only in global memory")
+                    self.taken.append((value, part))
 
     def is_constant(self) -> bool:
-        return all(name != "core" for name, _, _ in self.parameters) and all(
+        return all(parameter.name != "core" for parameter in self.parameters) and all(
             self.function.is_constant(self.function[value]) for value, _ in self.taken
         )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -11,12 +12,14 @@ from xdsl.ir.post_order import PostOrderIterator
 from ptodialect.executor.faults import Fault, Refusal
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.ranges import Range
-from ptodialect.executor.lowering.source import tuple_of
+from ptodialect.executor.lowering.source import Code, Line, tuple_of
+from ptodialect.executor.lowering.survey import block_parameters
 from ptodialect.executor.machine.cores import MOST_BLOCKS, Poll, Role, launch
+from ptodialect.verifiers.analyses.kernels import declared_lane
 
 # Python allows 20 nested loops in one function, and 100 levels of indentation.
-_MOST_LOOPS = 18
-_MOST_LEVELS = 90
+_MOST_LOOPS = 16
+_MOST_LEVELS = 40
 _LEAVING = ("scf.yield", "scf.condition", "pto.yield")
 
 # Writes what passes a region's results out, given the terminator.
@@ -28,19 +31,29 @@ def handles(name: str) -> bool:
 
 
 def lower(function: Function, op: Operation) -> None:
-    if function.code.depth > _MOST_LEVELS:
-        raise Refusal("regions nest too deeply here")
     if op.name not in _HANDLERS:
         raise Refusal("it has no meaning in this place")
-    if not op.regions or function.loops < _MOST_LOOPS:
+    if op.regions and (function.loops >= _MOST_LOOPS or function.code.depth >= _MOST_LEVELS):
+        _outline(function, op)
+    else:
         _HANDLERS[op.name](function, op)
-        return
-    name, loops, function.loops = function.fresh("nested"), function.loops, 0
-    with function.code.under(f"def {name}()"):
-        _HANDLERS[op.name](function, op)
-        function.code.add(f"return {', '.join(function.all(op.results))}".rstrip())
-    function.loops = loops
-    function.define(op, "yield from " * function.lowering.survey.blocks(op) + f"{name}()")
+
+
+def _outline(function: Function, op: Operation) -> None:
+    """Lower an op that is nested too deeply for Python as a function of its own."""
+    used = {value: None for inner in op.walk() for value in inner.operands if value in function}
+    texts = [*function.all(used), *(function.twins[value] for value in used if value in function.twins)]
+    parameters = ["core", *dict.fromkeys(text for text in texts if not function.is_constant(text))]
+    call = f"{function.fresh('nested')}({', '.join(parameters)})"
+    outer, function.code, function.loops = (function.code, function.loops), Code(1), 0
+    try:
+        with function.code.under(f"def {call}"):
+            _HANDLERS[op.name](function, op)
+            function.code.add(f"return {', '.join(function.all(op.results))}".rstrip())
+        function.outlined += [*function.code.lines, Line("")]
+    finally:
+        function.code, function.loops = outer
+    function.define(op, "yield from " * function.lowering.survey.blocks(op) + call)
 
 
 def lower_region(function: Function, region: Region, leave: Leave) -> None:
@@ -114,7 +127,7 @@ def _while(function: Function, op: Operation) -> None:
             code.add("break")
 
     with code.under("while True", op):
-        code.add(f"core.spend({_cost(op)})", op)
+        code.add(f"core.go_round({_cost(op)})", op)
         _loop_body(function, before, test)
         _loop_body(function, after, _into(function, carried))
         code.add(f"yield {turn}", op)
@@ -165,10 +178,11 @@ def _graph(function: Function, region: Region, leave: Leave) -> None:
         names = [label, *function.all(target.args)]
         function.assign(names, [str(numbers[target]), *function.all(values)], op)
         if op.parent is not None and numbers[target] <= numbers[op.parent]:
-            code.add(f"core.spend({sum(map(_cost, op.parent.ops))})", op)
+            code.add(f"core.go_round({sum(map(_cost, op.parent.ops))})", op)
             code.add("yield None", op)
 
     code.add(f"{label} = 0")
+    code.add("yield None")
     function.loops += 1
     with code.under("while True"):
         for number, block in enumerate(blocks):
@@ -215,14 +229,18 @@ def _return(function: Function, op: Operation) -> None:
     function.code.add(f"return {', '.join(function.all(op.operands))}".rstrip(), op)
 
 
-def _call(function: Function, op: Operation) -> None:
+def _call(function: Function, op: Any) -> None:
     lowering = function.lowering
-    (callee,) = lowering.survey.callees(op)
-    if not callee.body.blocks:
-        raise Refusal(f"@{callee.sym_name.data} has no body")
-    function.code.add(f"core.spend({len(lowering.survey.functions[callee])})", op)
+    if not (callees := lowering.survey.callees(op)):
+        raise Refusal(f"{op.callee} has no body")
+    (callee,) = callees
     call = f"chip.bind({lowering.names[callee]})({', '.join(['core', *function.all(op.operands)])})"
-    function.define(op, "yield from " * lowering.survey.blocks(op) + call)
+    with ExitStack() as guard:
+        # In a mixed kernel, a core skips the functions of the other kind as it does its sections.
+        if (lane := declared_lane(callee)) and not op.results and not declared_lane(function.op):
+            guard.enter_context(function.code.under(f"if core.is_{lane}", op))
+        function.code.add(f"core.spend({len(lowering.survey.functions[callee])})", op)
+        function.define(op, "yield from " * lowering.survey.blocks(op) + call)
 
 
 def _launch(function: Function, op: Any) -> None:
@@ -230,9 +248,13 @@ def _launch(function: Function, op: Any) -> None:
     blocks = op.core_num
     if blocks > MOST_BLOCKS:
         raise Refusal(f"a launch has at most {MOST_BLOCKS} blocks")
-    kernels = lowering.survey.callees(op)
-    if bodiless := [kernel for kernel in kernels if not kernel.body.blocks]:
-        raise Refusal(f"@{bodiless[0].sym_name.data} has no body")
+    if not (kernels := lowering.survey.callees(op)):
+        raise Refusal("the module has no body for its kernel")
+    given = list(op.operand_types)
+    for kernel in kernels:
+        needed = [value.type for value in kernel.args[: len(kernel.args) - len(block_parameters(kernel))]]
+        if given[: len(needed)] != needed or len(given) > max(len(k.args) for k in kernels):
+            raise Refusal(f"its arguments are not those that @{kernel.sym_name.data} takes")
     roles = [
         f"{source.refer(Role)}({kind!r}, {lane}, {lowering.names[kernel]}, "
         f"{kernel in lowering.survey.blocking}, {source.literal(sources)})"

@@ -31,6 +31,7 @@ class Function:
         self.manual = op in lowering.survey.manual
         self.setup = Code(1)
         self.code = Code(2)
+        self.outlined: list[Line] = []
         self.loops = 0
         self.polling = False
         self.ranges: dict[str, Range] = {}
@@ -49,6 +50,9 @@ class Function:
     def __getitem__(self, value: SSAValue) -> str:
         """The name or the literal that stands for a value."""
         return self._values[value]
+
+    def __contains__(self, value: SSAValue) -> bool:
+        return value in self._values
 
     def __setitem__(self, value: SSAValue, text: str) -> None:
         self._values[value] = text
@@ -120,6 +124,7 @@ class Function:
             Line(f"def {name}(chip):"),
             *self.setup.lines,
             *[Line("")] * bool(self.setup.lines),
+            *self.outlined,
             Line(f"    def body({', '.join(['core', *parameters])}):"),
             *self.code.lines,
             Line(""),

@@ -34,8 +34,7 @@ class Lowering:
         self.storage_numbers = count(1)
         self._refused: dict[str, Diagnostic] = {}
         for op in survey.functions:
-            if op.body.blocks:
-                self._lower_function(op)
+            self._lower_function(op)
         if self._refused:
             raise Error(self._refused.values())
 
@@ -43,8 +42,6 @@ class Lowering:
         function = Function(self, op)
         parameters = function.declare(op.body.blocks[0].args)
         control.lower_region(function, op.body, lambda terminator: None)
-        if op in self.survey.blocking and not any("yield " in line.text for line in function.code.lines):
-            function.code.add("yield None  # Never reached: callers expect a generator.")
         self.source.functions.append(function.lines(self.names[op], parameters))
 
     def lower_op(self, function: Function, op: Operation) -> None:

@@ -131,13 +131,20 @@ class Core:
         self.steps += steps
         machine = self.machine
         if self.steps > machine.max_steps:
-            raise Fault(
-                "step-limit",
-                f"this takes a core past the limit of {machine.max_steps} steps",
-                hint("if the kernel is meant to run this long, raise `max_steps` (--max-steps)"),
-            )
+            raise _past_limit(machine.max_steps)
         if machine.progress is not None:
             machine.report_progress()
+
+    def go_round(self, steps: int) -> None:
+        """Pay for a turn of a loop that has no bounds.
+
+        Until one of them ends, the cores share one allowance for these, so that many cores that
+        loop for ever are stopped as soon as one would be.
+        """
+        self.machine.open_steps += steps
+        if self.machine.open_steps > self.machine.max_steps:
+            raise _past_limit(self.machine.max_steps)
+        self.spend(steps)
 
     def loop(self, lower: int, upper: int, step: int, cost: int) -> range:
         """The indices of a loop whose body has `cost` ops, paid for in advance."""
@@ -167,6 +174,11 @@ class Core:
         """For the sanitizer: this pipe has waited for a signal."""
         if clock is not None and self.timeline is not None:
             self.timeline.acquire(clock, pipe)
+
+
+def _past_limit(limit: int) -> Fault:
+    way_out = hint("if the kernel is meant to run this long, raise `max_steps` (--max-steps)")
+    return Fault("step-limit", f"this goes past the limit of {limit} steps", way_out)
 
 
 class Poll:

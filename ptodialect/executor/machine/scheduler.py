@@ -51,6 +51,7 @@ class Machine:
         self.cores, seed, self.max_steps, self.output, self.progress = settings
         self.races = races
         self.busy_turns = 0
+        self.open_steps = 0
         # State that ops share across ranks and launches, under keys of their choice.
         self.shared: dict[object, Any] = {}
         self.random = None
@@ -142,10 +143,11 @@ class Machine:
                 self._retire(core, stop.value)
             else:
                 self._enqueue(task)
-        except (Fault, ValueError, IndexError, ArithmeticError, RecursionError) as failure:
+        except (Fault, TypeError, ValueError, IndexError, ArithmeticError, RecursionError) as failure:
             raise self._located(failure, core) from None
 
     def _retire(self, core: Core, result: Any) -> None:
+        self.open_steps = 0
         for action in core.at_exit:
             action()
         launch, block = core.launch, core.block
@@ -172,7 +174,7 @@ class Machine:
         if isinstance(failure, RecursionError):
             failure, ops = Fault("step-limit", "calls nest too deeply"), ops[-1:]
         elif not isinstance(failure, Fault):
-            # NumPy refused the operands: run-time shapes that no verifier could see.
+            # NumPy refused the operands: shapes or types that no verifier could see.
             failure = Fault("invalid-operands", f"its operands do not fit together: {failure}")
         notes = [*failure.notes]
         notes += [Note("called from here", position_of(op)) for op in reversed(ops[:-1])][:8]

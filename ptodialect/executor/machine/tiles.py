@@ -19,8 +19,13 @@ from ptodialect.executor.elements import Array, DType, bits
 from ptodialect.executor.faults import by, invalid, out_of_bounds
 from ptodialect.executor.machine.layout import Layout
 
-# A NaN in every float type, and far from zero as an integer.
-_POISON = 0x7FFFFFFF
+# Mostly words that are NaN in every float type, which survive a product with zero. The rest are large
+# in every type, and survive a conversion to integers. With a period of three, a column holds both.
+_POISON = np.array([0x7FFFFFFF, 0x7FFFFFFF, 0x4B4B4B4B] * 2, np.uint32)
+
+
+def _poison(words: int) -> Array:
+    return np.tile(_POISON, words // _POISON.size + 1)[:words]
 
 
 def _aligned(size: int) -> Array:
@@ -51,14 +56,15 @@ class Space:
         if twinned:
             self.twin = Space(name, number, size, sheeted, twinned=False)
             self.twin.original = self
-            self.twin.words.fill(_POISON)
+            self.twin.words[...] = _poison(self.words.size)
 
     def reset(self) -> None:
         """Forget what an earlier block left."""
         for sheet in self.live:
             sheet.live = False
         self.live.clear()
-        self.words[: (self.used + 3) // 4] = _POISON if self.original else 0
+        words = (self.used + 3) // 4
+        self.words[:words] = _poison(words) if self.original else 0
         if self.twin is not None:
             self.twin.reset()
 
@@ -296,8 +302,8 @@ class Tile:
     def poison(self) -> None:
         """Tell the sanitizer that the tile's contents are no longer defined."""
         if self.twin is not None:
-            size = self.dtype.itemsize
-            bits(self.twin.whole)[...] = _POISON % 256**size
+            whole = bits(self.twin.whole)
+            whole[...] = _poison(2 * whole.size).view(whole.dtype)[: whole.size].reshape(whole.shape)
 
 
 class Chip:

@@ -6,7 +6,6 @@ import numpy as np
 
 from ptodialect.executor.declarations import element_dtype, is_tile, tile_type
 from ptodialect.executor.elements import Array, DType
-from ptodialect.executor.faults import Refusal
 from ptodialect.executor.machine.cores import Core
 from ptodialect.executor.machine.fixpipe import column_words, fixpipe
 from ptodialect.executor.machine.memory import View
@@ -49,7 +48,7 @@ def tload(src: View, dst: Tile) -> None:
     dst.load(values if src.dtype is dst.layout.dtype else values.view(dst.dtype))
 
 
-def _is_plain(op: Any) -> bool:
+def plain(op: Any) -> bool:
     """Whether bits move unchanged, within one core."""
     src, dst = op.src, op.dst
     crossing = is_tile(dst.type) and (_space(src) is Space.VEC) != (_space(dst) is Space.VEC)
@@ -60,13 +59,6 @@ def _is_plain(op: Any) -> bool:
         and op.relu_pre_mode is ReluPreMode.NO_RELU
         and element_dtype(src.type) == element_dtype(dst.type)
     )
-
-
-def plain(op: Any) -> bool:
-    try:
-        return _is_plain(op)
-    except Refusal:
-        return False
 
 
 def _adds(op: Any) -> bool:

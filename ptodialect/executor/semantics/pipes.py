@@ -3,11 +3,9 @@
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
 
 from ptodialect.executor import declarations
 from ptodialect.executor.faults import invalid
-from ptodialect.executor.lowering.survey import functions_in
 from ptodialect.executor.machine.cores import Blocking, Core
 from ptodialect.executor.machine.fixpipe import column_words
 from ptodialect.executor.machine.layout import Layout
@@ -18,21 +16,15 @@ from ptodialect.executor.registry import semantics
 from ptodialect.executor.semantics.views import valid_or
 from ptodialect.ir.attributes import AccPushEpilogueAttr
 from ptodialect.ir.enums import FixpipeQuant
+from ptodialect.ir.ops.reserved import ImportReservedBuffer
 from ptodialect.ir.target import Arch
 
 _TO_CUBE, _BOTH_WAYS = 2, 3
 
 
 def _reserved_base(op: Any) -> int:
-    if op.name == "pto.reserve_buffer":
-        return UNPLACED if op.base is None else int(op.base)
-    module = op.get_toplevel_object()
-    for function in functions_in(module) if isinstance(module, ModuleOp) else ():
-        if function.sym_name.data == op.peer_func:
-            for other in function.walk():
-                if other.name == "pto.reserve_buffer" and other.properties["name"] == op.properties["name"]:
-                    return _reserved_base(other)
-    return UNPLACED
+    base = getattr(op.reservation if isinstance(op, ImportReservedBuffer) else op, "base", None)
+    return UNPLACED if base is None else int(base)
 
 
 @semantics("pto.reserve_buffer", "pto.import_reserved_buffer", role="view", given={"base": _reserved_base})
