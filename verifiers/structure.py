@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr, UnregisteredOp
 from xdsl.ir import Block, Operation
+from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait, SymbolTable
 
 from ptodialect.diagnostics import Diagnostic, error, hint, note
@@ -26,6 +27,7 @@ class Roles(NamedTuple):
     is_isolated: bool
     holds_symbols: bool
     needs_terminators: bool
+    refuses_properties: bool
     # The traits of a PTO op that have their own checks.
     other_traits: tuple[OpTrait, ...]
 
@@ -44,10 +46,28 @@ def roles_of(kind: type[Operation]) -> Roles:
         is_isolated=has(IsolatedFromAbove),
         holds_symbols=has(SymbolTable),
         needs_terminators=not is_unknown and not has(NoTerminator),
+        refuses_properties=_refuses_properties(kind),
         other_traits=tuple(t for t in kind.structure if not isinstance(t, covered))
         if issubclass(kind, Op)
         else (),
     )
+
+
+def _refuses_properties(kind: type[Operation]) -> bool:
+    """MLIR drops a property that an op does not declare, unless the op declares none at all."""
+    if issubclass(kind, Op):
+        return not kind.declaration().properties and not kind.declaration().segmented
+    # xDSL declares fewer properties than MLIR for these two, and for many ops of the other dialects.
+    is_known = kind.name.startswith(("arith.", "scf.", "func.", "cf.")) and not kind.name.endswith(
+        ("extf", "truncf")
+    )
+    return is_known and issubclass(kind, IRDLOperation) and not kind.get_irdl_definition().properties
+
+
+def property_error(op: Operation) -> Diagnostic:
+    code = "op-attribute" if isinstance(op, Op) else "standard-op"
+    message = f"{op.name}: it has no properties, but it is given '{min(op.properties)}'"
+    return error(code, op, message, hint("an attribute of your own goes in {...}, not in <{...}>"))
 
 
 def is_graph(block: Block) -> bool:

@@ -14,7 +14,13 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch, arch_of
 from ptodialect.verifiers.dominance import Dominance
 from ptodialect.verifiers.standard import Symbols, Wrong, check_for
-from ptodialect.verifiers.structure import block_errors, placement_errors, roles_of, symbol_errors
+from ptodialect.verifiers.structure import (
+    block_errors,
+    placement_errors,
+    property_error,
+    roles_of,
+    symbol_errors,
+)
 from ptodialect.verifiers.walk_cache import remembered_problem
 
 
@@ -55,6 +61,8 @@ class _Walk:
             roles = roles_of(type(op))
             if roles.ends_block or successors_of(op):
                 found += placement_errors(op)
+            if op.properties and roles.refuses_properties:
+                found.append(property_error(op))
             if roles.is_pto:
                 self._pto_op(op, arch)  # type: ignore[arg-type]
             elif (check := check_for(type(op))) is not None:

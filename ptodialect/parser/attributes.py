@@ -307,11 +307,14 @@ class AttributeParser(TokenParser):
         return attribute
 
     def _element(self) -> Attribute:
-        """An attribute where a `:` after a string can only bring that string's type."""
+        """An attribute where a `:` after it can only bring its type."""
         token = self.token
         attribute = self.parse_attribute()
         if token.text[0] == '"' and self.accept(":"):
             return self.verbatim(token.text, self.parse_type())
+        if token.text[0] == "#" and token.text not in self.aliases and self.accept(":"):
+            # A known dialect's attribute has no use for a type, and MLIR drops it.
+            self.parse_type()
         return attribute
 
     def parse_optional_str_literal(self) -> str | None:

@@ -62,6 +62,7 @@ def test_attributes_print_as_written(attribute):
         ("1", "1 : i64"),
         ("255 : i8", "-1 : i8"),
         ("1 : i1", "true"),
+        ("#pto.layout<nd> : i32", "#pto.layout<nd>"),
         ("0.5", "5.000000e-01 : f64"),
         ("1.0e39 : f32", "0x7F800000 : f32"),
         ("{b, a = 1}", "{a = 1 : i64, b}"),

@@ -126,7 +126,10 @@ func.func private @inner() // symbol
 %z = llvm.sext %a : i32 to i8 // standard-op
 %w = llvm.getelementptr %p[0, 1] : (!llvm.ptr) -> !llvm.ptr, i32 // standard-op
 
-%x = "pto.get_block_idx"(%a) : (i32) -> i64 // op-operands"""
+%x = "pto.get_block_idx"(%a) : (i32) -> i64 // op-operands
+%y = "pto.get_block_idx"() <{mine}> : () -> i64 // op-attribute
+%z = "arith.andi"(%a, %a) <{mine}> : (i32, i32) -> i32 // standard-op
+%w = "arith.addi"(%a, %a) <{mine}> : (i32, i32) -> i32"""
 
 MODULES = """\
 func.func private @f()
