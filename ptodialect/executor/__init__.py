@@ -2,6 +2,5 @@
 
 from ptodialect.executor.faults import Fault
 from ptodialect.executor.machine.memory import window_base
-from ptodialect.executor.registry import Like, Valid, Whole, semantics
 
-__all__ = ["Fault", "Like", "Valid", "Whole", "semantics", "window_base"]
+__all__ = ["Fault", "window_base"]
