@@ -89,6 +89,8 @@ class Op(IRDLOperation):
     apart: ClassVar[Sequence[Apart]] = ()
     in_place: ClassVar[tuple[Ref, Ref] | None] = None
     """An output and an input that must be the same bytes, because the device reads only the output."""
+    library_scratch: ClassVar[Rule | None] = None
+    """When the op overwrites the device's `library_scratch` bytes, for want of a scratch operand."""
     extension: ClassVar[Rule | bool] = False
     """Whether, or when, this is an op of ours that ptoas does not read."""
     micro: ClassVar[bool] = False

@@ -115,6 +115,7 @@ class RowBroadcast(VectorOp):
     dst = writes()
     rules = require(same_dtype(src0, src1, dst), row_major(dst), full_precision(tmp))
     apart = (_REPEATED_SRC1,)
+    library_scratch = is_a3 & tmp.absent & (col_major(src0) | col_major(src1))
 
 
 class TRowExpandAdd(RowBroadcast):

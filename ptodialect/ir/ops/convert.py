@@ -125,3 +125,4 @@ class TCvt(VectorOp):
         ),
     )
     apart = (Apart(dst, (src,), same_start_is_safe=dst.bits <= src.bits),)
+    library_scratch = is_a3 & tmp.absent & _wraps
