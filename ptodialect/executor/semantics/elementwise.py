@@ -1,10 +1,8 @@
 """Ops that compute each element of the destination from the same element of each source."""
 
-from typing import Any
-
 import numpy as np
 
-from ptodialect.executor.elements import as_element
+from ptodialect.executor.arithmetic import divide, power
 from ptodialect.executor.registry import Like, Valid, semantics
 
 
@@ -13,9 +11,104 @@ def tadd(src0: Like, src1: Like, dst: Valid) -> None:
     np.add(src0, src1, out=dst)
 
 
+@semantics("pto.tsub")
+def tsub(src0: Like, src1: Like, dst: Valid) -> None:
+    np.subtract(src0, src1, out=dst)
+
+
 @semantics("pto.tmul")
 def tmul(src0: Like, src1: Like, dst: Valid) -> None:
     np.multiply(src0, src1, out=dst)
+
+
+@semantics("pto.tdiv")
+def tdiv(src0: Like, src1: Like, dst: Valid) -> None:
+    divide(src0, src1, out=dst)
+
+
+@semantics("pto.tmax")
+def tmax(src0: Like, src1: Like, dst: Valid) -> None:
+    np.maximum(src0, src1, out=dst)
+
+
+@semantics("pto.tmin")
+def tmin(src0: Like, src1: Like, dst: Valid) -> None:
+    np.minimum(src0, src1, out=dst)
+
+
+@semantics("pto.tfmod")
+def tfmod(src0: Like, src1: Like, dst: Valid) -> None:
+    np.fmod(src0, src1, out=dst)
+
+
+@semantics("pto.trem")
+def trem(src0: Like, src1: Like, dst: Valid) -> None:
+    np.remainder(src0, src1, out=dst)
+
+
+@semantics("pto.tand")
+def tand(src0: Like, src1: Like, dst: Valid) -> None:
+    np.bitwise_and(src0, src1, out=dst)
+
+
+@semantics("pto.tor")
+def tor(src0: Like, src1: Like, dst: Valid) -> None:
+    np.bitwise_or(src0, src1, out=dst)
+
+
+@semantics("pto.txor")
+def txor(src0: Like, src1: Like, dst: Valid) -> None:
+    np.bitwise_xor(src0, src1, out=dst)
+
+
+@semantics("pto.tshl")
+def tshl(src0: Like, src1: Like, dst: Valid) -> None:
+    np.left_shift(src0, src1, out=dst)
+
+
+@semantics("pto.tshr")
+def tshr(src0: Like, src1: Like, dst: Valid) -> None:
+    np.right_shift(src0, src1, out=dst)
+
+
+@semantics("pto.taddrelu")
+def taddrelu(src0: Like, src1: Like, dst: Valid) -> None:
+    np.maximum(src0 + src1, 0, out=dst)
+
+
+@semantics("pto.tprelu")
+def tprelu(src0: Like, src1: Like, dst: Valid) -> None:
+    dst[...] = np.where(src0 > 0, src0, src0 * src1)
+
+
+@semantics("pto.tpow")
+def tpow(base: Like, exp: Like, dst: Valid) -> None:
+    power(base, exp, out=dst)
+
+
+@semantics("pto.taddc")
+def taddc(src0: Like, src1: Like, src2: Like, dst: Valid) -> None:
+    dst[...] = src0 + src1 + src2
+
+
+@semantics("pto.tsubc")
+def tsubc(src0: Like, src1: Like, src2: Like, dst: Valid) -> None:
+    dst[...] = src0 - src1 + src2
+
+
+@semantics("pto.tneg")
+def tneg(src: Like, dst: Valid) -> None:
+    np.negative(src, out=dst)
+
+
+@semantics("pto.tnot")
+def tnot(src: Like, dst: Valid) -> None:
+    np.invert(src, out=dst)
+
+
+@semantics("pto.tabs")
+def tabs(src: Like, dst: Valid) -> None:
+    np.abs(src, out=dst)
 
 
 @semantics("pto.texp")
@@ -23,6 +116,26 @@ def texp(src: Like, dst: Valid) -> None:
     np.exp(src, out=dst)
 
 
-@semantics("pto.tadds")
-def tadds(src: Like, scalar: Any, dst: Valid) -> None:
-    np.add(src, as_element(scalar, dst.dtype), out=dst)
+@semantics("pto.tlog")
+def tlog(src: Like, dst: Valid) -> None:
+    np.log(src, out=dst)
+
+
+@semantics("pto.tsqrt")
+def tsqrt(src: Like, dst: Valid) -> None:
+    np.sqrt(src, out=dst)
+
+
+@semantics("pto.trecip")
+def trecip(src: Like, dst: Valid) -> None:
+    np.reciprocal(src, out=dst)
+
+
+@semantics("pto.trsqrt")
+def trsqrt(src: Like, dst: Valid) -> None:
+    np.reciprocal(np.sqrt(src, dtype=np.float32), out=dst)
+
+
+@semantics("pto.trelu")
+def trelu(src: Like, dst: Valid) -> None:
+    np.maximum(src, 0, out=dst)

@@ -1,0 +1,94 @@
+"""Reductions of each row, or of each column, over the source's valid region."""
+
+import numpy as np
+
+from ptodialect.executor.elements import Array, DType
+from ptodialect.executor.machine.tiles import Tile
+from ptodialect.executor.registry import Valid, semantics
+
+
+def _wide(src: Array) -> DType | None:
+    """Halves are summed in f32 and rounded once."""
+    return None if src.dtype.kind in "iu" else np.dtype(np.float32)
+
+
+def _put_column(dst: Tile, values: Array) -> None:
+    if dst.rows and dst.cols:
+        dst.corner(len(values), 1)[:, 0] = values
+
+
+def _put_row(dst: Tile, values: Array) -> None:
+    if dst.rows and dst.cols:
+        dst.corner(1, len(values))[0] = values
+
+
+@semantics("pto.trowsum")
+def trowsum(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_column(dst, np.add.reduce(src, 1, _wide(src)))
+
+
+@semantics("pto.trowprod")
+def trowprod(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_column(dst, np.multiply.reduce(src, 1, _wide(src)))
+
+
+@semantics("pto.trowmax")
+def trowmax(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_column(dst, np.maximum.reduce(src, 1))
+
+
+@semantics("pto.trowmin")
+def trowmin(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_column(dst, np.minimum.reduce(src, 1))
+
+
+@semantics("pto.trowargmax")
+def trowargmax(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_column(dst, src.argmax(1))
+
+
+@semantics("pto.trowargmin")
+def trowargmin(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_column(dst, src.argmin(1))
+
+
+@semantics("pto.tcolsum")
+def tcolsum(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_row(dst, np.add.reduce(src, 0, _wide(src)))
+
+
+@semantics("pto.tcolprod")
+def tcolprod(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_row(dst, np.multiply.reduce(src, 0, _wide(src)))
+
+
+@semantics("pto.tcolmax")
+def tcolmax(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_row(dst, np.maximum.reduce(src, 0))
+
+
+@semantics("pto.tcolmin")
+def tcolmin(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_row(dst, np.minimum.reduce(src, 0))
+
+
+@semantics("pto.tcolargmax")
+def tcolargmax(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_row(dst, src.argmax(0))
+
+
+@semantics("pto.tcolargmin")
+def tcolargmin(src: Valid, dst: Tile) -> None:
+    if src.size:
+        _put_row(dst, src.argmin(0))
