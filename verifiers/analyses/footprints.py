@@ -21,16 +21,18 @@ from ptodialect.ir.ops.views import DeclareGlobal, MakeTensorView, PartitionView
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import PtrType
 from ptodialect.verifiers.analyses.affine import ZERO, Affine, Range, Role, Symbol
+from ptodialect.verifiers.analyses.calls import ops_of
 from ptodialect.verifiers.analyses.overlap import Footprint, Overlap, Window, meet, strided
 from ptodialect.verifiers.analyses.values import Needs, Values, handle_of, resolve, values_of, yielded
 from ptodialect.verifiers.program import Program
 
-__all__ = ["Footprint", "Footprints", "Overlap", "Places", "Use", "footprints_of", "tile_footprint"]
+__all__ = ["Footprint", "Footprints", "Overlap", "Places", "Use", "footprints_of", "viewed_by"]
 
 Places = tuple[Footprint, ...]
 """A value is one of these: several where it comes from a branch, a select or a loop."""
 
 _MOST_PLACES = 16
+_SLOT_ALIGNMENT = 512
 _LONGEST_WALK = 256
 _LONGEST_PERIOD = 16
 
@@ -95,7 +97,7 @@ def _sources(value: SSAValue) -> Sequence[SSAValue | None]:
     """The values that control flow passes on as this one."""
     if isinstance(value, BlockArgument):
         op, index = value.block.parent_op(), value.index
-        if op is not None and op.name == "scf.for":
+        if op is not None and op.name == "scf.for" and index:
             return op.operands[2 + index], yielded(op, 0, index - 1)
         if op is not None and op.name == "scf.while":
             before = value.block.parent is op.regions[0]
@@ -113,12 +115,18 @@ def _sources(value: SSAValue) -> Sequence[SSAValue | None]:
     return ()
 
 
-def _viewed(value: SSAValue) -> SSAValue | None:
+def viewed_by(value: SSAValue) -> SSAValue | None:
+    """The tile, view or pointer whose memory this value is another way into."""
     op = value.owner
     if isinstance(op, Op) and any(result.view_of is not None for result in op.declaration().results):
         source = op.operands[0]
         return source if hasattr(source.type, "FIELDS") or space_of(source.type) else None
     return None
+
+
+@lru_cache(maxsize=1024)
+def _may_touch(cls: Any) -> bool:
+    return any(field.access for field in cls.declaration().operands)
 
 
 def _touch_plans(program: Program) -> dict[tuple[Any, ...], list[tuple[Operand[Any], int, Access]]]:
@@ -190,8 +198,9 @@ class Footprints:
         """`op.touches()` with their bytes: whole tiles and views, or one element for an access at an offset."""
         if (uses := self._uses.get(op)) is not None:
             return uses
-        if not isinstance(op, Op):
+        if Op not in type(op).__mro__ or not _may_touch(type(op)):
             return []
+        assert isinstance(op, Op)
         operands = tuple(op.operands)
         key = (
             type(op),
@@ -207,6 +216,12 @@ class Footprints:
             uses = [self._element(uses[0], op.offset)]  # type: ignore[attr-defined]
         self._uses[op] = uses
         return uses
+
+    @cached_property
+    def accesses(self) -> list[tuple[Op, list[Use]]]:
+        """The ops that touch memory and can run, in order."""
+        ops = ops_of(self.program, self.function, Op)
+        return [(op, uses) for op in ops if (uses := self.uses(op)) and self.values.can_run(op)]
 
     def overlap(
         self, a: Places, b: Places, *, across: Operation | None = None, distance: int | None = None
@@ -277,8 +292,6 @@ class Footprints:
 
     def _plan(self, op: Op) -> list[tuple[Operand[Any], int, Access]]:
         declaration = op.declaration()
-        if not any(field.access for field in declaration.operands):
-            return []
         values = declaration.values(op)
         accesses = {touch.field.key: touch.access for touch in op.touches(self._arch)}
         fields = [field for field in declaration.operands for _ in values[field.key]]
@@ -320,7 +333,7 @@ class Footprints:
             else:
                 place = tile_footprint(tile, value, ZERO)
             return (place if tile is type else place._replace(run=place.run * op.slots),)
-        if isinstance(op, Operation) and (source := _viewed(value)) is not None:
+        if isinstance(op, Operation) and (source := viewed_by(value)) is not None:
             places = self.of(source, op)
             if isinstance(source.type, MultiTileBufType) and isinstance(source.owner, AllocMultiTile):
                 if source.owner.planned_addresses:
@@ -337,7 +350,7 @@ class Footprints:
         ):
             return _lost(value)
         # Which slot of its ring a pop gets is the pipe's secret.
-        start = self.values.unknown(value, Range(0, inf)) if popped else ZERO
+        start = self.values.unknown(value, Range(0, inf)).times(_SLOT_ALIGNMENT) if popped else ZERO
         if isinstance(type, TileBufType):
             return (tile_footprint(type, value, start),)
         if isinstance(type, MultiTileBufType):
@@ -433,7 +446,7 @@ class Footprints:
                 return
             steps: list[tuple[SSAValue | None, bool]] = []
             if inside := loop.is_ancestor(value.owner):
-                source = _viewed(value)
+                source = viewed_by(value)
                 steps = [(source, True)] if source else [(each, moved) for each in _sources(value)]
             walk += (step for step in steps if step not in seen)
             seen.update(steps)

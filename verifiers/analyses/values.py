@@ -115,6 +115,9 @@ class Values:
         self._valid: dict[SSAValue, Extents] = {}
         self._resolving = False
         if caller:
+            for argument, operand in zip(function.args, arguments, strict=False):
+                if isinstance(call := operand.owner, Operation) and operand not in caller._reshapings:
+                    self._valid[argument] = caller.valid_shape(operand, call)
             self._forms.update(zip(function.args, map(caller.affine, arguments), strict=False))
 
     def affine(self, value: SSAValue) -> Affine:
@@ -224,7 +227,7 @@ class Values:
                 assert isinstance(source, Operation)
                 return self.affine(source.operands[1]), self.affine(source.operands[2])
             if not isinstance(source, Operation):
-                return self._given(type, ())
+                return self._valid.get(tile) or self._given(type, ())
             if (extents := self._valid.get(tile)) is not None:
                 return extents
             if isinstance(source, Allocation):

@@ -1,0 +1,43 @@
+"""Which op last wrote each byte of on-chip memory, as a function's text is read from top to bottom."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
+
+from xdsl.ir import Operation, SSAValue
+
+from ptodialect.ir.enums import Space
+from ptodialect.verifiers.analyses.overlap import Footprint
+
+
+class Write(NamedTuple):
+    op: Operation
+    value: SSAValue | None
+    """The operand written; None where an op may have written anything."""
+    time: int
+
+
+class Contents:
+    """For each memory, sorted boundaries and the write that holds the bytes from each to the next."""
+
+    def __init__(self) -> None:
+        self._memories: dict[tuple[Space, SSAValue | None], tuple[list[float], list[Write | None]]] = {}
+
+    def write(self, place: Footprint, write: Write) -> None:
+        """A strided or moving footprint counts as all the bytes between its ends."""
+        low, high = place.bounds
+        if (memory := self._memories.get(key := (place.space, place.base))) is None:
+            memory = self._memories[key] = [], []
+        edges, writes = memory
+        first, last = bisect_left(edges, low), bisect_right(edges, high)
+        writes[first:last] = write, writes[last - 1] if last else None
+        edges[first:last] = low, high
+
+    def writes(self, place: Footprint, most: int = 32) -> list[Write]:
+        """The last writes to a footprint's bytes, lowest first. It looks at no more than `most` stretches."""
+        if (memory := self._memories.get((place.space, place.base))) is None:
+            return []
+        (edges, writes), (low, high) = memory, place.bounds
+        first = max(bisect_right(edges, low) - 1, 0)
+        return [write for write in writes[first : min(bisect_left(edges, high), first + most)] if write]
