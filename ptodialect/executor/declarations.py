@@ -64,7 +64,7 @@ def element_name(type: Attribute) -> str:
     """The name of a scalar type, or of the elements of a tile, pointer or view."""
     name = name_of(getattr(type, "element", type))
     if not is_element(name):
-        raise Refusal(f"elements of type {name} are not modelled")
+        raise Refusal(f"values of type {name} are not modelled")
     return name
 
 

@@ -108,6 +108,13 @@ def test_the_slots_of_a_multi_tile_lie_end_to_end():
     assert failure(module, "k", [a, out, 2])[0].code == "out-of-bounds"
 
 
+def test_the_slots_of_a_matmul_operand_are_aligned():
+    type = "!pto.multi_tile_buf<left, 1x8xf32, count=2>"
+    pto.run(kernel("", f"%slots = pto.alloc_multi_tile addr = %a64512 : {type}"), "k", [])
+    (found,) = failure(kernel("", f"%slots = pto.alloc_multi_tile addr = %a65024 : {type}"), "k", [])
+    assert "bytes 65536 to 65568" in found.message
+
+
 def strided_load(tile, shape, strides, layout="nd"):
     sizes, steps = (", ".join(f"%c{n}" for n in numbers) for numbers in (shape, strides))
     view = f"!pto.tensor_view<{'?x' * len(shape)}f32>"

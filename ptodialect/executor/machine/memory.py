@@ -219,10 +219,10 @@ class View(Pointer):
 
     def window(self, row: int, col: int, rows: int, cols: int) -> Array:
         """All of a partition of a two-dimensional view, in place."""
-        if self._array is not None and row >= 0 <= col:
-            array = self._array[row : row + rows, col : col + cols]
-            if array.shape == (rows, cols):
-                return array
+        if self._array is not None:
+            height, width = self.extents
+            if 0 <= row <= (bottom := row + rows) <= height and 0 <= col <= (right := col + cols) <= width:
+                return self._array[row:bottom, col:right]
         return self.partition((row, col), (rows, cols)).whole()
 
     def whole(self, *, writing: bool = False) -> Array:

@@ -163,8 +163,8 @@ def wait_cross_core(core: Core, event_id: int | None, event_id_dyn: int | None) 
 
 def _intra_id(core: Core, event_id: int | None, event_id_dyn: int | None) -> int:
     """On A5 a cube core has 16 flags for each vector core, which knows its own as 0 to 15."""
-    lanes = VECTOR_CORES_PER_BLOCK if core.is_cube else 1
-    return _flag_id(event_id, event_id_dyn, CROSS_CORE_FLAG_IDS * lanes)
+    flag = _flag_id(event_id, event_id_dyn, CROSS_CORE_FLAG_IDS * VECTOR_CORES_PER_BLOCK)
+    return flag if core.is_cube else flag % CROSS_CORE_FLAG_IDS
 
 
 @semantics("pto.set_intra_block", role="signal", when=_is_a5)

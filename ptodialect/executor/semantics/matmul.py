@@ -26,7 +26,7 @@ def product(lhs: Tile, rhs: Tile) -> Array:
     """The left tile's valid shape gives m and k, and the right one's gives n."""
     left, right = lhs.valid, rhs.corner(lhs.cols, rhs.cols)
     if left.dtype.kind not in "iu":
-        return np.matmul(_widened(left, lhs), _widened(right, rhs))
+        return _widened(left, lhs) @ _widened(right, rhs)
     exact = np.float32 if lhs.cols <= _EXACT_IN_F32 and left.itemsize == 1 else np.float64
     sums: Array = left.astype(exact) @ right.astype(exact)
     return sums.astype(np.int32)

@@ -168,9 +168,7 @@ def textract_converted(
     relu_pre_mode: ReluPreMode,
     acc_to_vec_mode: AccToVecMode | None,
 ) -> None:
-    rows = dst.rows * (2 if acc_to_vec_mode is AccToVecMode.DUAL_MODE_SPLIT_M else 1)
-    cols = dst.cols * (2 if acc_to_vec_mode is AccToVecMode.DUAL_MODE_SPLIT_N else 1)
-    values = src.part(index_row, index_col, rows, cols)
+    values = src.part(index_row, index_col, dst.rows, dst.cols)
     values = _converted(src, values, dst.dtype, fp, pre_quant_scalar, relu_pre_mode)
     _deliver(core, values, dst, 0, 0, acc_to_vec_mode)
 

@@ -16,6 +16,7 @@ from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.machine.tiles import Chip, Tile
 from ptodialect.executor.registry import semantics
+from ptodialect.ir.hardware import base_alignment
 from ptodialect.ir.types import PtrType
 
 _RESULT = {"layout": result_layout, "valid": result_valid_shape}
@@ -92,12 +93,17 @@ def valid_or(valid: tuple[int, int], rows: int | None, cols: int | None) -> tupl
 @semantics(
     "pto.alloc_multi_tile",
     role="control",
-    given={**_RESULT, "count": lambda op: op.results[0].type.count},
+    given={
+        **_RESULT,
+        "count": lambda op: op.slots,
+        "alignment": lambda op: base_alignment(op.result.type.slot.space),
+    },
 )
 def alloc_multi_tile(
     chip: Chip,
     layout: Layout,
     count: int,
+    alignment: int,
     addr: int | None,
     valid: tuple[int, int],
     valid_row: int | None,
@@ -106,7 +112,8 @@ def alloc_multi_tile(
     shape = valid_or(valid, valid_row, valid_col)
     if addr is None:
         return [chip.own_tile(layout, *shape) for _ in range(count)]
-    return [chip.tile(layout, addr + slot * layout.size, *shape) for slot in range(count)]
+    stride = layout.size + -layout.size % alignment
+    return [chip.tile(layout, addr + slot * stride, *shape) for slot in range(count)]
 
 
 @semantics("pto.multi_tile_get", role="view")
