@@ -30,11 +30,11 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.ir import Attribute
-from xdsl.printer import Printer
 
 from ptodialect.ir.standard.affine import map_text
 from ptodialect.ir.standard.attributes import alias_of
 from ptodialect.ir.standard.floats import from_bits
+from ptodialect.parser.forms.printer import FormPrinter
 from ptodialect.printers.mlir_floats import float_text
 
 _ESCAPES = {code: f"\\{code:02X}" for code in (*range(32), 34, *range(127, 256))} | {92: "\\\\"}
@@ -42,7 +42,7 @@ _ESCAPES = {code: f"\\{code:02X}" for code in (*range(32), 34, *range(127, 256))
 _MAX_LISTED = 100
 
 
-class AttributePrinter(Printer):
+class AttributePrinter(FormPrinter):
     def __init__(self, *, generic: bool = False) -> None:
         self.output = StringIO()
         super().__init__(self.output, print_generic_format=generic)

@@ -17,7 +17,7 @@ from xdsl.irdl import IRDLOperation
 
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
-    from ptodialect.printers.mlir import MLIRPrinter
+    from ptodialect.parser.forms.printer import FormPrinter
 
 # Within these ops, the named dialect's prefix may be left out.
 DEFAULT_DIALECTS = {"builtin.module": "builtin", "func.func": "func"}
@@ -40,7 +40,7 @@ class Form:
         """Whether the op reads back the same from this form."""
         raise NotImplementedError
 
-    def write(self, printer: MLIRPrinter, op: Operation) -> None:
+    def write(self, printer: FormPrinter, op: Operation) -> None:
         raise NotImplementedError
 
     def settle(self, properties: dict[str, Attribute]) -> None:

@@ -17,7 +17,7 @@ from ptodialect.parser.lexer import BARE, PERCENT
 
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
-    from ptodialect.printers.mlir import MLIRPrinter
+    from ptodialect.parser.forms.printer import FormPrinter
 
 _WORDS = ("floordiv", "ceildiv", "mod")
 _VARIABLE = r"\b([ds])(\d+)"
@@ -44,7 +44,7 @@ class _Applied(Directive):
             parts.operands["i"]
         )
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         map_, operands = parts.properties["map"], parts.operands["i"]
         printer.print_attribute(map_)
         printer.print_operands(operands[: map_.data.num_dims])
@@ -94,7 +94,7 @@ class _Subscripts(_Applied):
         ]
         return sorted(used, key=lambda variable: variable[0]) == wanted
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         map_, names = parts.properties["map"].data, list(map(printer.spelling, parts.operands["i"]))
 
         def operand(match: re.Match[str]) -> str:

@@ -13,7 +13,7 @@ from ptodialect.parser.forms.template import Choice, Directive, Flags, Parts, Te
 
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
-    from ptodialect.printers.mlir import MLIRPrinter
+    from ptodialect.parser.forms.printer import FormPrinter
 
 
 class _TypedValue(Directive):
@@ -31,7 +31,7 @@ class _TypedValue(Directive):
     def fits(self, parts: Parts) -> bool:
         return bool(getattr(parts.properties.get("value"), "type", None) == parts.types["T"])
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         printer.print_attribute(parts.properties["value"])
 
 
@@ -44,7 +44,7 @@ class _SelectTypes(Directive):
             (first, parser.parse_type()) if parser.accept(",") else (i1, first)
         )
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         types = [parts.types["C"], parts.types["T"]]
         printer.print_list(types[types[0] == i1 :], printer.print_attribute)
 

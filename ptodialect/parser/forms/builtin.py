@@ -12,7 +12,7 @@ from ptodialect.parser.forms.template import Template
 
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
-    from ptodialect.printers.mlir import MLIRPrinter
+    from ptodialect.parser.forms.printer import FormPrinter
 
 
 def keyword_attributes(parser: Parser) -> dict[str, Attribute]:
@@ -40,7 +40,7 @@ class _Module(Form):
             return False
         return isinstance(op.properties.get("sym_name", StringAttr("")), StringAttr)
 
-    def write(self, printer: MLIRPrinter, op: Operation) -> None:
+    def write(self, printer: FormPrinter, op: Operation) -> None:
         if isinstance(name := op.properties.get("sym_name"), StringAttr):
             printer.write(" ")
             printer.print_symbol_name(name)

@@ -22,7 +22,7 @@ from ptodialect.parser.forms.template import Property, Template, commas
 
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
-    from ptodialect.printers.mlir import MLIRPrinter
+    from ptodialect.parser.forms.printer import FormPrinter
 
 BRANCH = Template(" ^<<(%a* : A*)>>{}", "a*:A* ->")
 CONDITIONAL_BRANCH = Template(" %c, ^<<(%a* : A*)>>, ^<<(%b* : B*)>>{}", "c:i1 a*:A* b*:B* ->")
@@ -73,7 +73,7 @@ class _Switch(Form):
             op.operands[0].type, [count]
         )
 
-    def write(self, printer: MLIRPrinter, op: Any) -> None:
+    def write(self, printer: FormPrinter, op: Any) -> None:
         printer.write(f" {printer.spelling(op.operands[0])} : {printer.text_of(op.operands[0].type)}, [")
         labels = ["default", *(op.case_values.get_values() if op.case_values is not None else ())]
         with printer.indented():

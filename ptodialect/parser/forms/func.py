@@ -15,7 +15,7 @@ from ptodialect.parser.lexer import PERCENT
 
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
-    from ptodialect.printers.mlir import MLIRPrinter
+    from ptodialect.parser.forms.printer import FormPrinter
 
 _VISIBILITIES = ("public", "private", "nested")
 _Entry = tuple[Attribute, dict[str, Attribute]]
@@ -70,7 +70,7 @@ class _Func(Form):
             and _dictionaries(op, "res_attrs", len(type_.outputs)) is not None
         )
 
-    def write(self, printer: MLIRPrinter, op: Any) -> None:
+    def write(self, printer: FormPrinter, op: Any) -> None:
         printer.write(f" {op.sym_visibility.data} " if op.sym_visibility else " ")
         printer.print_symbol_name(op.sym_name)
         inputs, outputs = op.function_type.inputs.data, op.function_type.outputs.data

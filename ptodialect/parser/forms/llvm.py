@@ -16,7 +16,7 @@ from ptodialect.parser.forms.template import Choice, Directive, Flags, Parts, Pr
 
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
-    from ptodialect.printers.mlir import MLIRPrinter
+    from ptodialect.parser.forms.printer import FormPrinter
 
 _ORDERINGS = {"unordered": 1, "monotonic": 2, "acquire": 4, "release": 5, "acq_rel": 6, "seq_cst": 7}
 _NOT_ATOMIC = IntegerAttr(0, i64)
@@ -47,7 +47,7 @@ class _Atomic(Directive):
         is_plain = parts.properties.get("ordering", _NOT_ATOMIC) == _NOT_ATOMIC
         return "syncscope" not in parts.properties if is_plain else self._word(parts) is not None
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         if word := self._word(parts):
             scope = parts.properties.get("syncscope")
             printer.write(f" atomic{f' syncscope({printer.text_of(scope)})' if scope else ''} {word}")

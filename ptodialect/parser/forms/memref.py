@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from xdsl.ir import Attribute
 
     from ptodialect.parser.core import Parser
-    from ptodialect.printers.mlir import MLIRPrinter
+    from ptodialect.parser.forms.printer import FormPrinter
 
 
 class Mixed(Directive):
@@ -53,7 +53,7 @@ class Mixed(Directive):
         values = integers(parts.properties.get(self.keys[0]), self.type)
         return values is not None and values.count(self.marker) == len(parts.operands[self.group])
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         operands = map(printer.spelling, parts.operands[self.group])
         values = parts.properties[self.keys[0]].get_values()
         printer.write(f"[{', '.join(next(operands) if v == self.marker else str(v) for v in values)}]")
@@ -68,7 +68,7 @@ class _Alignment(Directive):
     def fits(self, parts: Parts) -> bool:
         return isinstance(value := parts.properties.get("alignment"), IntegerAttr) and value.type == i32
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         parts.properties["alignment"].print_without_type(printer)
 
 
@@ -108,7 +108,7 @@ class _Global(Directive):
             )
         )
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         properties = parts.properties
         if "sym_visibility" in properties:
             printer.write(f" {printer.text_of(properties['sym_visibility'])}")

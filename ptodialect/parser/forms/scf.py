@@ -19,7 +19,7 @@ from ptodialect.parser.types import SCALARS, result_types
 
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
-    from ptodialect.printers.mlir import MLIRPrinter
+    from ptodialect.parser.forms.printer import FormPrinter
 
 _INDEX = SCALARS["index"]
 
@@ -57,7 +57,7 @@ def _is_unlocated(item: Any) -> bool:
     return isinstance(item.location, UnknownLoc) and not alias_of(item.location)
 
 
-def _write_body(printer: MLIRPrinter, region: Region, *, label: bool = False) -> None:
+def _write_body(printer: FormPrinter, region: Region, *, label: bool = False) -> None:
     """The region, without a last `scf.yield` that says nothing."""
     last: Any = region.block.last_op
     is_implied = (
@@ -91,13 +91,13 @@ def _assignments(parser: Parser) -> tuple[list[Any], list[Any]]:
 
 
 def _write_assignments(
-    printer: MLIRPrinter, arguments: Sequence[SSAValue], initial: Sequence[SSAValue]
+    printer: FormPrinter, arguments: Sequence[SSAValue], initial: Sequence[SSAValue]
 ) -> None:
     pairs = zip(map(printer.spelling, arguments), map(printer.spelling, initial), strict=True)
     printer.write(f"({', '.join(f'{argument} = {value}' for argument, value in pairs)})")
 
 
-def _write_results(printer: MLIRPrinter, op: Operation) -> None:
+def _write_results(printer: FormPrinter, op: Operation) -> None:
     if op.results:
         printer.write(f" -> ({', '.join(map(printer.text_of, op.result_types))})")
 
@@ -143,7 +143,7 @@ class _For(Form):
             and all(map(_is_unlocated, block.args))
         )
 
-    def write(self, printer: MLIRPrinter, op: Operation) -> None:
+    def write(self, printer: FormPrinter, op: Operation) -> None:
         counter, *carried = op.regions[0].block.args
         lower, upper, step = map(printer.spelling, op.operands[:3])
         printer.write(f" {printer.spelling(counter)} = {lower} to {upper} step {step}")
@@ -169,7 +169,7 @@ class _If(Form):
             return False
         return _is_closed(op.regions[0]) and (not op.regions[1].blocks or _is_closed(op.regions[1]))
 
-    def write(self, printer: MLIRPrinter, op: Operation) -> None:
+    def write(self, printer: FormPrinter, op: Operation) -> None:
         printer.write(f" {printer.spelling(op.operands[0])}")
         _write_results(printer, op)
         _write_body(printer, op.regions[0], label=True)
@@ -198,7 +198,7 @@ class _While(Form):
         block = op.regions[0].block
         return tuple(block.arg_types) == tuple(op.operand_types) and all(map(_is_unlocated, block.args))
 
-    def write(self, printer: MLIRPrinter, op: Operation) -> None:
+    def write(self, printer: FormPrinter, op: Operation) -> None:
         if op.operands:
             printer.write(" ")
             _write_assignments(printer, op.regions[0].block.args, op.operands)
@@ -219,7 +219,7 @@ class _ExecuteRegion(Form):
     def fits(self, op: Operation) -> bool:
         return not op.operands and not op.successors and len(op.regions) == 1
 
-    def write(self, printer: MLIRPrinter, op: Operation) -> None:
+    def write(self, printer: FormPrinter, op: Operation) -> None:
         if op.results:
             printer.write(" -> ")
             printer.print_result_types(op.result_types)
@@ -247,7 +247,7 @@ class _IndexSwitch(Form):
             return False
         return tuple(op.operand_types) == (_INDEX,) and _is_closed(op.regions[0])
 
-    def write(self, printer: MLIRPrinter, op: Operation) -> None:
+    def write(self, printer: FormPrinter, op: Operation) -> None:
         printer.write(f" {printer.spelling(op.operands[0])}")
         printer.print_op_attributes(op.attributes)
         if op.results:
@@ -287,7 +287,7 @@ class _Parallel(Form):
             and all(counter.type == _INDEX and _is_unlocated(counter) for counter in counters)
         )
 
-    def write(self, printer: MLIRPrinter, op: Operation) -> None:
+    def write(self, printer: FormPrinter, op: Operation) -> None:
         counters = op.regions[0].block.args
         count, operands = len(counters), list(op.operands)
         groups = [counters, *(operands[i * count : (i + 1) * count] for i in range(3))]
@@ -316,7 +316,7 @@ class _Reduce(Form):
     def fits(self, op: Operation) -> bool:
         return not op.results and not op.successors and bool(op.regions or not op.attributes)
 
-    def write(self, printer: MLIRPrinter, op: Operation) -> None:
+    def write(self, printer: FormPrinter, op: Operation) -> None:
         if op.operands:
             types = ", ".join(map(printer.text_of, op.operand_types))
             printer.write(f"({', '.join(map(printer.spelling, op.operands))} : {types})")

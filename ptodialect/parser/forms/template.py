@@ -27,7 +27,7 @@ from ptodialect.parser.types import SCALARS
 
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
-    from ptodialect.printers.mlir import MLIRPrinter
+    from ptodialect.parser.forms.printer import FormPrinter
 
 _PIECE = r"( *)(<<.*?>>|\{\}|[%$]?\w+\*?|->|\S)"
 _DERIVED: dict[str, Callable[[Any], Any]] = {
@@ -62,7 +62,7 @@ class Directive:
     def fits(self, parts: Parts) -> bool:
         return True
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         raise NotImplementedError
 
 
@@ -81,7 +81,7 @@ class Property(Directive):
     def fits(self, parts: Parts) -> bool:
         return isinstance(parts.properties.get(self.keys[0]), self.kind)
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         printer.print_attribute(parts.properties[self.keys[0]])
 
 
@@ -98,7 +98,7 @@ class Switch(Directive):
     def fits(self, parts: Parts) -> bool:
         return isinstance(parts.properties.get(self.keys[0], UnitAttr()), UnitAttr)
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         if self.keys[0] in parts.properties:
             printer.write(f" {self.keyword}")
 
@@ -120,7 +120,7 @@ class Flags(Directive):
     def fits(self, parts: Parts) -> bool:
         return self.keys[0] not in parts.properties or isinstance(parts.properties[self.keys[0]], self.kind)
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         flags = parts.properties.get(self.keys[0])
         if flags is not None and (flags.data or not self.has_default):
             printer.write(f" {self.keyword}")
@@ -153,7 +153,7 @@ class Choice(Directive):
             and 0 <= chosen.value.data < len(self.words)
         )
 
-    def write(self, printer: MLIRPrinter, parts: Parts) -> None:
+    def write(self, printer: FormPrinter, parts: Parts) -> None:
         if (chosen := parts.properties.get(self.keys[0])) is not None:
             printer.write(f" {self.quote}{self.words[chosen.value.data]}{self.quote}")
 
@@ -265,7 +265,7 @@ class Template(Form):
     def fits(self, op: Operation) -> bool:
         return self._take_apart(op) is not None
 
-    def write(self, printer: MLIRPrinter, op: Operation) -> None:
+    def write(self, printer: FormPrinter, op: Operation) -> None:
         parts = self._take_apart(op)
         assert parts is not None and isinstance(op, IRDLOperation)
         declared = op.get_irdl_definition().properties
@@ -281,7 +281,7 @@ class Template(Form):
             value == default and not isinstance(value, ParametrizedAttribute)
         )
 
-    def _write(self, printer: MLIRPrinter, pieces: list[tuple[str, Any]], parts: Parts) -> None:
+    def _write(self, printer: FormPrinter, pieces: list[tuple[str, Any]], parts: Parts) -> None:
         for space, piece in pieces:
             if isinstance(piece, list):
                 if any(parts.operands[each[1:-1]] for _, each in piece if each[0] == "%"):
