@@ -19,9 +19,10 @@ from ptodialect.ir.elements import BF16x2Type, F4E1M2x2Type, F4E2M1x2Type, F8E8M
 from ptodialect.ir.enums import AccPhase as AccPhase, AccToVecMode as AccToVecMode, AtomicType as AtomicType, BLayout as BLayout, CmpMode as CmpMode, Coalesce as Coalesce, CollEngine as CollEngine, CompactMode as CompactMode, DivPrecision as DivPrecision, DmaEngine as DmaEngine, Event as Event, ExpPrecision as ExpPrecision, FenceScope as FenceScope, FixpipeLayout as FixpipeLayout, FixpipeQuant as FixpipeQuant, FixpipeRelu as FixpipeRelu, FmodPrecision as FmodPrecision, FuncCoreType as FuncCoreType, GatherOob as GatherOob, InsertMode as InsertMode, KernelKind as KernelKind, Layout as Layout, LogPrecision as LogPrecision, MaskPattern as MaskPattern, ModuleCoreType as ModuleCoreType, MxGroupAxis as MxGroupAxis, NotifyOp as NotifyOp, PadMode as PadMode, PadValue as PadValue, Pipe as Pipe, PipeEventType as PipeEventType, PowPrecision as PowPrecision, PrintFormat as PrintFormat, QuantScaleAlg as QuantScaleAlg, QuantType as QuantType, RecipPrecision as RecipPrecision, ReduceOp as ReduceOp, ReluPreMode as ReluPreMode, RemPrecision as RemPrecision, RoundMode as RoundMode, RsqrtPrecision as RsqrtPrecision, SLayout as SLayout, SaturationMode as SaturationMode, ScatterAtomicOp as ScatterAtomicOp, ScatterConflict as ScatterConflict, ScatterOob as ScatterOob, Space as Space, SqrtPrecision as SqrtPrecision, StorePhase as StorePhase, SyncAllMode as SyncAllMode, SyncCoreType as SyncCoreType, SyncOpType as SyncOpType, VecStoreMode as VecStoreMode, WaitCmp as WaitCmp
 from ptodialect.ir.micro.enums import DcciExtent as DcciExtent, DcciTarget as DcciTarget, DrainAtomicOp as DrainAtomicOp, DrainAtomicType as DrainAtomicType, DrainLayout as DrainLayout, DrainQuant as DrainQuant, DrainSaturation as DrainSaturation, DrainSplit as DrainSplit, DrainUnitFlag as DrainUnitFlag, DsbMemory as DsbMemory, FractalLoad as FractalLoad, Granularity as Granularity, L1Cache as L1Cache, LoadL2Cache as LoadL2Cache, MadSaturation as MadSaturation, MadUnitFlag as MadUnitFlag, MemBarKind as MemBarKind, Rounding as Rounding, Saturation as Saturation, Signedness as Signedness, StoreL2Cache as StoreL2Cache, Tf32Mode as Tf32Mode
 from ptodialect.ir.micro.types import AlignType, MaskType, VRegType
+from ptodialect.ir.micro.vmi.types import VmiLayoutAttr, VmiMaskType, VmiVRegType
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import AsyncEventType, AsyncSessionType, EventIdArrayType, LocalArrayType, PartitionViewType, PipeType, PrefetchContextType, PtrType, StructType, TensorViewType, TileType
-from xdsl.dialects.builtin import BFloat16Type, Float128Type, Float16Type, Float32Type, Float64Type, Float80Type, Float8E4M3B11FNUZType, Float8E4M3FNType, Float8E4M3FNUZType, Float8E4M3Type, Float8E5M2FNUZType, Float8E5M2Type, FloatTF32Type, IndexType, IntegerType, LocationAttr, NoneType, UnitAttr
+from xdsl.dialects.builtin import BFloat16Type, DenseIntOrFPElementsAttr, Float128Type, Float16Type, Float32Type, Float64Type, Float80Type, Float8E4M3B11FNUZType, Float8E4M3FNType, Float8E4M3FNUZType, Float8E4M3Type, Float8E5M2FNUZType, Float8E5M2Type, FloatTF32Type, IndexType, IntegerType, LocationAttr, NoneType, UnitAttr
 from xdsl.ir.core import Attribute, TypeAttribute
 
 def absf(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -78,7 +79,7 @@ def chistv2(acc: Value, source: Value, mask: Value, bin: Operand, *, type: TypeA
 def cmo_cacheinvalid(space: Space | str, *, addr: Value | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Write back and drop the scalar cache's line at `addr`, or with no `addr` all its lines."""
 def comm_build_async_session(scratch: Value, workspace: Value, *, dma_engine: DmaEngine | str = DmaEngine.SDMA, sync_id: int | None = None, block_bytes: int | None = None, comm_block_offset: int | None = None, queue_num: int | None = None, channel_group_idx: int | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """Open a session for asynchronous transfers. It keeps `scratch` and the in-core flag `sync_id` to itself."""
+    """Open a session for asynchronous transfers. It takes over `scratch` and the in-core flag `sync_id`."""
 def comm_tbroadcast(src: Value, ping: Value, root: int, *, pong: Value | None = None, group: Sequence[Value] = (), coll_engine: CollEngine | str = CollEngine.AIV, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Copy the root's `src` to every rank's view in `group`."""
 def comm_test_async_event(event: Value, session: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -1131,6 +1132,316 @@ def vmax(lhs: Value, rhs: Value, mask: Value, *, type: TypeAttribute | None = No
     """The larger of each pair of lanes."""
 def vmaxs(input: Value, scalar: Operand, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The larger of each lane and a scalar."""
+def vmi_absf(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The magnitude of each float lane."""
+def vmi_absi(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The magnitude of each signed lane."""
+def vmi_active_prefix_index(mask: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """For each lane, how many lanes before it are in the mask."""
+def vmi_addf(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Add float lanes."""
+def vmi_addi(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Add integer lanes."""
+def vmi_andi(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The bitwise and of each pair of lanes."""
+def vmi_bitcast(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The same bytes, as lanes of another type."""
+def vmi_broadcast(value: Operand, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Fill every lane with a scalar, or with the only lane of a vector."""
+def vmi_channel_merge(*inputs: Value, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Take lanes from several vectors in turn, into one long vector."""
+def vmi_channel_split(source: Value, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """Deal the lanes of `source` out to several shorter vectors, in turn."""
+def vmi_cmpf(lhs: Value, rhs: Value, predicate: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The float lanes where `predicate`, such as `olt`, holds between `lhs` and `rhs`."""
+def vmi_cmpi(lhs: Value, rhs: Value, predicate: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The integer lanes where `predicate`, such as `slt`, holds between `lhs` and `rhs`."""
+def vmi_compress(source: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Move the lanes in the mask to the front, in order."""
+def vmi_compress_store(value: Value, destination: Value, offset: Operand, mask: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Store the lanes in the mask as consecutive elements."""
+def vmi_constant(value: DenseIntOrFPElementsAttr, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A vector whose lanes are listed in `value`."""
+def vmi_constant_mask(value: DenseIntOrFPElementsAttr, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A mask whose flags are listed in `value`."""
+def vmi_create_group_mask(active_elems_per_group: Operand, num_groups: int, group_size: int, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A mask of the first `active_elems_per_group` lanes of every group."""
+def vmi_create_mask(active_lanes: Operand, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A mask of the first `active_lanes` lanes."""
+def vmi_deinterleave_load(source: Value, offset: Operand, *, types: Sequence[TypeAttribute], attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """Load consecutive elements: the even ones into `low`, and the odd ones into `high`."""
+def vmi_divf(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Divide the float lanes of `lhs` by those of `rhs`."""
+def vmi_ensure_layout(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The same lanes in the result's layout."""
+def vmi_ensure_mask_granularity(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The same flags, for lanes of the result's width."""
+def vmi_ensure_mask_layout(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The same flags in the result's layout."""
+def vmi_exp(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """e to the power of each lane."""
+def vmi_expand_load(source: Value, offset: Operand, mask: Value, passthru: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Load consecutive elements into the lanes in the mask. The others come from `passthru`."""
+def vmi_extf(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Convert floats to a wider float type."""
+def vmi_extsi(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Widen signed integers."""
+def vmi_extui(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Widen integers, filling with zeros."""
+def vmi_fma(lhs: Value, rhs: Value, acc: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """`lhs * rhs + acc` in each lane, rounded once."""
+def vmi_fptosi(source: Value, *, rounding: str | None = None, saturate: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Convert floats to signed integers, with `pto.vmi.vcvt`'s options."""
+def vmi_fptoui(source: Value, *, rounding: str | None = None, saturate: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Convert floats to unsigned integers, with `pto.vmi.vcvt`'s options."""
+def vmi_gather(source: Value, indices: Value, mask: Value, passthru: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Load each lane in the mask from its own index. The others come from `passthru`."""
+def vmi_group_broadcast(source: Value, num_groups: int, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Fill each group of lanes with its own lane of `source`."""
+def vmi_group_broadcast_load(source: Value, offset: Operand, source_group_stride: Operand, num_groups: int, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Load one element for each group, `source_group_stride` apart, into all of that group's lanes."""
+def vmi_group_iota(base: Operand, group: int, *, order: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Lanes that count from `base`, starting again in each of `group` groups."""
+def vmi_group_load(source: Value, offset: Operand, row_stride: Operand, num_groups: int, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Load each group of lanes from a row of its own. Rows begin `row_stride` apart."""
+def vmi_group_reduce_addf(source: Value, mask: Value, num_groups: int, *, reassoc: bool = False, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """For each group, the sum of its float lanes in the mask."""
+def vmi_group_reduce_addi(source: Value, mask: Value, num_groups: int, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """For each group, the sum of its integer lanes in the mask."""
+def vmi_group_reduce_maxf(source: Value, mask: Value, num_groups: int, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """For each group, the largest of its float lanes in the mask."""
+def vmi_group_reduce_maxi(source: Value, mask: Value, num_groups: int, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """For each group, the largest of its integer lanes in the mask."""
+def vmi_group_reduce_minf(source: Value, mask: Value, num_groups: int, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """For each group, the smallest of its float lanes in the mask."""
+def vmi_group_reduce_mini(source: Value, mask: Value, num_groups: int, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """For each group, the smallest of its integer lanes in the mask."""
+def vmi_group_slot_load(source: Value, offset: Operand, source_group_stride: Operand, num_groups: int, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Load one element for each group, `source_group_stride` apart."""
+def vmi_group_store(value: Value, destination: Value, offset: Operand, row_stride: Operand, num_groups: int, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Store each group of lanes to a row of its own. Rows begin `row_stride` apart."""
+def vmi_interleave_store(low: Value, high: Value, destination: Value, offset: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Store lanes from `low` and `high` in turn."""
+def vmi_iota(base: Operand, *, order: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Lanes that count from `base`: upwards, or downwards if `order` is `DESC`."""
+def vmi_layout(kind: str = 'contiguous', factor: int = 1, *, slots: int = 0, lane_stride: int = 1) -> VmiLayoutAttr:
+    """How the lanes of a virtual vector are spread over registers.
+
+    `contiguous` keeps them in order. `deinterleaved` deals them out to `factor` sets of registers, and
+    `block_deinterleaved` deals out 32-byte blocks. `num_groups` holds one value for each of `factor` groups,
+    `slots` to a register. Neighbours within a register lie `lane_stride` lanes apart."""
+def vmi_ln(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The natural logarithm of each lane."""
+def vmi_load(source: Value, offset: Operand, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Load consecutive elements."""
+def vmi_mask(lanes: int, granularity: str = 'pred', *, layout: VmiLayoutAttr | None = None) -> VmiMaskType:
+    """A flag for each lane of a virtual vector: `pred` for any lane width, or `b8`, `b16` or `b32`."""
+def vmi_mask_and(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The lanes that are in both masks."""
+def vmi_mask_not(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The lanes that are not in the mask."""
+def vmi_mask_or(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The lanes that are in either mask."""
+def vmi_mask_xor(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The lanes that are in just one of the masks."""
+def vmi_masked_load(source: Value, offset: Operand, mask: Value, passthru: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Load the lanes in the mask, each from its own position. The others come from `passthru`."""
+def vmi_masked_store(value: Value, destination: Value, offset: Operand, mask: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Store the lanes in the mask, each at its own position."""
+def vmi_maxf(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The larger of each pair of float lanes."""
+def vmi_maxi(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The larger of each pair of integer lanes."""
+def vmi_minf(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smaller of each pair of float lanes."""
+def vmi_mini(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smaller of each pair of integer lanes."""
+def vmi_mulf(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Multiply float lanes."""
+def vmi_muli(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Multiply integer lanes, keeping the low half of each product."""
+def vmi_negf(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Negate float lanes."""
+def vmi_negi(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Negate integer lanes."""
+def vmi_not(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Invert every bit."""
+def vmi_ori(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The bitwise or of each pair of lanes."""
+def vmi_pack(*parts: Value, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The virtual vector or mask that these registers hold."""
+def vmi_pge(pattern: str, *, group: int | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A mask of the first lanes: 16 of them for the pattern `PAT_VL16`."""
+def vmi_plt(scalar: Operand, *, types: Sequence[TypeAttribute], attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """A mask of the first `scalar` lanes, and the count that is left for the next step of a loop."""
+def vmi_pset(pattern: str, *, group: int | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A mask of every lane."""
+def vmi_reduce_addf(source: Value, mask: Value, *, reassoc: bool = False, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The sum of the float lanes in the mask."""
+def vmi_reduce_addi(source: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The sum of the integer lanes in the mask."""
+def vmi_reduce_maxf(source: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The largest of the float lanes in the mask."""
+def vmi_reduce_maxi(source: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The largest of the integer lanes in the mask."""
+def vmi_reduce_minf(source: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smallest of the float lanes in the mask."""
+def vmi_reduce_mini(source: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smallest of the integer lanes in the mask."""
+def vmi_relu(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Replace negative lanes with zero."""
+def vmi_scatter(value: Value, destination: Value, indices: Value, mask: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Store each lane in the mask at its own index."""
+def vmi_select(mask: Value, true_value: Value, false_value: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The lanes of `true_value` that are in the mask, and of `false_value` elsewhere."""
+def vmi_shli(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Shift each lane of `lhs` left by the same lane of `rhs`."""
+def vmi_shrsi(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Shift each lane of `lhs` right by the same lane of `rhs`, copying the sign bit."""
+def vmi_shrui(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Shift each lane of `lhs` right by the same lane of `rhs`, filling with zeros."""
+def vmi_shuffle(source: Value, indices: Sequence[int], *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Lane i of the result is lane `indices[i]` of `source`, for a constant list of indices."""
+def vmi_sitofp(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Convert signed integers to floats."""
+def vmi_sqrt(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The square root of each lane."""
+def vmi_store(value: Value, destination: Value, offset: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Store lanes as consecutive elements."""
+def vmi_stride_load(source: Value, offset: Operand, block_stride: Operand, repeat_stride: Operand, mask: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Load 32-byte blocks that lie `block_stride` blocks apart."""
+def vmi_stride_store(value: Value, destination: Value, offset: Operand, block_stride: Operand, repeat_stride: Operand, mask: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Store the lanes in the mask as 32-byte blocks that lie `block_stride` blocks apart."""
+def vmi_subf(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Subtract the float lanes of `rhs` from those of `lhs`."""
+def vmi_subi(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Subtract the integer lanes of `rhs` from those of `lhs`."""
+def vmi_truncf(source: Value, *, rounding: str | None = None, saturate: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Convert floats to a narrower float type, or `bf16` to `f16`, with `pto.vmi.vcvt`'s options."""
+def vmi_trunci(source: Value, *, saturate: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Narrow integers. What does not fit is clamped (`SAT`) or loses its high bits (`NOSAT`)."""
+def vmi_unpack(source: Value, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """The registers that hold a virtual vector or mask."""
+def vmi_vabs(source: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The magnitude of each lane."""
+def vmi_vadd(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Add lanes."""
+def vmi_vaddc(lhs: Value, rhs: Value, mask: Value, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """Add 32-bit lanes, and flag those that carry out."""
+def vmi_vaddcs(lhs: Value, rhs: Value, carry_in: Value, mask: Value, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """Add 32-bit lanes and the flags of `carry_in`, and flag the lanes that carry out."""
+def vmi_vadds(src: Value, scalar: Operand, mask: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Add a scalar to each lane."""
+def vmi_vand(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The bitwise and of two integer vectors, or of two masks."""
+def vmi_vaxpy(x: Value, acc: Value, alpha: Operand, mask: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """`alpha * x + acc` in each lane, for a scalar `alpha`."""
+def vmi_vbrc(value: Operand, *, group: int | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Fill every lane with one value or, given `group`, each of that many groups with its lane of `value`."""
+def vmi_vcadd(source: Value, mask: Value, *, pmode: str | None = None, group: int | None = None, reassoc: bool = False, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The sum of the lanes in the mask or, given `group`, one sum for each of that many groups."""
+def vmi_vchist(acc: Value, source: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Add to bin i of `acc` the number of bytes in the mask that are at most i."""
+def vmi_vci(base: Operand, *, order: str | None = None, group: int | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Lanes that count from `base` and, given `group`, start again in each of that many groups."""
+def vmi_vcmax(source: Value, mask: Value, *, pmode: str | None = None, group: int | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The largest lane in the mask or, given `group`, the largest in each of that many groups."""
+def vmi_vcmin(source: Value, mask: Value, *, pmode: str | None = None, group: int | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smallest lane in the mask or, given `group`, the smallest in each of that many groups."""
+def vmi_vcmp(lhs: Value, rhs: Value, seed: Value, cmp: str, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The lanes of `seed` where `cmp` holds between `lhs` and `rhs`."""
+def vmi_vcmps(src: Value, scalar: Operand, seed: Value, cmp: str, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The lanes of `seed` where `cmp` holds between `src` and a scalar."""
+def vmi_vcvt(source: Value, *, rounding: str | None = None, saturate: str | None = None, pmode: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Convert lanes to another element type.
+
+    `rounding` is to nearest even (`R`), to nearest away (`A`), down (`F`), up (`C`), towards zero (`Z`) or in
+    the hybrid way of `hif8` (`H`). `saturate` says whether what does not fit is clamped."""
+def vmi_vdhist(acc: Value, source: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Add to bin i of `acc` the number of bytes in the mask that equal i."""
+def vmi_vdintlv(lhs: Value, rhs: Value, mask: Value, *, pmode: str | None = None, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """The even lanes (`low`) and the odd lanes (`high`) of `lhs` followed by `rhs`."""
+def vmi_vdiv(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Divide the lanes of `lhs` by those of `rhs`."""
+def vmi_vexp(source: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """e to the power of each lane."""
+def vmi_vexpdif(x: Value, max: Value, mask: Value, *, pmode: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """`exp(x - max)` in each lane, as `f32`: the heart of a softmax."""
+def vmi_vgather(source: Value, offsets: Value, mask: Value, *, pmode: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Load each lane in the mask from its own offset."""
+def vmi_vgatherb(source: Value, offsets: Value, mask: Value, *, pmode: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Load the lanes in the mask from offsets that count bytes."""
+def vmi_vinterpret_cast(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The same bytes, as lanes of another type; another name for `pto.vmi.bitcast`."""
+def vmi_vintlv(lhs: Value, rhs: Value, mask: Value, *, pmode: str | None = None, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """Take lanes from `lhs` and `rhs` in turn. `low` is the first half of them, and `high` the second."""
+def vmi_vln(source: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The natural logarithm of each lane."""
+def vmi_vload(source: Value, offset: Operand, *, stride: Operand | None = None, block_stride: Operand | None = None, repeat_stride: Operand | None = None, pmode: str | None = None, dist_mode: str | None = None, group: int | None = None, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """Load consecutive elements, or in the way that the options choose.
+
+    With `group`, each of that many groups comes from a row of its own, `stride` apart. With `block_stride`,
+    32-byte blocks lie that many blocks apart. `dist_mode` can widen the elements (`unpack`), deal them out to
+    two vectors (`dintlv`), or fill the vector or each group with one element (`brc`)."""
+def vmi_vlrelu(x: Value, slope: Operand, mask: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Multiply the negative lanes by a scalar slope."""
+def vmi_vmax(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The larger of each pair of lanes."""
+def vmi_vmaxs(src: Value, scalar: Operand, mask: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The larger of each lane and a scalar."""
+def vmi_vmin(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smaller of each pair of lanes."""
+def vmi_vmins(src: Value, scalar: Operand, mask: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smaller of each lane and a scalar."""
+def vmi_vmul(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Multiply lanes."""
+def vmi_vmula(acc: Value, lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """`acc + lhs * rhs` in each lane."""
+def vmi_vmull(a: Value, b: Value, mask: Value, *, pmode: str | None = None, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """Multiply 32-bit lanes, giving the low and the high half of each 64-bit product."""
+def vmi_vmuls(src: Value, scalar: Operand, mask: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Multiply each lane by a scalar."""
+def vmi_vneg(source: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Negate lanes."""
+def vmi_vnot(source: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Invert every bit of an integer vector, or every flag of a mask."""
+def vmi_vor(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The bitwise or of two integer vectors, or of two masks."""
+def vmi_vprelu(x: Value, alpha: Value, mask: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Multiply each negative lane of `x` by the same lane of `alpha`."""
+def vmi_vreg(lanes: int, element: Attribute, *, layout: VmiLayoutAttr | None = None) -> VmiVRegType:
+    """A virtual vector: any number of 8-, 16- or 32-bit lanes, in as many registers as they need."""
+def vmi_vrelu(source: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Replace negative lanes with zero."""
+def vmi_vscatter(value: Value, destination: Value, offsets: Value, mask: Value, *, pmode: str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Store each lane in the mask at its own offset, with a `pmode`."""
+def vmi_vsel(mask: Value, true_value: Value, false_value: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """As `pto.vmi.select`, but with the `pmode` `zero`, lanes outside the mask are zero."""
+def vmi_vselr(source: Value, index: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Lane i of the result is the lane of `source` that lane i of `index` names."""
+def vmi_vshl(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Shift each lane of `lhs` left by the same lane of `rhs`."""
+def vmi_vshls(src: Value, scalar: Operand, mask: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Shift each lane left by a scalar."""
+def vmi_vshr(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Shift each lane of `lhs` right by the same lane of `rhs`. Signed lanes keep their sign."""
+def vmi_vshrs(src: Value, scalar: Operand, mask: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Shift each lane right by a scalar. Signed lanes keep their sign."""
+def vmi_vsqrt(source: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The square root of each lane."""
+def vmi_vsstb(value: Value, destination: Value, offset: Operand, block_stride: Operand, mask: Value, *, pmode: str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """As `pto.vmi.stride_store`, with no repeat stride."""
+def vmi_vstore(destination: Value, offset: Operand, *, values: Sequence[Value] = (), stride: Operand | None = None, block_stride: Operand | None = None, repeat_stride: Operand | None = None, mask: Value | None = None, dist_mode: str | None = None, group: int | None = None, pmode: str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Store the lanes in the mask as consecutive elements, or in the way that the options choose.
+
+    With `group`, each of that many groups goes to a row of its own, `stride` apart. With `block_stride`,
+    32-byte blocks lie that many blocks apart. The `dist_mode` `dintlv` takes lanes from two vectors in turn."""
+def vmi_vsub(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Subtract the lanes of `rhs` from those of `lhs`."""
+def vmi_vxor(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The bitwise exclusive or of two integer vectors, or of two masks."""
+def vmi_xori(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The bitwise exclusive or of each pair of lanes."""
 def vmin(lhs: Value, rhs: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The smaller of each pair of lanes."""
 def vmins(input: Value, scalar: Operand, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from inspect import Parameter
-from typing import Any
+from typing import Any, cast
 
 from xdsl.dialects import builtin as b
 from xdsl.dialects.utils import BitEnumAttribute, EnumAttribute
-from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute, affine
+from xdsl.ir import Attribute, BuiltinAttribute, ParametrizedAttribute, TypeAttribute, affine
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.builders.attributes import MAX_SPLAT_BYTES
@@ -138,7 +138,7 @@ class AttributeSpeller:
         return expression or self._of_dialect(attribute)
 
     def _record(self, record: Any) -> Expression:
-        cls = type(record)
+        cls: Any = type(record)
         if not record.FIELDS:
             return f"ops.{record_name(cls)}"
         parameters = record_signature(cls).parameters
@@ -177,7 +177,7 @@ class AttributeSpeller:
                 return call("tuple_type", *map(self.attribute, type.types))
             case b.FunctionType():
                 return call("function_type", self.types(type.inputs.data), self.types(type.outputs.data))
-        return _CONSTANT_NAMES.get(type) if isinstance(type, b.BuiltinAttribute) else None
+        return _CONSTANT_NAMES.get(type) if isinstance(type, BuiltinAttribute) else None
 
     def _shaped(self, type: Any) -> tuple[Expression, Expression]:
         return self.value(shape_of(type)), self.attribute(type.element_type)
@@ -257,7 +257,7 @@ class AttributeSpeller:
                     "callsite_loc", self.plain(location.callee), self.plain(location.caller), alias=alias
                 )
             case b.FusedLoc():
-                parts = [self.plain(part) for part in location.locations]
+                parts = [self.plain(part) for part in cast(Any, location.locations)]
                 return call("fused_loc", *parts, metadata=self.optional(location.metadata), alias=alias)
         return call("unknown_loc", alias=alias)
 

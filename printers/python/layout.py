@@ -56,7 +56,7 @@ def parenthesized(one_line: str, items: Sequence[Expression], separator: str = "
     return Group(one_line, "(", items, ")", separator)
 
 
-def call(function: str, *args: Expression, **keywords: Expression | None) -> Group:
+def call(function: str, /, *args: Expression, **keywords: Expression | None) -> Group:
     """A call of `ops.<function>`. A keyword that is None is left out."""
     return call_with(function, args, keywords)
 

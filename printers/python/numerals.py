@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 
-from xdsl.dialects.builtin import AnyFloat, FloatAttr, IndexType, IntegerAttr, IntegerType
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, IndexType, IntegerAttr, IntegerType, i1
 
 from ptodialect.ir.standard.floats import from_bits, to_bits
 
@@ -34,9 +34,7 @@ def number_literal(number: IntegerAttr | FloatAttr) -> str:
 
 
 def _typed_integer(number: int, type: IntegerType | IndexType) -> str:
-    return (
-        str(bool(number)) if isinstance(type, IntegerType) and type.bitwidth == 1 else integer_literal(number)
-    )
+    return str(bool(number)) if type == i1 else integer_literal(number)
 
 
 def element_literals(data: bytes, type: IntegerType | IndexType | AnyFloat) -> list[str] | None:

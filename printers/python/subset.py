@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -103,6 +103,25 @@ def _chosen(owner: str, name: str, members: dict[str, Any]) -> Any:
     return members[name]
 
 
+def _is_simple(value: object) -> bool:
+    return isinstance(value, int | float | Value) or (isinstance(value, str) and len(value) < 1000)
+
+
+def check_call(function: Any, args: Sequence[object], keywords: Collection[str]) -> None:
+    """Builders check their own arguments. Anything else may only be called on small, plain values."""
+    if not callable(function):
+        raise MistakeError(f"cannot call {shown(function)}")
+    is_enum = isinstance(function, type) and issubclass(function, Case)
+    if is_enum or function in BUILTINS.values():
+        items = (item for each in args for item in (each if isinstance(each, list | tuple) else [each]))
+        if keywords or (is_enum and len(args) != 1) or not (function is len or all(map(_is_simple, items))):
+            raise OutsideError(
+                f"{function.__name__} on anything but numbers, short strings and lists of them"
+            )
+    elif isinstance(function, type):
+        raise OutsideError(f"a call of the class {function.__name__}")
+
+
 def bounded(value: Any) -> Any:
     if isinstance(value, int) and value.bit_length() > MAX_INTEGER_BITS:
         raise LimitError(f"this integer has more than {MAX_INTEGER_BITS} bits")
@@ -120,7 +139,10 @@ def compute(sort: type[ast.AST], lhs: Any, rhs: Any) -> Any:
     elif not all(isinstance(side, int | float | Value | Affine) for side in (lhs, rhs)):
         raise OutsideError(f"an operator on {shown(lhs)} and {shown(rhs)}")
     elif isinstance(lhs, int) and isinstance(rhs, int):
-        growth = {ast.Pow: (abs(lhs).bit_length() - 1) * rhs, ast.LShift: rhs * bool(lhs)}
+        growth: dict[type[ast.AST], int] = {
+            ast.Pow: (abs(lhs).bit_length() - 1) * rhs,
+            ast.LShift: rhs * bool(lhs),
+        }
         if growth.get(sort, 0) > MAX_INTEGER_BITS and rhs > 0:
             raise LimitError(f"this integer has more than {MAX_INTEGER_BITS} bits")
     return bounded(BINARY[sort](lhs, rhs))

@@ -142,12 +142,16 @@ def raw_int(value: float) -> Attribute:
 
 def _as_read(text: str, sort: type[Attribute]) -> Any:
     """Text that is kept as it is must be one whole attribute, or it could print as more than that."""
-    try:
-        read = pto.parse(f"module attributes {{only.this = {text}}} {{}}").attributes
-    except pto.Error as fault:
-        raise ValueError(f"cannot read {shown(text)}: {fault.diagnostics[0].message}") from None
-    if read.keys() != {"only.this"} or not isinstance(read["only.this"], sort):
-        raise ValueError(f"{shown(text)} is not one attribute or type of the kind that this builder keeps")
+    # A comment in the text could hide the end of either frame, but not leave both whole.
+    for end in ("} {}", "\n} {}"):
+        try:
+            read = pto.parse(f"module attributes {{only.this = {text}{end}").attributes
+        except pto.Error as fault:
+            raise ValueError(f"cannot read {shown(text)}: {fault.diagnostics[0].message}") from None
+        if read.keys() != {"only.this"} or not isinstance(read["only.this"], sort):
+            raise ValueError(
+                f"{shown(text)} is not one attribute or type of the kind that this builder keeps"
+            )
     return read["only.this"]
 
 

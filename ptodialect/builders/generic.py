@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import LocationAttr, i1
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, TypeAttribute
 from xdsl.parser import ForwardDeclaredValue
 
+from ptodialect._xdsl import set_exact_name
 from ptodialect.builders.caller import shown, wrong_kind, wrong_value
 from ptodialect.builders.cursor import cursor, describe, insert, insert_standard, open_cursor, standard
 from ptodialect.builders.literals import Attrs, Bits, encodable, named_attributes, number_attribute
@@ -146,5 +147,7 @@ def resolve(stand_in: Value, value: Value) -> None:
         raise wrong_kind("stand_in", "from ops.forward(...), and not yet resolved", stand_in)
     if value.type != stand_in.type or isinstance(value.ssa, ForwardDeclaredValue):
         raise wrong_kind("value", f"a built value of type {stand_in.type}", value)
+    # Or xDSL would pass the stand-in's name on.
+    set_exact_name(stand_in.ssa, None)
     stand_in.ssa.replace_all_uses_with(value.ssa)
     stand_in.ssa = value.ssa

@@ -6,6 +6,7 @@ import re
 from typing import Any, cast
 
 from xdsl.dialects.builtin import (
+    ArrayAttr,
     CallSiteLoc,
     FileLineColLoc,
     FusedLoc,
@@ -61,7 +62,7 @@ def callsite_loc(callee: LocationAttr, caller: LocationAttr, *, alias: str | Non
 @checked
 def fused_loc(*parts: LocationAttr, metadata: Any = None, alias: str | None = None) -> LocationAttr:
     """`loc(fused[...])`."""
-    return _aliased(FusedLoc(parts, optional_attribute("metadata", metadata)), alias)
+    return _aliased(FusedLoc(ArrayAttr(parts), optional_attribute("metadata", metadata)), alias)
 
 
 @checked

@@ -91,21 +91,17 @@ class Scope:
         """xDSL's own op."""
         self._outer = open_cursor.get()
         self._terminator = terminator
-        self._bodies = [self._body(region) for region in op.regions]
+        self.regions = tuple(map(self._body, op.regions))
+        """The first block of each region, or None for a region without blocks."""
 
     def _body(self, region: Region) -> Body | None:
         block = region.first_block
         return None if block is None else Body(cursor_within(self.op, block, self._outer), self._terminator)
 
     def _region(self, index: int) -> Body:
-        if (body := self._bodies[index]) is None:
+        if (body := self.regions[index]) is None:
             raise refusal(CallValueError, "this region was built without a block, so it cannot be entered")
         return body
-
-    @property
-    def regions(self) -> tuple[Body | None, ...]:
-        """The first block of each region, or None for a region without blocks."""
-        return tuple(self._bodies)
 
     @property
     def args(self) -> tuple[Value, ...]:
@@ -147,9 +143,9 @@ class Branch(Scope):
 
     @property
     def else_(self) -> Body:
-        if self._bodies[1] is None:
+        if self.regions[1] is None:
             self.op.regions[1].add_block(Block())
-            self._bodies[1] = self._body(self.op.regions[1])
+            self.regions = self.regions[0], self._body(self.op.regions[1])
         return self._region(1)
 
 

@@ -89,7 +89,7 @@ def complex_type(element: TypeAttribute) -> TypeAttribute:
 @checked
 def tuple_type(*members: TypeAttribute) -> TypeAttribute:
     """`tuple<i32, f32>`."""
-    return builtin.TupleType(members)
+    return builtin.TupleType(ArrayAttr(members))
 
 
 @checked

@@ -1,0 +1,222 @@
+"""Printed Python gives the module back, whether it is read or run."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from xdsl.context import Context
+from xdsl.dialects.test import Test
+
+import ptodialect as pto
+from commands import ROOT
+from ptodialect import ops
+from ptodialect._xdsl import set_exact_name
+from ptodialect.builders.names import op_named
+from ptodialect.ir.dialect import op_names
+from ptodialect.parser.limits import MAX_REGION_DEPTH
+
+PARTS = Path(__file__).with_name("everything.mlir").read_text(encoding="utf-8").split("// -----")
+FAMILIES = sorted((ROOT / "tests" / "filecheck").glob("*/**/*.mlir"))
+EXAMPLES = sorted((ROOT / "docs" / "examples").glob("*.mlir"))
+
+
+def nameless(module):
+    for op in module.walk():
+        blocks = [block for region in op.regions for block in region.blocks]
+        for named in (*op.results, *blocks, *(arg for block in blocks for arg in block.args)):
+            set_exact_name(named, None)
+    return pto.to_mlir(module, generic=True)
+
+
+def round_trip(module):
+    """The source, once it has been shown to build the module both ways. The module loses its names."""
+    source = pto.to_python(module)
+    assert pto.to_python(module) == source
+    read = pto.from_python(source)
+    for generic in (False, True):
+        assert pto.to_mlir(read, generic=generic) == pto.to_mlir(module, generic=generic)
+    namespace = {}
+    exec(compile(source, "printed.py", "exec"), namespace)
+    assert nameless(namespace["module"]) == nameless(module)
+    return source
+
+
+@pytest.mark.parametrize("part", range(len(PARTS)))
+def test_whatever_the_parser_reads(part):
+    module = pto.parse(PARTS[part])
+    assert not re.search(r"[!#]pto[.<]|\"pto\.(tadd|barrier|yield)\"", round_trip(module))
+    round_trip(module)
+
+
+def test_the_ops_of_every_family():
+    """Each op's first valid use in the tests of the ops themselves goes through its own builder."""
+    waiting = set(op_names())
+    for path in (*EXAMPLES, *FAMILIES):
+        for text in path.read_text(encoding="utf-8", errors="replace").split("// -----"):
+            if "expected-error" in text or waiting.isdisjoint(re.findall(r"pto\.[\w.]+", text)):
+                continue
+            try:
+                module = pto.parse(text)
+            except pto.Error:
+                continue
+            if not pto.verify(module, checks="ops", ignore=["not-in-ptoas"]):
+                waiting -= set(map(op_named, re.findall(r"ops\.(\w+)\(", round_trip(module))))
+    assert len(waiting) < len(op_names()) // 20, sorted(waiting)
+
+
+def barrier(operands, core_type):
+    types = {
+        "gm": "!pto.partition_tensor_view<64xi32>",
+        "ub": "!pto.tile_buf<vec, 1x64xi32>",
+        "l1": "!pto.tile_buf<mat, 1x64xi32>",
+        "used": "i32",
+    }
+    values, kinds = ", ".join(f"%{name}" for name in operands), ", ".join(types[name] for name in operands)
+    module = pto.parse(f"""
+        func.func @k({", ".join(f"%{name}: {type}" for name, type in types.items())}) {{
+          pto.syncall({values} : {kinds})
+            mode = #pto.sync_all_mode<soft>, core_type = #pto.sync_core_type<{core_type}>
+          return
+        }}""")
+    assert not pto.verify(module, checks="ops", ignore=["not-in-ptoas"])
+    return " ".join(round_trip(module).split())
+
+
+def test_the_soft_barrier_of_vector_cores():
+    source = barrier(["gm", "ub", "used"], "aiv_only")
+    assert "SyncCoreType.AIV_ONLY, gm_workspace=gm, scratch=ub, used_cores=used" in source
+
+
+def test_the_soft_barrier_of_cube_cores():
+    source = barrier(["gm", "l1", "used"], "aic_only")
+    assert "SyncCoreType.AIC_ONLY, gm_workspace=gm, scratch=l1, used_cores=used" in source
+
+
+def test_the_soft_barrier_of_both():
+    source = barrier(["gm", "ub", "l1"], "mix")
+    assert "SyncCoreType.MIX, gm_workspace=gm, scratch=ub, scratch_l1=l1," in source
+
+
+def nest(depth):
+    opened = "".join(
+        f"%r{n} = scf.for %i{n} = %c to %c step %c iter_args(%a{n} = %c) -> index {{\n"
+        f"%x{n} = arith.addi %i{n}, %c : index\n"
+        for n in range(depth)
+    )
+    closed = "".join(
+        f"%y = arith.addi %x{n}, %a{n} : index\nscf.yield %y : index\n}}\n" for n in reversed(range(depth))
+    )
+    return f"func.func @f{depth}(%c: index) {{\n{opened}{closed}return\n}}\n"
+
+
+def test_nesting_to_the_parsers_limit():
+    module = pto.parse(f"module {{ {nest(MAX_REGION_DEPTH - 2)} {nest(30)} }}")
+    assert not pto.verify(module, checks="ops")
+    round_trip(module)
+
+
+def test_regions_that_hold_nothing_but_each_other():
+    round_trip(pto.parse("module {" * MAX_REGION_DEPTH + "}" * MAX_REGION_DEPTH))
+
+
+@pytest.mark.parametrize("frame", ["[{}]", "{{a = {}}}", "tuple<{}>", "({}) -> ()"])
+def test_attributes_nested_to_the_parsers_limit(frame):
+    text = "i32"
+    for _ in range(48):
+        text = frame.format(text)
+    round_trip(pto.parse(f'"test.op"() {{a = {text}}} : () -> ()'))
+
+
+def test_aliases_are_not_multiplied_out():
+    aliases = "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(16))
+    source = pto.to_python(pto.parse(f'#a0 = "x"\n{aliases}"test.op"() {{a = #a16}} : () -> ()'))
+    assert len(source) < 2000
+
+
+def test_a_large_constant_is_written_as_bytes():
+    numbers = ", ".join(map(str, range(5000)))
+    source = round_trip(pto.parse(f"%0 = arith.constant dense<[{numbers}]> : tensor<5000xi16>"))
+    assert max(map(len, source.splitlines())) <= 88
+
+
+def test_what_a_person_would_have_written():
+    module = pto.parse("""
+        module attributes {pto.target_arch = "a3"} {
+          func.func @scale(%src: !pto.ptr<f32>, %n: index)
+              attributes {pto.kernel_kind = #pto.kernel_kind<vector>} {
+            %c0 = arith.constant 0 : index
+            %c8 = arith.constant 8 : index
+            %tenth = arith.constant 0.1 : f32
+            %in = pto.alloc_tile : !pto.tile_buf<vec, 8x8xf32>
+            %out = pto.alloc_tile : !pto.tile_buf<vec, 8x8xf32>
+            scf.for %i = %c0 to %n step %c8 {
+              %1 = arith.addi %i, %c8 : index
+              %full = arith.cmpi sle, %1, %n : index
+              scf.if %full {
+                pto.tmuls ins(%in, %tenth : !pto.tile_buf<vec, 8x8xf32>, f32)
+                  outs(%out : !pto.tile_buf<vec, 8x8xf32>)
+                pto.set_flag[<PIPE_V>, <PIPE_MTE3>, <EVENT_ID0>]
+              }
+            }
+            return
+          }
+        }""")
+    assert round_trip(module) == EXPECTED
+
+
+EXPECTED = """\
+from ptodialect import ops
+
+ptr_f32 = ops.ptr(ops.f32)
+vec_8x8_f32 = ops.tile_buf(ops.Space.VEC, (8, 8), ops.f32)
+
+with (
+    ops.module(arch="a3") as module,
+    ops.func("scale", [ptr_f32, ops.index], kind=ops.KernelKind.VECTOR) as scale,
+):
+    src, n = scale.args
+    c0 = ops.constant(0)
+    c8 = ops.constant(8)
+    tenth = ops.constant(0.1)
+    in_ = ops.alloc_tile(vec_8x8_f32)
+    out = ops.alloc_tile(vec_8x8_f32)
+    with ops.for_(c0, n, step=c8) as loop:
+        i = loop.induction_var
+        _1 = i + c8
+        full = _1 <= n
+        with ops.if_(full):
+            ops.tmuls(in_, tenth, out)
+            ops.set_flag(ops.Pipe.V, ops.Pipe.MTE3, ops.Event.ID0)
+"""
+
+
+def test_printed_kernels_pass_ruff(tmp_path):
+    ruff = shutil.which("ruff") or shutil.which("ruff", path=Path(sys.executable).parent)
+    if ruff is None:
+        pytest.skip("ruff is not installed")
+    texts = [*PARTS, nest(40), *(path.read_text() for path in EXAMPLES)]
+    for number, text in enumerate(texts):
+        (tmp_path / f"kernel{number}.py").write_text(pto.to_python(pto.parse(text)), encoding="utf-8")
+    done = subprocess.run(
+        [ruff, "check", "--isolated", "--no-cache", tmp_path], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout
+
+
+def test_an_op_of_a_hosts_dialect_is_refused_by_name():
+    context = Context()
+    context.load_dialect(Test)
+    with pytest.raises(pto.Error, match=r"2:1: error: Python has no spelling for the op test\.op"):
+        pto.to_python(pto.parse('\n"test.op"() : () -> ()', context=context))
+
+
+def test_a_value_from_outside_the_module_is_refused():
+    with ops.module():
+        outside = ops.constant(1)
+        with ops.module() as inner:
+            ops.operation("test.use", outside)
+    with pytest.raises(pto.Error, match="uses a value from outside the module"):
+        pto.to_python(inner)
