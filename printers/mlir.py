@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
-from xdsl.traits import IsTerminator
 
 from ptodialect._xdsl import operands_of
 from ptodialect.diagnostics import Error, error
 from ptodialect.ir.op import Op
 from ptodialect.ir.standard.attributes import metadata_of
-from ptodialect.ir.standard.lookup import DIALECTS, name_of
+from ptodialect.ir.standard.lookup import DIALECTS, is_terminator, name_of
 from ptodialect.parser.forms import DEFAULT_DIALECTS, form_of, inherent_names
 from ptodialect.printers.mlir_attributes import AttributePrinter
 from ptodialect.printers.mlir_names import Names
@@ -133,13 +132,9 @@ class MLIRPrinter(AttributePrinter):
             self.write(":")
         with self.indented():
             for op in block.ops:
-                if print_block_terminator or op.next_op is not None or not _is_terminator(op):
+                if print_block_terminator or op.next_op is not None or not is_terminator(op):
                     self.print_string("\n")
                     self.print_op(op)
-
-
-def _is_terminator(op: Operation) -> bool:
-    return op.has_trait(IsTerminator, value_if_unregistered=False)
 
 
 def _has_custom_form(op: Operation) -> bool:

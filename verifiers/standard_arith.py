@@ -27,6 +27,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation
 
 from ptodialect.ir.standard.attributes import VerbatimAttr
+from ptodialect.ir.standard.lookup import UNARY_MATH
 from ptodialect.ir.standard.types import element_of, with_element
 from ptodialect.verifiers.standard import (
     Check,
@@ -203,10 +204,6 @@ _INTEGER_BINARY = (
     "addi subi muli divsi divui ceildivsi ceildivui floordivsi remsi remui minsi minui maxsi maxui "
     "andi ori xori shli shrsi shrui"
 )
-_MATH_UNARY = (
-    "absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf exp exp2 expm1 floor log log10 log1p log2 "
-    "round roundeven rsqrt sin sinh sqrt tan tanh trunc"
-)
 CHECKS: dict[str, Check] = {
     "arith.constant": _constant,
     **each("arith", _INTEGER_BINARY, _uniform(INTEGER_OR_INDEX, 2)),
@@ -231,7 +228,7 @@ CHECKS: dict[str, Check] = {
         lambda a, b: a.bitwidth == b.bitwidth,
         memrefs=True,
     ),
-    **each("math", _MATH_UNARY, _uniform(FLOAT, 1)),
+    **each("math", UNARY_MATH, _uniform(FLOAT, 1)),
     **each("math", "atan2 copysign powf", _uniform(FLOAT, 2)),
     "math.fma": _uniform(FLOAT, 3),
     "math.fpowi": _integer_power,

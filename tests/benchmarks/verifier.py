@@ -2,7 +2,7 @@
 
     python tests/benchmarks/verifier.py FOLDER_OF_KERNELS [--repeat N]
 
-Needs mlir-opt-19. Each figure is the best of N runs; the runs of a ratio's two sides alternate.
+Needs pto-opt and mlir-opt-19 on the path. Each figure is the best of N alternating runs.
 """
 
 import argparse
@@ -19,7 +19,7 @@ import ptodialect as pto
 from ptodialect.parser.api import read_module
 from ptodialect.verifiers.walk import check_ops
 
-PTO_OPT = [str(Path(sys.executable).with_name("pto-opt")), "--verify"]
+PTO_OPT = ["pto-opt", "--verify"]
 YARDSTICK = ["mlir-opt-19", "--allow-unregistered-dialect", "--mlir-disable-threading"]
 IMPORTS = "import xdsl.parser, xdsl.dialects.func, xdsl.dialects.arith, xdsl.dialects.scf"
 SMALL = Path(__file__).parents[2] / "docs" / "examples" / "vector_add.mlir"

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Attribute, Dialect, Operation, TypeAttribute
+from xdsl.traits import IsTerminator
 
 DIALECTS = {
     "affine": "Affine",
@@ -21,6 +22,11 @@ DIALECTS = {
     "scf": "Scf",
     "tensor": "Tensor",
 }
+# The `math` ops from one float to another.
+UNARY_MATH = (
+    "absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf exp exp2 expm1 floor log log10 log1p log2 "
+    "round roundeven rsqrt sin sinh sqrt tan tanh trunc"
+)
 _EXTENDED = ("arith", "func", "llvm")
 
 # MLIR 19 has these ops and neither xDSL nor we define them: they are kept in generic form, unchecked.
@@ -100,6 +106,11 @@ def may_be_unread(name: str, *, is_type: bool) -> bool:
 def unregistered_op(name: str) -> type[Operation]:
     """The class that holds an op of an unknown dialect."""
     return UnregisteredOp.with_name(name)
+
+
+def is_terminator(op: Operation) -> bool:
+    """Whether the op is known to end a block; one of an unknown dialect is not."""
+    return op.has_trait(IsTerminator, value_if_unregistered=False)
 
 
 def name_of(op: Operation) -> str:

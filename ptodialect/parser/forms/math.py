@@ -3,6 +3,7 @@
 from xdsl.dialects.arith import FastMathFlagsAttr
 from xdsl.ir import Attribute
 
+from ptodialect.ir.standard.lookup import UNARY_MATH
 from ptodialect.parser.forms import Form
 from ptodialect.parser.forms.arith import FAST
 from ptodialect.parser.forms.template import Template, each
@@ -16,12 +17,8 @@ class _Fast(Template):
         properties.setdefault("fastmath", FastMathFlagsAttr("none"))
 
 
-_UNARY = (
-    "absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf exp exp2 expm1 floor log log10 log1p log2 "
-    "round roundeven rsqrt sin sinh sqrt tan tanh trunc"
-)
 FORMS: dict[str, Form] = {
-    **each(_UNARY, _Fast("%a", "T", "a:T -> T")),
+    **each(UNARY_MATH, _Fast("%a", "T", "a:T -> T")),
     **each("atan2 copysign powf", _Fast("%a, %b", "T", "a:T b:T -> T")),
     "fma": _Fast("%a, %b, %c", "T", "a:T b:T c:T -> T"),
     "fpowi": _Fast("%a, %b", "T, P", "a:T b:P -> T"),

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import DenseArrayBase, UnknownLoc, i1, i32, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.traits import IsTerminator
 
 from ptodialect.ir.standard.attributes import alias_of
+from ptodialect.ir.standard.lookup import is_terminator
 from ptodialect.ir.standard.types import integers
 from ptodialect.parser.forms import SEGMENTS, Form, create
 from ptodialect.parser.forms.builtin import keyword_attributes
@@ -35,10 +35,6 @@ def _body(
     if block.last_op is None or not is_terminator(block.last_op):
         block.add_op(end.create())
     return region
-
-
-def is_terminator(op: Operation) -> bool:
-    return op.has_trait(IsTerminator, value_if_unregistered=False)
 
 
 def _is_closed(region: Region) -> bool:
