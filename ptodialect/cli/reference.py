@@ -103,7 +103,10 @@ def _facts(op: type[Op]) -> Iterator[str]:
 
 def _op_entry(op: type[Op]) -> str:
     declaration = op.declaration()
-    forms = [f"{op.name}{spelled_out(declaration, template)}" for template in op.forms().templates]
+    spelled = [f"{op.name}{spelled_out(declaration, template)}" for template in op.forms().templates]
+    # Forms that differ only in their commas are shown once.
+    forms = list({re.sub(r"[, ]", "", form): form for form in reversed(spelled)}.values())
+    forms.sort(key=spelled.index)
     lines = (line for rule in declaration.rules for line in rule.outline())
     sections = (
         f"## {op.name}",

@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import DenseArrayBase, i32
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
+from ptodialect._xdsl import operands_of
 from ptodialect.ir.fields import Arity, Field, Operand, Property, RegionField, Result, ValueField
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.terms import Rule
@@ -66,6 +67,19 @@ def segment_sizes(sizes: tuple[int, ...]) -> Attribute:
     return DenseArrayBase.from_list(i32, list(sizes))
 
 
+@lru_cache(maxsize=1024)
+def _unpacked(declaration: Declaration, packed: bytes) -> tuple[int, ...] | None:
+    """The segment sizes in these bytes, if each suits its field."""
+    sizes = tuple(i32.iter_unpack(packed))
+    fits = len(sizes) == len(declaration.operands) and all(
+        size >= 0
+        if field.arity is Arity.VARIADIC
+        else size == 1 or (size, field.arity) == (0, Arity.OPTIONAL)
+        for field, size in zip(declaration.operands, sizes, strict=True)
+    )
+    return sizes if fits else None
+
+
 class Declaration:
     def __init__(self, cls: type[Op]) -> None:
         self.cls = cls
@@ -98,31 +112,27 @@ class Declaration:
         return tuple(rule for rule in self.rules if not all(term.local for term in rule.walk()))
 
     def _sizes(self, fields: Sequence[ValueField[Any]], count: int, noun: str) -> Sequence[int]:
+        if count == len(fields):
+            return (1,) * count
         if (sizes := share_out(fields, count)) is None:
             expected = f"its {noun}s are ({signature(fields)})" if fields else f"it has no {noun}s"
             raise VerifyException(f"{expected}, but it is written with {counted(count, noun)}")
         return sizes
 
     def _segments(self, op: Operation) -> Sequence[int]:
-        attribute = op.properties.get(SEGMENTS)
+        attribute, count = op.properties.get(SEGMENTS), len(op.operands)
         is_array = isinstance(attribute, DenseArrayBase) and attribute.elt_type == i32
-        sizes = [int(size) for size in attribute.get_values()] if is_array else []  # type: ignore[union-attr]
-        fits = len(sizes) == len(self.operands) and all(
-            size >= 0
-            if field.arity is Arity.VARIADIC
-            else size == 1 or (size, field.arity) == (0, Arity.OPTIONAL)
-            for field, size in zip(self.operands, sizes, strict=True)
-        )
-        if not fits or sum(sizes) != len(op.operands):
+        sizes = _unpacked(self, attribute.data.data) if is_array else None  # type: ignore[union-attr]
+        if sizes is None or sum(sizes) != count:
             raise VerifyException(
-                f"{SEGMENTS} must be an array<i32> that shares {counted(len(op.operands), 'operand')} "
-                f"among ({signature(self.operands)}), but it is {attribute or 'missing'}"
+                f"{SEGMENTS} must be an array<i32> that shares {counted(count, 'operand')} "
+                f"among ({signature(self.operands)}), but it is {'missing' if attribute is None else attribute}"
             )
         return sizes
 
     def values(self, op: Operation) -> dict[str, tuple[SSAValue, ...]]:
         """The operands and results of each field. Raises VerifyException when they cannot be shared out."""
-        operands = tuple(op.operands)
+        operands = operands_of(op)
         sizes = self._segments(op) if self.segmented else self._sizes(self.operands, len(operands), "operand")
         values = cut(self.operands, sizes, operands)
         if self.results or op.results:

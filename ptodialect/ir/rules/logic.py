@@ -186,8 +186,8 @@ def advise(advice: str, *rules: Rule, code: str | None = None) -> Rule:
 class Index(Term):
     """Where the innermost `every` stands."""
 
-    def value(self, site: Site) -> int:
-        return site.indices[-1]
+    def value(self, site: Site) -> int | None:
+        return site.indices[-1] if site.indices else None
 
     def __str__(self) -> str:
         return "i"

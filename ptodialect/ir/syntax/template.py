@@ -104,9 +104,11 @@ def spelled_out(declaration: Declaration, template: str) -> str:
             parts[index] = "".join(listed)
         elif gap[0] == "!":
             parts[index] = "types" if gap == "!*" else f"type({gap.lstrip('!')})"
-        elif gap[0] in "#$":
-            key = gap.lstrip("#$")
-            parts[index] = f"#{declaration.fields[key]}" if gap[0] == "#" else f"<{key}>"
+        elif gap[0] == "#":
+            parts[index] = f"#{declaration.fields[gap.lstrip('#')]}"
+        elif gap[0] == "$":
+            piece = declaration.cls.directives[gap[1:]]
+            parts[index] = f"<{gap[1:]}>" if piece.keys or piece.typed else ""
         elif gap == "{attrs}":
             parts[index] = " {attributes}"
     return "".join(parts)

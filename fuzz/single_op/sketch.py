@@ -1,0 +1,123 @@
+"""One use of an op, as plain values that a search can vary, and the module that it stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from xdsl.dialects import arith, func
+from xdsl.dialects.builtin import FunctionType, IndexType, IntegerAttr, IntegerType, ModuleOp, i16, i32, i64
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.rewriter import Rewriter
+
+from ptodialect.fuzz.single_op import scenes
+from ptodialect.ir.op import Op
+from ptodialect.ir.ops.structure import FusionRegion, Yield
+from ptodialect.ir.rules.site import Site
+from ptodialect.ir.standard.lookup import name_of
+from ptodialect.ir.target import Arch
+
+_CONSTANT_TYPES = (IndexType(), i16, i32, i64)
+
+
+class Body(Enum):
+    """What the op's regions hold."""
+
+    EMPTY = auto()
+    COUNTER = auto()
+    """One argument, an index."""
+    CAPTURES = auto()
+    """One argument for each operand."""
+    YIELDS = auto()
+
+
+class Sketch(NamedTuple):
+    op: type[Op]
+    arch: Arch
+    types: Mapping[str, tuple[Attribute, ...]]
+    """By operand or result field."""
+    properties: Mapping[str, Any]
+    """Plain values by field; None where the property is left out."""
+    constants: Mapping[str, int] = {}
+    """By operand field: the number that its operands are, where they are not arguments."""
+    scene: int = 0
+    body: Body = Body.EMPTY
+
+    def key(self) -> tuple[Any, ...]:
+        return (
+            *self.types.values(),
+            *self.properties.values(),
+            *self.constants.items(),
+            self.scene,
+            self.body,
+        )
+
+    def with_types(self, **types: tuple[Attribute, ...]) -> Sketch:
+        return self._replace(types={**self.types, **types})
+
+    def with_property(self, key: str, value: Any) -> Sketch:
+        return self._replace(properties={**self.properties, key: value})
+
+    def site(self) -> Site:
+        """Enough for the rules that do not look around, and far cheaper than a module."""
+        declaration = self.op.declaration()
+        facts = declaration.facts(self.types, {})
+        facts |= {key: value for key, value in self.properties.items() if value is not None}
+        return Site(self.arch, facts)
+
+    def build(self) -> tuple[ModuleOp, Op]:
+        module = scenes.fresh(self.scene, self.arch)
+        stage = _Stage(module)
+        declaration = self.op.declaration()
+        operands = {
+            field.key: [stage.value(type, self.constants.get(field.key)) for type in self.types[field.key]]
+            for field in declaration.operands
+        }
+        given = ((field, self.properties[field.key]) for field in declaration.properties)
+        properties = {field.name: field.kind.encode(value) for field, value in given if value is not None}
+        regions = [Region(self._block(stage)) for _ in declaration.regions]
+        op = declaration.create(operands, self.types, properties, regions=regions)
+        stage.fill(op)
+        return module, op
+
+    def _block(self, stage: _Stage) -> Block:
+        declaration = self.op.declaration()
+        if self.body is Body.YIELDS:
+            results = [
+                stage.value(type, None) for field in declaration.results for type in self.types[field.key]
+            ]
+            return Block([Yield.create(operands=results)])
+        if self.body is Body.CAPTURES:
+            return Block(arg_types=[type for field in declaration.operands for type in self.types[field.key]])
+        return Block(arg_types=[IndexType()] if self.body is Body.COUNTER else [])
+
+
+class _Stage:
+    """A scene whose hole is being filled."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self.function = next(op for op in module.ops if isinstance(op, func.FuncOp))
+        self.hole = next(op for op in self.function.walk() if name_of(op) == scenes.HOLE)
+        self.offers = {value.type: value for value in self.hole.operands}
+
+    def value(self, type: Attribute, constant: int | None) -> SSAValue:
+        entry = self.function.body.block
+        if constant is None or not isinstance(type, IndexType | IntegerType) or type not in _CONSTANT_TYPES:
+            return self.offers.get(type) or entry.insert_arg(type, len(entry.args))
+        op = arith.ConstantOp(IntegerAttr(constant, type))
+        assert entry.first_op is not None
+        entry.insert_op_before(op, entry.first_op)
+        return op.result
+
+    def fill(self, op: Operation) -> None:
+        block = self.hole.parent
+        assert block is not None
+        block.insert_op_before(op, self.hole)
+        block.erase_op(self.hole)
+        if isinstance(owner := block.parent_op(), FusionRegion):
+            if not isinstance(op, Yield):
+                block.add_op(op := Yield.create())
+            fused = FusionRegion.create(result_types=op.operand_types, regions=[owner.detach_region(0)])
+            Rewriter.replace_op(owner, fused, new_results=[])
+        self.function.function_type = FunctionType.from_lists(self.function.body.block.arg_types, ())

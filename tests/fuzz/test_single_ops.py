@@ -1,0 +1,90 @@
+"""The single-op strategies reach the whole dialect, and what they make is legal and round-trips."""
+
+import pytest
+from hypothesis import find, given, settings
+
+import ptodialect as pto
+from ptodialect.fuzz.ops import forced, single_ops
+from ptodialect.fuzz.single_op.moves import property_values, resizings
+from ptodialect.fuzz.single_op.search import simplest
+from ptodialect.ir.cases import Case
+from ptodialect.ir.dialect import all_ops, find_op
+from ptodialect.ir.fields import Arity
+from ptodialect.ir.target import Arch
+
+ONE_ARCH_ONLY = {"taddrelu", "trandom", "thistogram", "tget_scale_addr", "tquant.mx"} | {
+    f"{product}.mx{form}" for product in ("tmatmul", "tgemv") for form in ("", ".acc", ".bias")
+}
+
+
+def starts(op):
+    return [sketch for arch in (Arch.A5, Arch.A3) if (sketch := simplest(op, arch))]
+
+
+def check_round_trips(module):
+    assert [str(found) for found in pto.verify(module, "ops") if found.severity == "error"] == []
+    generic = pto.to_mlir(module, generic=True)
+    for text in (generic, pto.to_mlir(module)):
+        assert pto.to_mlir(pto.parse(text), generic=True) == generic
+
+
+def test_every_op_is_reached_on_each_architecture_that_has_it():
+    assert {op.name.removeprefix("pto.") for op in all_ops() if len(starts(op)) != 2} == ONE_ARCH_ONLY
+    for op in all_ops():
+        check_round_trips(starts(op)[0].build()[0])
+
+
+def test_every_optional_operand_and_result_is_reached():
+    missed = []
+    for op in all_ops():
+        declaration = op.declaration()
+        for field in (*declaration.operands, *declaration.results):
+            if field.arity is not Arity.ONE and not any(sketch.types[field.key] for sketch in starts(op)):
+                grown = (bigger for sketch in starts(op) for bigger in resizings(sketch, field))
+                if sketch := next(
+                    filter(None, (forced(each, field.key, attempts=8) for each in grown)), None
+                ):
+                    check_round_trips(sketch.build()[0])
+                else:
+                    missed.append(f"{op.name} {field}")
+    assert missed == []
+
+
+def test_every_enum_case_that_an_op_takes_is_reached():
+    reached = {}
+    for op in all_ops():
+        for field in op.declaration().properties:
+            for case in property_values(op, field.key):
+                if isinstance(case, Case) and not reached.get(name := f"{type(case).__name__}.{case}"):
+                    tries = (
+                        forced(s.with_property(field.key, case), field.key, attempts=4) for s in starts(op)
+                    )
+                    reached[name] = any(tries)
+    refused_by_every_op = {"PadValue.null", "DrainQuant.req4_vec", "DrainQuant.req4_scalar"}
+    refused_by_every_op |= {f"Space.{space}" for space in ("left", "right", "acc", "bias", "scaling")}
+    assert {name for name, found in reached.items() if not found} == refused_by_every_op
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(single_ops())
+def test_draws_are_legal(module):
+    check_round_trips(module)
+
+
+def test_a_draw_shrinks_to_a_few_lines():
+    module = find(
+        single_ops(ops=[find_op("pto.tadd")]),
+        lambda module: "bf16" in pto.to_mlir(module),
+        settings=settings(derandomize=True, database=None, max_examples=2000),
+    )
+    assert len(pto.to_mlir(module).splitlines()) == 6
+    assert 'pto.target_arch = "a5"' in pto.to_mlir(module)
+
+
+def test_an_op_that_the_architecture_lacks_is_refused():
+    with pytest.raises(ValueError, match=r"pto\.trandom on A2/A3"):
+        find(
+            single_ops(ops=[find_op("pto.trandom")], arch=Arch.A3),
+            lambda _: True,
+            settings=settings(database=None),
+        )
