@@ -76,6 +76,12 @@ def test_parameters_describe_the_kernel():
     assert (a.name, a.length, a.written, out.written, n.is_array) == ("a", 16, False, True, False)
 
 
+def test_a_length_follows_strides_that_are_products():
+    view = "pto.make_tensor_view %a, shape = [%c3, %c8], strides = [%pitch, %c1] : !pto.tensor_view<?x?xf32>"
+    program = kernel("a:*f32", "%pitch = arith.muli %c4, %c8 : index", f"%v = {view}")
+    assert compile_kernel(program).parameters[0].length == 72
+
+
 def test_an_unknown_entry_suggests_a_known_one():
     (found,) = failure(kernel("", name="softmax"), "sofmax", [])
     assert found.code == "unknown-entry" and "@softmax" in found.notes[0].message

@@ -12,6 +12,7 @@ from xdsl.traits import IsTerminator
 
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.survey import Survey
+from ptodialect.executor.numbers import wrap
 
 
 class Usage(NamedTuple):
@@ -80,9 +81,12 @@ def _span(view: Any) -> int | None:
     return 0 if 0 in shape else span
 
 
-def _constant(value: SSAValue) -> int | None:
-    if isinstance(value, OpResult) and value.op.name == "arith.constant":
-        attribute = value.op.properties["value"]
-        if isinstance(attribute, IntegerAttr):
-            return attribute.value.data
-    return None
+def _constant(value: SSAValue, depth: int = 6) -> int | None:
+    """A constant, or a product of a few, as pypto writes the strides of a tensor."""
+    if not isinstance(value, OpResult):
+        return None
+    if value.op.name == "arith.muli" and depth:
+        left, right = (_constant(operand, depth - 1) for operand in value.op.operands)
+        return None if left is None or right is None else wrap(left * right, 64)
+    attribute = value.op.properties.get("value") if value.op.name == "arith.constant" else None
+    return attribute.value.data if isinstance(attribute, IntegerAttr) else None

@@ -13,23 +13,13 @@ from ptodialect.executor.semantics.movement import tensor_result
 _EXACT_IN_F32 = 256
 
 
-def _widened(values: Array, tile: Tile) -> Array:
-    if tile.layout.element != "bf16" or values.size < 4096:
-        return values.astype(np.float32, copy=False)
-    # A bf16 is the high half of an f32, and NumPy's integer loops are vectorised where this cast is not.
-    words = values.view(np.uint16).astype(np.uint32)
-    words <<= 16
-    return words.view(np.float32)
-
-
 def product(lhs: Tile, rhs: Tile) -> Array:
     """The left tile's valid shape gives m and k, and the right one's gives n."""
     left, right = lhs.valid, rhs.corner(lhs.cols, rhs.cols)
-    if left.dtype.kind not in "iu":
-        return _widened(left, lhs) @ _widened(right, rhs)
-    exact = np.float32 if lhs.cols <= _EXACT_IN_F32 and left.itemsize == 1 else np.float64
-    sums: Array = left.astype(exact) @ right.astype(exact)
-    return sums.astype(np.int32)
+    integers = left.dtype.kind in "iu"
+    exact = np.float64 if integers and (lhs.cols > _EXACT_IN_F32 or left.itemsize > 1) else np.float32
+    sums: Array = left.astype(exact, copy=False) @ right.astype(exact, copy=False)
+    return sums.astype(np.int32) if integers else sums
 
 
 def _unmodelled(op: Any) -> str | None:
