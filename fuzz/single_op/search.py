@@ -64,7 +64,7 @@ class _Search:
         self.local = _local_rules(op)
         self.contextual = op.declaration().contextual_rules
         self.random = Random(seed)
-        self.boldness = 0.05 * (seed % 4)
+        self.boldness = 0.15 * (seed % 4)
         self.keep = keep
         self.tried: set[object] = set()
 
@@ -120,6 +120,12 @@ class _Search:
             if better:
                 break
         choices = better or candidates[:_MOST_WEIGHED]
+        if not choices and self.boldness:
+            # A dead end: some property that no broken rule names may have led here.
+            others = [
+                move for key in sketch.properties for move in moves(sketch, key, None) if self.keep(move)
+            ]
+            return self.random.choice(others) if others else None
         return min(
             choices, key=lambda move: (_distance(self.local, move.site()), _oddity(move)), default=None
         )
