@@ -27,7 +27,8 @@ def to_mlir(module: Operation, generic: bool = False) -> str:
     except RecursionError:
         raise Error([error("input-limit", module, "this is nested too deeply to print")]) from None
     aliases = "".join(f"{alias} = {text}\n" for alias, text in printer.alias_definitions.items())
-    body = printer.output.getvalue() + "\n"
+    printer.write("\n")
+    body = printer.output.getvalue()
     metadata = f"\n{metadata_of(module)}\n" if metadata_of(module) else ""
     return (aliases + body if printer.needs_aliases_first else body + aliases) + metadata
 
