@@ -23,6 +23,7 @@ class Varies(Flag):
     BY_SUB_BLOCK = auto()
 
 
+_Users = dict[SSAValue, list[SSAValue]]
 _VARIES = {GetBlockIdx: Varies.BY_BLOCK, GetSubBlockIdx: Varies.BY_SUB_BLOCK}
 
 
@@ -35,19 +36,13 @@ def controls(op: Operation) -> list[SSAValue]:
     return list(op.operands)
 
 
-def _inputs(calls: Calls, value: SSAValue) -> Iterator[SSAValue]:
-    """What a value is computed from, or chosen by."""
+def _inputs(value: SSAValue) -> Iterator[SSAValue]:
+    """What a value is computed from, or chosen by, within its function."""
     edges = incoming(value)
     yield from (edge.value for edge in edges)
-    owner = value.op if isinstance(value, OpResult) else value.owner.parent_op()
-    if isinstance(owner, FuncOp):
-        if not edges and value in owner.args:
-            yield from (call.operands[owner.args.index(value)] for call in calls.calls_of[owner])
-    elif isinstance(value, OpResult):
+    if isinstance(value, OpResult):
         yield from controls(value.op)
-        if callee := calls.callee.get(value.op):
-            yield from (returned for last in exits(callee.body) for returned in last.operands)
-    elif owner is not None and not edges:
+    elif not edges and (owner := value.owner.parent_op()) is not None:
         yield from owner.operands[0:3:2] if owner.name == "scf.for" else owner.operands
 
 
@@ -66,19 +61,34 @@ def _seeds(program: Program, function: FuncOp) -> Iterator[tuple[SSAValue, Varie
     yield from ((op.induction_variable, Varies.BY_BLOCK) for op in ops_of(program, function, ParallelFor))
 
 
-def _varying(program: Program) -> dict[SSAValue, Varies]:
-    pending = [seed for function in program.functions for seed in _seeds(program, function)]
-    calls, users = program.analysis(Calls), defaultdict(list)
-    for function in program.functions if pending else ():
-        for value in _values(program, function):
-            for source in _inputs(calls, value):
-                users[source].append(value)
-    found: dict[SSAValue, Varies] = {}
+def _spread(found: dict[SSAValue, Varies], *graphs: _Users) -> None:
+    pending = list(found)
     while pending:
-        value, way = pending.pop()
-        if way not in (before := found.get(value, Varies.NEVER)):
-            found[value] = before | way
-            pending += ((user, way) for user in users.get(value, ()))
+        ways = found[value := pending.pop()]
+        for user in (user for graph in graphs for user in graph.get(value, ())):
+            if ways not in (before := found.get(user, Varies.NEVER)):
+                found[user] = before | ways
+                pending.append(user)
+
+
+def _varying(program: Program) -> dict[SSAValue, Varies]:
+    found = dict(seed for function in program.functions for seed in _seeds(program, function))
+    local: _Users = defaultdict(list)
+    returned: _Users = defaultdict(list)
+    passed: _Users = defaultdict(list)
+    for function in program.functions if found else ():
+        for value in _values(program, function):
+            for source in _inputs(value):
+                local[source].append(value)
+    for call, callee in program.analysis(Calls).callee.items():
+        for operand, parameter in zip(call.operands, callee.args, strict=True):
+            passed[operand].append(parameter)
+        for last in exits(callee.body):
+            for value, result in zip(last.operands, call.results, strict=False):
+                returned[value].append(result)
+    # Out of callees first and into them after, so that one caller's argument never reaches another's result.
+    _spread(found, local, returned)
+    _spread(found, local, passed)
     return found
 
 

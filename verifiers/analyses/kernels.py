@@ -19,6 +19,7 @@ from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetBlockNum, Ge
 from ptodialect.ir.rules.surroundings import ancestors, kernel_kind_of
 from ptodialect.ir.target import Arch
 from ptodialect.verifiers.analyses.calls import Calls, holders, ops_of
+from ptodialect.verifiers.entries import ENTRY_MARKS
 from ptodialect.verifiers.program import Program, ops_within
 
 LANES = (Core.CUBE, Core.VECTOR)
@@ -56,6 +57,10 @@ def declared_lane(function: FuncOp) -> Core | None:
     """The `pto.kernel_kind` of a function, or else of a module around it."""
     kinds = map(kernel_kind_of, (function, *ancestors(function)))
     return next((Core(kind.value) for kind in kinds if kind is not None), None)
+
+
+def is_marked_kernel(function: FuncOp) -> bool:
+    return declared_lane(function) is not None or any(mark in function.attributes for mark in ENTRY_MARKS)
 
 
 def is_host(program: Program, function: FuncOp) -> bool:
@@ -123,17 +128,14 @@ def lanes(program: Program, kernel: Kernel) -> dict[Core, FuncOp]:
 
 
 def _is_unsplit(program: Program, function: FuncOp) -> bool:
-    if len(lanes_of(program, function)) == 1:
-        return False
-    reached = program.analysis(Calls).reached_from([function])
-    if any(ops_of(program, f, Section) or declared_lane(f) for f in reached):
-        return False
-    cores = {core_of(program, f, op) for f in reached for op in ops_of(program, f, Op)}
-    return cores.issuperset(LANES)
+    return len(lanes_of(program, function)) == 2 and not any(
+        ops_of(program, reached, Section) or declared_lane(reached)
+        for reached in program.analysis(Calls).reached_from([function])
+    )
 
 
 def is_unsplit(program: Program, function: FuncOp) -> bool:
-    """Whether a function has cube and vector ops and no lanes yet, and so stands for a whole block."""
+    """Whether a function needs both kinds of core but has no sections yet, and so stands for a whole block."""
     return program.analysis(_is_unsplit, function)
 
 

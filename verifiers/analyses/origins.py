@@ -137,9 +137,9 @@ class _Origins:
                 else:
                     met.append(origin)
             return follow, met
-        if callers and isinstance(value, BlockArgument) and (function := parameter_of(value)):
-            if calls := self._calls.calls_of.get(function):
-                return [call.operands[value.index] for call in calls], []
+        function = parameter_of(value) if callers else None
+        if function and isinstance(value, BlockArgument) and (calls := self._calls.calls_of.get(function)):
+            return [call.operands[value.index] for call in calls], []
         return [], [value]
 
     def of(self, value: SSAValue, *, callers: bool) -> tuple[SSAValue, ...]:
