@@ -4,18 +4,93 @@ from typing import Any
 
 import numpy as np
 
+from ptodialect.executor import rounding
+from ptodialect.executor.declarations import element_dtype, element_name
+from ptodialect.executor.elements import Array
+from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Like, Valid, semantics
-from ptodialect.ir.enums import RoundMode
+from ptodialect.ir.enums import RoundMode, SaturationMode
+
+_HIF8 = "!pto.hif8"
+_SMALL_FLOATS = ("f16", "bf16", "f8E4M3FN", "f8E5M2")
 
 
-@semantics("pto.tcvt")
-def tcvt(src: Like, dst: Valid, rmode: RoundMode) -> None:
-    if dst.dtype.kind in "iu" and src.dtype.kind not in "iu":
-        ways: Any = {
-            "ROUND": lambda s: np.trunc(s + np.copysign(0.5, s)),
-            "TRUNC": np.trunc,
-            "FLOOR": np.floor,
-            "CEIL": np.ceil,
-        }
-        src = ways.get(rmode, np.rint)(src.astype(np.float64)).astype(np.int64)
+def _pair(op: Any) -> tuple[str, str]:
+    return element_name(op.src.type), element_name(op.dst.type)
+
+
+def _is_cast(op: Any) -> bool:
+    """Whether NumPy's own conversion gives the same bits."""
+    src, dst = _pair(op)
+    if op.sat_mode is SaturationMode.ON or src[0] == "!" or dst[0] == "!":
+        return False
+    integers = [element_dtype(tile.type).kind in "iu" for tile in (op.src, op.dst)]
+    if all(integers) or (src in _SMALL_FLOATS and dst == "f32"):
+        return True
+    narrows = src == "f32" and dst in _SMALL_FLOATS
+    return (narrows or (integers[0] and dst == "f32")) and rounding.is_nearest_even(op.rmode)
+
+
+@semantics("pto.tcvt", when=_is_cast)
+def tcvt_cast(src: Like, dst: Valid) -> None:
     dst[...] = src
+
+
+def _rounds_to_bf16(op: Any) -> bool:
+    return _pair(op) == ("f32", "bf16") and op.rmode is RoundMode.ROUND and op.sat_mode is SaturationMode.OFF
+
+
+@semantics("pto.tcvt", when=_rounds_to_bf16)
+def tcvt_round_to_bf16(src: Like, dst: Valid) -> None:
+    """A bf16 is the high half of an f32, so adding half a last place rounds ties away from zero."""
+    if np.isnan(np.maximum.reduce(src, None, initial=0)):
+        src = np.where(np.isnan(src), np.float32(np.nan), src)  # Another NaN's bits could carry.
+    words = src.view(np.uint32) + 0x8000
+    words >>= 16
+    dst.view(np.uint16)[...] = words
+
+
+def _unmodelled(op: Any) -> str | None:
+    if odd := [name for name in _pair(op) if name == "i1" or "E8M0" in name]:
+        return f"no device converts {odd[0]}"
+    return None
+
+
+def _along_lines(packed: Tile, values: Array) -> Array:
+    """The array with a packed tile's lines as its rows, or back again."""
+    return values if packed.layout.order == "row" else values.T
+
+
+def _values(src: Tile, dst: Tile) -> Array:
+    element = src.layout.element
+    if element in rounding.FP4:
+        codes = rounding.unpack_nibbles(_along_lines(src, src.valid))
+        return rounding.FP4[element].decode(_along_lines(src, codes))
+    if dst.layout.element in rounding.FP4:
+        across = dst.layout.order == "row"
+        return src.corner(dst.rows * (1 if across else 2), dst.cols * (2 if across else 1))
+    return rounding.from_hif8(src.like(dst)) if element == _HIF8 else src.like(dst)
+
+
+@semantics(
+    "pto.tcvt",
+    refuse=_unmodelled,
+    note="Rounds by `rmode` between floats too, fp8 included, as the ISA manual says; the simulator "
+    "does not. As on a device, f32 to f32 rounds to whole numbers, `NONE` truncates to an integer and is "
+    "otherwise `RINT`, and `hif8` always takes ties away from zero. NaN and, without saturation, "
+    "infinities become the integer 0.",
+)
+def tcvt(src: Tile, dst: Tile, rmode: RoundMode, sat_mode: SaturationMode) -> None:
+    values, element, saturate = _values(src, dst), dst.layout.element, sat_mode is SaturationMode.ON
+    if element in rounding.FP4:
+        codes = rounding.FP4[element].encode(values, rmode)
+        values = _along_lines(dst, rounding.pack_nibbles(_along_lines(dst, codes)))
+    elif element == _HIF8:
+        values = rounding.to_hif8(values, saturate=saturate)
+    elif dst.dtype.kind in "iu":
+        values = rounding.to_integers(values, dst.dtype, rmode, saturate=saturate)
+    elif element == src.layout.element == "f32":
+        values = rounding.to_whole(values, rmode)
+    else:
+        values = rounding.to_floats(values, dst.dtype, rmode, saturate=saturate and element != "f32")
+    dst.corner(*values.shape)[...] = values

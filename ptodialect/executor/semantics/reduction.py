@@ -22,7 +22,7 @@ def _put_row(dst: Tile, values: Array) -> None:
         dst.corner(1, len(values))[0] = values
 
 
-@semantics("pto.trowsum")
+@semantics("pto.trowsum", note="Floats are summed in f32, in another order than a device's.")
 def trowsum(src: Valid, dst: Tile) -> None:
     if src.size:
         _put_column(dst, np.add.reduce(src, 1, _wide(src)))
@@ -58,16 +58,16 @@ def trowargmin(src: Valid, dst: Tile) -> None:
         _put_column(dst, src.argmin(1))
 
 
-@semantics("pto.tcolsum")
-def tcolsum(src: Valid, dst: Tile) -> None:
+@semantics("pto.tcolsum", note="Adds row after row in the element type or, with `isBinary`, in f32.")
+def tcolsum(src: Valid, dst: Tile, is_binary: bool | None) -> None:
     if src.size:
-        _put_row(dst, np.add.reduce(src, 0, _wide(src)))
+        _put_row(dst, np.add.reduce(src, 0, _wide(src) if is_binary else None))
 
 
 @semantics("pto.tcolprod")
 def tcolprod(src: Valid, dst: Tile) -> None:
     if src.size:
-        _put_row(dst, np.multiply.reduce(src, 0, _wide(src)))
+        _put_row(dst, np.multiply.reduce(src, 0))
 
 
 @semantics("pto.tcolmax")

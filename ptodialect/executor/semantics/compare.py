@@ -1,0 +1,61 @@
+"""Comparisons, which write a mask of one bit an element, and the selections that read one."""
+
+from typing import Any
+
+import numpy as np
+
+from ptodialect.executor.elements import Array, as_element
+from ptodialect.executor.machine.tiles import Tile
+from ptodialect.executor.registry import Like, Valid, semantics
+from ptodialect.ir.enums import CmpMode
+
+COMPARE = {
+    CmpMode.EQ: np.equal,
+    CmpMode.NE: np.not_equal,
+    CmpMode.LT: np.less,
+    CmpMode.LE: np.less_equal,
+    CmpMode.GT: np.greater,
+    CmpMode.GE: np.greater_equal,
+}
+_ZEROS_THE_REST = "Zeroes the rest of the valid region of `dst`, as the simulator does."
+
+
+def _words(mask: Tile, rows: int, cols: int) -> Array:
+    """The elements of a mask that hold the bits of a tile of this valid shape."""
+    return mask.corner(rows, -(-cols // (8 * mask.dtype.itemsize)))
+
+
+def _write_mask(dst: Tile, truth: Array) -> None:
+    if truth.size:
+        dst.out[...] = 0
+        words = _words(dst, *truth.shape)
+        bits = np.zeros((len(words), words.shape[1] * words.itemsize * 8), np.bool_)
+        bits[:, : truth.shape[1]] = truth
+        words[...] = np.packbits(bits, axis=1, bitorder="little").view(dst.dtype)
+
+
+def _read_mask(mask: Tile, rows: int, cols: int) -> Array:
+    packed = _words(mask, rows, cols).copy().view(np.uint8)
+    return np.unpackbits(packed, axis=1, count=cols, bitorder="little")
+
+
+@semantics("pto.tcmp", note=_ZEROS_THE_REST)
+def tcmp(src0: Tile, src1: Tile, dst: Tile, cmp_mode: CmpMode) -> None:
+    _write_mask(dst, COMPARE[cmp_mode](src0.valid, src1.like(src0)))
+
+
+@semantics("pto.tcmps", note=_ZEROS_THE_REST)
+def tcmps(src: Valid, scalar: Any, dst: Tile, cmp_mode: CmpMode) -> None:
+    _write_mask(dst, COMPARE[cmp_mode](src, as_element(scalar, src.dtype)))
+
+
+@semantics("pto.tsel")
+def tsel(mask: Tile, src0: Like, src1: Like, dst: Valid) -> None:
+    if dst.size:
+        dst[...] = np.where(_read_mask(mask, *dst.shape), src0, src1)
+
+
+@semantics("pto.tsels")
+def tsels(mask: Tile, src: Like, scalar: Any, dst: Valid) -> None:
+    if dst.size:
+        dst[...] = np.where(_read_mask(mask, *dst.shape), src, as_element(scalar, dst.dtype))
