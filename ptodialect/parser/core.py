@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NoReturn, TypeVar, cast
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import IndexType, IntegerType, ModuleOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.parser import ForwardDeclaredValue, UnresolvedOperand
 from xdsl.parser import Parser as StockParser
@@ -273,6 +273,9 @@ class Parser(AttributeParser):
         message = (
             f"%{shortened(name)} is used as {shortened(used, 300)}, but its type is {shortened(defined, 300)}"
         )
+        if {type(used), type(defined)} == {IndexType, IntegerType}:
+            cast_ = f"%n = arith.index_cast %{shortened(name)} : {defined} to {used}"
+            notes = (*notes, hint(f"convert it first: {cast_}"))
         self.fail(pos, message, *notes, code="value-type")
 
     def _check_values(self) -> None:

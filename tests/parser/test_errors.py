@@ -35,6 +35,7 @@ def refusal(text):
         ("‸%a = arith.constant 1 : i32", "value-name", "already defined"),
         ("%x = arith.addi ‸%a#1, %a : i32", "value-name", "no result #1"),
         ("%x = arith.addi ‸%a, %a : i64", "value-type", "used as i64, but its type is i32"),
+        ("%x = arith.addi ‸%a, %i : index", "value-type", "arith.index_cast %a : i32 to index"),
         ("scf.if %y {}\n‸%y = arith.constant 1 : i8", "value-type", "used as i1"),
         ("‸%x, %y = arith.constant true", "syntax", "has 1 result, but 2 named"),
         ("cf.br ‸^gone\n^other:", "syntax", "not defined"),
