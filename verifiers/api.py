@@ -16,6 +16,7 @@ from ptodialect.ir.legality import form_problem
 from ptodialect.ir.op import Op
 from ptodialect.ir.rules.terms import Topic
 from ptodialect.ir.rules.surroundings import ancestors
+from ptodialect.verifiers.advice import with_advice
 from ptodialect.verifiers.catalog import codes
 from ptodialect.verifiers.program import Check, Program, Sync, ops_within
 from ptodialect.verifiers.walk import check_ops
@@ -61,7 +62,7 @@ def verify(
     ignored = {ignore} if isinstance(ignore, str) else set(ignore)
 
     number = None if level is None else int(level[-1])
-    found = check_ops(module, level=number)
+    found = [with_advice(diagnostic) for diagnostic in check_ops(module, level=number)]
     if number is not None:
         from ptodialect.verifiers.entries import check_entries
 

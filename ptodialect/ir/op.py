@@ -69,7 +69,12 @@ class Apart(NamedTuple):
     """Whether the two may overlap when they begin at the same byte."""
 
 
-_CORE_OF_PIPE = {Pipe.V: Core.VECTOR, Pipe.M: Core.CUBE, Pipe.MTE1: Core.CUBE, Pipe.FIX: Core.CUBE}
+_CORE_OF_PIPE: dict[Pipe | None, Core] = {
+    Pipe.V: Core.VECTOR,
+    Pipe.M: Core.CUBE,
+    Pipe.MTE1: Core.CUBE,
+    Pipe.FIX: Core.CUBE,
+}
 
 
 class Op(IRDLOperation):
@@ -84,7 +89,7 @@ class Op(IRDLOperation):
     runs_on: ClassVar[Pipe | Term | None] = None
     """The pipe that makes the op's accesses."""
     affinity: ClassVar[Core | Term | None] = None
-    """The kind of core, where it does not follow from the pipe or from the first tile accessed."""
+    """The kind of core, where it does not follow from the tiles accessed or from the pipe."""
     effect: ClassVar[Effect] = Effect.ACTS
     apart: ClassVar[Sequence[Apart]] = ()
     in_place: ClassVar[tuple[Ref, Ref] | None] = None
@@ -196,12 +201,11 @@ class Op(IRDLOperation):
         affinity = type(self).affinity
         if affinity is not None and (core := as_term(affinity).value(self.site(arch))):
             return Core(core)
-        if (pipe := self.pipe_of(arch)) in _CORE_OF_PIPE:
-            return _CORE_OF_PIPE[pipe]
-        for touch in self.touches(arch):
-            if isinstance(touch.value.type, TileBufType):
-                return Core.VECTOR if touch.value.type.space is Space.VEC else Core.CUBE
-        return Core.SHARED
+        tiles = [touch.value.type for touch in self.touches(arch)]
+        if spaces := {tile.space for tile in tiles if isinstance(tile, TileBufType)}:
+            # A vector core can write to mat; only the cube core reaches the other buffers.
+            return Core.VECTOR if spaces - {Space.MAT} == {Space.VEC} else Core.CUBE
+        return _CORE_OF_PIPE.get(self.pipe_of(arch), Core.SHARED)
 
     def extensions_used(self) -> list[str]:
         """What ptoas would not read in this op."""
