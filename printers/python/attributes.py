@@ -15,7 +15,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.builders.attributes import MAX_SPLAT_BYTES
 from ptodialect.builders.namespace import CONSTANTS
-from ptodialect.builders.records import record_name, record_signature
+from ptodialect.builders.records import named_classes, record_name, record_signature
 from ptodialect.ir.cases import Case, CaseAttr
 from ptodialect.ir.facets import element_of, shape_of
 from ptodialect.ir.records import Record
@@ -87,6 +87,7 @@ class AttributeSpeller:
         if isinstance(value, Attribute):
             return self.attribute(value)
         if isinstance(value, Case):
+            _check_ours(type(value), type(value).__name__)
             return f"ops.{type(value).__name__}.{value.name}"
         if isinstance(value, str | bytes):
             return self.text(value.value if isinstance(value, Enum) else value)
@@ -139,6 +140,7 @@ class AttributeSpeller:
 
     def _record(self, record: Any) -> Expression:
         cls: Any = type(record)
+        _check_ours(cls, record_name(cls))
         if not record.FIELDS:
             return f"ops.{record_name(cls)}"
         parameters = record_signature(cls).parameters
@@ -283,16 +285,19 @@ class AttributeSpeller:
             return self._named(f"{sort[0]}{term.position}", call(f"affine_{sort}", str(term.position)))
         assert isinstance(term, affine.AffineBinaryOpExpr)
         if (symbol := _AFFINE_OPERATORS.get(term.kind.get_token())) is None:
-            text, own = (
-                flat(call("affine_ceildiv", self._affine_term(term.lhs), self._affine_term(term.rhs))),
-                3,
-            )
+            own, whole = 3, call("affine_ceildiv", self._affine_term(term.lhs), self._affine_term(term.rhs))
         else:
             own = 1 if symbol == "+" else 2
-            text = f"{self._affine_term(term.lhs, own)} {symbol} {self._affine_term(term.rhs, own + 1)}"
-        if len(text) > _LONGEST_INLINE - 16:
-            return self._named("term", text)
-        return f"({text})" if own < binding else text
+            sides = self._affine_term(term.lhs, own), f"{symbol} {self._affine_term(term.rhs, own + 1)}"
+            whole = parenthesized(" ".join(sides), sides)
+        if len(whole.flat) > _LONGEST_INLINE:
+            return self._named("term", whole)
+        return f"({whole.flat})" if own < binding else whole.flat
+
+
+def _check_ours(cls: type, name: str) -> None:
+    if named_classes().get(name) is not cls:
+        raise UnprintableError(f"a {cls.__name__}, which is a host's class")
 
 
 def _stem(attribute: Any) -> str:

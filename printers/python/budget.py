@@ -14,7 +14,7 @@ from ptodialect.printers.python.subset import LimitError
 
 # Sizes count characters of MLIR, and something for each attribute, since comparing one visits all its parts.
 # An item of a Python list counts for more, as each use converts it anew.
-_ATTRIBUTE_SIZE = 8
+_ATTRIBUTE_SIZE = 32
 _ITEM_SIZE = 256
 # What a file may spend: room for a few of the largest splats, and more for each character that it has.
 _ALLOWANCE = 128 << 20

@@ -9,11 +9,11 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, UnregisteredOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
 from ptodialect._xdsl import exact_name
-from ptodialect.builders.names import python_name
+from ptodialect.builders.names import known_op, python_name
 from ptodialect.builders.regions import is_terminator
 from ptodialect.diagnostics import Error, error
 from ptodialect.ir.op import Op
-from ptodialect.ir.standard.lookup import find_standard_op, name_of
+from ptodialect.ir.standard.lookup import name_of
 from ptodialect.printers.python.attributes import AttributeSpeller, UnprintableError
 from ptodialect.printers.python.forms import Part, Spelling, changed_properties, extras, is_located
 from ptodialect.printers.python.layout import (
@@ -116,6 +116,8 @@ class _Writer:
 
     def _write_op(self, op: Operation) -> None:
         try:
+            if not isinstance(op, UnregisteredOp) and type(op) is not known_op(op.name):
+                raise UnprintableError(f"the op {op.name}, whose class is a host's")
             spelling = spell_pto(self, op) if isinstance(op, Op) else spell_standard(self, op)
             spelling = spelling or self._generic(op)
         except UnprintableError as fault:
@@ -134,10 +136,8 @@ class _Writer:
         if isinstance(op, Op):
             builder = f"ops.{python_name(op.name)}"
             properties = {k: v for k, v in op.properties.items() if op.declaration().defaults.get(k) != v}
-        elif isinstance(op, UnregisteredOp) or find_standard_op(op.name) is type(op):
-            builder, properties = speller.text(name_of(op)), changed_properties(op)
         else:
-            raise UnprintableError(f"the op {op.name}, whose dialect is a host's")
+            builder, properties = speller.text(name_of(op)), changed_properties(op)
         entries = [region.first_block for region in op.regions]
         regions = ["None" if block is None else speller.types(block.arg_types) for block in entries]
         expression = call(

@@ -22,6 +22,8 @@ def _operator(kind: Kind, *, reflected: bool = False) -> Callable[[Affine, Affin
         if (converted := form_of(Affine | int).convert(other)) is NO_MATCH:
             return NotImplemented
         lhs, rhs = (_lifted(converted), self) if reflected else (self, _lifted(converted))
+        if kind is not Kind.Add and rhs.varies and (kind is not Kind.Mul or lhs.varies):
+            raise ValueError("it can only multiply and divide by constants")
         if (depth := 1 + max(lhs.depth, rhs.depth)) > MAX_DEPTH:
             raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
         expression = affine.AffineBinaryOpExpr(kind, lhs.expression, rhs.expression)
@@ -39,6 +41,10 @@ class Affine:
         self, expression: affine.AffineExpr, depth: int = 1, dims: int = 0, symbols: int = 0
     ) -> None:
         self.expression, self.depth, self.dims, self.symbols = expression, depth, dims, symbols
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.dims or self.symbols)
 
     __add__, __radd__ = _operator(Kind.Add), _operator(Kind.Add, reflected=True)
     __mul__, __rmul__ = _operator(Kind.Mul), _operator(Kind.Mul, reflected=True)

@@ -11,7 +11,6 @@ from xdsl.dialects.builtin import BytesAttr, FloatAttr, IndexType, IntegerType, 
 from xdsl.dialects.utils import BitEnumAttribute, EnumAttribute
 from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
 
-import ptodialect as pto
 from ptodialect.builders.caller import shown, wrong_kind, wrong_value
 from ptodialect.builders.literals import (
     Bits,
@@ -21,6 +20,7 @@ from ptodialect.builders.literals import (
     optional_attribute,
     plain_attribute,
 )
+from ptodialect.builders.readable import as_read
 from ptodialect.builders.signatures import checked
 from ptodialect.ir.standard.attributes import ForeignAttr, ForeignType, VerbatimAttr
 from ptodialect.ir.standard.floats import to_bits
@@ -52,6 +52,8 @@ def symbol(name: str, *nested: str) -> Attribute:
 @checked
 def strided(strides: Sequence[int | None], *, offset: int | None = 0) -> Attribute:
     """A memref's layout. None is a `?`."""
+    if 0 in strides:
+        raise wrong_value("strides", "without a 0", strides)
     return builtin.StridedLayoutAttr(strides, offset)
 
 
@@ -75,8 +77,9 @@ def _is_packable(element: Attribute) -> bool:
 @checked
 def dense_array(values: Sequence[Number] | bytes, element: TypeAttribute) -> Attribute:
     """`array<i32: 1, 2>`, from numbers or from their little-endian bytes."""
-    if not isinstance(element, IntegerType | builtin.AnyFloat):
-        raise wrong_kind("element", "an integer or a float type", element)
+    width = element.bitwidth if isinstance(element, IntegerType | builtin.AnyFloat) else 0
+    if not isinstance(element, IntegerType | builtin.AnyFloat) or width not in (1, *range(8, 65, 8)):
+        raise wrong_kind("element", "i1, or an integer or a float of 1 to 8 whole bytes", element)
     data = values if isinstance(values, bytes) else _packed(values, element)
     return builtin.DenseArrayBase(element, BytesAttr(data))
 
@@ -140,23 +143,8 @@ def raw_int(value: float) -> Attribute:
     return builtin.IntAttr(value)
 
 
-def _as_read(text: str, sort: type[Attribute]) -> Any:
-    """Text that is kept as it is must be one whole attribute, or it could print as more than that."""
-    # A comment in the text could hide the end of either frame, but not leave both whole.
-    for end in ("} {}", "\n} {}"):
-        try:
-            read = pto.parse(f"module attributes {{only.this = {text}{end}").attributes
-        except pto.Error as fault:
-            raise ValueError(f"cannot read {shown(text)}: {fault.diagnostics[0].message}") from None
-        if read.keys() != {"only.this"} or not isinstance(read["only.this"], sort):
-            raise ValueError(
-                f"{shown(text)} is not one attribute or type of the kind that this builder keeps"
-            )
-    return read["only.this"]
-
-
 def _foreign(sigil: str, name: str, body: str, sort: type[Attribute]) -> Any:
-    read = _as_read(f"{sigil}{name}<{body}>" if body else f"{sigil}{name}", sort)
+    read = as_read(f"{sigil}{name}<{body}>" if body else f"{sigil}{name}", sort)
     if read.attr_name.data != name:
         raise wrong_value("name", "a dialect's name, and a dot and more if the body does not hold it", name)
     return read
@@ -180,5 +168,5 @@ def foreign_attr(name: str, *, body: str = "") -> Attribute:
 def verbatim(text: str, *, type: TypeAttribute | None = None) -> Attribute:
     """An attribute that xDSL cannot hold, such as an f80 constant or a sparse tensor, as its text."""
     kept = VerbatimAttr(StringAttr(text), NoneAttr() if type is None else type)
-    _as_read(str(kept), Attribute)
+    as_read(str(kept), Attribute)
     return kept

@@ -9,19 +9,20 @@ from typing import Any
 from xdsl.dialects.builtin import FunctionType, LocationAttr, ModuleOp, StringAttr, SymbolRefAttr, i1
 from xdsl.ir import Attribute, Operation, Region, SSAValue, TypeAttribute
 
-import ptodialect as pto
 from ptodialect._xdsl import set_exact_name
 from ptodialect.builders.caller import KindError, wrong_kind, wrong_value
 from ptodialect.builders.cursor import describe, enclosing_op, insert, insert_standard, open_cursor, standard
 from ptodialect.builders.literals import Attrs, encodable, plain_attribute
+from ptodialect.builders.names import known_op
 from ptodialect.builders.regions import Branch, Loop, Scope, While, region_of
 from ptodialect.builders.signatures import checked
 from ptodialect.builders.value import INDEX, Operand, Value, as_is, is_integer, of_type, of_types, returned
-from ptodialect.ir.dialect import find_op
+from ptodialect.diagnostics import Error
 from ptodialect.ir.enums import KernelKind
 from ptodialect.ir.op import Op
 from ptodialect.ir.standard.attributes import metadata_of, set_metadata
 from ptodialect.ir.target import ARCH_ATTRIBUTE, ARCH_NAMES
+from ptodialect.parser.api import parse
 
 KIND_ATTRIBUTE = "pto.kernel_kind"
 # pypto writes "a2a3".
@@ -72,9 +73,9 @@ def module(
 
 def _resources(text: str) -> str:
     try:
-        if metadata_of(pto.parse(text)) == text:
+        if metadata_of(parse(text)) == text:
             return text
-    except pto.Error:
+    except Error:
         pass
     raise wrong_value("resources", "one or more '{-# ... #-}' sections", text)
 
@@ -244,6 +245,6 @@ def yield_(*values: Operand, attrs: Attrs | None = None, loc: LocationAttr | Non
     if returned_types(owner := enclosing_op()) is not None:
         raise KindError("a function ends in ops.return_")
     name, types = yield_of(owner)
-    cls = find_op(name) if isinstance(owner, Op) else standard(name)
+    cls = known_op(name)
     assert cls is not None
     insert(cls.create(operands=of_types("values", values, types)), attrs, loc)

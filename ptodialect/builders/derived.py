@@ -261,14 +261,18 @@ class _Operands:
                 stated = self.declaration.inferred(field, site())
                 if stated is not None and stated in self.options[field.key][0]:
                     self.types[field.key] = [stated]
+        # All of them together first, as an op often wants its operands alike.
         fewest = broken()
-        for key, index, options in open_choices[:_MOST_CHOICES]:
-            best = self.types[key][index]
-            for option in options if fewest else ():
-                self.types[key][index] = option
+        for group in (open_choices, *([choice] for choice in open_choices[:_MOST_CHOICES])):
+            for option in group[0][2] if fewest else ():
+                before = {key: list(types) for key, types in self.types.items()}
+                for key, index, options in group:
+                    if option in options:
+                        self.types[key][index] = option
                 if (count := broken()) < fewest:
-                    best, fewest = option, count
-            self.types[key][index] = best
+                    fewest = count
+                else:
+                    self.types = before
 
     def values(self) -> dict[str, list[SSAValue]]:
         return {

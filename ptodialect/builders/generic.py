@@ -13,13 +13,12 @@ from ptodialect._xdsl import set_exact_name
 from ptodialect.builders.caller import shown, wrong_kind, wrong_value
 from ptodialect.builders.cursor import cursor, describe, insert, insert_standard, open_cursor, standard
 from ptodialect.builders.literals import Attrs, Bits, encodable, named_attributes, number_attribute
-from ptodialect.builders.names import op_named
+from ptodialect.builders.names import known_op, op_named
 from ptodialect.builders.regions import Body, Scope, region_of
 from ptodialect.builders.signatures import checked
 from ptodialect.builders.value import Operand, Value, as_is, of_type, of_types, returned, usual_type
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
-from ptodialect.ir.dialect import find_op
-from ptodialect.ir.standard.lookup import find_standard_op, may_be_undefined, unregistered_op
+from ptodialect.ir.standard.lookup import may_be_undefined, unregistered_op
 
 
 @checked
@@ -45,7 +44,7 @@ def _op_class(op: object) -> type[Operation]:
         if (name := op_named(getattr(op, "__name__", ""))) is None:
             raise wrong_kind("op", "the builder of a PTO op, or the name of an op", op)
         op = name
-    if cls := find_op(op) if op.startswith("pto.") else find_standard_op(op):
+    if cls := known_op(op):
         return cls
     if not op or "\0" in op or not may_be_undefined(op):
         raise ValueError(f"there is no op {shown(op)}")

@@ -3,7 +3,10 @@
 from functools import cache
 from keyword import iskeyword
 
-from ptodialect.ir.dialect import op_names
+from xdsl.ir import Operation
+
+from ptodialect.ir.dialect import find_op, op_names
+from ptodialect.ir.standard.lookup import find_standard_op
 
 
 def python_name(name: str) -> str:
@@ -20,3 +23,8 @@ def ops_by_python_name() -> dict[str, str]:
 def op_named(name: str) -> str | None:
     """The op that a builder of this name builds."""
     return ops_by_python_name().get(name)
+
+
+def known_op(name: str) -> type[Operation] | None:
+    """The class of a PTO op or a standard one."""
+    return find_op(name) if name.startswith("pto.") else find_standard_op(name)

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, TypeAttribute
 
 from ptodialect.builders.caller import wrong_kind, wrong_value
 from ptodialect.builders.literals import optional_attribute
+from ptodialect.builders.readable import readable
 from ptodialect.builders.signatures import checked
 
 _MAX_WIDTH = (1 << 24) - 1
@@ -46,7 +47,9 @@ def vector(
 ) -> TypeAttribute:
     """`vector<4xf32>`. `scalable` says of each extent whether it is written in brackets."""
     flags = [False] * len(shape) if scalable is None else scalable
-    return builtin.VectorType(element, _extents(shape), ArrayAttr(map(IntegerAttr.from_bool, flags)))
+    return readable(
+        builtin.VectorType(element, _extents(shape), ArrayAttr(map(IntegerAttr.from_bool, flags)))
+    )
 
 
 @checked
@@ -55,10 +58,11 @@ def tensor(
 ) -> TypeAttribute:
     """`tensor<4x?xf32>`. With None for a shape, it has no rank."""
     if shape is not None:
-        return builtin.TensorType(element, _extents(shape), optional_attribute("encoding", encoding))
+        bare = readable(builtin.TensorType(element, _extents(shape)))
+        return builtin.TensorType(element, bare.shape, optional_attribute("encoding", encoding))
     if encoding is not None:
         raise wrong_value("encoding", "left out of a tensor without a rank", encoding)
-    return builtin.UnrankedTensorType(element)
+    return readable(builtin.UnrankedTensorType(element))
 
 
 @checked
@@ -74,8 +78,8 @@ def memref(
     if layout is not None and (shape is None or not isinstance(layout, builtin.MemRefLayoutAttr)):
         raise wrong_kind("layout", "ops.strided(...) or ops.affine_map(...), on a memref with a rank", layout)
     if shape is None:
-        return builtin.UnrankedMemRefType.from_type(element, memory)
-    return builtin.MemRefType(element, _extents(shape), NoneAttr() if layout is None else layout, memory)
+        return readable(builtin.UnrankedMemRefType.from_type(element, memory))
+    return readable(builtin.MemRefType(element, _extents(shape), layout or NoneAttr(), memory))
 
 
 @checked

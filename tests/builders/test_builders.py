@@ -36,6 +36,13 @@ def test_a_scalar_takes_the_type_of_its_tile(k, element, number, type):
     assert last(k).problem() is None
 
 
+def test_numbers_take_the_types_that_make_the_op_legal(k):
+    half = ops.fmax(1.0, 2.0, type=ops.f16)
+    assert last(k).operand_types == (ops.f16, ops.f16)
+    ops.fmax(3.0, half)
+    assert last(k).operand_types == (ops.f16, ops.f16)
+
+
 def test_a_number_takes_the_type_that_the_declaration_infers(k):
     ops.store_scalar(k.p, 0, 3)
     assert last(k).operand_types[1:] == (ops.index, ops.f16)
@@ -142,6 +149,11 @@ WRONG_CALLS = [
     (lambda k: ops.foreign_type("a.b", body="> x <"), ValueError, "cannot read"),
     (lambda k: ops.verbatim("1} {} //"), ValueError, "cannot read"),
     (lambda k: ops.dense([1], ops.vector([2], ops.i8)), ValueError, "the 2 elements of vector<2xi8>"),
+    (lambda k: ops.vector([4], ops.none), ValueError, "a vector holds integers"),
+    (lambda k: ops.memref([2], ops.f32, layout=ops.strided([1, 1])), ValueError, "has 2 dimensions"),
+    (lambda k: ops.strided([0]), ValueError, "strides must be without a 0"),
+    (lambda k: ops.dense_array([1], ops.integer_type(3)), TypeError, "whole bytes"),
+    (lambda k: 3 // ops.affine_dim(0), ValueError, "only multiply and divide by constants"),
     (lambda k: ops.affine_map(1, [ops.affine_dim(1)]), ValueError, "dims must be at least 2"),
     (
         lambda k: ops.spmd_launch("k", core_num=True),

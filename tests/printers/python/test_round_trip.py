@@ -64,7 +64,7 @@ def test_the_ops_of_every_family():
                 continue
             if not pto.verify(module, checks="ops", ignore=["not-in-ptoas"]):
                 waiting -= set(map(op_named, re.findall(r"ops\.(\w+)\(", round_trip(module))))
-    assert len(waiting) < len(op_names()) // 20, sorted(waiting)
+    assert sorted(waiting) == []
 
 
 def barrier(operands, core_type):
