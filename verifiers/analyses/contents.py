@@ -14,8 +14,10 @@ from ptodialect.verifiers.analyses.overlap import Footprint
 class Write(NamedTuple):
     op: Operation
     value: SSAValue | None
-    """The operand written; None where an op may have written anything."""
+    """The operand written; None for a reserved buffer, which other cores fill."""
     time: int
+    garbage_from: Operation | None = None
+    """The op that read unwritten bytes, if this is computed from them."""
 
 
 class Contents:

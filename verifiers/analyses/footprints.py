@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from math import inf, lcm
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
@@ -13,7 +13,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
 from ptodialect.ir.facets import dtype_of, size_of, space_of
-from ptodialect.ir.fields import Access, Operand
+from ptodialect.ir.fields import Access
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation, AllocMultiTile, DeclareTile, TAssign
@@ -22,11 +22,13 @@ from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import PtrType
 from ptodialect.verifiers.analyses.affine import ZERO, Affine, Range, Role, Symbol
 from ptodialect.verifiers.analyses.calls import ops_of
+from ptodialect.verifiers.analyses.lazy import Lazy
 from ptodialect.verifiers.analyses.overlap import Footprint, Overlap, Window, meet, strided
-from ptodialect.verifiers.analyses.values import Needs, Values, handle_of, resolve, values_of, yielded
+from ptodialect.verifiers.analyses.signatures import Signature, may_touch, signature_of
+from ptodialect.verifiers.analyses.values import Values, handle_of, values_of, yielded
 from ptodialect.verifiers.program import Program
 
-__all__ = ["Footprint", "Footprints", "Overlap", "Places", "Use", "footprints_of", "viewed_by"]
+__all__ = ["Footprint", "Footprints", "Overlap", "Places", "Use", "footprints_of"]
 
 Places = tuple[Footprint, ...]
 """A value is one of these: several where it comes from a branch, a select or a loop."""
@@ -35,12 +37,14 @@ _MOST_PLACES = 16
 _SLOT_ALIGNMENT = 512
 _LONGEST_WALK = 256
 _LONGEST_PERIOD = 16
+_bytes_of = lru_cache(maxsize=64)(bytes_of)
 
 
 class Use(NamedTuple):
     """One access of an op to memory."""
 
-    field: Operand[Any]
+    field: Any
+    """The `Operand`, which a type checker would take for a descriptor here."""
     value: SSAValue
     access: Access
     places: Places
@@ -51,7 +55,7 @@ def footprints_of(program: Program, function: FuncOp) -> Footprints:
 
 
 def _itemsize(type: Attribute) -> int:
-    return bytes_of(dtype_of(type)) or 1
+    return _bytes_of(dtype_of(type)) or 1
 
 
 def _space(type: Attribute) -> Space:
@@ -60,7 +64,7 @@ def _space(type: Attribute) -> Space:
 
 @lru_cache(maxsize=1024)
 def _grid(tile: TileBufType) -> tuple[int, int, int, int, int]:
-    """The rows, columns and bytes of a tile's boxes, then the bytes from a box to the one below and beside."""
+    """The rows, columns and bytes of a tile's boxes, then the strides down and across boxes."""
     item, (rows, cols) = _itemsize(tile), tile.shape
     height = width = 1
     if tile.slayout is not SLayout.NONE_BOX:
@@ -83,10 +87,14 @@ def _corner(place: Footprint, rows: int, cols: int) -> Footprint:
     return place._replace(run=run, repeats=repeats)
 
 
+@lru_cache(maxsize=1024)
+def _size(tile: TileBufType) -> int:
+    """An element narrower than a byte still takes one."""
+    return tile.size or tile.shape[0] * tile.shape[1]
+
+
 def tile_footprint(tile: TileBufType, base: SSAValue | None, start: Affine) -> Footprint:
-    return Footprint(
-        tile.space, base, start, tile.size or tile.shape[0] * tile.shape[1], (), True, False, tile
-    )
+    return Footprint(tile.space, base, start, _size(tile), (), True, False, tile)
 
 
 def _lost(value: SSAValue) -> Places:
@@ -124,13 +132,9 @@ def viewed_by(value: SSAValue) -> SSAValue | None:
     return None
 
 
-@lru_cache(maxsize=1024)
-def _may_touch(cls: Any) -> bool:
-    return any(field.access for field in cls.declaration().operands)
-
-
-def _touch_plans(program: Program) -> dict[tuple[Any, ...], list[tuple[Operand[Any], int, Access]]]:
-    return {}
+def is_lowered_view(op: Operation) -> bool:
+    """ptoas lowers a view to a marked allocation, which for a subview keeps the shape of the whole."""
+    return "pto.view_semantics" in op.attributes
 
 
 class Footprints:
@@ -139,21 +143,21 @@ class Footprints:
         self.function = function
         self.values = values or values_of(program, function)
         self._arch = program.arch(function)
-        self._plans = program.analysis(_touch_plans)
-        self._places: dict[SSAValue, Places] = {}
+        self._places = Lazy(self._compute, _lost)
         self._uses: dict[Operation, list[Use]] = {}
-        self._resolving = False
+        self.signatures: dict[Operation, Signature] = {}
+        """Of each op that `uses` found to touch memory."""
 
     def called(self, call: Operation, callee: FuncOp) -> Footprints:
         """The footprints, and `values`, of a callee whose arguments are this call's operands."""
-        values = Values(self.program, callee, self.values, call.operands)
+        values = Values(self.program, callee, self.values, call)
         inner = Footprints(self.program, callee, values)
         for argument, operand in zip(callee.args, call.operands, strict=False):
             inner._places[argument] = self.of(operand, call)
         return inner
 
     def of(self, value: SSAValue, at: Operation | None = None) -> Places:
-        """All the bytes of a tile or view, or those from a pointer on. `at` matters for a tile that is moved."""
+        """All the bytes of a tile or view, or those from a pointer on. `at` matters if a tile moves."""
         if self._moves and (moves := self._moves.get(handle := handle_of(value))):
             last = self.values.latest(handle, moves, at) if at else None
             if last is None and len(moves) == 1 and isinstance(handle.owner, DeclareTile):
@@ -163,19 +167,13 @@ class Footprints:
             if last is not handle.owner:
                 return _lost(value)
             value = handle
-        if (places := self._places.get(value)) is not None:
-            return places
-        if self._resolving:
-            raise Needs(value)
-        self._resolving = True
-        try:
-            return resolve(value, self._places, self._compute, _lost)
-        finally:
-            self._resolving = False
+        return self._places[value]
 
     def valid_part(self, tile: SSAValue, at: Operation) -> Places:
         """The bytes of a tile's valid region, as `at` sees it."""
-        places = self.of(tile, at)
+        return self._valid_part(self.of(tile, at), tile, at)
+
+    def _valid_part(self, places: Places, tile: SSAValue, at: Operation) -> Places:
         if not isinstance(tile.type, TileBufType) or tile.type.valid == tile.type.shape:
             return places
         extents = self.values.valid_shape(tile, at)
@@ -195,25 +193,19 @@ class Footprints:
         )
 
     def uses(self, op: Operation) -> list[Use]:
-        """`op.touches()` with their bytes: whole tiles and views, or one element for an access at an offset."""
+        """`op.touches()` with their bytes: whole tiles and views, or the one element at an offset."""
         if (uses := self._uses.get(op)) is not None:
             return uses
-        if Op not in type(op).__mro__ or not _may_touch(type(op)):
+        if not may_touch(type(op)):
             return []
-        assert isinstance(op, Op)
         operands = tuple(op.operands)
-        key = (
-            type(op),
-            self._arch,
-            *[id(v.type) for v in operands],
-            *op.properties,
-            *map(id, op.properties.values()),
-        )
-        if (plan := self._plans.get(key)) is None:
-            plan = self._plans[key] = self._plan(op)
-        uses = [Use(field, operands[i], access, self.of(operands[i], op)) for field, i, access in plan]
-        if len(uses) == 1 and isinstance(op.declaration().fields.get("offset"), Operand):
-            uses = [self._element(uses[0], op.offset)]  # type: ignore[attr-defined]
+        signature = self.signatures[op] = signature_of(cast(Op, op), self._arch)
+        uses = [
+            Use(field, operands[i], access, self.of(operands[i], op))
+            for field, i, access in signature.touches
+        ]
+        if signature.offset is not None:
+            uses = [self._element(uses[0], operands[signature.offset])]
         self._uses[op] = uses
         return uses
 
@@ -263,17 +255,12 @@ class Footprints:
         # A slot chosen by `i % n` is a constant once the iterations are taken n at a time.
         moduli = (s.recipe[1][1].known or 1 for s in varying if s.recipe and s.recipe[0] == "remsi")
         period = lcm(*moduli) if counts and distance else 1
+        period = period if period <= _LONGEST_PERIOD else 1
         verdicts = []
-        for phase in range(period if period <= _LONGEST_PERIOD else 1):
-            now = (
-                Affine.of(counter).times(period).plus(phase)
-                if period <= _LONGEST_PERIOD
-                else Affine.of(counter)
-            )
-            first, second = (
-                self._rewritten(a, {counter: now}),
-                self._rewritten(b, later | {counter: now.plus(step)}),
-            )
+        for phase in range(period):
+            now = Affine.of(counter).times(period).plus(phase)
+            first = self._rewritten(a, {counter: now})
+            second = self._rewritten(b, later | {counter: now.plus(step)})
             verdict = meet(first, second)
             # The two iterations were chosen freely, so that the later one may be past the loop's end.
             doubtful = verdict is Overlap.SOMETIMES and counter in second.start.minus(first.start).symbols()
@@ -290,16 +277,7 @@ class Footprints:
             window = Window(new(window.origin), strides, offsets, sizes, window.itemsize)
         return place._replace(start=new(place.start), window=window)
 
-    def _plan(self, op: Op) -> list[tuple[Operand[Any], int, Access]]:
-        declaration = op.declaration()
-        values = declaration.values(op)
-        accesses = {touch.field.key: touch.access for touch in op.touches(self._arch)}
-        fields = [field for field in declaration.operands for _ in values[field.key]]
-        return [(field, i, accesses[field.key]) for i, field in enumerate(fields) if field.key in accesses]
-
-    def _element(self, use: Use, offset: SSAValue | None) -> Use:
-        if offset is None or hasattr(offset.type, "FIELDS"):
-            return use
+    def _element(self, use: Use, offset: SSAValue) -> Use:
         item, index = _itemsize(use.value.type), self.values.affine(offset)
         is_pointer = isinstance(use.value.type, PtrType)
 
@@ -324,21 +302,22 @@ class Footprints:
     def _compute(self, value: SSAValue) -> Places:
         op, type = value.owner, value.type
         if isinstance(op, Allocation):
-            planned = op.planned_addresses if isinstance(op, AllocMultiTile) else None
+            tile = cast(TileBufType, getattr(type, "slot", type))
+            planned = op.planned_addresses if tile is not type and isinstance(op, AllocMultiTile) else None
             if planned:
-                return tuple(tile_footprint(op.tile_type, None, Affine(address)) for address in planned)
-            tile = op.tile_type
+                return tuple(tile_footprint(tile, None, Affine(address)) for address in planned)
             if len(op.operands) > tile.valid.count(None):
                 place = tile_footprint(tile, None, self.values.affine(op.operands[0]))
             else:
                 place = tile_footprint(tile, value, ZERO)
+            if is_lowered_view(op):
+                return self._valid_part((place,), value, op)
             return (place if tile is type else place._replace(run=place.run * op.slots),)
         if isinstance(op, Operation) and (source := viewed_by(value)) is not None:
             places = self.of(source, op)
-            if isinstance(source.type, MultiTileBufType) and isinstance(source.owner, AllocMultiTile):
-                if source.owner.planned_addresses:
-                    slot = self.values.constant(op.operands[1])
-                    return places if slot is None else places[slot : slot + 1] or _lost(value)
+            if source.type is not type and getattr(source.owner, "planned_addresses", None):
+                slot = self.values.constant(op.operands[1])
+                return places if slot is None else places[slot : slot + 1] or _lost(value)
             return tuple(place if place.lost else self._view(op, place) for place in places)
         if sources := _sources(value):
             return self._merged(value, sources)
@@ -361,16 +340,16 @@ class Footprints:
 
     def _from_address(self, pointer: SSAValue, address: Affine) -> Places:
         for symbol, coefficient in address.terms:
-            cast = symbol.value.owner if symbol.value else None
+            origin = symbol.value.owner if symbol.value else None
             if (
                 coefficient == 1
-                and isinstance(cast, Op)
-                and cast.operands
-                and cast.name in ("pto.ptrtoint", "pto.castptr")
+                and isinstance(origin, Op)
+                and origin.operands
+                and origin.name in ("pto.ptrtoint", "pto.castptr")
             ):
                 offset = address.minus(Affine.of(symbol))
                 return tuple(
-                    place._replace(start=place.start.plus(offset)) for place in self.of(cast.operands[0])
+                    place._replace(start=place.start.plus(offset)) for place in self.of(origin.operands[0])
                 )
         space = _space(pointer.type)
         return _lost(pointer) if space is Space.GM else (Footprint(space, None, address),)
@@ -398,7 +377,7 @@ class Footprints:
             return place
         if len(operands) < 2:
             slot = affine(operands[0]) if operands else ZERO
-            return tile_footprint(type, place.base, place.start.plus(slot, place.pitch.size or 1))
+            return tile_footprint(type, place.base, place.start.plus(slot, _size(place.pitch)))
         height, width, _, down, across = _grid(place.pitch)
         start = place.start
         for offset, unit, stride in ((operands[0], height, down), (operands[1], width, across)):
@@ -423,9 +402,9 @@ class Footprints:
 
     def _merged(self, value: SSAValue, sources: Sequence[SSAValue | None]) -> Places:
         op = value.owner
-        if isinstance(op, Operation) and op.name in ("scf.if", "arith.select"):
-            if (condition := self.values.constant(op.operands[0])) is not None:
-                sources = sources[1 - condition :][:1]
+        chooses = isinstance(op, Operation) and op.name in ("scf.if", "arith.select")
+        if chooses and (condition := self.values.constant(cast(Operation, op).operands[0])) is not None:
+            sources = sources[1 - condition :][:1]
         found: dict[Footprint, None] = {}
         if isinstance(value, BlockArgument):
             found.update(dict.fromkeys(self._carried(value)))

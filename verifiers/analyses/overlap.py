@@ -123,7 +123,7 @@ def meet(a: Footprint, b: Footprint) -> Overlap:
 
 
 def _meet_by_axis(a: Window, b: Window) -> Overlap:
-    """For unknown strides and sizes. It takes a view's elements to be distinct, and windows to stay inside."""
+    """For unknown strides and sizes. Takes a view's elements to be distinct, and windows to lie in it."""
     if (a.origin, a.strides, a.itemsize) != (b.origin, b.strides, b.itemsize):
         return Overlap.MAY
     verdict = Overlap.MUST

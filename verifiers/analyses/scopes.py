@@ -93,7 +93,9 @@ class Scope(NamedTuple):
             for outer in ancestors(inner):
                 for symbol in _deciding(values, outer):
                     # What is loaded or carried may follow from the iteration or the block in ways unseen.
-                    opaque = symbol is None or (symbol.role is Role.OTHER and not symbol.recipe and not _is_parameter(values, symbol))
+                    opaque = symbol is None or (
+                        symbol.role is Role.OTHER and not symbol.recipe and not _is_parameter(values, symbol)
+                    )
                     tested.add(None if opaque else symbol)
         return tested
 
@@ -121,7 +123,9 @@ def _scopes(program: Program) -> list[Scope]:
             callee = calls.callee[call]
             if callee.args and len(program.ops(callee)) <= budget and scope.values.can_run(call):
                 budget -= len(program.ops(callee))
-                scopes.append(Scope(scope.footprints.called(call, callee), (*scope.calls, (scope.values, call))))
+                scopes.append(
+                    Scope(scope.footprints.called(call, callee), (*scope.calls, (scope.values, call)))
+                )
     return scopes
 
 

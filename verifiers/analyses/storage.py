@@ -1,4 +1,4 @@
-"""The on-chip storage that a function sets aside, and the stretch of its text over which each tile is used."""
+"""The on-chip storage that a function sets aside, and when each tile is in use."""
 
 from __future__ import annotations
 
@@ -15,7 +15,13 @@ from ptodialect.ir.ops.reserved import ReserveBuffer
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine
 from ptodialect.verifiers.analyses.calls import ops_of
-from ptodialect.verifiers.analyses.footprints import Footprint, Footprints, footprints_of, tile_footprint, viewed_by
+from ptodialect.verifiers.analyses.footprints import (
+    Footprint,
+    Footprints,
+    footprints_of,
+    tile_footprint,
+    viewed_by,
+)
 from ptodialect.verifiers.analyses.values import handle_of
 from ptodialect.verifiers.program import Program
 
@@ -47,7 +53,12 @@ class Storage:
     @cached_property
     def reserved(self) -> list[Buffer]:
         return [
-            Buffer(op, Footprint(op.space, op.addr if op.base is None else None, Affine(op.base or 0), op.size, exact=True))
+            Buffer(
+                op,
+                Footprint(
+                    op.space, op.addr if op.base is None else None, Affine(op.base or 0), op.size, exact=True
+                ),
+            )
             for op in ops_of(self.program, self.function, ReserveBuffer)
             if op.size > 0
         ]
@@ -87,12 +98,14 @@ class Storage:
 
     def end_of(self, op: Operation) -> int:
         """The place in the text of the last op inside this one."""
-        while (inner := next((b.last_op for r in reversed(op.regions) for b in reversed(r.blocks) if b.last_op), None)):
+        while inner := next(
+            (b.last_op for r in reversed(op.regions) for b in reversed(r.blocks) if b.last_op), None
+        ):
             op = inner
         return self.values.order[op]
 
     def lifetime(self, tile: SSAValue) -> tuple[float, float]:
-        """From a tile's first use to its last, or to the end of a loop that repeats the last but not the first."""
+        """From a tile's first use to its last, or to the end of a loop that repeats only the last."""
         users = self.users.get(self.root(tile))
         if not users:
             return inf, -inf
@@ -104,11 +117,9 @@ class Storage:
 def tiles_in(footprints: Footprints) -> list[Buffer]:
     """Every allocation that can run, and every new address of a tile. A multi-tile buffer may be several."""
     program, function, values = footprints.program, footprints.function, footprints.values
-    tiles = []
+    tiles: list[Buffer] = []
     for op in ops_of(program, function, Allocation):
-        # ptoas lowers a subview to an allocation that keeps the shape of the whole.
-        lowered = "pto.view_semantics" in op.attributes
-        places = footprints.valid_part(op.results[0], op) if lowered else footprints.of(op.results[0], op)
+        places = footprints.of(op.results[0], op)
         tiles += (Buffer(op, place) for place in places if not place.lost and values.can_run(op))
     for move in ops_of(program, function, TAssign):
         if isinstance(type := move.result.type, TileBufType) and values.can_run(move):

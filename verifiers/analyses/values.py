@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from math import inf
-from typing import TypeVar
 
 from xdsl.dialects.builtin import IntegerAttr, IntegerType
 from xdsl.dialects.func import FuncOp
@@ -19,50 +18,20 @@ from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetBlockNum, Ge
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Role, Symbol
 from ptodialect.verifiers.analyses.arithmetic import BINARY, PREDICATES, Arithmetic
+from ptodialect.verifiers.analyses.lazy import Lazy
 from ptodialect.verifiers.program import Program
 
-T = TypeVar("T")
 Extents = tuple[Affine | None, Affine | None]
 
 COUNTED_LOOPS = ("scf.for", "pto.parallel_for")
 LOOPS = frozenset((*COUNTED_LOOPS, "scf.while", "scf.parallel", "affine.for"))
+_LONGEST_VIEW_CHAIN = 32
 _CASTS = frozenset(("index_cast", "index_castui", "extsi", "extui", "trunci"))
 _BLOCK_ARGUMENTS = {
     "__pypto_spmd_block_idx": GetBlockIdx.name,
     "__pypto_spmd_block_num": GetBlockNum.name,
     "__pypto_spmd_subblock_idx": GetSubBlockIdx.name,
 }
-
-
-class Needs(Exception):
-    """Raised by an analysis that must know about other values first. It keeps long chains off the stack."""
-
-    def __init__(self, *values: SSAValue) -> None:
-        self.values = values
-
-
-def resolve(
-    value: SSAValue,
-    known: dict[SSAValue, T],
-    compute: Callable[[SSAValue], T],
-    unknown: Callable[[SSAValue], T],
-) -> T:
-    """Fills `known` for a value and for all that it needs. A value that needs itself is unknown."""
-    stack: list[SSAValue] = [value]
-    waiting: set[SSAValue] = set()
-    while stack:
-        top = stack[-1]
-        try:
-            if top not in known:
-                known[top] = compute(top)
-            stack.pop()
-        except Needs as needs:
-            waiting.add(top)
-            if waiting.isdisjoint(needs.values):
-                stack += needs.values
-            else:
-                known[top] = unknown(top)
-    return known[value]
 
 
 def values_of(program: Program, function: FuncOp) -> Values:
@@ -78,8 +47,8 @@ def yielded(op: Operation, region: int, index: int) -> SSAValue | None:
 
 def handle_of(tile: SSAValue) -> SSAValue:
     """The tile itself, where it goes by the name that a `pto.tassign` gave it."""
-    while isinstance(tile.owner, TAssign):
-        tile = tile.owner.operands[0]
+    while isinstance(tile, OpResult) and type(tile.op) is TAssign:
+        tile = tile.op.operands[0]
     return tile
 
 
@@ -102,37 +71,30 @@ class Values:
         program: Program,
         function: FuncOp,
         caller: Values | None = None,
-        arguments: Sequence[SSAValue] = (),
+        call: Operation | None = None,
     ) -> None:
         self.program = program
         self.function = function
         self.arithmetic: Arithmetic = caller.arithmetic if caller else Arithmetic()
         self._queries: dict[str, Affine] = caller._queries if caller else {}
-        self._forms: dict[SSAValue, Affine] = {}
+        self._forms = Lazy(self._compute, self.unknown)
         self._loops: dict[Block | None, tuple[Operation, ...]] = {None: ()}
         self._live: dict[Block | None, bool] = {None: True}
         self._counters: dict[Operation, Symbol] = {}
         self._valid: dict[SSAValue, Extents] = {}
-        self._resolving = False
-        if caller:
-            for argument, operand in zip(function.args, arguments, strict=False):
-                if isinstance(call := operand.owner, Operation) and operand not in caller._reshapings:
-                    self._valid[argument] = caller.valid_shape(operand, call)
-            self._forms.update(zip(function.args, map(caller.affine, arguments), strict=False))
+        self._outer_loops: tuple[Operation, ...] = ()
+        if caller and call:
+            self._outer_loops = caller._outer_loops + caller.loops_around(call)
+            for argument, operand in zip(function.args, call.operands, strict=False):
+                self._forms[argument] = caller.affine(operand)
+                self._valid[argument] = caller.valid_shape(operand, call)
 
     def affine(self, value: SSAValue) -> Affine:
-        if (form := self._forms.get(value)) is not None:
-            return form
-        if (literal := literal_integer(value)) is not None:
-            form = self._forms[value] = Affine(_wrapped(literal, _width(value)))
-            return form
-        if self._resolving:
-            raise Needs(value)
-        self._resolving = True
-        try:
-            return resolve(value, self._forms, self._compute, self.unknown)
-        finally:
-            self._resolving = False
+        if (form := self._forms.get(value)) is None:
+            literal = literal_integer(value)
+            form = self._forms[value] if literal is None else Affine(_wrapped(literal, _width(value)))
+            self._forms[value] = form
+        return form
 
     def constant(self, value: SSAValue) -> int | None:
         return self.affine(value).known
@@ -143,7 +105,7 @@ class Values:
     def unknown(self, value: SSAValue, span: Range = Range()) -> Affine:  # noqa: B008
         """A new symbol, which may change wherever `value` is defined anew."""
         owner = value.owner
-        loops = self._loops_of(owner if isinstance(owner, Block) else owner.parent)
+        loops = self._outer_loops + self._loops_of(owner if isinstance(owner, Block) else owner.parent)
         return Affine.of(Symbol(value, Range(0, 1) if _width(value) == 1 else span, loops))
 
     def loops_around(self, op: Operation) -> tuple[Operation, ...]:
@@ -213,7 +175,9 @@ class Values:
 
     def valid_shape(self, tile: SSAValue, at: Operation) -> Extents:
         """A tile's valid rows and columns as `at` sees them."""
-        for _ in range(32):
+        if (extents := self._valid.get(tile)) is not None and tile not in self._reshapings:
+            return extents
+        for _ in range(_LONGEST_VIEW_CHAIN):
             type = getattr(tile.type, "slot", tile.type)
             if not isinstance(type, TileBufType):
                 break
@@ -362,7 +326,7 @@ class Values:
         low, high = self.trips(loop)
         if high <= 1:
             return lower
-        loops = self._loops_of(value.block)
+        loops = self._outer_loops + self._loops_of(value.block)
         if step.terms or step.constant <= 0:
             counter, step = (
                 Symbol(value, Range(0, upper.minus(lower).range.high - 1), loops, role=Role.PROGRESS),
