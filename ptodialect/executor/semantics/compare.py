@@ -49,6 +49,25 @@ def tcmps(src: Valid, scalar: Any, dst: Tile, cmp_mode: CmpMode) -> None:
     _write_mask(dst, COMPARE[cmp_mode](src, as_element(scalar, src.dtype)))
 
 
+def _is_only_stored(op: Any) -> bool:
+    return all(use.operation is op or use.operation.name == "pto.tstore" for use in op.dst.uses)
+
+
+@semantics(
+    "pto.tcmps",
+    when=_is_only_stored,
+    note="If the valid rows of `dst` are longer than the bits need, upstream's sources differ. A mask that is "
+    "only stored has its rows back to back, as in the goldens and the simulator; any other has one in each "
+    "row, where a selection looks for it.",
+)
+def tcmps_packed(src: Valid, scalar: Any, dst: Tile, cmp_mode: CmpMode) -> None:
+    tcmps(src, scalar, dst, cmp_mode)
+    if src.size and dst.rows == len(src) and (words := _words(dst, *src.shape)).shape[1] < dst.cols:
+        packed = np.zeros(dst.rows * dst.cols, dst.dtype)
+        packed[: words.size] = words.ravel()
+        dst.out[...] = packed.reshape(dst.rows, dst.cols)
+
+
 @semantics("pto.tsel")
 def tsel(mask: Tile, src0: Like, src1: Like, dst: Valid) -> None:
     if dst.size:

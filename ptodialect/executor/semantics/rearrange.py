@@ -20,10 +20,14 @@ def ttrans(src: Valid, dst: Tile) -> None:
 def tfillpad(src: Valid, dst: Tile) -> None:
     if not (dst.rows and dst.cols):
         return
-    rows, cols = src.shape
-    whole = dst.part(0, 0, *dst.layout.shape)
-    whole[:rows, :cols] = src.view(whole.dtype)
-    whole[:rows, cols:] = whole[rows:] = dst.layout.pad_value
+    (rows, cols), whole, layout = src.shape, dst.whole, dst.layout
+    dst.touched = (0, 0, *layout.shape)
+    # NumPy skips the copy when the op is in place.
+    whole[:rows, :cols] = src if src.dtype is layout.dtype else src.view(layout.dtype)
+    if cols < layout.cols:
+        whole[:rows, cols:] = layout.pad_value
+    if rows < layout.rows:
+        whole[rows:] = layout.pad_value
 
 
 @semantics("pto.tconcat")

@@ -9,11 +9,13 @@ from ptodialect.executor.registry import Valid, semantics
 
 def _wide(src: Array) -> DType | None:
     """Halves are summed in f32 and rounded once."""
-    return None if src.dtype.kind in "iu" else np.dtype(np.float32)
+    return None if src.itemsize == 4 or src.dtype.kind in "iu" else np.dtype(np.float32)
 
 
 def _put_column(dst: Tile, values: Array) -> None:
-    if dst.rows and dst.cols:
+    if dst.rows == len(values) and dst.cols == 1:
+        dst.valid[:, 0] = values
+    elif dst.rows and dst.cols:
         dst.corner(len(values), 1)[:, 0] = values
 
 
