@@ -146,7 +146,13 @@ class Arrivals:
         entries = lanes(program, kernel)
         given, arguments = self._arguments(kernel, launch)
         self._arithmetic = given.arithmetic
-        bound = {f: Values(program, f, given, _taken_by(f, arguments)) for f in kernel.functions}
+        bound = {function: Values(program, function, given) for function in kernel.functions}
+        self._arguments_of = {
+            symbol: given.affine(argument)
+            for function, values in bound.items()
+            for parameter, argument in zip(function.args, _taken_by(function, arguments), strict=False)
+            for symbol, _ in values.affine(parameter).terms
+        }
         self.routes = {lane: self._trace(lane, entry, bound[entry]) for lane, entry in entries.items()}
 
     def _arguments(self, kernel: Kernel, launch: SpmdLaunch | None) -> tuple[Values, tuple[SSAValue, ...]]:
@@ -175,7 +181,7 @@ class Arrivals:
                 route.stops.append(Stop(op, Meeting(op.core_type, op.mode, used), at.scope, at.values))
         elif callee := self._calls.callee.get(op):
             if declared_lane(callee) in (None, lane):
-                values = Values(self._program, callee, at.values, op.operands)
+                values = Values(self._program, callee, at.values, op)
                 inner = _Visit(at.block, route.enter(at.scope, ONE, op), values, at.depth + 1)
                 yield from self._visits(route, callee.body, inner)
         elif not isinstance(op, Section) or op.affinity is lane:
@@ -235,6 +241,8 @@ class Arrivals:
     def _form(self, values: Values, value: SSAValue, depth: int = 0) -> Affine:
         """A value's form, with calls in it replaced by what they return and its symbols sorted out."""
         form, returned = values.affine(value), {}
+        if given := {s: self._arguments_of[s] for s in form.symbols() if s in self._arguments_of}:
+            form = self._arithmetic.substitute(form, given)
         for symbol in form.symbols():
             source = symbol.value
             if symbol.recipe or symbol in self._queries or symbol in self._private:
@@ -248,7 +256,7 @@ class Arrivals:
                 and len(callee.body.blocks) == 1
                 and (depth < _DEEPEST_CALL_IN_VALUE and self._calls.caller[source.op] is values.function)
             ):
-                inner = Values(self._program, callee, values, source.op.operands)
+                inner = Values(self._program, callee, values, source.op)
                 returned[symbol] = self._form(inner, exits(callee.body)[0].operands[source.index], depth + 1)
             else:
                 counts_rounds = bool(symbol.loops) and values.counter(symbol.loops[-1]) is symbol
