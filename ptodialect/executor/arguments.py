@@ -34,6 +34,8 @@ class Parameter(NamedTuple):
     is_array: bool
     length: int | None
     """How many elements its constant views span, or None if it has none or any that is not."""
+    read: bool
+    """Whether the kernel may read it, or add to it."""
     written: bool
     """Whether the kernel may write to it."""
     signals: bool
@@ -71,7 +73,7 @@ class Signature:
             spans = [span for span in uses.spans if span is not None]
             length = max(spans) if spans and len(spans) == len(uses.spans) else None
             optional = position >= self._required
-            facts = (is_array, length, uses.maybe_written, uses.signals, optional)
+            facts = (is_array, length, uses.read, uses.maybe_written, uses.signals, optional)
             parameters.append(Parameter(name, element, dtype_of(element), *facts))
             if is_array:
                 self._checks.append(_array_check(parameters[-1], uses))

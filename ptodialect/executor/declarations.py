@@ -45,6 +45,11 @@ def accesses(op: Operation) -> list[tuple[SSAValue, str]]:
     ]
 
 
+def is_read(op: Operation, value: SSAValue) -> bool:
+    """Whether what the memory behind an operand held before matters to the op."""
+    return isinstance(op, Op) and any(t.value is value and Access.READ in t.access for t in op.touches())
+
+
 def pipe_of(op: Operation) -> str | None:
     pipe = op.pipe_of() if isinstance(op, Op) else None
     return None if pipe is None or pipe is Pipe.UNASSIGNED else pipe.name

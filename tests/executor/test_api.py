@@ -74,6 +74,7 @@ def test_wrong_options(option):
 def test_parameters_describe_the_kernel():
     a, out, n = compile_kernel(pto.parse(ADD_ONE)).parameters
     assert (a.name, a.length, a.written, out.written, n.is_array) == ("a", 16, False, True, False)
+    assert a.read and not out.read
 
 
 def test_a_length_follows_strides_that_are_products():

@@ -16,6 +16,7 @@ from ptodialect.executor.numbers import wrap
 
 
 class Usage(NamedTuple):
+    read: bool
     surely_written: bool
     maybe_written: bool
     signals: bool
@@ -30,7 +31,7 @@ def usage_of(survey: Survey, roots: Sequence[SSAValue]) -> Usage:
 
     Through control flow it may become any value of its kind there, and then nothing is sure.
     """
-    surely = maybe = signals = False
+    read = lost = surely = maybe = signals = False
     spans: list[int | None] = []
     needed = 0
     # Each value, whether it is surely made of the array, and whether it is its start.
@@ -42,8 +43,10 @@ def usage_of(survey: Survey, roots: Sequence[SSAValue]) -> Usage:
             op = use.operation
             if any(v is value and mode != "reads" for v, mode in declarations.accesses(op)):
                 surely, maybe = surely or sure, True
-            if (found := survey.semantics.get(op)) and found.role == "signal":
-                signals = True
+            found = survey.semantics.get(op)
+            adds = found is not None and found.atomic is not None and bool(found.atomic(op))
+            read = read or adds or declarations.is_read(op, value)
+            signals = signals or (found is not None and found.role == "signal")
             if op.name == "pto.make_tensor_view":
                 spans.append(span := _span(op) if sure and start else None)
                 if value in roots and isinstance(op.parent_op(), FuncOp):
@@ -52,16 +55,16 @@ def usage_of(survey: Survey, roots: Sequence[SSAValue]) -> Usage:
                 blocks = [callee.body.blocks[0] for callee in callees if callee.body.blocks]
                 reached = [(b.args[use.index], sure, start) for b in blocks if use.index < len(b.args)]
             elif op.regions or op.has_trait(IsTerminator) or op.name == "arith.select":
-                maybe = maybe or op.name == "func.return"
+                lost = lost or op.name == "func.return"
                 reached = [(other, False, False) for other in _merged_with(op)]
             else:
                 # Pipes and integer addresses lead where this walk cannot follow.
-                maybe = maybe or op.name in ("pto.ptrtoint", "pto.castptr") or "pipe" in op.name
+                lost = lost or op.name in ("pto.ptrtoint", "pto.castptr") or "pipe" in op.name
                 reached = [(result, sure, False) for result in op.results]
             fresh = [r for r in reached if declarations.is_global(r[0].type) and r not in seen]
             seen.update(fresh)
             pending += fresh
-    return Usage(surely, maybe, signals, spans, needed)
+    return Usage(read or lost, surely, maybe or lost, signals, spans, needed)
 
 
 def _merged_with(op: Operation) -> Iterator[SSAValue]:
