@@ -25,7 +25,7 @@ from ptodialect.verifiers.analyses.calls import ops_of
 from ptodialect.verifiers.analyses.lazy import Lazy
 from ptodialect.verifiers.analyses.overlap import Footprint, Overlap, Window, meet, strided
 from ptodialect.verifiers.analyses.signatures import Signature, may_touch, signature_of
-from ptodialect.verifiers.analyses.values import Values, handle_of, values_of, yielded
+from ptodialect.verifiers.analyses.values import Values, values_of, yielded
 from ptodialect.verifiers.program import Program
 
 __all__ = ["Footprint", "Footprints", "Overlap", "Places", "Use", "footprints_of"]
@@ -158,7 +158,7 @@ class Footprints:
 
     def of(self, value: SSAValue, at: Operation | None = None) -> Places:
         """All the bytes of a tile or view, or those from a pointer on. `at` matters if a tile moves."""
-        if self._moves and (moves := self._moves.get(handle := handle_of(value))):
+        if self._moves and (moves := self._moves.get(handle := self.values.handle(value))):
             last = self.values.latest(handle, moves, at) if at else None
             if last is None and len(moves) == 1 and isinstance(handle.owner, DeclareTile):
                 last = moves[0]
@@ -296,7 +296,7 @@ class Footprints:
         moves: dict[SSAValue, list[Operation]] = {}
         for op in self.program.ops(self.function):
             if op.name in (TAssign.name, "pto.tget_scale_addr"):
-                moves.setdefault(handle_of(op.operands[op.name != TAssign.name]), []).append(op)
+                moves.setdefault(self.values.handle(op.operands[op.name != TAssign.name]), []).append(op)
         return moves
 
     def _compute(self, value: SSAValue) -> Places:

@@ -103,7 +103,7 @@ def meet(a: Footprint, b: Footprint) -> Overlap:
     if a.start.terms == b.start.terms:
         gap = Affine(b.start.constant - a.start.constant)
         if -b.run < gap.constant < a.run:
-            return Overlap.MUST if sure else Overlap.MAY
+            return Overlap.MUST if sure else _meet_by_axis(a.window, b.window)
         if not (a.repeats or b.repeats):
             return Overlap.NO
     else:
@@ -115,16 +115,16 @@ def meet(a: Footprint, b: Footprint) -> Overlap:
     if reached is False:
         return Overlap.NO
     if not (sure and reached):
-        return _meet_by_axis(a.window, b.window) if a.window and b.window else Overlap.MAY
+        return _meet_by_axis(a.window, b.window)
     low, high = gap.range
     if not gap.terms or (-b.run < low and high < a.run):
         return Overlap.MUST
     return Overlap.SOMETIMES if gap.exact else Overlap.MAY
 
 
-def _meet_by_axis(a: Window, b: Window) -> Overlap:
+def _meet_by_axis(a: Window | None, b: Window | None) -> Overlap:
     """For unknown strides and sizes. Takes a view's elements to be distinct, and windows to lie in it."""
-    if (a.origin, a.strides, a.itemsize) != (b.origin, b.strides, b.itemsize):
+    if a is None or b is None or (a.origin, a.strides, a.itemsize) != (b.origin, b.strides, b.itemsize):
         return Overlap.MAY
     verdict = Overlap.MUST
     for axis, stride in enumerate(a.strides):

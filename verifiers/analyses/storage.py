@@ -22,7 +22,6 @@ from ptodialect.verifiers.analyses.footprints import (
     tile_footprint,
     viewed_by,
 )
-from ptodialect.verifiers.analyses.values import handle_of
 from ptodialect.verifiers.program import Program
 
 
@@ -68,7 +67,9 @@ class Storage:
         path = []
         while value not in self._roots:
             path.append(value)
-            source = None if isinstance(value.owner, Allocation) else viewed_by(value) or handle_of(value)
+            source = (
+                None if isinstance(value.owner, Allocation) else viewed_by(value) or self.values.handle(value)
+            )
             if source is None or source is value:
                 self._roots[value] = value
             else:

@@ -18,6 +18,7 @@ from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetBlockNum, Ge
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Role, Symbol
 from ptodialect.verifiers.analyses.arithmetic import BINARY, PREDICATES, Arithmetic
+from ptodialect.verifiers.analyses.calls import ops_of
 from ptodialect.verifiers.analyses.lazy import Lazy
 from ptodialect.verifiers.program import Program
 
@@ -45,13 +46,6 @@ def yielded(op: Operation, region: int, index: int) -> SSAValue | None:
     return last.operands[index] if last is not None and index < len(last.operands) else None
 
 
-def handle_of(tile: SSAValue) -> SSAValue:
-    """The tile itself, where it goes by the name that a `pto.tassign` gave it."""
-    while isinstance(tile, OpResult) and type(tile.op) is TAssign:
-        tile = tile.op.operands[0]
-    return tile
-
-
 def _width(value: SSAValue) -> int:
     return value.type.bitwidth if isinstance(value.type, IntegerType) else 64
 
@@ -71,8 +65,9 @@ class Values:
         program: Program,
         function: FuncOp,
         caller: Values | None = None,
-        call: Operation | None = None,
+        call: Operation | Sequence[SSAValue] = (),
     ) -> None:
+        """With a `caller`, the arguments are its values: a call's operands, or those given."""
         self.program = program
         self.function = function
         self.arithmetic: Arithmetic = caller.arithmetic if caller else Arithmetic()
@@ -83,11 +78,15 @@ class Values:
         self._counters: dict[Operation, Symbol] = {}
         self._valid: dict[SSAValue, Extents] = {}
         self._outer_loops: tuple[Operation, ...] = ()
-        if caller and call:
+        if caller is None:
+            return
+        arguments = call.operands if isinstance(call, Operation) else call
+        self._forms.update(zip(function.args, map(caller.affine, arguments), strict=False))
+        if isinstance(call, Operation):
             self._outer_loops = caller._outer_loops + caller.loops_around(call)
-            for argument, operand in zip(function.args, call.operands, strict=False):
-                self._forms[argument] = caller.affine(operand)
-                self._valid[argument] = caller.valid_shape(operand, call)
+            self._valid.update(
+                zip(function.args, (caller.valid_shape(tile, call) for tile in arguments), strict=False)
+            )
 
     def affine(self, value: SSAValue) -> Affine:
         if (form := self._forms.get(value)) is None:
@@ -173,6 +172,21 @@ class Values:
             return None
         return last
 
+    def handle(self, tile: SSAValue) -> SSAValue:
+        """The tile itself, where it goes by the name that a `pto.tassign` gave it."""
+        return self._handles.get(tile, tile)
+
+    @cached_property
+    def _handles(self) -> dict[SSAValue, SSAValue]:
+        handles: dict[SSAValue, SSAValue] = {}
+        for op in ops_of(self.program, self.function, TAssign):
+            handles[op.results[0]] = handles.get(op.operands[0], op.operands[0])
+        return handles
+
+    def is_reshaped(self, tile: SSAValue) -> bool:
+        """Whether some op changes the tile's valid shape."""
+        return tile in self._reshapings
+
     def valid_shape(self, tile: SSAValue, at: Operation) -> Extents:
         """A tile's valid rows and columns as `at` sees them."""
         if (extents := self._valid.get(tile)) is not None and tile not in self._reshapings:
@@ -184,7 +198,7 @@ class Values:
             rows, cols = type.valid
             if rows is not None and cols is not None:
                 return Affine(rows), Affine(cols)
-            tile = handle_of(tile)
+            tile = self.handle(tile)
             changes = self._reshapings.get(tile)
             source = self.latest(tile, changes, at) if changes else tile.owner
             if source is not None and source is not tile.owner:

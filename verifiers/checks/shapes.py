@@ -10,6 +10,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
 from ptodialect.ir.enums import Layout, Space
+from ptodialect.ir.facets import shape_of
 from ptodialect.ir.fields import Access, Arity
 from ptodialect.ir.legality import rule_problem
 from ptodialect.ir.op import Op
@@ -205,10 +206,12 @@ def _layout(scope: Scope, op: Any) -> Iterator[Diagnostic]:
 
 def _store(scope: Scope, op: Op, uses: list[Use]) -> Diagnostic | None:
     # A store that is scaled by a tile may pack its elements.
-    if len(uses) != 2 or len(uses[1].places) > 1 or (window := uses[1].places[0].window) is None:
+    if len(uses) != 2:
         return None
-    source = uses[0]
-    valid, sizes = scope.valid(source.value, op), [size.known for size in window.sizes]
+    source, target = uses
+    window = target.places[0].window if len(target.places) == 1 else None
+    valid = scope.valid(source.value, op)
+    sizes = [size.known for size in window.sizes] if window else shape_of(target.value.type) or [None]
     stored, room = _count(valid), _count(sizes)
     if not stored or not room or stored == room:
         return None

@@ -12,7 +12,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
-from ptodialect.ir.enums import CompactMode, Space
+from ptodialect.ir.enums import CompactMode, PadValue, Space
 from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation
@@ -20,6 +20,7 @@ from ptodialect.ir.ops.cross_core import CrossCoreWait, SyncAll
 from ptodialect.ir.ops.pipe_base import Push
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.tiles import TileBufType
+from ptodialect.verifiers.analyses.affine import ZERO
 from ptodialect.verifiers.analyses.calls import Calls, ops_of
 from ptodialect.verifiers.analyses.contents import Contents, Write
 from ptodialect.verifiers.analyses.footprints import Footprint, Overlap, Use, is_lowered_view
@@ -68,6 +69,8 @@ class _Reading:
         """The reads of bytes that nothing has written."""
         self.escapes: dict[Operation, Operation] = {}
         """For such a read, the op that sends what comes of it off the core."""
+        self.first_writes: set[Write] = set()
+        """The first writes to the bytes of tiles whose valid shape changes."""
         self.waiting: list[tuple[int, int, Op, Use, Write | None]] = []
         self.asked = 0
         ops = program.ops(function)
@@ -108,6 +111,8 @@ class _Reading:
             yield self._report_unwritten(reader, use, self.escapes.get(reader))
 
     def _write(self, use: Use, write: Write) -> None:
+        if self.values.is_reshaped(use.value) and not self.contents.writes(use.places[0], 2):
+            self.first_writes.add(write)
         self.written[self.storage.root(use.value)] = write
         for place in use.places:
             if place.lost:
@@ -146,6 +151,8 @@ class _Reading:
         loops = self.values.loops_around(op)
         if own is not None:
             yield from self._clobbered(op, use, own, time)
+            if self.first_writes and own in self.first_writes and own.value is use.value:
+                yield from self._widened(op, use, own)
             if repeated := next((loop for loop in loops if self.values.order[loop] > own.time), None):
                 self._wait(repeated, op, use, own)
         if (own is None or own.value is not use.value) and self._is_unwritten(op, use, time):
@@ -153,6 +160,30 @@ class _Reading:
                 self._wait(loops[0], op, use, None)
             else:
                 self.unwritten.setdefault(op, use)
+
+    def _widened(self, op: Op, use: Use, own: Write) -> Iterator[Diagnostic]:
+        tile = cast(TileBufType, use.value.type)
+        # A tile with a pad value may have been filled to its edges, and an op with indices reads only a part.
+        if tile.pad is not PadValue.NULL or self.footprints.signatures[op].indices:
+            return
+        if set(self.contents.writes(use.places[0])) != {own} or self._opaque_between(
+            -1, self.values.order[op]
+        ):
+            return
+        then, now = (self.values.valid_shape(use.value, at) for at in (own.op, op))
+        grown = any(a and b and b.minus(a).range.low > 0 for a, b in zip(then, now, strict=True))
+        if (
+            grown
+            and ZERO not in now
+            and not self.values.loops_around(op)[len(self.values.loops_around(own.op)) :]
+        ):
+            yield warning(
+                "unwritten-tile",
+                op,
+                f"{op.name} reads {named(use.value)}, whose valid shape has grown past what was written",
+                note(own.op, "it is written here, with a smaller valid shape"),
+                hint("fill the tile first, or pad it with pto.tfillpad"),
+            )
 
     def _may_skip_first_iteration(self, op: Op) -> bool:
         """Under a condition, a read may be meant for what an earlier iteration wrote."""

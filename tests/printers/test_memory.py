@@ -1,0 +1,48 @@
+"""The map that `pto-opt --emit memory` draws."""
+
+import re
+
+from memory_snippets import TYPES, function
+
+
+def lines(pto_opt, body, name="kernel"):
+    _, out, _ = pto_opt("-", "--emit", "memory", stdin=TYPES + function(body, name))
+    return [" ".join(re.sub("[█·]", "", line).split()) for line in out.splitlines()]
+
+
+def test_tiles_overlaps_and_free_room(pto_opt):
+    body = """%a = pto.alloc_tile addr = %at0 : !T
+    %same = pto.alloc_tile addr = %at0 : !T
+    %part = pto.alloc_tile addr = %at0 : !H
+    %b = pto.alloc_tile addr = %at512 : !T
+    %slots = pto.alloc_multi_tile addr = %at2048 : !M
+    %past = pto.alloc_tile addr = %at196096 : !T
+    %loose = pto.alloc_tile : !T"""
+    assert lines(pto_opt, body) == [
+        "@kernel on A2/A3",
+        "vec: 4 KiB of 192 KiB taken, 188 KiB free, before 1 buffer of 1 KiB with no fixed address",
+        "address bytes tile",
+        "0 1024 %a 16x16xf32 and 1 more",
+        "0 512 %part 8x16xf32, inside %a",
+        "512 1024 %b 16x16xf32, overlaps %a",
+        "1536 512 free",
+        "2048 2048 %slots 2 of 16x16xf32",
+        "4096 192000 free, 7.5 KiB of it the library's scratch area",
+        "196096 1024 %past 16x16xf32, 512 B past the end",
+        "? 1024 %loose 16x16xf32, placed by ptoas",
+    ]
+
+
+def test_names_stay_text(pto_opt):
+    ring = (
+        '%r = pto.reserve_buffer {name = "[red]\\1B", size = 64, location = #pto.address_space<mat>, '
+        "auto = false, base = 0} -> i32"
+    )
+    shown = "\n".join(lines(pto_opt, ring, '"[bold]\\1B"'))
+    assert "@[bold]" in shown
+    assert "reserved '[red]" in shown
+    assert "\x1b" not in shown
+
+
+def test_a_module_without_tiles(pto_opt):
+    assert lines(pto_opt, "") == ["no function has an on-chip buffer"]
