@@ -10,7 +10,7 @@ from ptodialect.builders.control import Function as Function, call as call, cond
 from ptodialect.builders.generic import block as block, br as br, cond_br as cond_br, constant as constant, current_block as current_block, forward as forward, operation as operation, resolve as resolve
 from ptodialect.builders.literals import Attrs, from_bits as from_bits
 from ptodialect.builders.locations import callsite_loc as callsite_loc, file_loc as file_loc, fused_loc as fused_loc, name_loc as name_loc, unknown_loc as unknown_loc
-from ptodialect.builders.regions import Body as Body, Branch as Branch, Loop as Loop, Scope as Scope, While as While
+from ptodialect.builders.regions import Body as Body, Branch as Branch, Loop as Loop, Scope as Scope, While as While, before as before
 from ptodialect.builders.special import alloc_tile as alloc_tile, parallel_for as parallel_for, spmd_launch as spmd_launch, syncall as syncall
 from ptodialect.builders.types import complex_type as complex_type, function_type as function_type, integer_type as integer_type, memref as memref, tensor as tensor, tuple_type as tuple_type, vector as vector
 from ptodialect.builders.value import Operand, Value as Value

@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from ptodialect._xdsl import set_exact_name
 from ptodialect.builders.caller import caller
 from ptodialect.builders.literals import Attrs, named_attributes
-from ptodialect.diagnostics import set_position
+from ptodialect.diagnostics import copy_position, set_position
 from ptodialect.ir.standard.lookup import find_standard_op
 
 OpT = TypeVar("OpT", bound=Operation)
@@ -21,16 +21,16 @@ OpT = TypeVar("OpT", bound=Operation)
 class Constants:
     """The Python numbers that one function uses as operands. Each is built once, at the function's top."""
 
-    def __init__(self, block: Block) -> None:
+    def __init__(self, block: Block, *, after: Operation | None = None) -> None:
         self._block = block
         self._values: dict[Attribute, SSAValue] = {}
-        self._last: Operation | None = None
+        self._last = after
 
     def value_of(self, number: IntegerAttr | FloatAttr) -> SSAValue:
         if (known := self._values.get(number)) is not None:
             return known
         op = standard("arith.constant").create(result_types=[number.type], properties={"value": number})
-        set_position(op, caller())
+        describe(op, None, None)
         set_exact_name(op.results[0], _constant_name(number))
         if (following := self._block.first_op if self._last is None else self._last.next_op) is None:
             self._block.add_op(op)
@@ -53,6 +53,10 @@ class Cursor(NamedTuple):
     constants: Constants
     depth: int
     """The regions around the block."""
+    origin: Operation | None = None
+    """Within `ops.before`, the op whose position and location new ops take."""
+    following: Operation | None = None
+    """The op that new ops go before; None is the end of the block."""
     previous: Cursor | None = None
     """Where building goes on after this `with` block."""
 
@@ -67,8 +71,8 @@ def cursor() -> Cursor:
 
 
 def enclosing_op() -> Operation:
-    op = cursor().block.parent_op()
-    assert op is not None
+    if (op := cursor().block.parent_op()) is None:
+        raise ValueError("the open block belongs to no op")
     return op
 
 
@@ -81,14 +85,22 @@ def standard(name: str) -> type[Operation]:
 def describe(op: OpT, attrs: Attrs | None, loc: LocationAttr | None) -> OpT:
     if attrs:
         op.attributes.update(named_attributes(attrs))
+    if (current := open_cursor.get()) is None or current.origin is None:
+        set_position(op, caller())
+    else:
+        copy_position(current.origin, op)
+        op.location = current.origin.location
     if loc is not None:
         op.location = loc
-    set_position(op, caller())
     return op
 
 
 def insert(op: OpT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> OpT:
-    cursor().block.add_op(describe(op, attrs, loc))
+    current = cursor()
+    if current.following is None:
+        current.block.add_op(describe(op, attrs, loc))
+    else:
+        current.block.insert_op_before(describe(op, attrs, loc), current.following)
     return op
 
 

@@ -88,7 +88,7 @@ def block(*arg_types: TypeAttribute) -> Body:
     current, added = cursor(), Block(arg_types=arg_types)
     assert current.block.parent is not None
     current.block.parent.add_block(added)
-    return Body(current._replace(block=added, previous=None))
+    return Body(current._replace(block=added, following=None, previous=None))
 
 
 @checked

@@ -23,7 +23,7 @@ _WRITTEN = {
     "generic": "block br cond_br constant current_block forward operation resolve",
     "literals": "from_bits",
     "locations": "callsite_loc file_loc fused_loc name_loc unknown_loc",
-    "regions": "Body Branch Loop Scope While",
+    "regions": "Body Branch Loop Scope While before",
     "special": "alloc_tile parallel_for spmd_launch syncall",
     "types": "complex_type function_type integer_type memref tensor tuple_type vector",
     "value": "Value",

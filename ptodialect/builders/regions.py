@@ -33,7 +33,11 @@ def cursor_within(op: Operation, block: Block, outer: Cursor | None) -> Cursor:
         raise refusal(CallValueError, f"regions are nested more than {MAX_REGION_DEPTH} deep", "input-limit")
     is_isolated = outer is None or op.has_trait(IsolatedFromAbove)
     constants = Constants(block) if outer is None or is_isolated else outer.constants
-    return Cursor(block, constants, 1 if outer is None else outer.depth + 1)
+    return (
+        Cursor(block, constants, 1)
+        if outer is None
+        else Cursor(block, constants, outer.depth + 1, outer.origin)
+    )
 
 
 class Body:
@@ -81,6 +85,20 @@ class Body:
 @checked
 def named(body: Body, name: str) -> None:
     set_exact_name(body.block, name)
+
+
+@checked
+def before(op: Operation) -> Body:
+    """For rewrite patterns: `with ops.before(op):` builds just before an op that stands in a block.
+
+    New ops take its position and, unless given `loc`, its location. Constants for numbers go there too.
+    """
+    if op.parent is None:
+        raise ValueError(f"op must stand in a block, but this {op.name} does not")
+    depth, around = 0, op.parent_op()
+    while around is not None:
+        depth, around = depth + 1, around.parent_op()
+    return Body(Cursor(op.parent, Constants(op.parent, after=op.prev_op), depth, origin=op, following=op))
 
 
 class Scope:

@@ -10,7 +10,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin
 
 from xdsl.dialects.builtin import LocationAttr
-from xdsl.ir import Attribute, TypeAttribute
+from xdsl.ir import Attribute, Operation, TypeAttribute
 from xdsl.utils.exceptions import PyRDLAttrDefinitionError, VerifyException
 
 from ptodialect.builders.caller import (
@@ -122,6 +122,7 @@ _FORMS: dict[Any, Form] = {
     float: Form(("a number",), _number),
     str: Form(("a string",), lambda given: str(given) if isinstance(given, str) else NO_MATCH),
     bytes: _instances("bytes", bytes),
+    Operation: _instances("an xDSL op", Operation),
     Attribute: _instances("an attribute", Attribute),
     TypeAttribute: _instances("a type", TypeAttribute),
 }

@@ -8,6 +8,7 @@ import pytest
 
 import ptodialect as pto
 from ptodialect import ops
+from ptodialect.diagnostics import position_of
 
 
 def tile(space="vec", element=ops.f16, **options):
@@ -234,6 +235,24 @@ def test_a_block_can_be_entered_again(k):
         with loop:
             ops.barrier(pipe)
     assert [op.name for op in loop.op.body.block.ops] == ["pto.barrier", "pto.barrier", "scf.yield"]
+
+
+def test_building_before_an_op_of_a_parsed_module():
+    module = pto.parse(
+        'func.func @k(%p: !pto.ptr<f32>, %n: index) {\n  pto.barrier <PIPE_M>\n  return loc("end")\n}'
+    )
+    block = module.body.block.first_op.body.block
+    pointer, count = block.args
+    with ops.before(block.last_op):
+        with ops.for_(0, count):
+            ops.store_scalar(pointer, ops.Value(count) - 2, 0.5)
+        ops.barrier("V", loc=ops.name_loc("own"))
+    assert pto.verify(module, checks="ops") == []
+    names = [op.name for op in block.ops]
+    assert names == ["pto.barrier", *["arith.constant"] * 4, "scf.for", "pto.barrier", "func.return"]
+    new = [op for top in list(block.ops)[1:-1] for op in top.walk() if op.name != "scf.yield"]
+    assert {position_of(op).line for op in new} == {3}
+    assert [str(op.location) for op in new] == ['loc("end")'] * 7 + ['loc("own")']
 
 
 def test_a_failure_closes_the_open_blocks():
