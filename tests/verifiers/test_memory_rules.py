@@ -121,6 +121,12 @@ def test_an_accumulator_under_another_name(address, expected):
     assert drawn(body, ignore=["unwritten-tile"]) == expected
 
 
+def test_accumulators_that_ptoas_places():
+    body = "".join(dynamic(name, "%c32", "%c32", f"!{name[0].upper()}") for name in ("a", "b", "cin", "cout"))
+    body += "pto.tmatmul.acc ins(%cin, %a, %b : !C, !A, !B) outs(%cout : !C)"
+    assert drawn(body, ignore=["unwritten-tile"]) == ["warning accumulator-not-output"]
+
+
 def test_tiles_in_a_reserved_buffer():
     assert drawn(RING + X + "fill %x : !T") == ["warning reserved-overlap"]
     assert (

@@ -8,11 +8,12 @@ from xdsl.ir import Operation, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, Note, error, hint, note, warning
 from ptodialect.ir.op import Apart, Op
+from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.pipe_base import Free, Pop
 from ptodialect.ir.ops.reserved import ReserveBuffer
 from ptodialect.ir.rules.terms import Rule
 from ptodialect.verifiers.analyses.calls import ops_of
-from ptodialect.verifiers.analyses.footprints import Overlap, Use
+from ptodialect.verifiers.analyses.footprints import Footprint, Overlap, Use
 from ptodialect.verifiers.analyses.overlap import meet
 from ptodialect.verifiers.analyses.scopes import Scope, named, once_each, scopes_of
 from ptodialect.verifiers.analyses.storage import Buffer, Storage
@@ -83,18 +84,24 @@ def _in_place(scope: Scope, op: Op, apart: Apart, output: Use, use: Use) -> Iter
     )
 
 
+def _is_planned(place: Footprint) -> bool:
+    return place.base is not None and isinstance(place.base.owner, Allocation)
+
+
 def _accumulator(scope: Scope, op: Op, output: Use, use: Use) -> Iterator[Diagnostic]:
-    for a in output.places:
-        for b in use.places:
-            # ptoas's planner may give the two one address, and so may a caller.
-            unplaced = a.base is not b.base
-            if a.lost or b.lost or unplaced or a.start.minus(b.start).known in (0, None):
-                return
-    yield error(
+    pairs = [(a, b) for a in output.places for b in use.places]
+    if any(a.lost or b.lost for a, b in pairs):
+        return
+    apart = all(a.base is b.base and a.start.minus(b.start).known not in (0, None) for a, b in pairs)
+    # ptoas's planner may happen to give two tiles one address, but nothing makes it.
+    planned = all(a.base is not b.base and _is_planned(a) and _is_planned(b) for a, b in pairs)
+    if not (apart or planned):
+        return
+    yield (error if apart else warning)(
         "accumulator-not-output",
         op,
         f"{op.name} adds to what its {output.field} ({named(output.value)}) holds and ignores "
-        f"its {use.field} ({named(use.value)}), which is at another address",
+        f"its {use.field} ({named(use.value)}), which {'is' if apart else 'may be'} at another address",
         *_made(output.value, use.value),
         *scope.notes(),
         hint(f"use one tile as {use.field} and {output.field}"),
