@@ -117,7 +117,7 @@ class Call:
         return self._archives[path]
 
     def _members(self, path: str) -> Iterator[tuple[Slot, Array]]:
-        """An .npz file's arrays, by the slots that they name. One for a single rank comes last, and so wins."""
+        """An .npz file's arrays, by the slots that they name. One rank's own comes last, and so wins."""
         members = self._archive(path)
         if not members:
             raise CommandError(f"{path} holds no array")

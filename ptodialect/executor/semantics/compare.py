@@ -56,7 +56,7 @@ def _is_only_stored(op: Any) -> bool:
 @semantics(
     "pto.tcmps",
     when=_is_only_stored,
-    note="If the valid rows of `dst` are longer than the bits need, upstream's sources differ. A mask that is "
+    note="If the valid rows of `dst` are longer than the bits need, sources differ. A mask that is "
     "only stored has its rows back to back, as in the goldens and the simulator; any other has one in each "
     "row, where a selection looks for it.",
 )

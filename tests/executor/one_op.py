@@ -1,0 +1,84 @@
+"""Runs a single tile op on arrays."""
+
+import numpy as np
+
+import ptodialect as pto
+from executor.snippets import Tile, kernel
+from ptodialect.executor.elements import dtype_of
+
+COLUMN = "blayout=col_major"
+_NAMES = (
+    "f16",
+    "bf16",
+    "f32",
+    "f8E4M3FN",
+    "f8E5M2",
+    *(f"{s}{n}" for s in ("i", "ui") for n in (8, 16, 32, 64)),
+)
+_ELEMENTS = {dtype_of(name): name for name in _NAMES}
+
+
+def of(element, values):
+    return np.atleast_2d(np.array(values).astype(dtype_of(element)))
+
+
+class T:
+    """An operand: a vec tile that holds all of an array, valid or not, before the op and after it."""
+
+    def __init__(self, array, *, valid=None, options=None, element=None, addr=None):
+        self.array = np.ascontiguousarray(array).copy()
+        self.element = element or _ELEMENTS[array.dtype]
+        self.valid, self.options, self.addr = valid, options, addr
+
+
+def blank(element, rows, cols, fill=0, **options):
+    return T(np.full((rows, cols), fill, dtype_of(element)), element=element, **options)
+
+
+def run_op(text, *operands, arch="a5", sanitize=False):
+    """In `text`, `{0}` is an operand and `{t0}` its type. A scalar is a (type, value) pair.
+
+    Returns the operands' arrays afterwards.
+    """
+    parameters, before, after, args, fields, names = [], [], [], [], {}, []
+    for n, operand in enumerate(operands):
+        if isinstance(operand, np.ndarray):
+            operand = T(operand)
+        if isinstance(operand, tuple):
+            parameters.append(f"p{n}:{operand[0]}")
+            name, type, value = f"%p{n}", *operand
+        else:
+            value, where = operand.array, 16384 * n if operand.addr is None else operand.addr
+            shape = (*value.shape, operand.element)
+            whole = Tile(*shape, addr=where, options=COLUMN if operand.options == COLUMN else None)
+            tile = Tile(*shape, addr=where, valid=operand.valid, options=operand.options)
+            parameters.append(f"p{n}:*{operand.element}")
+            before += [whole, whole.load(f"%p{n}"), tile]
+            after.append(whole.store(f"%p{n}"))
+            name, type = tile.name, tile.type
+        names.append(name)
+        fields[f"t{n}"] = type
+        args.append(value)
+    module = kernel(" ".join(parameters), *before, text.format(*names, **fields), *after, arch=arch)
+    pto.run(module, "k", args, sanitize=sanitize)
+    return args
+
+
+def apply(name, *operands, attributes="", inside=False, outs=1, **options):
+    """An op in the usual syntax, whose last `outs` operands are its outputs. Returns those."""
+    count = len(operands) - outs
+    attributes = attributes and "{{" + attributes + "}}"
+
+    def listed(places, extra=""):
+        return f"{', '.join(f'{{{n}}}' for n in places)} {extra} : {', '.join(f'{{t{n}}}' for n in places)}"
+
+    ins = listed(range(count), attributes * inside)
+    text = f"pto.{name} ins({ins}) outs({listed(range(count, len(operands)))}) {attributes * (not inside)}"
+    results = run_op(text, *operands, **options)[count:]
+    return results[0] if outs == 1 else results
+
+
+def same(got, want):
+    np.testing.assert_array_equal(
+        np.asarray(got, np.float64), np.broadcast_to(np.asarray(want, np.float64), got.shape)
+    )
