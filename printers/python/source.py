@@ -56,12 +56,17 @@ def _decoded(data: bytes, filename: str) -> str:
     raise _refusal(filename, f"cannot read a file in the encoding '{encoding[:40]}'; save it as UTF-8")
 
 
-def parse_python(given: str | bytes, filename: str) -> tuple[PythonSource, ast.Module]:
-    """Bytes that do not decode are harmless in a comment, and an error in a string."""
+def python_text(given: str | bytes, filename: str) -> str:
+    """The text of a Python file, by its byte-order mark or coding line. Stray bytes stay as surrogates."""
     if len(given) > MAX_BYTES:
         raise _refusal(filename, f"the Python source is larger than {MAX_BYTES >> 20} MB", "input-limit")
     text = _decoded(given, filename) if isinstance(given, bytes) else given
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_python(given: str | bytes, filename: str) -> tuple[PythonSource, ast.Module]:
+    """Bytes that do not decode are harmless in a comment, and an error in a string."""
+    text = python_text(given, filename)
     text, undecoded = (text, 0) if text.isascii() else _SURROGATE.subn("\ufffd", text)
     if "\0" in text:
         raise _refusal(filename, "this is a binary file, not Python source")

@@ -31,15 +31,24 @@ def read_text(path: str) -> str:
     # One byte past the limit is enough to refuse a huge file or an endless pipe.
     if path != STDIN:
         with open(path, "rb") as file:
-            return decode(file.read(MAX_BYTES + 1), path)
+            data = file.read(MAX_BYTES + 1)
+        if _is_python(path):
+            from ptodialect.printers.python.source import python_text
+
+            return python_text(data, path)
+        return decode(data, path)
     if sys.stdin is None:
         raise OSError(errno.EBADF, "standard input is closed")
     return decode(sys.stdin.buffer.read(MAX_BYTES + 1), display_name(path))
 
 
+def _is_python(path: str) -> bool:
+    return path.lower().endswith(".py")
+
+
 def parse_text(text: str, filename: str, *, arch: str | None = None) -> ModuleOp:
     """Read Python if the name ends in `.py`, and otherwise MLIR."""
-    if not filename.lower().endswith(".py"):
+    if not _is_python(filename):
         return pto.parse(text, arch=arch, filename=filename)
     built = pto.from_python(text, filename=filename)
     if arch is None:

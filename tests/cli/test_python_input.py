@@ -1,0 +1,15 @@
+import pytest
+
+SOURCE = """# coding: {}
+from ptodialect import ops
+
+with ops.module(attrs={{"title": "卷积"}}) as module:
+    pass
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
+def test_a_python_file_is_read_in_the_encoding_that_it_states(pto_opt, tmp_path, encoding):
+    path = tmp_path / "kernel.py"
+    path.write_bytes(SOURCE.format(encoding).replace("\n", "\r\n").encode(encoding))
+    assert pto_opt(path)[:2] == (0, 'module attributes {title = "\\E5\\8D\\B7\\E7\\A7\\AF"} {\n}\n')
