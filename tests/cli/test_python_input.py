@@ -3,7 +3,7 @@ import pytest
 SOURCE = """# coding: {}
 from ptodialect import ops
 
-with ops.module(attrs={{"title": "卷积"}}) as module:
+with ops.module(attrs={{"my.title": "卷积"}}) as module:
     pass
 """
 
@@ -12,4 +12,4 @@ with ops.module(attrs={{"title": "卷积"}}) as module:
 def test_a_python_file_is_read_in_the_encoding_that_it_states(pto_opt, tmp_path, encoding):
     path = tmp_path / "kernel.py"
     path.write_bytes(SOURCE.format(encoding).replace("\n", "\r\n").encode(encoding))
-    assert pto_opt(path)[:2] == (0, 'module attributes {title = "\\E5\\8D\\B7\\E7\\A7\\AF"} {\n}\n')
+    assert pto_opt(path)[:2] == (0, 'module attributes {my.title = "\\E5\\8D\\B7\\E7\\A7\\AF"} {\n}\n')
