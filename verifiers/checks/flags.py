@@ -106,12 +106,11 @@ def _dead_arms(program: Program, function: FuncOp) -> Iterator[Diagnostic]:
     """An arm that constants switch off cannot hang the core, but would in another build of the kernel."""
     values, surplus, dead = values_of(program, function), Counter[Flag](), {}
     for op in ops_of(program, function, FlagOp):
-        branch = op.parent_op()
-        if branch is None or branch.name != "scf.if" or values.constant(branch.operands[0]) is None:
+        branch, live = op.parent_op(), values.can_run(op)
+        if live and (not branch or branch.name != "scf.if" or values.constant(branch.operands[0]) is None):
             continue
         # In a loop that runs once, guards on the first and the last iteration are constants by right.
         if all(values.trips(loop).high > 1 for loop in values.loops_around(op)):
-            live = values.can_run(op)
             surplus[op.flag] += 1 if isinstance(op, FlagSet) != live else -1
             dead |= {} if live else {op.flag: op}
     for flag, op in dead.items():

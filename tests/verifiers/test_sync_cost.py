@@ -1,0 +1,79 @@
+"""The happens-before analysis does work in proportion to the kernel. Steps are counted, not timed."""
+
+import pytest
+
+import ptodialect as pto
+from ptodialect.verifiers.analyses import conflicts
+from ptodialect.verifiers.analyses.happens_before import MOST_STATES, findings
+from ptodialect.verifiers.analyses.iterations import MOST_REPEATS
+from ptodialect.verifiers.program import Program
+from sync_kernels import blamed, kernel, synchronisation
+
+ROUND = "load x; sync MTE2 MTE3; store x; sync MTE3 MTE2"
+
+
+def constant(k):
+    return f"%k{k} = arith.constant {k} : index"
+
+
+def ifs(count):
+    return ";".join(f"{constant(k)}; test %t{k} sgt %n %k{k}; if %t{k} {{; {ROUND}; }}" for k in range(count))
+
+
+def paired_ifs(count):
+    tests = (
+        f"{constant(k)}; %v{k} = pto.load_scalar %in[%k{k}] : !pto.ptr<f32> -> f32" for k in range(count)
+    )
+    conditions = (f"%t{k} = arith.cmpf olt, %v{k}, %one : f32" for k in range(count))
+    guarded = (f"if %t{k} {{; {ROUND}; }}" for k in [*range(count)] * 2)
+    return ";".join((*tests, *conditions, *guarded))
+
+
+def nest(depth):
+    return "".join(f"for %i{k} %n {{; {ROUND};" for k in range(depth)) + "};" * depth
+
+
+def rows(count):
+    views = (f"{constant(32 * k)}; view w{k} out %k{32 * k}; store x w{k}" for k in range(count))
+    return ";".join(("fill x; sync V MTE3", *views))
+
+
+def steps(text):
+    found = findings(Program(pto.parse(text)))
+    assert not found.races and not found.flags
+    return found.steps
+
+
+@pytest.mark.parametrize("shape", [ifs, paired_ifs, rows])
+def test_twice_the_kernel_takes_twice_the_steps(shape):
+    assert steps(kernel(shape(160))) <= 2.2 * steps(kernel(shape(80))) <= 2.2 * 80 * 14 * MOST_STATES
+
+
+@pytest.mark.parametrize("depth", [10, 60])
+def test_a_deep_nest_is_not_unrolled(depth):
+    assert steps(kernel(nest(depth))) <= 2 * MOST_REPEATS * 9 * depth
+
+
+def test_calls_that_double_are_not_all_inlined():
+    def function(k):
+        return (
+            f"func.func @f{k}() {{;"
+            + f"func.call @f{k + 1}() : () -> ();" * 2 * (k < 40)
+            + "sync V S; return; }"
+        )
+
+    assert steps(kernel("func.call @f0() : () -> ()", helpers=";".join(map(function, range(41))))) < 40_000
+
+
+def test_accesses_are_not_compared_in_pairs(monkeypatch):
+    compared = []
+    meet = conflicts.meet
+    monkeypatch.setattr(conflicts, "meet", lambda a, b: compared.append(a) or meet(a, b))
+    steps(kernel(rows(500)))
+    assert 0 < len(compared) <= 4 * 500
+
+
+@pytest.mark.parametrize("script", [ifs(80), paired_ifs(80), nest(60)], ids=["ifs", "paired", "nest"])
+def test_a_race_after_a_large_kernel_is_still_an_error(script):
+    text = kernel(f"load z; barrier ALL; {script}; load z; !abs z y")
+    assert [(d.severity, d.line) for d in synchronisation(text)] == [("error", *blamed(text))]
