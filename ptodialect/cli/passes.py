@@ -17,14 +17,14 @@ from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
 from ptodialect.cli.entry import unknown
 from ptodialect.cli.status import CommandError
 from ptodialect.diagnostics import Error, error
-from ptodialect.transforms import PASSES
+from ptodialect.transforms import MENDED_PASSES, PASSES
 from ptodialect.transforms.verify import KernelWarning
 from ptodialect.universe import register
 
 
 def parse_passes(pipelines: Iterable[str]) -> tuple[ModulePass, ...]:
     """The passes that pipelines such as `cse,pto-verify{checks=ops}` name. Raises CommandError."""
-    available = {**get_all_passes(), **PASSES}
+    available = {**get_all_passes(), **MENDED_PASSES, **PASSES}
     specs: list[ArgSpec] = []
     for pipeline in pipelines:
         try:

@@ -16,5 +16,15 @@ def _later(module: str, name: str) -> Callable[[], type[ModulePass]]:
 
 
 PASSES: dict[str, Callable[[], type[ModulePass]]] = {
+    "pto-lower-parallel": _later("lower_parallel", "LowerParallelPass"),
+    "pto-lower-to-ptoas": _later("lower_to_ptoas", "LowerToPtoasPass"),
+    "pto-split-mixed-kernel": _later("split_mixed_kernel", "SplitMixedKernelPass"),
+    "pto-upgrade-syncall": _later("upgrade_syncall", "UpgradeSyncAllPass"),
     "pto-verify": _later("verify", "VerifyPass"),
 }
+
+MENDED_PASSES: dict[str, Callable[[], type[ModulePass]]] = {
+    "canonicalize": _later("standard", "CanonicalizePass"),
+    "cse": _later("standard", "CsePass"),
+}
+"""What `pto-opt` runs under these names of xDSL's. A plug-in cannot replace them in `xdsl-opt`."""

@@ -85,6 +85,11 @@ def _under_any_launch(
             if fault := divergence(program, arrivals, held, whole=whole):
                 yield fault
 
+    def fits(crew: Crew) -> bool:
+        return not any(faults(crew)) and not any(
+            headcount(program, held, crew) for held in rounds(arrivals, crew)
+        )
+
     stops = [stop for route in arrivals.routes.values() for stop in route.stops]
     sizes = {(stop.op.core_type, stop.meeting.used_cores.known or 0) for stop in stops}
     at_full = list(faults(full))
@@ -97,7 +102,7 @@ def _under_any_launch(
         # A guard such as `block % 2 == 0` matches used_cores at one size only.
         smaller = (Crew(blocks, per_block) for blocks in range(2, full.blocks))
         guarded = (crew for crew in smaller if all(size < crew.size(kind) for kind, size in sizes))
-        if all(any(faults(crew)) for crew in guarded):
+        if not any(fits(crew) for crew in guarded):
             yield from at_full
 
 

@@ -1,0 +1,87 @@
+"""xDSL's `cse` and `canonicalize`, kept from losing what an op carries and from their known faults."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
+from xdsl.ir import Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import (
+    GreedyRewritePatternApplier,
+    PatternRewriter,
+    PatternRewriterListener,
+    PatternRewriteWalker,
+    RewritePattern,
+)
+from xdsl.transforms.canonicalize import CanonicalizationRewritePattern
+from xdsl.transforms.common_subexpression_elimination import cse
+from xdsl.transforms.dead_code_elimination import region_dce
+
+from ptodialect._xdsl import exact_name, set_exact_name
+from ptodialect.ir.op import Op
+from ptodialect.transforms.editing import standing_for
+from ptodialect.verifiers.program import ops_within
+
+_DISTINCT = "pto.distinct"
+
+
+@dataclass(frozen=True)
+class CsePass(ModulePass):
+    """Merges equal ops that have no effect."""
+
+    name = "cse"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        # xDSL compares regions without their types, and would merge two branches that differ in a cast.
+        holders = [inner for inner in ops_within(op) if inner.regions and inner.results]
+        for number, holder in enumerate(holders):
+            holder.attributes[_DISTINCT] = IntegerAttr(number, i64)
+        try:
+            cse(op)
+        finally:
+            for holder in holders:
+                del holder.attributes[_DISTINCT]
+
+
+class _Careful(RewritePattern):
+    """Applies xDSL's patterns, and credits each new op to the one that it replaces."""
+
+    def __init__(self, context: Context) -> None:
+        self._patterns = GreedyRewritePatternApplier(
+            [CanonicalizationRewritePattern()], ctx=context, folding_enabled=True
+        )
+        self._inserted: set[Operation] = set()
+        self.listener = PatternRewriterListener(
+            operation_insertion_handler=[self._inserted.add], operation_replacement_handler=[self._replaced]
+        )
+
+    def _replaced(self, old: Operation, values: Sequence[SSAValue | None]) -> None:
+        for result, value in zip(old.results, values, strict=True):
+            if value is not None and isinstance(value.owner, Operation) and value.owner in self._inserted:
+                standing_for(old, value.owner)
+                set_exact_name(value, exact_name(result))
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        # A replacement would not have the op's attributes. PTO's ops have no patterns.
+        if op.attributes or isinstance(op, Op):
+            return
+        try:
+            self._patterns.match_and_rewrite(op, rewriter)
+        except (OverflowError, ZeroDivisionError, NotImplementedError):
+            pass  # A constant that xDSL cannot work out, such as an f16 product past 65504, stays unfolded.
+        finally:
+            self._inserted.clear()
+
+
+@dataclass(frozen=True)
+class CanonicalizePass(ModulePass):
+    """Folds constants, and simplifies arithmetic and control flow. An op with attributes is left as it is."""
+
+    name = "canonicalize"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        pattern = _Careful(ctx)
+        PatternRewriteWalker(pattern, listener=pattern.listener, post_walk_func=region_dce).rewrite_module(op)
