@@ -25,33 +25,39 @@ def of(element, values):
 class T:
     """An operand: a vec tile that holds all of an array, valid or not, before the op and after it."""
 
-    def __init__(self, array, *, valid=None, options=None, element=None, addr=None):
+    def __init__(self, array, *, valid=None, options=None, element=None):
         self.array = np.ascontiguousarray(array).copy()
         self.element = element or _ELEMENTS[array.dtype]
-        self.valid, self.options, self.addr = valid, options, addr
+        self.valid, self.options = valid, options
 
 
 def blank(element, rows, cols, fill=0, **options):
     return T(np.full((rows, cols), fill, dtype_of(element)), element=element, **options)
 
 
-def run_op(text, *operands, arch="a5", sanitize=False):
+def run_op(text, *operands, arch="a5"):
     """In `text`, `{0}` is an operand and `{t0}` its type. A scalar is a (type, value) pair.
 
     Returns the operands' arrays afterwards.
     """
     parameters, before, after, args, fields, names = [], [], [], [], {}, []
+    operands = [T(operand) if isinstance(operand, np.ndarray) else operand for operand in operands]
+    # Lines must be whole 32-byte blocks. If any row is not, all grow, so that equal shapes stay equal.
+    ragged = any(t.array[0].nbytes % 32 for t in operands if isinstance(t, T) and not t.options)
+    start = 0
     for n, operand in enumerate(operands):
-        if isinstance(operand, np.ndarray):
-            operand = T(operand)
         if isinstance(operand, tuple):
             parameters.append(f"p{n}:{operand[0]}")
             name, type, value = f"%p{n}", *operand
         else:
-            value, where = operand.array, 16384 * n if operand.addr is None else operand.addr
-            shape = (*value.shape, operand.element)
-            whole = Tile(*shape, addr=where, options=COLUMN if operand.options == COLUMN else None)
-            tile = Tile(*shape, addr=where, valid=operand.valid, options=operand.options)
+            value, by_column = operand.array, operand.options == COLUMN
+            shape = list(value.shape)
+            if by_column or (ragged and not operand.options):
+                shape[not by_column] += -shape[not by_column] % (32 if "f4" in operand.element else 64)
+            where = {"element": operand.element, "addr": start}
+            start += shape[0] * shape[1] * value.itemsize
+            whole = Tile(*shape, valid=value.shape, options=COLUMN if by_column else None, **where)
+            tile = Tile(*shape, valid=operand.valid or value.shape, options=operand.options, **where)
             parameters.append(f"p{n}:*{operand.element}")
             before += [whole, whole.load(f"%p{n}"), tile]
             after.append(whole.store(f"%p{n}"))
@@ -60,7 +66,7 @@ def run_op(text, *operands, arch="a5", sanitize=False):
         fields[f"t{n}"] = type
         args.append(value)
     module = kernel(" ".join(parameters), *before, text.format(*names, **fields), *after, arch=arch)
-    pto.run(module, "k", args, sanitize=sanitize)
+    pto.run(module, "k", args)
     return args
 
 

@@ -143,32 +143,37 @@ def quantize_mx(src, dst, groups, kind, more="", exp=None):
 @pytest.mark.parametrize(("algorithm", "exponent", "peak"), [("ocp", 127, 448), ("nv", 128, 240)])
 def test_mxfp8_along_rows(algorithm, exponent, peak):
     src = of("f32", [[480] + [-3] * 31 + [0] * 32, [1] * 32 + [NAN] * 32])
+    src = np.tile(src, 16)
     more = f", quantScaleAlg = #pto<quant_scale_alg {algorithm}>"
-    codes, exponents, peaks, factors = quantize_mx(src, blank("i8", 2, 64), (2, 2), "MXFP8", more)
-    same(exponents, [[exponent, 0], [119, 255]])
-    same(peaks, [[480, 0], [1, NAN]])
-    same(factors, [[2.0 ** (127 - exponent), 2.0**127], [256, NAN]])
+    codes, exponents, peaks, factors = quantize_mx(src, blank("i8", 2, 1024), (2, 32), "MXFP8", more)
+    same(exponents[:, :2], [[exponent, 0], [119, 255]])
+    same(peaks[:, :2], [[480, 0], [1, NAN]])
+    same(factors[:, :2], [[2.0 ** (127 - exponent), 2.0**127], [256, NAN]])
     same(codes.view(dtype_of("f8E4M3FN"))[:, [0, 1, 32]], [[peak, -3 * factors[0, 0], 0], [256, 256, NAN]])
 
 
 def test_mxfp4_down_columns_with_interleaved_exponents():
-    src = of("bf16", np.repeat([[12, -1.5] * 16, [3, 96] * 16], 32, axis=0))
+    src = of("bf16", np.repeat([[12, -1.5] * 32, [3, 96] * 32], 32, axis=0))
     more = ", grpAxis = #pto<mx_group_axis axis0>, interleave = true"
     codes, exponents, *_ = quantize_mx(
-        src, blank("!pto.f4E2M1x2", 64, 16), (2, 32), "MXFP4_E2M1", more, (1, 64)
+        src, blank("!pto.f4E2M1x2", 64, 32), (2, 64), "MXFP4_E2M1", more, (1, 128)
     )
-    same(exponents, [128, 126, 125, 131] * 16)
+    same(exponents, [128, 126, 125, 131] * 32)
     same(codes, [[0xF7]] * 32 + [[0x77]] * 32)
 
 
 @pytest.mark.parametrize("axis", [0, 1])
 def test_exponents_are_packed_into_boxes_of_16_by_2(axis):
-    by_row = of("ui8", np.arange(128).reshape(32, 4))
+    by_row = of("ui8", np.arange(1024).reshape(32, 32) % 251)
     text = f"pto.tmov ins({{0}} : {{t0}}, {{1}} : {{t1}}) outs({{2}} : {{t2}}) {{{{grpAxis = #pto<mx_group_axis axis{axis}>}}}}"
-    dst = blank("ui8", 32, 4, options="slayout=row_major, fractal=32")
+    dst = blank("ui8", 32, 32, options="slayout=row_major, fractal=32")
     got = run_op(text, by_row if axis else by_row.T, blank("ui8", 1, 128), dst)[2]
     want = [
-        by_row[16 * r + i, 2 * c + j] for r in range(2) for c in range(2) for i in range(16) for j in range(2)
+        by_row[16 * r + i, 2 * c + j]
+        for r in range(2)
+        for c in range(16)
+        for i in range(16)
+        for j in range(2)
     ]
     assert got.ravel().tolist() == want
 

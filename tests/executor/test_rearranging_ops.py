@@ -30,9 +30,9 @@ def test_ttrans():
 )
 def test_tfillpad_fills_all_of_a_larger_tile(element, pad, value):
     got = apply(
-        "tfillpad", T(of(element, RAMP), valid=(3, 5)), blank(element, 6, 16, 9, options=f"pad={pad}")
+        "tfillpad", T(of(element, RAMP), valid=(3, 5)), blank(element, 6, 64, 9, options=f"pad={pad}")
     )
-    same(got, np.pad(RAMP[:3, :5].astype(float), ((0, 3), (0, 11)), constant_values=value))
+    same(got, np.pad(RAMP[:3, :5].astype(float), ((0, 3), (0, 59)), constant_values=value))
 
 
 def test_concatenation():
@@ -51,18 +51,19 @@ def test_concatenation():
 @pytest.mark.parametrize("axis", ["row", "col"])
 @pytest.mark.parametrize("pattern", PATTERNS)
 def test_mask_patterns(pattern, axis):
+    ramp = of("i32", np.arange(256).reshape(8, 32))
     start, step = PATTERNS[pattern]
     places = np.s_[:, start::step] if axis == "row" else np.s_[start::step]
     text = f'ins({{0}}, {{{{maskPattern = #pto.mask_pattern<{pattern}>}}}} : {{t0}}, "{axis}") outs({{1}} : {{t1}})'
-    same(run_op(f"pto.tgather {text}", RAMP, 0 * RAMP[places])[1], RAMP[places])
-    want = 0 * RAMP
-    want[places] = RAMP[places]
-    same(run_op(f"pto.tscatter {text}", RAMP[places], blank("i32", 4, 8, 9))[1], want)
+    same(run_op(f"pto.tgather {text}", ramp, 0 * ramp[places])[1], ramp[places])
+    want = 0 * ramp
+    want[places] = ramp[places]
+    same(run_op(f"pto.tscatter {text}", ramp[places], blank("i32", 8, 32, 9))[1], want)
 
 
 def test_indices_count_through_the_whole_tile():
-    same(apply("tgather", 10 * RAMP, of("i32", [31, 0, 9, 9]), blank("i32", 1, 4)), [310, 0, 90, 90])
-    got = apply("tscatter", of("i32", [1, 2, 3, 4]), of("i32", [31, 0, 9, 9]), blank("i32", 4, 8, 7))
+    same(apply("tgather", 10 * RAMP, of("i32", [31, 0, 9, 9] * 2), blank("i32", 1, 8)), [310, 0, 90, 90] * 2)
+    got = apply("tscatter", of("i32", [1, 2, 3, 4] * 2), of("i32", [31, 0, 9, 9] * 2), blank("i32", 4, 8, 7))
     assert {at: value for at, value in enumerate(got.flat) if value} == {31: 1, 0: 2, 9: 4}
 
 
@@ -80,16 +81,16 @@ def test_tgather_lists_the_places_that_compare():
         of("f32", [[1, 5, 2, 7, 0, 0, 0, 9], [0, 0, 6, 0, 0, 0, 0, 0]]),
         "cmpMode = #pto<cmp gt>, offset = 100 : i32",
     )
-    outs = blank("i32", 2, 8, -1), blank("i32", 2, 1)
+    outs = blank("i32", 2, 8, -1), blank("i32", 2, 8)
     places, counts = apply("tgather", src, ("f32", 4), blank("ui8", 2, 32), *outs, outs=2, attributes=how)
     same(places[:, :4], [[101, 103, 107, -1], [110, -1, -1, -1]])
-    same(counts, [[3], [1]])
+    same(counts[:, 0], [3, 1])
 
 
 def test_tgatherb_fetches_blocks():
-    same(apply("tgatherb", RAMP, of("ui32", [96, 32]), blank("i32", 1, 16)), [*RAMP[3], *RAMP[1]])
+    same(apply("tgatherb", RAMP, of("ui32", [96, 32] * 4), blank("i32", 1, 16)), [*RAMP[3], *RAMP[1]])
     assert (
-        failure("tgatherb", RAMP, of("ui32", [128]), blank("i32", 1, 8), call=apply)[0].code
+        failure("tgatherb", RAMP, of("ui32", [128] * 8), blank("i32", 1, 8), call=apply)[0].code
         == "out-of-bounds"
     )
 
@@ -98,8 +99,8 @@ def exchange(name, tile, indices, attributes, options=None):
     """Run mgather or mscatter on a table with gaps between its rows. Returns the tile and the table."""
     memory = np.hstack([RAMP, np.full_like(RAMP, -5)])
     data, idx, table = (
-        Tile(*tile.shape, "i32"),
-        Tile(*indices.shape, "i32", options=options),
+        Tile(8, 8, "i32", valid=tile.shape),
+        Tile(8, 8, "i32", valid=indices.shape, options=options),
         Window("%m", 4, 8, "i32", pitch=16),
     )
     first, last = (table, data) if name == "mgather" else (data, table)
@@ -196,7 +197,7 @@ def test_tmrgsort_merges_several_lists(exhausted, room):
         "outs({4}, %n : {t4}, vector<4xi16>)"
     )
     sources = [pairs("f16", *zip(*each, strict=True)) for each in lists]
-    got = run_op(text, *sources, blank("f16", 1, 36), blank("f16", 1, 4 * room))[4]
+    got = run_op(text, *sources, blank("f16", 1, 192), blank("f16", 1, 4 * room))[4]
     want = (merged(lists, exhausted == "true") + [(0, 0)] * room)[:room]
     same_bits(got, pairs("f16", *zip(*want, strict=True)))
 
@@ -253,7 +254,7 @@ def test_trandom_goes_on_from_row_to_row():
     ],
 )
 def test_thistogram_counts_cumulatively_under_a_prefix(element, attributes, idx, counted):
-    src = of(element, [0x01020304, 0x01020309, 0x01020404, 0xFF020304])
-    prefix = T(of("ui8", idx), options=COLUMN if element == "ui16" else None)
-    got = apply("thistogram", src, prefix, blank("ui32", 1, 256), attributes=attributes)
+    src = T(of(element, [[0x01020304, 0x01020309, 0x01020404, 0xFF020304]] * 64))
+    prefix = T(of("ui8", idx * 64), options=COLUMN) if element == "ui16" else of("ui8", idx)
+    got = apply("thistogram", src, prefix, blank("ui32", 64, 256), attributes=attributes)
     same(got, [sum(byte <= bin for byte in counted) for bin in range(256)])

@@ -116,7 +116,7 @@ class TGather(Maskable):
 
 
 class TGatherB(VectorOp):
-    """Gather from `src` at the byte offsets that `offsets` holds."""
+    """Gather 32-byte blocks from `src`, each at the byte offset that an element of `offsets` holds."""
 
     name = "pto.tgatherb"
     src = reads()
@@ -133,8 +133,8 @@ class TGatherB(VectorOp):
 class TScatter(Maskable):
     """Spread the elements of `src` over `dst`.
 
-    With `indexes`, each goes where its index says. With `maskPattern`, they go to one place in every one, two
-    or four along `axis`, with zeros between.
+    With `indexes`, each goes to that position of the flattened `dst`. With `maskPattern`, they go to one
+    place in every one, two or four along `axis`. The rest of `dst` is zeroed.
     """
 
     name = "pto.tscatter"

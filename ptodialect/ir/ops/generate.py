@@ -89,7 +89,7 @@ def _byte_named_by_is_msb(op: Operation) -> int | None:
 
 
 class THistogram(VectorOp):
-    """Count, for each row, how often one byte of the elements has each of its 256 values.
+    """Count, for each row, the elements in which one byte is at most each of its 256 values.
 
     Byte 0 is the lowest. Below the highest byte, only elements whose higher bytes equal `idx` are counted.
     The older `isMSB = true` stands for `byte = 1`, and `isMSB = false` for `byte = 0`.

@@ -105,7 +105,10 @@ class TConcat(VectorOp):
 
 
 class TConcatIdx(VectorOp):
-    """Join two tiles side by side, taking as much of each row as its index tile's first column says."""
+    """Join two tiles side by side, taking as much of each row as its index tile's first column says.
+
+    That column holds the number of elements times the size in bytes of the index type.
+    """
 
     name = "pto.tconcatidx"
     src0 = reads()

@@ -113,10 +113,7 @@ class TFModS(WithScalar):
 
 
 class TRemS(VectorOp):
-    """The remainder of `src / scalar` that has the sign of `scalar`, like Python's `%`.
-
-    pto-isa's manual says so, though its simulator differs on negative numbers.
-    """
+    """The remainder of `src / scalar` that has the sign of `scalar`, like Python's `%`."""
 
     name = "pto.trems"
     src = reads()
