@@ -29,6 +29,13 @@ from ptodialect.executor.api import compile_kernel
 f32 = np.float32
 
 
+def rounded_to_bf16(values):
+    """These kernels convert with `ROUND`, which takes ties away from zero where `astype` does not."""
+    words = values.view(np.uint32) + 0x8000
+    words >>= 16
+    return words.astype(np.uint16).view(bf16)
+
+
 def rmsnorm(x, out, gamma):
     x, out = x.reshape(16, 8192), out.reshape(16, 8192)
     total = np.zeros(16, f32)
@@ -41,7 +48,7 @@ def rmsnorm(x, out, gamma):
         chunk = x[:, k : k + 512].copy().astype(f32)
         chunk *= scale[:, None]
         chunk *= gamma[k : k + 512].copy()
-        out[:, k : k + 512] = chunk.astype(bf16)
+        out[:, k : k + 512] = rounded_to_bf16(chunk)
 
 
 def softmax(sums, maxima, exps, scores, steps, length, block, _):
@@ -56,7 +63,7 @@ def softmax(sums, maxima, exps, scores, steps, length, block, _):
             tile *= f32(128**-0.5)
             top = tile.max(axis=1)
             tile -= top[:, None]
-            rounded = np.exp(tile, out=tile).astype(bf16)
+            rounded = rounded_to_bf16(np.exp(tile, out=tile))
             total = rounded.astype(f32).sum(axis=1)
             exps[row : row + 8] = rounded
             maxima[cell : cell + 8] = top
