@@ -1,8 +1,8 @@
 """Kernels in shorthand, for the tests of synchronisation.
 
-Statements are separated by `;` or by lines. `load x`, `store x`, `abs x y` and `fill x` work on tiles `x`, `y`
-and `z`; `set MTE2 V 0`, `wait MTE2 V 0`, `sync MTE2 V` and `barrier V` order them; `if %c {`, `} else {`,
-`for %i %n {` and `}` steer. Anything else is MLIR. A `!` before a statement marks it as the one to blame.
+Statements are separated by `;` or by lines. `load x`, `store x`, `abs x y` and `fill x` work on tiles `x`,
+`y` and `z`; `set MTE2 V 0`, `wait MTE2 V 0`, `sync MTE2 V` and `barrier V` order them; `if %c {`,
+`} else {`, `for %i %n {` and `}` steer. Anything else is MLIR. A `!` marks the statement to blame.
 """
 
 import re

@@ -1,5 +1,4 @@
 import pytest
-
 from sync_kernels import blamed, kernel, synchronisation
 
 SET, WAIT = "set MTE2 V 0", "wait MTE2 V 0"
@@ -9,8 +8,9 @@ SLOT = "let %p remui %i %c2"
 
 
 def session(id):
+    build = "pto.comm.build_async_session(%z, %bytes : !T, !pto.ptr<i8>)"
     return f"""%bytes = pto.castptr %in : !pto.ptr<f32> -> !pto.ptr<i8>
-    !%s = pto.comm.build_async_session(%z, %bytes : !T, !pto.ptr<i8>) {{sync_id = {id} : i32}} -> !pto.async_session"""
+    !%s = {build} {{sync_id = {id} : i32}} -> !pto.async_session"""
 
 
 def carried(first):
@@ -70,12 +70,16 @@ CLEAN = {
     "one id between several pipes": f"{SET}; set MTE2 MTE3 0; {WAIT}; wait MTE2 MTE3 0",
     "both arms": f"if %c {{; {SET}; }} else {{; {SET}; }}; {WAIT}",
     "same condition": f"if %c {{; {SET}; }}; if %d {{; barrier V; }}; if %c {{; {WAIT}; }}",
+    "condition used again in an idle loop": (
+        f"if %c {{; {SET}; }}; if %c {{; load x; }}; if %c {{; {WAIT}; }}; for %i %n {{; if %c {{; }}; }}"
+    ),
     "opposite conditions": (
         f"test %a slt %n %m; test %b sge %n %m; if %a {{; {SET}; }}; if %b {{; }} else {{; {WAIT}; }}"
     ),
     "primed and drained": f"{SET}; for %i %n {{; {WAIT}; {SET}; }}; {WAIT}",
     "guarded by the trip count": (
-        f"for %i %n {{; test %f sgt %i %c0; if %f {{; {WAIT}; }}; {SET}; }}; test %g sgt %n %c0; if %g {{; {WAIT}; }}"
+        f"for %i %n {{; test %f sgt %i %c0; if %f {{; {WAIT}; }}; {SET}; }}; test %g sgt %n %c0"
+        f"; if %g {{; {WAIT}; }}"
     ),
     **{
         f"guarded at both ends, {n} trips": (
@@ -85,13 +89,15 @@ CLEAN = {
         for n in ("%n", "%c1", "%c2", "%c100")
     },
     "far apart iterations": (
-        f"for %i %c100 {{; test %f eq %i %c3; if %f {{; {SET}; }}; test %g eq %i %c50; if %g {{; {WAIT}; }}; }}"
+        f"for %i %c100 {{; test %f eq %i %c3; if %f {{; {SET}; }}; test %g eq %i %c50; if %g {{"
+        f"; {WAIT}; }}; }}"
     ),
     "iteration that an input picks": (
         f"let %k remui %n %c100; test %ok sge %k %c0; {SET}"
         f"; for %i %c100 {{; test %g eq %i %k; if %g {{; {WAIT}; }}; }}"
     ),
-    "slots": f"{SET}; set MTE2 V 1; for %i %n {{; {SLOT}; wait MTE2 V %p; set MTE2 V %p; }}; {WAIT}; wait MTE2 V 1",
+    "slots": f"{SET}; set MTE2 V 1; for %i %n {{; {SLOT}; wait MTE2 V %p; set MTE2 V %p; }}"
+    f"; {WAIT}; wait MTE2 V 1",
     "slot of the trip count": (
         f"{SET}; for %i %n {{; {SLOT}; wait MTE2 V %p; let %q subi %c1 %p; set MTE2 V %q; }}"
         "; let %k maxsi %n %c0; let %e remui %k %c2; wait MTE2 V %e"

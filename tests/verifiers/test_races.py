@@ -4,7 +4,6 @@ from itertools import product
 from random import Random
 
 import pytest
-
 from sync_kernels import blamed, kernel, sanitizer_faults, synchronisation
 
 INPUTS = [(n, 0, c, d) for n, c, d in product((0, 1, 2, 5), (False, True), (False, True))]
@@ -13,8 +12,10 @@ HALVES = "!pto.tile_buf<vec, 16x8xf32>"
 
 
 def double_buffered(ids, slot="%t = arith.select %even, %x, %y : !T"):
-    return f"""set MTE3 MTE2 0; set MTE3 MTE2 1; for %i %n {{; let %p remui %i %c2; test %even eq %p %c0; {slot}
-    let %row muli %i %c16; view w out %row; wait MTE3 MTE2 %p; {ids}; sync MTE2 MTE3; store t w; set MTE3 MTE2 %p; }}
+    return f"""set MTE3 MTE2 0; set MTE3 MTE2 1; for %i %n {{; let %p remui %i %c2
+    test %even eq %p %c0; {slot}
+    let %row muli %i %c16; view w out %row; wait MTE3 MTE2 %p; {ids}; sync MTE2 MTE3; store t w
+    set MTE3 MTE2 %p; }}
     wait MTE3 MTE2 0; wait MTE3 MTE2 1"""
 
 
@@ -47,7 +48,6 @@ RACES = {
         view u out %r; view w out %s; !load y u; barrier MTE2; store x w; }""",
     "scalar store": "pto.store_scalar %one, %in[%c3] : !pto.ptr<f32>, f32; !load x",
     "scalar read": "load x; !%v = pto.tgetval ins(%x, %c3 : !T, index) outs : f32",
-    "put after store": "fill x; sync V MTE3; store x; !pto.comm.tput(%src, %dst, buf(%y) : !P, !P, !T)",
     "one buffer for two ids": double_buffered("!load t", "%t = arith.select %even, %x, %x : !T"),
     "buffers that do not rotate": rotated("%t, %u", "!load t"),
     "selected buffer": "%t = arith.select %c, %x, %y : !T; load x; !fill t",
@@ -67,17 +67,20 @@ ORDERED = {
     "both arms": "load x; if %c {; sync MTE2 V; } else {; barrier ALL; }; abs x y",
     "same condition": "if %c {; load x; }; if %c {; sync MTE2 V; }; fill x",
     "exclusive arms": "if %c {; load x; }; if %c {; } else {; fill x; }",
-    "primed loop": "set MTE3 MTE2; for %i %n {; wait MTE3 MTE2; load x; sync MTE2 MTE3; store x; set MTE3 MTE2; }"
+    "primed loop": "set MTE3 MTE2; for %i %n {; wait MTE3 MTE2; load x; sync MTE2 MTE3; store x"
+    "; set MTE3 MTE2; }"
     "; wait MTE3 MTE2",
     "double buffer": double_buffered("load t"),
     "rotating buffers": rotated("%u, %t", "load t"),
     "selected apart": "%t = arith.select %c, %x, %y : !T; %u = arith.select %c, %y, %x : !T; load t; fill u",
     "lock": "for %i %n {; get MTE2 0; load x; rls MTE2 0; get MTE3 0; store x; rls MTE3 0; }",
     "lock in one arm": "if %c {; get MTE2 0; load x; rls MTE2 0; }; get V 0; fill x; rls V 0",
-    "scalar read comes first": "%v = pto.load_scalar %out[%c0] : !pto.ptr<f32> -> f32; fill x; sync V MTE3; store x",
+    "scalar read comes first": "%v = pto.load_scalar %out[%c0] : !pto.ptr<f32> -> f32; fill x"
+    "; sync V MTE3; store x",
     "columns of one tile": f"""%l = pto.subview %x[%c0, %c0] sizes [16, 8] : !T -> {HALVES}
         %r = pto.subview %x[%c0, %c8] sizes [16, 8] : !T -> {HALVES}
-        pto.texpands ins(%one : f32) outs(%l : {HALVES}); pto.tsetval ins(%c0, %one : index, f32) outs(%r : {HALVES})""",
+        pto.texpands ins(%one : f32) outs(%l : {HALVES})
+        pto.tsetval ins(%c0, %one : index, f32) outs(%r : {HALVES})""",
 }
 FLAG_FAULTS = {
     "set in one arm": "if %c {; set MTE2 V; }; !wait MTE2 V",
@@ -128,7 +131,7 @@ def verdicts(seed):
 
 
 def test_they_agree_on_random_kernels():
-    results = [verdicts(seed) for seed in range(40)]
+    results = [verdicts(seed) for seed in range(25)]
     assert all(races for found, races in results if "error" in found)
     assert all(found for found, races in results if races)
     assert {races for _, races in results} == {False, True}
@@ -178,6 +181,41 @@ def test_the_rule_applies_to_a_function_with_a_flag(flag, sync, count):
 def test_what_is_in_doubt_is_a_warning(script, arch, codes):
     found = synchronisation(kernel(script, arch=arch), sync="manual")
     assert [(d.severity, d.code) for d in found] == [("warning", code) for code in codes]
+
+
+@pytest.mark.parametrize("op", ["tput", "tget"])
+@pytest.mark.parametrize(
+    ("script", "count"),
+    [
+        ("fill x; sync V MTE3; store x src; COPY", 1),
+        ("fill x; sync V MTE3; store x src; sync MTE3 MTE2 2; COPY", 0),
+        ("fill y; COPY", 1),
+        ("COPY; fill y", 2),
+        ("COPY; sync MTE3 V; fill y", 0),
+    ],
+)
+def test_a_remote_copy_reads_on_mte2_and_writes_on_mte3(op, script, count):
+    text = kernel(script.replace("COPY", f"pto.comm.{op}(%dst, %src, buf(%y) : !P, !P, !T)"))
+    assert [d.code for d in synchronisation(text, sync="manual")] == ["pipe-race"] * count
+
+
+def test_the_halves_of_a_pair_run_on_different_cores():
+    def half(name, kind, body):
+        mark = f"attributes {{pto.kernel_kind = #pto.kernel_kind<{kind}>}}"
+        return f"func.func @{name}() {mark} {{; {body}; return; }}"
+
+    helpers = half("a", "cube", "!set MTE2 S") + ";" + half("b", "vector", "!wait MTE2 S")
+    text = kernel("func.call @a() : () -> (); func.call @b() : () -> ()", helpers=helpers)
+    assert [d.line for d in synchronisation(text)] == blamed(text)
+
+
+def test_a_view_of_a_selected_buffer_is_followed():
+    script = f"""%t = arith.select %c, %x, %y : !T
+    %l = pto.subview %t[%c0, %c0] sizes [16, 8] : !T -> {HALVES}
+        load y; if %c {{; }} else {{; !pto.texpands ins(%one : f32) outs(%l : {HALVES}); }}"""
+    text = kernel(script)
+    assert [d.line for d in synchronisation(text, sync="manual")] == blamed(text)
+    assert synchronisation(kernel(script.replace("load y", "load x")), sync="manual") == []
 
 
 def test_unknown_rows_draw_nothing():

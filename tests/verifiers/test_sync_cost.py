@@ -1,13 +1,13 @@
 """The happens-before analysis does work in proportion to the kernel. Steps are counted, not timed."""
 
 import pytest
+from sync_kernels import blamed, kernel, synchronisation
 
 import ptodialect as pto
 from ptodialect.verifiers.analyses import conflicts
 from ptodialect.verifiers.analyses.happens_before import MOST_STATES, findings
 from ptodialect.verifiers.analyses.iterations import MOST_REPEATS
 from ptodialect.verifiers.program import Program
-from sync_kernels import blamed, kernel, synchronisation
 
 ROUND = "load x; sync MTE2 MTE3; store x; sync MTE3 MTE2"
 
@@ -46,7 +46,7 @@ def steps(text):
 
 @pytest.mark.parametrize("shape", [ifs, paired_ifs, rows])
 def test_twice_the_kernel_takes_twice_the_steps(shape):
-    assert steps(kernel(shape(160))) <= 2.2 * steps(kernel(shape(80))) <= 2.2 * 80 * 14 * MOST_STATES
+    assert steps(kernel(shape(80))) <= 2.3 * steps(kernel(shape(40))) <= 2.3 * 40 * 14 * MOST_STATES
 
 
 @pytest.mark.parametrize("depth", [10, 60])

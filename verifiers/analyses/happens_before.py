@@ -24,7 +24,7 @@ from ptodialect.verifiers.analyses.conditions import ALWAYS, Solver
 from ptodialect.verifiers.analyses.conflicts import Conflicts, Slot
 from ptodialect.verifiers.analyses.core_state import CoreState, FlagKey
 from ptodialect.verifiers.analyses.findings import Findings, FlagFault, Misuse, Race
-from ptodialect.verifiers.analyses.kernels import LANES, declared_lane
+from ptodialect.verifiers.analyses.kernels import declared_lane, lanes_of
 from ptodialect.verifiers.analyses.steps import (
     Bind,
     Borrow,
@@ -64,8 +64,14 @@ def findings(program: Program) -> Findings:
 
 
 def _lanes(program: Program, function: FuncOp) -> Iterable[Core | None]:
-    declared = declared_lane(function)
-    return LANES if declared is None and function in holders(program, Section) else (declared,)
+    """A function with no sections and no marks, in its callees either, is taken to run on one core."""
+    return lanes_of(program, function) if function in program.analysis(_placed) else (None,)
+
+
+def _placed(program: Program) -> set[FuncOp]:
+    return holders(program, Section) | program.analysis(Calls).reaching(
+        filter(declared_lane, program.functions)
+    )
 
 
 def _is_input(symbol: Symbol) -> bool:

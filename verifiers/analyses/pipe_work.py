@@ -142,9 +142,13 @@ def _is_windowed(op: Op, use: Use) -> bool:
     return any(len(shape) == 2 and shape[0] * shape[1] < rows * cols for shape in shapes)
 
 
+def _is_view(op: Op) -> bool:
+    return any(result.view_of is not None for result in op.declaration().results)
+
+
 def _choices(value: SSAValue, places: Places, footprints: Footprints) -> list[tuple[Affine, Footprint]]:
     """Which of its places a value has under which condition. Those that cannot be told are left out."""
-    while isinstance(view := value.owner, Op) and any(r.view_of for r in view.declaration().results):
+    while isinstance(view := value.owner, Op) and _is_view(view):
         value = view.operands[0]
     if len(roots := footprints.of(value)) != len(places):
         return []

@@ -16,6 +16,7 @@ from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Role,
 from ptodialect.verifiers.analyses.calls import Calls, function_around, ops_of
 from ptodialect.verifiers.analyses.footprints import Footprints, footprints_of
 from ptodialect.verifiers.analyses.iterations import Rhythm, Summary, roles
+from ptodialect.verifiers.analyses.kernels import core_of, declared_lane
 from ptodialect.verifiers.analyses.pipe_work import Work, number, parts_of
 from ptodialect.verifiers.analyses.steps import (
     EVERYTHING,
@@ -77,6 +78,7 @@ class _Run:
 class Trace:
     def __init__(self, program: Program, function: FuncOp, lane: Core | None, inlining: Inlining) -> None:
         self._program, self._lane, self._inlining = program, lane, inlining
+        self._is_split = lane is not declared_lane(function)
         footprints = footprints_of(program, function)
         self.arithmetic = footprints.values.arithmetic
         self._position = 0
@@ -132,19 +134,27 @@ class Trace:
                 run.add(Unknown())
         elif isinstance(op, CallOp):
             self._call(op, frame, run)
+        elif self._is_elsewhere(op, frame):
+            pass
         elif isinstance(op, FlagOp):
             self._signal(op, frame, run)
         elif isinstance(op, Op):
             self._parts(op, frame, run)
-            if not isinstance(op, Section) or op.affinity is self._lane:
-                for region in op.regions:
-                    self._region(region, frame, run)
+            for region in op.regions:
+                self._region(region, frame, run)
         elif name == "scf.execute_region":
             self._region(op.regions[0], frame, run)
         elif op.regions or name == "func.call_indirect" or name.endswith(("unregistered", ".call")):
             run.add(Unknown())
         elif not name.startswith(_INERT_DIALECTS):
             run.add(EVERYTHING)
+
+    def _is_elsewhere(self, op: Operation, frame: _Frame) -> bool:
+        """Whether the other kind of core runs an op."""
+        if isinstance(op, Section):
+            return op.affinity is not self._lane
+        function = frame.footprints.function
+        return self._is_split and core_of(self._program, function, op) not in (self._lane, Core.SHARED)
 
     def _signal(self, op: FlagOp, frame: _Frame, run: _Run) -> None:
         src, dst, id = op.flag
@@ -252,9 +262,9 @@ class Trace:
             self._carry(rhythm, carried, frame, run)
             body.cost = rhythm.plan(int(most) if fewest == most else None, body)
             body.uneven = moved
-            loop.end = self._next()
             run.add(loop)
             run.summary.absorb(body)
+        loop.end = self._next()
         self._open.pop()
         self._innermost = outer
 
@@ -287,6 +297,8 @@ class Trace:
         callers = (*frame.callers, frame.footprints.function)
         if (callee := program.analysis(Calls).callee.get(call)) is None:
             run.add(Unknown())
+            return
+        if self._is_split and declared_lane(callee) not in (None, self._lane):
             return
         size = len(program.ops(callee))
         if callee in callers or len(callers) > _DEEPEST_CALL or size > inlining.room:

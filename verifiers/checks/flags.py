@@ -104,7 +104,8 @@ def _named(src: Pipe, dst: Pipe, id: object) -> str:
 
 def _dead_arms(program: Program, function: FuncOp) -> Iterator[Diagnostic]:
     """An arm that constants switch off cannot hang the core, but would in another build of the kernel."""
-    values, surplus, dead = values_of(program, function), Counter[Flag](), {}
+    values, surplus = values_of(program, function), Counter[Flag]()
+    dead: dict[Flag, FlagOp] = {}
     for op in ops_of(program, function, FlagOp):
         branch, live = op.parent_op(), values.can_run(op)
         if live and (not branch or branch.name != "scf.if" or values.constant(branch.operands[0]) is None):
