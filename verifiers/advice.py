@@ -19,7 +19,7 @@ def _advice(op: Operation, message: str) -> Iterator[str]:
     from ptodialect.ir.ops.structure import BlockQuery
 
     if op.name == "builtin.module":
-        # MLIR refuses these for having no dialect's prefix, before the rule that explains them runs.
+        # MLIR refuses these for their lack of a prefix, before the rule that explains them runs.
         yield from (
             f"{name} is not supported: {way}" for name, way in PRAGMAS.items() if name in op.attributes
         )

@@ -55,7 +55,7 @@ def duplicate(op: OpT, mapping: dict[SSAValue, SSAValue] | None = None) -> OpT:
 
 
 def all_or_nothing(module: OpT, rewrite: Callable[[OpT], None]) -> None:
-    """Rehearse on a copy, so that a refusal leaves the module as it was and success keeps its ops' identity."""
+    """Rehearse on a copy, so that a refusal changes nothing and success keeps the module's own ops."""
     rewrite(duplicate(module))
     rewrite(module)
 

@@ -72,7 +72,7 @@ class Slice:
         return (op, *together)
 
     def copy(self, source: Block, target: Block, made: dict[Operation, Operation]) -> None:
-        """Append the slice's part of one of the root's blocks to another block, and note what became of each op."""
+        """Append the slice's part of a block to another block, and note what became of each op."""
         _Copier(self, made).block(source, target)
 
 

@@ -27,7 +27,7 @@ from ptodialect.transforms.slicing import Slice
 from ptodialect.transforms.sub_blocks import asking_ops, guard_sub_block
 from ptodialect.transforms.work import Work, Workload, is_on_chip
 from ptodialect.verifiers.analyses.calls import Calls, holders, ops_of
-from ptodialect.verifiers.analyses.footprints import Use, footprints_of
+from ptodialect.verifiers.analyses.footprints import Places, footprints_of
 from ptodialect.verifiers.analyses.kernels import (
     LANES,
     Kernel,
@@ -48,7 +48,7 @@ _SECTIONS = {Core.CUBE: SectionCube, Core.VECTOR: SectionVector}
 
 @dataclass(frozen=True)
 class SplitMixedKernelPass(ModulePass):
-    """Gives each kind of core its own ops, with the scalar ops, control flow and `mix` barriers that it needs.
+    """Gives each lane its own ops, with the scalar ops, control flow and `mix` barriers that it needs.
 
     Every other effect still happens once in each block.
     """
@@ -144,7 +144,7 @@ class _Plan:
 
     def _callee_lane(self, op: Operation) -> Core | None:
         callee = self._program.analysis(Calls).callee.get(op)
-        return callee and declared_lane(callee)
+        return declared_lane(callee) if callee else None
 
     def _is_placed(self, op: Operation) -> bool:
         """Whether the kernel itself already says which cores run the op."""
@@ -160,7 +160,7 @@ class _Plan:
         return lane
 
     def _home_lane(self) -> Core:
-        """Where effects that either lane could have go. A signal belongs with the transfers that it is about."""
+        """The lane for effects that either could have. A signal belongs with the transfers it is about."""
         moving = {
             lane
             for op, lane in self._lanes.items()
@@ -212,7 +212,7 @@ class _Plan:
         if Space.VEC in spaces and (others := [space for space in spaces if space is not Space.VEC]):
             yield _refusal(
                 op,
-                f"{op.name} moves tile data between lanes: {others[0]} is the cube core's and vec a vector core's",
+                f"{op.name} moves tile data between lanes: {others[0]} is the cube core's, and vec is not",
                 hint("push it through a pipe, or store it to global memory and load it after a mix barrier"),
             )
 
@@ -220,36 +220,34 @@ class _Plan:
         """A scalar load that a lane would repeat, out of step with the other lane's store."""
         footprints = footprints_of(self._program, self._function)
         cube, vector = self._parts.values()
-        loads: list[tuple[Operation, Use]] = []
-        stores: list[tuple[Operation, Use]] = []
-        for op in self._load.work:
+        # Since the last barrier: one op for each place and lane, which is all that a later op can tell apart.
+        loads: dict[tuple[Places, bool, bool], Operation] = {}
+        stores: dict[tuple[Places, bool, bool], Operation] = {}
+        for op, work in self._load.work.items():
             if isinstance(op, SyncAll) and op.core_type is SyncCoreType.MIX:
-                loads, stores = [], []
-            if not isinstance(op, Op) or self._load.work[op] is Work.MEETING or op in self._placed:
+                loads, stores = {}, {}
+            if not isinstance(op, Op) or work is Work.MEETING or op in self._placed:
                 continue
-            for use in (use for use in footprints.uses(op) if not is_on_chip(use.value)):
-                if op.effect is Effect.OBSERVES:
-                    loads.append((op, use))
-                    pairs = [((op, use), store) for store in stores]
-                elif Access.WRITE in use.access:
-                    stores.append((op, use))
-                    pairs = [(load, (op, use)) for load in loads]
-                else:
-                    continue
-                for (load, read), (store, written) in pairs:
-                    apart = any(load in part and store not in part for part in (cube, vector))
-                    if apart and footprints.overlap(read.places, written.places) >= Overlap.SOMETIMES:
-                        yield _refusal(
-                            load,
-                            "one lane would read this value while the other writes it",
-                            note(store, "it is written here"),
-                            hint("put a mix barrier between the two"),
-                        )
+            is_load = op.effect is Effect.OBSERVES
+            for use in footprints.uses(op):
+                if not is_on_chip(use.value) and (is_load or Access.WRITE in use.access):
+                    (loads if is_load else stores)[use.places, op in cube, op in vector] = op
+                    for (places, _, _), other in (stores if is_load else loads).items():
+                        load, store = (op, other) if is_load else (other, op)
+                        apart = any(load in part and store not in part for part in (cube, vector))
+                        if apart and footprints.overlap(use.places, places) >= Overlap.SOMETIMES:
+                            yield _refusal(
+                                load,
+                                "one lane would read this value while the other writes it",
+                                note(store, "it is written here"),
+                                hint("put a mix barrier between the two"),
+                            )
 
     def carry_out(self) -> None:
         function, block = self._function, self._function.body.block
-        for op in self._common:
-            op.detach()
+        for common in self._common:
+            assert common.parent is not None
+            common.parent.detach_op(common)
         old_ops = list(block.ops)[:-1]
         sections, copies = {}, {}
         for lane, part in self._parts.items():

@@ -63,6 +63,7 @@ class _Careful(RewritePattern):
             if value is not None and isinstance(value.owner, Operation) and value.owner in self._inserted:
                 standing_for(old, value.owner)
                 set_exact_name(value, exact_name(result))
+                self._inserted.remove(value.owner)
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         # A replacement would not have the op's attributes. PTO's ops have no patterns.
@@ -73,6 +74,8 @@ class _Careful(RewritePattern):
         except (OverflowError, ZeroDivisionError, NotImplementedError):
             pass  # A constant that xDSL cannot work out, such as an f16 product past 65504, stays unfolded.
         finally:
+            for new in self._inserted:
+                standing_for(op, new)
             self._inserted.clear()
 
 

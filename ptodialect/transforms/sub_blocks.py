@@ -20,7 +20,7 @@ from ptodialect.transforms.editing import Scalars, refuse_if_any, standing_for
 from ptodialect.transforms.slicing import Slice
 from ptodialect.transforms.work import Work, Workload, is_on_chip
 from ptodialect.verifiers.analyses.dependence import Varies, controls, varies
-from ptodialect.verifiers.analyses.footprints import footprints_of
+from ptodialect.verifiers.analyses.footprints import Places, footprints_of
 from ptodialect.verifiers.analyses.overlap import Overlap
 from ptodialect.verifiers.program import Program, ops_within
 
@@ -31,7 +31,7 @@ def asking_ops(program: Program, function: FuncOp) -> set[Operation]:
     asking: set[Operation] = set()
     results: set[SSAValue] = set()
     # The bytes that differ between the two cores, each with the block in which they were last made to.
-    differing: dict[object, Block | None] = {}
+    differing: dict[Places, Block | None] = {}
 
     def differs(value: SSAValue) -> bool:
         return value in results or Varies.BY_SUB_BLOCK in varies(program, value)
@@ -40,7 +40,7 @@ def asking_ops(program: Program, function: FuncOp) -> set[Operation]:
         if op.parent_op() in asking or any(map(differs, controls(op))) or (isinstance(op, Pop) and op.split):
             return True
         read = [use.places for use in footprints.uses(op) if Access.READ in use.access] if differing else []
-        return any(footprints.overlap(a, b) is not Overlap.NO for a in read for b in differing)  # type: ignore[arg-type]
+        return any(footprints.overlap(a, b) is not Overlap.NO for a in read for b in differing)
 
     for loops_only in (False, True):
         for op in program.ops(function):
@@ -124,7 +124,7 @@ class _Guard:
                 yield error(
                     "cannot-split",
                     op,
-                    f"{op.name} must run on one vector core, but its result is needed past work that both run",
+                    f"{op.name} must run on one vector core, but is needed past work that both run",
                     note(self.both.needed_by[op], "it is needed here"),
                     hint("finish with the result before the next barrier, or write the sections by hand"),
                 )
@@ -141,7 +141,7 @@ def guard_sub_block(
     made: Mapping[Operation, Operation],
     on_both: Iterable[Operation],
 ) -> None:
-    """Put the section's work under `if sub-block == 0`, but for the copies of `on_both` and what they need."""
+    """Put a section's work under `if sub-block == 0`, but for copies of `on_both` and what they need."""
     guard = _Guard(section, load, made)
     allowed = {made[op] for op in on_both if op in made}
     for op in (op for op in ops_within(section) if op in allowed):

@@ -15,9 +15,16 @@ PARAMETERS = (
 )
 MIX = "pto.barrier <PIPE_ALL>\n" + barrier("mix")
 ADD = " {atomicType = #pto<atomic_type atomic_add>}"
+
+
+def window(name, view, row):
+    where = f"offsets = [{row}, %c0], sizes = [%c16, %c16]"
+    return f"%{name}_part = pto.partition_view %{view}_view, {where} : {VIEW} -> {PART}"
+
+
 VIEWS = "\n".join(
     f"%{name}_view = pto.make_tensor_view %{name}, shape = [%c48, %c16], strides = [%c16, %c1] : {VIEW}\n"
-    f"%{name}_part = pto.partition_view %{name}_view, offsets = [%c0, %c0], sizes = [%c16, %c16] : {VIEW} -> {PART}"
+    + window(name, name, "%c0")
     for name in BUFFERS
 )
 TILES = "\n".join(
@@ -71,7 +78,7 @@ def names(op):
 CARRIED = block(
     "%zero = arith.constant 0.0 : f32\n"
     "%r:2 = scf.for %i = %c0 to %c3 step %c1 iter_args(%sum = %zero, %row = %c0) -> (f32, index)",
-    f"%next_part = pto.partition_view %tmp_view, offsets = [%row, %c0], sizes = [%c16, %c16] : {VIEW} -> {PART}",
+    window("next", "tmp", "%row"),
     square("a", "next"),
     MIX,
     load("next"),
@@ -134,7 +141,7 @@ def test_barriers_and_loops_go_to_both_lanes_and_work_to_one():
 
 
 def test_only_work_that_asks_for_its_sub_block_runs_on_both():
-    own = f"%row = arith.muli %sub, %c16 : index\n%own_part = pto.partition_view %a_view, offsets = [%row, %c0], sizes = [%c16, %c16] : {VIEW} -> {PART}"
+    own = "%row = arith.muli %sub, %c16 : index\n" + window("own", "a", "%row")
     body = [SUB, own, square("a", "tmp"), load("own"), store("out", ADD), load("a"), store("out", ADD), COUNT]
     a, _, out, hits = results(split(module(kernel(*body))))
     np.testing.assert_array_equal(out[:256], 2 * a[:256] + a[256:512])
@@ -210,3 +217,35 @@ def test_splitting_twice_is_splitting_once():
     once = split(module(kernel(*KERNELS["a barrier in a loop"])))
     text = pto.to_mlir(once)
     assert pto.to_mlir(split(once)) == text
+
+
+def test_flags_that_span_a_barrier_stay_paired():
+    flag = "[<PIPE_MTE2>, <PIPE_MTE3>, <EVENT_ID0>]"
+    fill = f"%one = arith.constant 1.0 : f32\npto.texpands ins(%one : f32) outs(%mat : {MAT})"
+    body = fill, load("a"), f"pto.set_flag{flag}", barrier("mix"), f"pto.wait_flag{flag}", store("out", ADD)
+    a, _, out, _ = results(split(module(kernel(*body))), sanitize=True)
+    np.testing.assert_array_equal(out[:256], a[:256])
+
+
+def test_tile_data_may_cross_through_a_pipe():
+    setup = f"""%ring = pto.reserve_buffer {{name = "ring", size = 2048, location = #pto.address_space<vec>,
+  auto = true}} -> i32
+%pipe = pto.initialize_l2g2l_pipe {{dir_mask = 1, slot_size = 1024, slot_num = 2, flag_base = 0}}
+  (%tmp : !pto.ptr<f32>, %ring : i32) -> !pto.pipe
+{square("a", "tmp").rpartition("pto.tstore")[0]}"""
+    push = block("pto.section.cube", f"pto.tpush(%acc, %pipe : {ACC}, !pto.pipe) {{split = 1}}")
+    half, rows = VEC.replace("16x16", "8x16"), PART.replace("16x16", "8x16")
+    pop = f"""{SUB}
+%c8 = arith.constant 8 : index
+%row = arith.muli %sub, %c8 : index
+%rows = pto.partition_view %out_view, offsets = [%row, %c0], sizes = [%c8, %c16] : {VIEW} -> {rows}
+%z = pto.declare_tile -> {half}
+pto.tpop(%z, %pipe : {half}, !pto.pipe) {{split = 1}}
+pto.tstore ins(%z : {half}) outs(%rows : {rows})
+pto.tfree(%pipe : !pto.pipe) {{split = 1}}"""
+    ir = split(module(kernel(setup, push, block("pto.section.vector", pop), COUNT)))
+    a, _, out, hits = results(ir)
+    matrix = a[:256].reshape(16, 16)
+    np.testing.assert_array_equal(out[:256].reshape(16, 16), matrix @ matrix)
+    assert hits[0] == 1
+    assert names(ir).count("pto.reserve_buffer") == 1

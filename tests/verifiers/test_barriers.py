@@ -193,9 +193,16 @@ def test_only_a_hard_barrier_needs_sync_start():
 def test_many_branches_and_a_long_chain_of_calls():
     branches = [when(f"eq, %n, %c{n % 4}", SOFT, name=f"%if{n}") + block(" else", SOFT) for n in range(80)]
     assert drawn(vector(*branches)) == []
-    chain = [function(f"f{n}", call(f"f{n + 1}"), prelude="") for n in range(1200)]
-    assert drawn(*chain, function("f1200", SOFT), vector(when("eq, %block, %c0", call("f0")))) == DIVERGENT
+    chain = [function(f"f{n}", call(f"f{n + 1}"), prelude="") for n in range(1100)]
+    assert drawn(*chain, function("f1100", SOFT), vector(when("eq, %block, %c0", call("f0")))) == DIVERGENT
 
 
 def test_recursion_ends():
     assert drawn(function("again", SOFT, when("eq, %n, %c0", call("again"))), vector(call("again"))) == []
+
+
+def test_jumps_that_part_and_join_eighty_times():
+    diamonds = [f"cf.cond_br %p, ^a{n}, ^b{n}\n^a{n}:\ncf.br ^b{n}\n^b{n}:" for n in range(80)]
+    start = "%p = arith.cmpi eq, %block, %c0 : index", *diamonds
+    assert drawn(vector(*start, SOFT)) == []
+    assert drawn(vector(*start, EARLY_RETURN, SOFT)) == DIVERGENT

@@ -10,7 +10,8 @@ VIEWS = f"%to: {DATA}, %from: {DATA}"
 
 def session(name, engine):
     return (
-        f"%{name}_tile = pto.alloc_tile : {SCRATCH}\n%{name} = pto.comm.build_async_session(%{name}_tile, %ws : "
+        f"%{name}_tile = pto.alloc_tile : {SCRATCH}\n"
+        f"%{name} = pto.comm.build_async_session(%{name}_tile, %ws : "
         f"{SCRATCH}, !pto.ptr<i8>) {{dmaEngine = #pto<dma_engine {engine}>}} -> {S}"
     )
 

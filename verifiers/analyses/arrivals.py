@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from graphlib import CycleError, TopologicalSorter
 from math import inf
 from typing import NamedTuple
 
@@ -31,9 +31,9 @@ from ptodialect.verifiers.analyses.origins import exits
 from ptodialect.verifiers.analyses.values import Values
 from ptodialect.verifiers.program import Program
 
-_MOST_STEPS = 100_000
+_SPARE_STEPS = 3000
+"""Beyond one step for each op, for callees that are called more than once."""
 _DEEPEST_CALL_IN_VALUE = 8
-_LONGEST_JUMP_CHAIN = 200
 _RUN_ONCE = ("scf.execute_region", "pto.fusion_region", "pto.vecscope", "pto.strict_vecscope")
 
 TAKE_PART = {
@@ -86,7 +86,7 @@ class Stop(NamedTuple):
 
 
 class Route:
-    """What one lane passes on its way through a kernel. A scope comes after those around it; 0 is the kernel."""
+    """One lane's way through a kernel. A scope comes after those around it, and 0 is the kernel."""
 
     def __init__(self, entry: FuncOp) -> None:
         self.scopes = [Scope(0, ONE, entry)]
@@ -140,6 +140,7 @@ class Arrivals:
         """Unknowns of which each block, or each core, has its own."""
         self._copies: dict[tuple[object, ...], Affine] = {}
         self._tallies: dict[tuple[object, ...], Tally] = {}
+        self._by_core: dict[Who, Tally] = {}
         self._varying: dict[Affine, None] = {}
         self.complete = True
         """False where recursion, a loop of jumps or sheer size leaves some barriers uncounted."""
@@ -163,15 +164,16 @@ class Arrivals:
         return Values(self._program, longest), tuple(longest.args)
 
     def _trace(self, lane: Core, entry: FuncOp, values: Values) -> Route:
-        route, steps = Route(entry), 0
+        route = Route(entry)
+        steps = _SPARE_STEPS + sum(len(self._program.ops(f)) for f in self._calls.reached_from([entry]))
         pending = list(self._visits(route, entry.body, _Visit(entry.body.blocks[0], 0, values, 0)))
         while pending and self.complete:
             visit = pending.pop()
             leading = self._program.analysis(_leading_to_barriers, visit.values.function)
             for op in leading.get(visit.block, ()):
-                steps += 1
+                steps -= 1
                 pending += self._pass(route, lane, op, visit)
-            self.complete &= steps < _MOST_STEPS and visit.depth <= len(self._program.functions)
+            self.complete &= steps > 0 and visit.depth <= len(self._program.functions)
         return route
 
     def _pass(self, route: Route, lane: Core, op: Operation, at: _Visit) -> Iterator[_Visit]:
@@ -193,22 +195,36 @@ class Arrivals:
                     yield from self._visits(route, region, at._replace(scope=scope))
 
     def _visits(self, route: Route, region: Region, at: _Visit) -> Iterator[_Visit]:
-        """The blocks of a region, once for each path of jumps that leads to them."""
-        pending = [(block, at.scope, 0) for block in islice(region.blocks, 1)]
-        while pending and self.complete:
-            block, scope, jumps = pending.pop()
+        """The blocks of a region, each as often as the jumps to it are taken."""
+        if region.first_block is None:
+            return
+        try:
+            order = list(TopologicalSorter({b: b.predecessors() for b in region.blocks}).static_order())
+        except CycleError:
+            self.complete = False
+            return
+        # How often each block runs, and the last branch on the way there that cores take differently.
+        arrivals: dict[Block, tuple[Affine, Operation | None]] = {region.first_block: (ONE, None)}
+        for block in order:
+            if block not in arrivals:
+                continue
+            times, cause = arrivals[block]
+            scope = route.enter(at.scope, self._noted(times), cause) if cause else at.scope
             yield at._replace(block=block, scope=scope)
             if (last := block.last_op) is None or not last.successors:
                 continue
-            self.complete &= jumps < _LONGEST_JUMP_CHAIN and len(route.scopes) < _MOST_STEPS
+            shares = [times]
             if last.name == "cf.cond_br":
-                taken = self._form(at.values, last.operands[0])
-                then = route.enter(scope, taken, last)
-                otherwise = route.enter(scope, self._noted(ONE.minus(taken)), last, then)
-                pending += ((last.successors[0], then, jumps + 1), (last.successors[1], otherwise, jumps + 1))
-            else:
-                self.complete &= last.name == "cf.br"
-                pending.append((last.successors[0], scope, jumps + 1))
+                condition = self._form(at.values, last.operands[0])
+                taken = self._arithmetic.apply("muli", times, condition)
+                shares = [taken, times.minus(taken)]
+                cause = last if cause is None or self.depends_on_core(condition) else cause
+            if last.name not in ("cf.br", "cf.cond_br"):
+                self.complete = False
+                return
+            for successor, share in zip(last.successors, shares, strict=True):
+                before, other_cause = arrivals.get(successor, (ZERO, None))
+                arrivals[successor] = before.plus(share), other_cause or cause
 
     def _times(self, op: Operation, values: Values) -> list[Affine]:
         """How often each region of an op runs."""
@@ -307,6 +323,18 @@ class Arrivals:
 
     def tally(self, who: Who) -> Tally:
         """How often one core arrives at each meeting."""
+        if GetBlockNum not in self._queries.values():
+            who = who._replace(blocks=0)
+        if who not in self._by_core:
+            self._by_core[who] = self._tally_of(who)
+        return self._by_core[who]
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether nothing that leads to a barrier depends on the core or on the launch."""
+        return not self._varying
+
+    def _tally_of(self, who: Who) -> Tally:
         seen = self.on(who, *self._varying)
         if (key := (who.lane, *seen)) not in self._tallies:
             self._tallies[key] = self._tally(

@@ -135,7 +135,7 @@ def _is_unsplit(program: Program, function: FuncOp) -> bool:
 
 
 def is_unsplit(program: Program, function: FuncOp) -> bool:
-    """Whether a function needs both kinds of core but has no sections yet, and so stands for a whole block."""
+    """Whether a function needs both lanes but has no sections yet, and so stands for a whole block."""
     return program.analysis(_is_unsplit, function)
 
 

@@ -64,7 +64,7 @@ def rounds(arrivals: Arrivals, crew: Crew) -> list[Round]:
         is_all = meeting.used_cores.known == crew.size(meeting.core_type)
         return meeting._replace(used_cores=ZERO) if is_all else meeting
 
-    members = [who for who in crew.members() if who.lane in arrivals.routes]
+    members = list((crew._replace(blocks=1) if arrivals.is_uniform else crew).members())
     found: dict[Meeting, Round] = {}
     for who in members:
         for stated, count in arrivals.tally(who).items():
@@ -115,11 +115,11 @@ def first_of(held: Round) -> Stop:
     return min(held.stops, key=_place)
 
 
-def _is_in_groups(program: Program, held: Round, size: int) -> bool:
+def _is_in_groups(program: Program, held: Round, cores: int, size: int) -> bool:
     """Whether the cores may be meeting in several groups, each with a workspace of its own."""
     spaces = {stop.op.workspace for stop in held.stops if stop.op.workspace is not None}
     several = len(spaces) > len({who.lane for who in held.counts}) or any(varies(program, s) for s in spaces)
-    return several and len(held.comers) % size == 0
+    return several and cores % size == 0
 
 
 def divergence(program: Program, arrivals: Arrivals, held: Round, *, whole: bool) -> Diagnostic | None:
@@ -132,7 +132,9 @@ def divergence(program: Program, arrivals: Arrivals, held: Round, *, whole: bool
         return None
     comers, is_sure = held.comers, True
     is_even = len({held.counts[who] for who in comers}) == 1
-    if size and ((is_even and (len(comers) == size or not whole)) or _is_in_groups(program, held, size)):
+    if size and (
+        (is_even and (len(comers) == size or not whole)) or _is_in_groups(program, held, len(comers), size)
+    ):
         return None
     one, other = unlike
     if size and is_even:
@@ -156,7 +158,7 @@ def divergence(program: Program, arrivals: Arrivals, held: Round, *, whole: bool
 def headcount(program: Program, held: Round, crew: Crew, *notes: Note) -> Diagnostic | None:
     """A `used_cores` that differs from the number of cores, where all of them come."""
     size, cores = held.meeting.used_cores.known, crew.size(held.meeting.core_type)
-    if not size or held.unlike or (0 < size < cores and _is_in_groups(program, held, size)):
+    if not size or held.unlike or (0 < size < cores and _is_in_groups(program, held, cores, size)):
         return None
     message = f"used_cores is {size}, but the launch brings {cores} to this barrier"
     advice = f"write {cores}, or leave used_cores out"

@@ -86,9 +86,8 @@ def _under_any_launch(
                 yield fault
 
     def fits(crew: Crew) -> bool:
-        return not any(faults(crew)) and not any(
-            headcount(program, held, crew) for held in rounds(arrivals, crew)
-        )
+        miscounts = (headcount(program, held, crew) for held in rounds(arrivals, crew))
+        return not any(faults(crew)) and not any(miscounts)
 
     stops = [stop for route in arrivals.routes.values() for stop in route.stops]
     sizes = {(stop.op.core_type, stop.meeting.used_cores.known or 0) for stop in stops}

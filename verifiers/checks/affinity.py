@@ -30,8 +30,8 @@ def check(program: Program) -> Iterator[Diagnostic]:
             if (core := core_of(program, function, op)) is not Core.SHARED:
                 yield from _misplaced(program, function, op, core, lanes)
         for call in calls.calls_in[function]:
-            if core := declared_lane(calls.callee[call]):
-                yield from _misplaced(program, function, call, core, lanes)
+            if mark := declared_lane(calls.callee[call]):
+                yield from _misplaced(program, function, call, mark, lanes)
 
 
 def _lanes_at(program: Program, function: FuncOp, op: Operation, lanes: _Lanes) -> _Lanes:

@@ -155,8 +155,8 @@ def _argument_fault(launch: SpmdLaunch, callees: list[FuncOp]) -> Diagnostic | N
     longest = max(callees, key=lambda callee: (_required(callee), len(callee.function_type.inputs)))
     given = launch.operand_types
     if not _required(longest) <= len(given) <= len(longest.function_type.inputs):
-        takes = _required(longest)
-        message = f"@{longest.sym_name.data} takes {takes} argument{'s' * (takes != 1)}, but the launch gives {len(given)}"
+        takes = f"{_required(longest)} argument{'s' * (_required(longest) != 1)}"
+        message = f"@{longest.sym_name.data} takes {takes}, but the launch gives {len(given)}"
         return error("launch-arguments", launch, message, note(longest, "it is defined here"))
     for callee in callees:
         inputs = callee.function_type.inputs.data[: None if callee is longest else _required(callee)]
