@@ -70,6 +70,9 @@ FAULTS = {
             f"for i c0 c1; {CLAIM}; {SEND}; end; !{CLAIM}", f"{RECEIVE}; {RETURN}"
         ),
     },
+    ("pipe-count", "warning"): {
+        "never pushed": piped("", "for i c0 c8; more = slt i n; if more; !pop x; free; end; end")
+    },
     ("pipe-free", "error"): {
         "missing": piped("push", "!pop x; use x"),
         "missing in a loop": piped(PUSH_N, "for i c0 n; !pop x; end"),
@@ -79,7 +82,10 @@ FAULTS = {
         "out of order": piped("push; push", "pop x; pop y; !free y; free x"),
         "of a view on a3": in_place(f"{CLAIM}; {SEND}", f"!{RECEIVE}"),
     },
-    ("pipe-free", "warning"): {"of a tile on a3": piped("push", "!pop x", "a3")},
+    ("pipe-free", "warning"): {
+        "in some iterations": piped(PUSH_N, f"for i c0 n; !pop x; {EVEN}; free; end; end"),
+        "of a tile on a3": piped("push", "!pop x", "a3"),
+    },
     ("pipe-lanes", "error"): {
         "a3 unsplit": piped("push", "if lane_is0; !pop x; free; end", "a3", split=0),
         "a5 split": piped("push", "if lane_is1; !pop x; free; end"),
@@ -165,6 +171,10 @@ CORRECT = {
     "free in a later branch": piped("if flag; push; end", "if flag; pop x; end; if flag; free; end"),
     "both arms": piped("if flag; push; else; push; end", "pop x; free"),
     "every other": piped(f"for i c0 c8; {EVEN}; push; end; end", "for i c0 c4; pop x; free; end"),
+    "every other of n": piped(
+        f"for i c0 n; {EVEN}; push; end; end", f"for i c0 n; {EVEN}; pop x; free; end; end"
+    ),
+    "one iteration behind": piped("for i c0 n; later = sgt i c0; if later; push; end; end; push", POP_N),
     "two outstanding": piped("push; push", "pop x; pop y; use x; free x; use y; free y"),
     "frees lag": piped(PUSH_N, "for i c0 n; pop x; later = sgt i c0; if later; free; end; use x; end; free"),
     "a5 one lane": piped("push", "if lane_is0; pop x; free; end", split=0),

@@ -18,7 +18,7 @@ from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine, Role, Symbol
 from ptodialect.verifiers.analyses.calls import Calls, ops_of
-from ptodialect.verifiers.analyses.counts import NEVER, Count, Tally, tally
+from ptodialect.verifiers.analyses.counts import NEVER, Count, Sum, Tally, tally
 from ptodialect.verifiers.analyses.kernels import Kernel, block_parameters, cores_per_block, is_unsplit, lanes
 from ptodialect.verifiers.analyses.pipe_ends import ends_of
 from ptodialect.verifiers.analyses.traces import Act, Step, Trace, Tracer, specialised, steps_in
@@ -95,6 +95,7 @@ class Cluster:
         self.tracer = Tracer(program)
         self._pairs = ends_of(program, kernel).pairs
         self._channels: dict[tuple[Op, Affine, Member], Channel | None] = {}
+        self._sums: dict[Hashable, Sum] = {}
         self._general: dict[Member, Trace] = {}
         entries, sizes = lanes(program, kernel), cores_per_block(program, kernel)
         for lane, entry in entries.items():
@@ -154,7 +155,7 @@ class Cluster:
                     if isinstance(channel, Ring) and step.act in (Act.TAKE, Act.FREE):
                         yield (channel, HELD), 1 if step.act is Act.TAKE else -1
 
-            return tally(traces[member], weights)
+            return tally(traces[member], weights, self._sums)
 
         return {member: of(member) for member in traces}
 

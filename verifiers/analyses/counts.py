@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from itertools import product
+from math import inf
 from typing import NamedTuple
 
-from xdsl.ir import Operation
-
 from ptodialect.ir.ops.structure import BlockQuery
-from ptodialect.verifiers.analyses.affine import Affine, Symbol
+from ptodialect.verifiers.analyses.affine import Affine, Range, Symbol
 from ptodialect.verifiers.analyses.origins import parameter_of
-from ptodialect.verifiers.analyses.traces import Choice, Step, Trace
+from ptodialect.verifiers.analyses.traces import Choice, Repeat, Step, Trace
 
 Count = Mapping[tuple[Symbol, ...], int] | None
 """The coefficient of each product of symbols; None where the count is unknown."""
@@ -45,25 +44,40 @@ def _times(count: Count, form: Affine) -> Count:
     return total
 
 
-def _differs_in(count: Count, loop: Operation) -> bool:
-    return any(loop in symbol.loops for term in count or () for symbol in term)
+class Sum(Symbol):
+    """The total of a count that is never negative and changes from one iteration of a loop to the next."""
+
+    __slots__ = ()
 
 
-def tally(trace: Trace, weights: Callable[[Step], Iterable[tuple[Hashable, int]]]) -> Tally:
-    """The sum, under each key, of what `weights` gives every step that runs."""
+def _over(loop: Repeat, count: Count, sums: dict[Hashable, Sum]) -> Count:
+    """A body's count, over all iterations."""
+    symbols = {symbol for term in count or () for symbol in term}
+    if count is None or all(loop.op not in symbol.loops for symbol in symbols):
+        return _times(count, loop.trips)
+    if len(signs := set().union(*_cases(count))) != 1:
+        return None
+    loops = max((symbol.loops for symbol in symbols if loop.op in symbol.loops), key=len)
+    total = Sum(None, Range(0, inf), loops[: loops.index(loop.op)])
+    return {(sums.setdefault((loop.op, loop.trips, *count.items()), total),): 1 if signs.pop() else -1}
+
+
+def tally(
+    trace: Trace, weights: Callable[[Step], Iterable[tuple[Hashable, int]]], sums: dict[Hashable, Sum]
+) -> Tally:
+    """The sum, under each key, of what `weights` gives every step that runs. Equal `sums` share a symbol."""
     total: Tally = {}
     for item in trace:
         part: Tally
         if isinstance(item, Step):
             part = {key: {(): weight} for key, weight in weights(item)}
         elif isinstance(item, Choice):
-            then, part = tally(item.then, weights), tally(item.otherwise, weights)
+            then, part = tally(item.then, weights, sums), tally(item.otherwise, weights, sums)
             for key in {**then, **part}:
                 base = part.get(key, NEVER)
                 part[key] = added(base, _times(added(then.get(key, NEVER), base, -1), item.condition))
         else:
-            body = tally(item.body, weights)
-            part = {k: None if _differs_in(n, item.op) else _times(n, item.trips) for k, n in body.items()}
+            part = {key: _over(item, count, sums) for key, count in tally(item.body, weights, sums).items()}
         for key, count in part.items():
             total[key] = added(total.get(key, NEVER), count)
     return total
@@ -98,6 +112,17 @@ def _signs(count: Count, truths: Mapping[Symbol, int]) -> set[bool]:
     return {n > 0 for n in (rest or {}).values()}
 
 
+def _conditions(count: Count) -> list[Symbol]:
+    return list({symbol: None for term in count or () for symbol in term if _is_condition(symbol)})
+
+
+def _cases(count: Count) -> list[set[bool]]:
+    """The signs of a count's terms for each way that its conditions can go; none if those are too many."""
+    conditions = _conditions(count)
+    choices = product((0, 1), repeat=len(conditions)) if len(conditions) <= _MOST_CONDITIONS else ()
+    return [_signs(count, dict(zip(conditions, truths, strict=True))) for truths in choices]
+
+
 def gap(a: Count, b: Count, bounds: Collection[Symbol]) -> Gap | None:
     """None if they are equal, or if inputs that are related in some way could make them so.
 
@@ -106,16 +131,16 @@ def gap(a: Count, b: Count, bounds: Collection[Symbol]) -> Gap | None:
     """
     if not (difference := added(a, b, -1)):
         return None
-    conditions = list({symbol: None for term in difference for symbol in term if _is_condition(symbol)})
-    if len(conditions) > _MOST_CONDITIONS:
-        return None
-    choices = product((0, 1), repeat=len(conditions))
-    cases = [_signs(difference, dict(zip(conditions, truths, strict=True))) for truths in choices]
+    cases = _cases(difference)
     if len(signs := set().union(*cases)) != 1:
         return None
+    sure = not any(isinstance(symbol, Sum) for term in difference for symbol in term)
     if all(cases):
-        return Gap(signs.pop(), True, "" if () in difference else " whenever the loop runs")
-    roots = [root for each in conditions for root in Affine.of(each).symbols() if not root.recipe]
+        when = "" if () in difference else " whenever the loop runs" if sure else " in some iterations"
+        return Gap(signs.pop(), sure, when)
+    roots = [
+        root for each in _conditions(difference) for root in Affine.of(each).symbols() if not root.recipe
+    ]
     if len(set(roots)) < len(roots) or any(root in bounds for root in roots):
         return None
-    return Gap(signs.pop(), all(map(is_input, roots)), " on one side of a branch")
+    return Gap(signs.pop(), sure and all(map(is_input, roots)), " on one side of a branch")

@@ -13,7 +13,7 @@ from ptodialect.ir.target import Arch
 from ptodialect.verifiers.analyses.affine import ZERO, Affine, Role
 from ptodialect.verifiers.analyses.calls import holders
 from ptodialect.verifiers.analyses.cluster import HELD, Channel, Cluster, Flag, Member, Ring, holds_slot
-from ptodialect.verifiers.analyses.counts import NEVER, Count, Tally, constant, gap, is_input
+from ptodialect.verifiers.analyses.counts import NEVER, Count, Gap, Tally, constant, gap, is_input
 from ptodialect.verifiers.analyses.held_slots import HeldSlots
 from ptodialect.verifiers.analyses.kernels import kernels
 from ptodialect.verifiers.analyses.pipe_ends import pipe_name
@@ -50,6 +50,11 @@ def _name(channel: Channel) -> str:
 
 def _figures(a: Count, b: Count) -> str:
     return "" if constant(a) is None or constant(b) is None else f" ({constant(a)} against {constant(b)})"
+
+
+def _one_sided(a: Step | None, b: Step | None) -> Gap | None:
+    """A step that has no partner anywhere is wrong if it ever runs, however hard it is to count."""
+    return Gap(b is None, False, " if this runs") if (a is None) != (b is None) else None
 
 
 def _lanes(cluster: Cluster) -> Iterator[Diagnostic]:
@@ -91,12 +96,13 @@ def _counts(cluster: Cluster) -> Iterator[Diagnostic]:
 
 def _mismatch(cluster: Cluster, channel: Ring | Flag, sender: Member, receiver: Member) -> Diagnostic | None:
     sent, taken = cluster.count(sender, channel, Act.SEND), cluster.count(receiver, channel, Act.TAKE)
-    if not (found := gap(sent, taken, cluster.tracer.bounds)):
-        return None
     is_pipe, name, steps = isinstance(channel, Ring), _name(channel), cluster.ops[channel]
     sends = f"{sender} {'pushes to' if is_pipe else 'sets'}"
     takes = f"{receiver} {'pops from' if is_pipe else 'waits for'}"
     send, take = steps.get((sender, Act.SEND)), steps.get((receiver, Act.TAKE))
+    found = gap(sent, taken, cluster.tracer.bounds) or (_one_sided(send, take) if is_pipe else None)
+    if not found:
+        return None
     if found.more:
         blamed, other, said = send, take, takes
         message = f"{sends} {name} more often than {takes} it{_figures(sent, taken)}{found.when}"
@@ -208,7 +214,7 @@ def _slots(cluster: Cluster, member: Member) -> Iterator[Diagnostic]:
             continue
         claim, push, taken, freed = (steps.get((member, act)) for act in _PIPE_VERBS)
         name, count, bounds = _name(channel), partial(cluster.count, member, channel), cluster.tracer.bounds
-        found = gap(count(HELD), NEVER, bounds)
+        found = gap(count(HELD), NEVER, bounds) or _one_sided(taken, freed)
         advice = hint("give every pop one free, after the entry's last use")
         if idle := slots.idle_frees.get(channel):
             message = f"nothing that was popped from {name} is left to free"

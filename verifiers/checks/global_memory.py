@@ -63,7 +63,7 @@ def _reloads(program: Program, function: FuncOp) -> bool:
 
 
 class _Visibility(Walk):
-    finishers = (FenceBarrierAll, CmoCacheInvalid)
+    finishers = (FenceBarrierAll,)
 
     def __init__(self, program: Program, function: FuncOp, lane: Core) -> None:
         super().__init__(program, function, lane)
