@@ -1,5 +1,6 @@
 """Conversion between element types."""
 
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ from ptodialect.ir.enums import RoundMode, SaturationMode
 
 _HIF8 = "!pto.hif8"
 _SMALL_FLOATS = ("f16", "bf16", "f8E4M3FN", "f8E5M2")
+# On a small tile, converting these at every call would cost as much as the arithmetic.
+_HALF_A_PLACE, _SHIFT = np.array(0x8000, np.uint32), np.array(16, np.uint32)
+_BF16_BITS = np.dtype(np.uint16)
 
 
 def _pair(op: Any) -> tuple[str, str]:
@@ -43,11 +47,11 @@ def _rounds_to_bf16(op: Any) -> bool:
 @semantics("pto.tcvt", when=_rounds_to_bf16)
 def tcvt_round_to_bf16(src: Like, dst: Valid) -> None:
     """A bf16 is the high half of an f32, so adding half a last place rounds ties away from zero."""
-    if np.isnan(np.maximum.reduce(src, None, initial=0)):
+    if src.size and isnan(src.item(src.argmax())):  # The quickest search: argmax stops at a NaN.
         src = np.where(np.isnan(src), np.float32(np.nan), src)  # Another NaN's bits could carry.
-    words = src.view(np.uint32) + 0x8000
-    words >>= 16
-    dst.view(np.uint16)[...] = words
+    words = src.view(_HALF_A_PLACE.dtype) + _HALF_A_PLACE
+    words >>= _SHIFT
+    dst.view(_BF16_BITS)[...] = words
 
 
 def _unmodelled(op: Any) -> str | None:
