@@ -1,0 +1,1 @@
+"""Kernels that run, with their inputs, and a second opinion on what they compute."""
