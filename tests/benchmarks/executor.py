@@ -71,8 +71,8 @@ def softmax(sums, maxima, exps, scores, steps, length, block, _):
 
 
 def product(left, right, k):
-    """One step of the cube unit: extract both operands, and multiply them."""
-    return left[:, k : k + 64].copy().astype(f32) @ right[k : k + 64].copy().astype(f32)
+    """One step of the cube unit. Each operand is extracted and widened in one copy, in its own order."""
+    return left[:, k : k + 64].astype(f32) @ right[k : k + 64].astype(f32)
 
 
 def qk_matmul(q, scores, keys, batch, steps, block, _):
