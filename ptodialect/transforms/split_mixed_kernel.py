@@ -19,6 +19,7 @@ from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Effect, Op
 from ptodialect.ir.ops.comm import SignalOp
 from ptodialect.ir.ops.cross_core import SyncAll
+from ptodialect.ir.ops.pipe_base import PipeInitializer
 from ptodialect.ir.ops.reserved import ImportReservedBuffer, ReserveBuffer
 from ptodialect.ir.ops.structure import Section, SectionCube, SectionVector
 from ptodialect.transforms.editing import PassError, all_or_nothing, refuse_if_any, standing_for
@@ -206,7 +207,7 @@ class _Plan:
             return
         if op.micro:
             yield _refusal(op, f"the effects of {op.name}, a micro-op, are not modelled", by_hand)
-        elif work is Work.MEETING and lane is Core.SHARED:
+        elif work is Work.MEETING and lane is Core.SHARED and not isinstance(op, PipeInitializer):
             yield _refusal(op, f"nothing says which lane this {op.name} is for", by_hand)
         spaces = [space_of(touch.value.type) for touch in op.touches() if is_on_chip(touch.value)]
         if Space.VEC in spaces and (others := [space for space in spaces if space is not Space.VEC]):

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
+from xdsl.dialects.arith import ConstantOp
+from xdsl.dialects.builtin import IndexType, IntegerAttr, ModuleOp, i64
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import (
@@ -55,7 +56,8 @@ class _Careful(RewritePattern):
         )
         self._inserted: set[Operation] = set()
         self.listener = PatternRewriterListener(
-            operation_insertion_handler=[self._inserted.add], operation_replacement_handler=[self._replaced]
+            operation_insertion_handler=[self._inserted.add, _wrap_index],
+            operation_replacement_handler=[self._replaced],
         )
 
     def _replaced(self, old: Operation, values: Sequence[SSAValue | None]) -> None:
@@ -69,14 +71,15 @@ class _Careful(RewritePattern):
         # A replacement would not have the op's attributes. PTO's ops have no patterns.
         if op.attributes or isinstance(op, Op):
             return
-        try:
-            self._patterns.match_and_rewrite(op, rewriter)
-        except (OverflowError, ZeroDivisionError, NotImplementedError):
-            pass  # A constant that xDSL cannot work out, such as an f16 product past 65504, stays unfolded.
-        finally:
-            for new in self._inserted:
-                standing_for(op, new)
-            self._inserted.clear()
+        self._patterns.match_and_rewrite(op, rewriter)
+        while self._inserted:
+            standing_for(op, self._inserted.pop())
+
+
+def _wrap_index(op: Operation) -> None:
+    """xDSL folds an index without bound, and MLIR's has 64 bits."""
+    if isinstance(op, ConstantOp) and isinstance(op.value, IntegerAttr) and op.value.type == IndexType():
+        op.value = IntegerAttr((op.value.value.data + 2**63) % 2**64 - 2**63, IndexType())
 
 
 @dataclass(frozen=True)

@@ -155,18 +155,18 @@ pto.store_scalar %v, %ws[%same] : !pto.ptr<i32>, i32"""
     assert "{tag}" in text
 
 
-@pytest.mark.parametrize(("type", "large"), [("f16", "6.0e4"), ("f32", "3.0e38")])
-def test_a_product_that_overflows_is_no_crash(type, large):
-    body = f"%x = arith.constant {large} : {type}\n%y = arith.mulf %x, %x : {type}\nreturn %y : {type}"
-    ir = after(STANDARD, module(block(f"func.func @k() -> {type}", body)))
-    assert pto.run(ir, "k", []) == np.inf
+def test_an_index_that_overflows_wraps():
+    body = f"%x = arith.constant {2**62} : index\n%y = arith.addi %x, %x : index\nreturn %y : index"
+    text = pto.to_mlir(after(STANDARD, module(block("func.func @k() -> index", body))))
+    assert f"%y = arith.constant {-(2**63)} : index" in text
 
 
 def test_branches_that_differ_only_in_a_type_do_not_merge():
     def narrowed(name, type):
-        cut = f"%t = arith.trunci %x : i32 to {type}\n%u = arith.extsi %t : {type} to i32\nscf.yield %u : i32"
-        return block(f"{name} = scf.if %p -> (i32)", cut) + block(" else", "scf.yield %x : i32")
+        cut = f"%t = arith.index_cast %x : index to {type}\n%u = arith.index_cast %t : {type} to index"
+        then = block(f"{name} = scf.if %p -> (index)", cut, "scf.yield %u : index")
+        return then + block(" else", "scf.yield %x : index")
 
-    body = narrowed("%a", "i8"), narrowed("%b", "i16"), "%d = arith.subi %b, %a : i32\nreturn %d : i32"
-    ir = after(STANDARD, module(block("func.func @k(%x: i32, %p: i1) -> i32", *body)))
+    body = narrowed("%a", "i8"), narrowed("%b", "i16"), "%d = arith.subi %b, %a : index\nreturn %d : index"
+    ir = after(STANDARD, module(block("func.func @k(%x: index, %p: i1) -> index", *body)))
     assert pto.run(ir, "k", [256, True]) == 256

@@ -230,7 +230,7 @@ def test_flags_that_span_a_barrier_stay_paired():
 def test_tile_data_may_cross_through_a_pipe():
     setup = f"""%ring = pto.reserve_buffer {{name = "ring", size = 2048, location = #pto.address_space<vec>,
   auto = true}} -> i32
-%pipe = pto.initialize_l2g2l_pipe {{dir_mask = 1, slot_size = 1024, slot_num = 2, flag_base = 0}}
+%pipe = pto.initialize_l2g2l_pipe {{dir_mask = 1, slot_size = 1024, slot_num = 2}}
   (%tmp : !pto.ptr<f32>, %ring : i32) -> !pto.pipe
 {square("a", "tmp").rpartition("pto.tstore")[0]}"""
     push = block("pto.section.cube", f"pto.tpush(%acc, %pipe : {ACC}, !pto.pipe) {{split = 1}}")
