@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, wraps
 from inspect import Parameter, Signature, signature
@@ -39,6 +40,12 @@ class Form(NamedTuple):
     convert: Callable[[Any], Any]
     """Gives the argument as the builder wants it, or NO_MATCH."""
     has_choices: bool = False
+
+
+def _boolean(given: object) -> Any:
+    # A comparison of NumPy's numbers gives its own bool. Without NumPy loaded there is none.
+    numpy_bool = getattr(sys.modules.get("numpy"), "bool_", bool)
+    return bool(given) if isinstance(given, bool | numpy_bool) else NO_MATCH
 
 
 def _integer(given: object) -> Any:
@@ -116,7 +123,7 @@ _LOCATION = _instances("a location", LocationAttr)
 _FORMS: dict[Any, Form] = {
     Any: Form(("anything",), lambda given: given),
     NoneType: _instances("None", NoneType),
-    bool: _instances("True or False", bool),
+    bool: Form(("True or False",), _boolean),
     int: Form(("a 64-bit integer",), _int64),
     numbers.Integral: Form(("an integer",), _integer),
     float: Form(("a number",), _number),

@@ -145,6 +145,10 @@ def _add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="succeed if the diagnostics are those that the file's expected-error comments name",
     )
+    # MLIR's tools also take these with one dash, and RUN lines are often written so.
+    add("-split-input-file", action="store_true", help=argparse.SUPPRESS)
+    add("-verify-diagnostics", action="store_true", help=argparse.SUPPRESS)
+    add("-mlir-print-op-generic", dest="emit", action="store_const", const="generic", help=argparse.SUPPRESS)
 
 
 def _core_counts(text: str) -> tuple[int, int]:

@@ -4,6 +4,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+import numpy as np
 import pytest
 
 import ptodialect as pto
@@ -92,6 +93,13 @@ def test_a_launch_takes_any_expression():
         with ops.func("host", []):
             ops.spmd_launch(kernel, 7, core_num=min(blocks * 4, 48), sync_start=blocks > 1)
     assert "pto.spmd_launch @k(%c7_i32) {core_num = 24, sync_start = true}" in pto.to_mlir(module)
+
+
+def test_numpy_numbers_and_comparisons_convert():
+    blocks = np.int64(6)
+    with ops.module() as module, ops.func("host", []):
+        ops.spmd_launch("k", core_num=blocks * 4, sync_start=blocks > 1)
+    assert "{core_num = 24, sync_start = true}" in pto.to_mlir(module)
 
 
 def soft(k, core_type, **more):

@@ -295,3 +295,10 @@ def test_many_files_get_a_progress_bar_on_a_terminal_only(pto_opt, folder):
     err = pto_opt("--verify", "many", terminal=True).err
     assert "25/25" in err and err.endswith("Checked 25 files: no errors\n")
     assert pto_opt("--verify", "many") == (0, "", "")
+
+
+def test_mlirs_options_take_one_dash_too(pto_opt):
+    flags = ["-split-input-file", "-verify-diagnostics", "-mlir-print-op-generic"]
+    status, out, err = pto_opt("good.mlir", *flags)
+    assert (status, out, err) == pto_opt("good.mlir", *(f"-{flag}" for flag in flags))
+    assert status == 0 and '"func.func"' in out

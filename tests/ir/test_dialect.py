@@ -81,3 +81,9 @@ def test_a_file_of_tile_ops_imports_no_micro_op():
         "print([name for name in sys.modules if '.micro' in name or name in ('numpy', 'rich', 'hypothesis')])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "[]\n"
+
+
+def test_every_term_of_a_rule_has_a_name():
+    """A label that is formatted before its class exists would read "'s height"."""
+    lines = (line for op in all_ops() for rule in op.declaration().rules for _, line in rule.outline())
+    assert [line for line in lines if re.search(r"(^|[ (])'s\b|  ", line)] == []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import FunctionType, StringAttr
+from xdsl.dialects.builtin import FunctionType
 from xdsl.ir import Attribute
 
 from ptodialect.ir.fields import gives, operand, optional, prop, variadic
@@ -16,19 +16,15 @@ from ptodialect.ir.op import Effect
 from ptodialect.ir.properties import SYMBOL
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.surroundings import Around, enclosing, placed
+from ptodialect.ir.rules.survey import function_named
 from ptodialect.ir.rules.terms import Derived, Ref
 from ptodialect.ir.rules.vocabulary import same
 
 
 def _entry_type(launch: SimtLaunch) -> Attribute | None:
     """The callee's type, if it is a SIMT entry."""
-    module, name = enclosing(launch, "builtin.module"), StringAttr(launch.callee)
-    for op in (
-        op for body in (module.regions if module else ()) for block in body.blocks for op in block.ops
-    ):
-        if op.name == "func.func" and op.properties.get("sym_name") == name:
-            return op.properties.get("function_type") if SIMT_ENTRY in op.attributes else None
-    return None
+    callee = function_named(enclosing(launch, "builtin.module"), launch.callee)
+    return callee.properties.get("function_type") if callee and SIMT_ENTRY in callee.attributes else None
 
 
 class SimtLaunch(VectorMicroOp):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from xdsl.dialects.builtin import IntegerAttr, StringAttr, SymbolRefAttr
@@ -23,13 +23,13 @@ from ptodialect.ir.ops.pipe_base import (
     no_withheld_options,
     numbered_initializer,
     of_pipe,
-    ops_in,
     slot_size,
     split,
 )
 from ptodialect.ir.ops.reserved import ImportReservedBuffer, ReserveBuffer
 from ptodialect.ir.rules.logic import advise, every, on_a3, require, when
 from ptodialect.ir.rules.surroundings import Around, definer, enclosing, placed
+from ptodialect.ir.rules.survey import ops_in, surveyed
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import dn, elements, nd, nz
 
@@ -72,7 +72,7 @@ def _suits(tile: Term, quant: Term, column: Literal["pushed", "popped"]) -> Rule
     return require(*(when(_where(quant, column, words), tile.of(words)) for words in sets))
 
 
-def _only(items: list[T]) -> T | None:
+def _only(items: Sequence[T]) -> T | None:
     return items[0] if len(items) == 1 else None
 
 
@@ -101,6 +101,7 @@ def _serves(init: PipeInitializer, lane: Core, owner: Operation | None, name: st
     return isinstance(source, ImportReservedBuffer) and source.buffer_name == name and source.peer is owner
 
 
+@surveyed
 def _consumer_end(producer: PipeInitializer) -> PipeInitializer | None:
     if not isinstance(source := _buffer_source(producer), ImportReservedBuffer):
         return None
@@ -108,12 +109,13 @@ def _consumer_end(producer: PipeInitializer) -> PipeInitializer | None:
     return _only([init for init in ops_in(owner, PipeInitializer) if _serves(init, Core.VECTOR, owner, name)])
 
 
+@surveyed
 def _producer_end(consumer: PipeInitializer) -> PipeInitializer | None:
     if not isinstance(source := _buffer_source(consumer), ReserveBuffer):
         return None
     owner, name = function_of(consumer), source.buffer_name
-    imports = ops_in(enclosing(consumer, "builtin.module"), ImportReservedBuffer)
-    imported = _only([op for op in imports if op.buffer_name == name and op.peer is owner])
+    module = enclosing(consumer, "builtin.module")
+    imported = _only(ops_in(module, ImportReservedBuffer, buffer_name=name, peer=owner))
     candidates = ops_in(imported and function_of(imported), PipeInitializer)
     producer = _only([init for init in candidates if _serves(init, Core.CUBE, owner, name)])
     return None if producer is None or producer.pipe_id is None else producer
@@ -123,7 +125,7 @@ def _carried(init: PipeInitializer | None, step: type[Push | Pop]) -> tuple[Attr
     """The types that one end pushes or pops towards the vector cores, each once."""
     if init is None:
         return ()
-    named = (op for op in ops_in(function_of(init), step) if getattr(op, "id", None) == init.pipe_id)
+    named = ops_in(function_of(init), step, id=init.pipe_id)
     types = (op.payload.type for op in named if op.direction is Direction.CUBE_TO_VECTOR and op.payload)
     return tuple(dict.fromkeys(types))
 
@@ -217,7 +219,7 @@ class SetQuant(Op):
     @property
     def initializer(self) -> PipeInitializer | None:
         return numbered_initializer(self, self.id) or _only(
-            [init for init in ops_in(function_of(self), PipeInitializer) if init.pipe_id == self.id]
+            ops_in(function_of(self), PipeInitializer, pipe_id=self.id)
         )
 
 

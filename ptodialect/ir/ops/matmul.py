@@ -6,7 +6,7 @@ from ptodialect.ir.kinds import TENSOR, TILE
 from ptodialect.ir.op import Core
 from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.rules.logic import first_known, is_a5, on_a3, on_a5, require, when
-from ptodialect.ir.rules.terms import Ref, Rule, Term
+from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Topic
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
     combinations,
@@ -42,12 +42,17 @@ def in_cube(left: Term, right: Term) -> Rule:
     return lives_in(Space.LEFT, left) & lives_in(Space.RIGHT, right) & accumulator(dst)
 
 
+def _extent(label: str, tile: Term, valid: Term, whole: Term) -> Term:
+    # A field has no name until its class exists, so the label is filled in when it is shown.
+    return Derived(label, lambda _, extent: extent, tile, first_known(valid, whole), topic=Topic.SHAPE)
+
+
 def height(tile: Term) -> Term:
-    return first_known(tile.valid_rows, tile.rows).called(f"{tile}'s height")
+    return _extent("{0}'s height", tile, tile.valid_rows, tile.rows)
 
 
 def width(tile: Term) -> Term:
-    return first_known(tile.valid_cols, tile.cols).called(f"{tile}'s width")
+    return _extent("{0}'s width", tile, tile.valid_cols, tile.cols)
 
 
 def conforming(left: Term, right: Term, *, least: int = 0) -> Rule:

@@ -6,9 +6,8 @@ Kernels name a pipe by an id (`pipes.py`); ptoas lowers the ids to handles (`pip
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 from xdsl.dialects.builtin import IntegerAttr, i32
@@ -24,9 +23,8 @@ from ptodialect.ir.ops.structure import SectionCube, SectionVector, function_is_
 from ptodialect.ir.properties import BOOL, Instances, Integers
 from ptodialect.ir.rules.logic import advise, by_arch, choose, require, when
 from ptodialect.ir.rules.surroundings import Around, ancestors, enclosing, kernel_kind_of, placed
+from ptodialect.ir.rules.survey import ops_in
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
-
-OpT = TypeVar("OpT", bound=Operation)
 
 ENTRY = TILE | TENSOR_VIEW | TENSOR
 """What travels through a pipe: a tile, or a view of a slot in global memory."""
@@ -143,10 +141,6 @@ class Free(PipeUse):
     """Gives the oldest popped slot back to the producer."""
 
 
-def ops_in(root: Operation | None, cls: type[OpT]) -> Iterator[OpT]:
-    return (op for op in (root.walk() if root else ()) if isinstance(op, cls))
-
-
 def function_of(op: Operation) -> Operation | None:
     return enclosing(op, "func.func")
 
@@ -173,7 +167,7 @@ def numbered_initializer(op: Operation, pipe_id: int) -> NumberedInitializer | N
     function = function_of(op)
     found = _initializers.get(key := (id(function), pipe_id))
     if found is None or found.id != pipe_id or function_of(found) is not function:
-        found = next((init for init in ops_in(function, NumberedInitializer) if init.id == pipe_id), None)
+        found = next(iter(ops_in(function, NumberedInitializer, id=pipe_id)), None)
         if found is not None:
             _initializers[key] = found
     return found

@@ -30,7 +30,6 @@ from ptodialect.ir.ops.pipe_base import (
     odd_split,
     of_pipe,
     on_lane,
-    ops_in,
     picks_sub_block,
     pop_pipe,
     push_pipe,
@@ -41,6 +40,7 @@ from ptodialect.ir.ops.pipe_base import (
 from ptodialect.ir.ops.tile_views import dynamic_valid
 from ptodialect.ir.rules.logic import advise, choose, is_a3, on_a5, require, when
 from ptodialect.ir.rules.surroundings import inside, placed
+from ptodialect.ir.rules.survey import ops_in
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import same_dtype, same_shape
 
@@ -53,7 +53,7 @@ _tile = Ref("tile")
 
 
 def _has_own_id(op: NumberedInitializer) -> bool:
-    return all(other is op or other.id != op.id for other in ops_in(function_of(op), NumberedInitializer))
+    return len(ops_in(function_of(op), NumberedInitializer, id=op.id)) <= 1
 
 
 class InitializePipe(NumberedInitializer):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from weakref import WeakValueDictionary
-
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Operation
 
@@ -12,10 +10,11 @@ from ptodialect.ir.fields import gives, optional, prop
 from ptodialect.ir.hardware import KIB
 from ptodialect.ir.kinds import I32
 from ptodialect.ir.op import Effect, Op
-from ptodialect.ir.ops.pipe_base import function_of, ops_in
+from ptodialect.ir.ops.pipe_base import function_of
 from ptodialect.ir.properties import BOOL, STRING, SYMBOL
 from ptodialect.ir.rules.logic import advise, by_arch, choose, level, require, when
 from ptodialect.ir.rules.surroundings import Around, enclosing, inside, placed
+from ptodialect.ir.rules.survey import function_named, ops_in, surveyed
 from ptodialect.ir.rules.terms import Ref, Test
 
 RESERVED_ALIGNMENT = 256
@@ -29,24 +28,15 @@ def _text(op: Operation, name: str) -> str | None:
     return attribute.data if isinstance(attribute, StringAttr) else None
 
 
-def _is_function(op: Operation, name: str, *keys: str) -> bool:
-    return op.name == "func.func" and any(_text(op, key) == name for key in ("sym_name", *keys))
-
-
-# Spares each import a search of its module. An entry is checked before it is used.
-_functions: WeakValueDictionary[tuple[int, str | None], Operation] = WeakValueDictionary()
-
-
-def _function_beside(function: Operation, name: str) -> Operation | None:
-    block = function.parent
-    found = _functions.get(key := (id(block), name))
-    if block is not None and (found is None or found.parent is not block or not _is_function(found, name)):
-        _functions.pop(key, None)
-        _functions.update(
-            {(id(block), _text(op, "sym_name")): op for op in block.ops if op.name == "func.func"}
-        )
-        found = _functions.get(key)
-    return found
+@surveyed
+def _public_functions(outer: Operation) -> dict[str | None, list[Operation]]:
+    """By symbol, and by the name that a frontend gave."""
+    functions: dict[str | None, list[Operation]] = {}
+    for op in outer.walk():
+        if op.name == "func.func" and _text(op, "sym_visibility") != "private":
+            for name in {_text(op, "sym_name"), _text(op, "pto.ptodsl.logical_name")}:
+                functions.setdefault(name, []).append(op)
+    return functions
 
 
 def _find_peer(op: Operation, name: str) -> Operation | None:
@@ -54,25 +44,20 @@ def _find_peer(op: Operation, name: str) -> Operation | None:
     function, module = function_of(op), enclosing(op, ModuleOp.name)
     if function is None or module is None:
         return None
-    if local := _function_beside(function, name):
+    if local := function_named(function.parent_op(), name):
         return local
     outer = module.parent_op()
-    public = [
-        peer
-        for peer in (outer.walk() if isinstance(outer, ModuleOp) else ())
-        if _is_function(peer, name, "pto.ptodsl.logical_name") and _text(peer, "sym_visibility") != "private"
-    ]
+    public = _public_functions(outer).get(name, []) if isinstance(outer, ModuleOp) else []
     return public[0] if len(public) == 1 else None
 
 
 def _is_only_reservation(op: ReserveBuffer) -> bool:
-    others = (other for other in ops_in(function_of(op), ReserveBuffer) if other is not op)
-    return all(other.buffer_name != op.buffer_name for other in others)
+    return len(ops_in(function_of(op), ReserveBuffer, buffer_name=op.buffer_name)) <= 1
 
 
 def _is_only_import(op: ImportReservedBuffer) -> bool:
-    others = (other for other in ops_in(function_of(op), ImportReservedBuffer) if other is not op)
-    return all((other.buffer_name, other.peer_func) != (op.buffer_name, op.peer_func) for other in others)
+    alike = ops_in(function_of(op), ImportReservedBuffer, buffer_name=op.buffer_name, peer_func=op.peer_func)
+    return len(alike) <= 1
 
 
 class ReserveBuffer(Op):
@@ -143,5 +128,4 @@ class ImportReservedBuffer(Op):
 
     @property
     def reservation(self) -> ReserveBuffer | None:
-        reservations = ops_in(self.peer, ReserveBuffer)
-        return next((op for op in reservations if op.buffer_name == self.buffer_name), None)
+        return next(iter(ops_in(self.peer, ReserveBuffer, buffer_name=self.buffer_name)), None)

@@ -23,7 +23,7 @@ from ptodialect.ir.syntax.template import one_of
 
 
 class TSort32(VectorOp):
-    """Sort each run of 32 elements, largest first, and write the values paired with their entries of `idx`."""
+    """Sort each run of 32 elements, largest first, and write each value with its entry of `idx`."""
 
     name = "pto.tsort32"
     src = reads()
