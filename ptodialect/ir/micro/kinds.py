@@ -20,7 +20,7 @@ def packed(words: str, lanes: int = 2) -> Kind:
             and name_of(type.element_type) in allowed
         )
 
-    return Kind(f"a {lanes}-lane vector of {either(allowed.labels())}", accepts)
+    return Kind(f"a vector of {lanes} lanes ({either(allowed.labels())})", accepts)
 
 
 VREG = instances("a vector register", VRegType)

@@ -115,7 +115,7 @@ func.func @refused(%l1: !l1, %f32: f32) {
 !gm_half2 = !pto.ptr<vector<2xf16>, gm>
 
 func.func @refused(%gm_half2: !gm_half2, %half2: !half2) attributes {pto.simt_entry} {
-  // expected-error @+1 {{when value is a 2-lane vector of f16 or bf16, the op must be one whose result is never used}}
+  // expected-error @+1 {{when value is a vector of 2 lanes (f16 or bf16), the op must be one whose result is never used}}
   %old = pto.atomic_add %gm_half2, %half2 : !gm_half2, !half2 -> !half2
   %used = pto.absf %old : !half2 -> !half2
   return
