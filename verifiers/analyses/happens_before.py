@@ -25,6 +25,7 @@ from ptodialect.verifiers.analyses.conflicts import Conflicts, Slot
 from ptodialect.verifiers.analyses.core_state import CoreState, FlagKey
 from ptodialect.verifiers.analyses.findings import Findings, FlagFault, Misuse, Race
 from ptodialect.verifiers.analyses.kernels import declared_lane, lanes_of
+from ptodialect.verifiers.analyses.pipe_trace import Inlining, Trace
 from ptodialect.verifiers.analyses.steps import (
     Bind,
     Borrow,
@@ -38,7 +39,6 @@ from ptodialect.verifiers.analyses.steps import (
     Stop,
     Touch,
 )
-from ptodialect.verifiers.analyses.trace import Inlining, Trace
 from ptodialect.verifiers.program import Program
 
 MOST_STATES = 8
