@@ -49,14 +49,14 @@ class Signature:
         self._function = longest = max(kernels, key=lambda kernel: len(kernel.function_type.inputs))
         self._title = f"@{longest.sym_name.data}"
         arguments = longest.body.blocks[0].args
-        self._views = {a.index: a.type for a in arguments if isinstance(a.type, ShapedType)}
         self._required = len(arguments) - len(block_parameters(longest))
         for kernel in kernels:
             own = kernel.body.blocks[0].args
             for position in range(len(own) - len(block_parameters(kernel))):
                 if position >= self._required or own[position].type != arguments[position].type:
                     raise self._wrong(f"the functions of the pair differ in parameter {position}")
-        self._checks: list[_Check] = []
+        # A parameter's position, name and check, and for an array its dtype and its type if a view.
+        self._binders: list[tuple[int, str, _Check, DType | None, ShapedType | None]] = []
         parameters = []
         for position, argument in enumerate(arguments):
             name = exact_name(argument) or f"arg{position}"
@@ -76,11 +76,13 @@ class Signature:
             facts = (is_array, length, uses.read, uses.maybe_written, uses.signals, optional)
             parameters.append(Parameter(name, element, dtype_of(element), *facts))
             if is_array:
-                self._checks.append(_array_check(parameters[-1], uses))
+                check = _array_check(parameters[-1], uses)
             elif width := width_of(argument.type):
-                self._checks.append(_integer_check(element, width))
+                check = _integer_check(element, width)
             else:
-                self._checks.append(_float_check(element))
+                check = _float_check(element)
+            view = argument.type if isinstance(argument.type, ShapedType) else None
+            self._binders.append((position, f"%{name}", check, dtype_of(element) if is_array else None, view))
         self.parameters = tuple(parameters)
 
     def _wrong(self, *messages: str) -> Error:
@@ -99,20 +101,18 @@ class Signature:
                 f"{self._title} takes {count} argument{'s' * (count != 1)} ({names}), "
                 f"but was given {len(arguments)}{whose and f' for rank {rank}'}"
             )
-        values, problems = [], []
-        for position, argument in enumerate(arguments):
-            parameter = self.parameters[position]
+        values, problems, rank = [], [], rank or 0
+        for (position, name, check, dtype, view), argument in zip(self._binders, arguments, strict=False):
             try:
-                value = self._checks[position](argument)
-                if parameter.is_array:
-                    buffer = Buffer(memory, rank or 0, position, f"%{parameter.name}{whose}", value)
-                    memory[rank or 0, position] = buffer
-                    value = Pointer(buffer, 0, parameter.dtype)
-                    if position in self._views:
-                        value = _view(value, self._views[position])
+                value = check(argument)
+                if dtype is not None:
+                    buffer = memory[rank, position] = Buffer(memory, rank, position, name + whose, value)
+                    value = Pointer(buffer, 0, dtype)
+                    if view is not None:
+                        value = _view(value, view)
                 values.append(value)
             except Refusal as problem:
-                problems.append(f"argument {position} (%{parameter.name}){whose} {problem}")
+                problems.append(f"argument {position} ({name}){whose} {problem}")
         if problems:
             raise self._wrong(*problems)
         return values

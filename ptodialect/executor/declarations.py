@@ -98,7 +98,7 @@ def capacities(arch: Arch) -> dict[str, int]:
 
 
 @lru_cache(maxsize=1024)
-def layout_of(type: Attribute, held: Order | None = None) -> Layout:
+def layout_of(type: Attribute, held: Order | None = None, widened: bool = False) -> Layout:
     tile = tile_type(type)
     element = element_name(tile)
     box = (1, 1)
@@ -112,7 +112,7 @@ def layout_of(type: Attribute, held: Order | None = None) -> Layout:
     pad: Any = tile.pad.value
     if held is None:
         held = order if box == (1, 1) else box_order if tile.space is Space.MAT else "row"
-    return Layout(space_of(tile), *tile.shape, element, order, box, box_order, pad, held)
+    return Layout(space_of(tile), *tile.shape, element, order, box, box_order, pad, held, widened)
 
 
 def valid_shape(type: Attribute) -> tuple[int, int]:

@@ -101,6 +101,7 @@ class Kernel:
             options.get("progress"),
         )
 
+    @np.errstate(all="ignore")
     def _run(
         self, ranks: Sequence[Sequence[Any]], blocks: int, options: Options, *, several: bool
     ) -> list[Any]:
@@ -109,24 +110,23 @@ class Kernel:
         settings = self._settings(options) if options else self._defaults
         memory = GlobalMemory()
         launches = []
-        with np.errstate(all="ignore"):
-            for rank, arguments in enumerate(ranks):
-                values = self._signature.bind(memory, rank if several else None, arguments)
-                roles = self._roles[len(values)]
-                if roles[0].kind == "host" and blocks != 1:
-                    raise self._wrong("host code says how many blocks it launches; leave out blocks")
-                launches.append(Launch(rank, roles, values, blocks, options.get("sync_start", False)))
-            races = self._races(memory, launches) if self._sanitize else None
-            machine = Machine(self._program, memory, len(ranks), settings, races)
-            try:
-                for launch in launches:
-                    machine.start(launch)
-                machine.run()
-            except Fault as fault:
-                raise self._wrong(fault.message, fault.code) from None
-            finally:
-                self._program.trim()
-                memory.clear()
+        for rank, arguments in enumerate(ranks):
+            values = self._signature.bind(memory, rank if several else None, arguments)
+            roles = self._roles[len(values)]
+            if roles[0].kind == "host" and blocks != 1:
+                raise self._wrong("host code says how many blocks it launches; leave out blocks")
+            launches.append(Launch(rank, roles, values, blocks, options.get("sync_start", False)))
+        races = self._races(memory, launches) if self._sanitize else None
+        machine = Machine(self._program, memory, len(ranks), settings, races)
+        try:
+            for launch in launches:
+                machine.start(launch)
+            machine.run()
+        except Fault as fault:
+            raise self._wrong(fault.message, fault.code) from None
+        finally:
+            self._program.trim()
+            memory.clear()
         return [launch.result for launch in launches]
 
     def _races(self, memory: GlobalMemory, launches: list[Launch]) -> Any:

@@ -57,9 +57,8 @@ def softmax(sums, maxima, exps, scores, steps, length, block, _):
         valid = min(length - 256 * step, 256)
         for group in (2 * block, 2 * block + 1):
             row, cell = 256 * group + 16 * step, 128 * group + 8 * step
-            loaded = scores[row : row + 8, :valid].copy()
             tile = np.full((8, 256), -np.inf, f32)
-            tile[:, :valid] = loaded
+            tile[:, :valid] = scores[row : row + 8, :valid]
             tile *= f32(128**-0.5)
             top = tile.max(axis=1)
             tile -= top[:, None]
@@ -115,15 +114,15 @@ def kernels():
 
 
 def best(*calls, seconds=1.5):
-    """The shortest time of each call. They take turns, so that a busy machine slows all alike."""
+    """The least CPU time of each call. They take turns, so that a busy machine slows all alike."""
     times = [[] for _ in calls]
     end = time.perf_counter() + seconds
     while time.perf_counter() < end or len(times[0]) < 5:
         for call, taken in zip(calls, times, strict=True):
             call()
-            start = time.perf_counter()
+            start = time.thread_time()
             call()
-            taken.append(time.perf_counter() - start)
+            taken.append(time.thread_time() - start)
     return [min(taken) for taken in times]
 
 

@@ -116,7 +116,7 @@ class Survey:
 
     def casting(
         self, kernels: Sequence[FuncOp], count: int
-    ) -> list[tuple[Kind, int, FuncOp, tuple[int | str, ...]]]:
+    ) -> list[tuple[Kind, int, FuncOp, tuple[int | str, ...] | None]]:
         """The cores of one block, given `count` arguments: kind, lane, function and arguments."""
         longest = max(kernels, key=lambda kernel: len(kernel.function_type.inputs))
         names = block_parameters(longest)
@@ -125,8 +125,8 @@ class Survey:
         cast = []
         for kind, lane, kernel in self._cores(kernels):
             own = block_parameters(kernel)
-            sources = range(len(kernel.function_type.inputs) - len(own))
-            cast.append((kind, lane, kernel, (*sources, *(given.get(n, n) for n in own))))
+            sources = (*range(len(kernel.function_type.inputs) - len(own)), *(given.get(n, n) for n in own))
+            cast.append((kind, lane, kernel, None if sources == tuple(range(count)) else sources))
         return cast
 
     def _cores(self, functions: Sequence[FuncOp]) -> list[tuple[Kind, int, FuncOp]]:

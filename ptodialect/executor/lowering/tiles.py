@@ -8,13 +8,15 @@ from xdsl.traits import IsTerminator
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.machine.layout import Layout
+from ptodialect.executor.semantics.matmul import tmatmul, tmatmul_acc, tmatmul_bias
+from ptodialect.executor.semantics.movement import textract, tmov
 
 ALLOCATIONS = ("pto.alloc_tile", "pto.declare_tile")
 
 
 def allocate(function: Function, op: Operation) -> None:
     (tile,) = op.results
-    layout = _layout(tile)
+    layout = _layout(function, tile)
     kind, full = function.source.literal(layout), f"{layout.rows}, {layout.cols}"
     given = [getattr(op, name, None) for name in ("valid_row", "valid_col")]
     shape = [
@@ -50,15 +52,31 @@ def allocate(function: Function, op: Operation) -> None:
         function.valid_shapes[tile] = shape
 
 
-def _layout(tile: SSAValue) -> Layout:
-    """A matmul operand is held in the order of the tile that fills it, so that no copy transposes."""
+def _layout(function: Function, tile: SSAValue) -> Layout:
+    """A matmul operand is held as BLAS takes it, so that the copy which fills it is its only one.
+
+    That is in the order of its source and, if nothing but a product reads it, in f32.
+    """
     layout = declarations.layout_of(tile.type)
     if layout.space in ("left", "right"):
         for use in tile.uses:
             source = getattr(use.operation, "src", None)
             if isinstance(source, SSAValue) and source is not tile and declarations.is_tile(source.type):
-                return declarations.layout_of(tile.type, declarations.layout_of(source.type).held)
+                widened = layout.element in ("f16", "bf16") and _only_multiplied(function, tile)
+                return declarations.layout_of(tile.type, declarations.layout_of(source.type).held, widened)
     return layout
+
+
+def _only_multiplied(function: Function, tile: SSAValue) -> bool:
+    survey = function.lowering.survey
+    if function.lowering.sanitize or declarations.layout_of(tile.type).space not in survey.sheeted:
+        return False
+    for use in tile.uses:
+        meaning = getattr(survey.semantics.get(use.operation), "function", None)
+        fills = meaning in (textract, tmov) and getattr(use.operation, "src", None) is not tile
+        if not fills and meaning not in (tmatmul, tmatmul_acc, tmatmul_bias):
+            return False
+    return True
 
 
 def _is_passed_on(user: Operation) -> bool:

@@ -36,14 +36,14 @@ class Role(NamedTuple):
     """What one core of each block runs.
 
     Each of `sources` is a position among the launch's arguments, or the attribute of `Core` that
-    stands in for a parameter that the launch leaves out.
+    stands in for a parameter that the launch leaves out. None is all the arguments, as they are.
     """
 
     kind: Kind
     lane: int
     function: Callable[[Chip], Callable[..., Any]]
     blocking: bool
-    sources: tuple[int | str, ...]
+    sources: tuple[int | str, ...] | None
 
 
 class Launch:
@@ -108,7 +108,8 @@ class Core:
         self.own: dict[object, Any] = {}
         self.at_exit: list[Callable[[], None]] = []
         self.timeline = None if machine.races is None else Timeline(self.name)
-        self.acquire(launch.after)
+        if launch.after is not None:
+            self.acquire(launch.after)
 
     @property
     def name(self) -> str:

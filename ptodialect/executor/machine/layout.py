@@ -19,7 +19,8 @@ class Layout:
     A boxed (fractal) tile is a grid of `box`-shaped boxes. `order` is the order of the boxes and
     `box_order` that of the elements in each. An unboxed tile is a grid of 1x1 boxes.
 
-    `held` is the order of the plain matrix that may stand in for the bytes. It affects only speed.
+    `held` is the order of the plain matrix that may stand in for the bytes, and `widened` makes that
+    matrix one of f32. They affect only speed.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Layout:
         box_order: Order = "row",
         pad: Pad = "null",
         held: Order = "row",
+        widened: bool = False,
     ) -> None:
         self.space = space
         self.rows = rows
@@ -47,6 +49,7 @@ class Layout:
         self.box_order = box_order
         self.pad = pad
         self.held = held
+        self.held_dtype = dtype_of("f32") if widened else self.dtype
         self.size = rows * cols * self.dtype.itemsize
         self.box_size = self.box[0] * self.box[1] * self.dtype.itemsize
         self.grid = (rows // self.box[0], cols // self.box[1])
@@ -63,6 +66,8 @@ class Layout:
             text += f", pad={self.pad!r}"
         if self.held != "row":
             text += f", held={self.held!r}"
+        if self.held_dtype != self.dtype:
+            text += ", widened=True"
         return text + ")"
 
     @cached_property

@@ -221,8 +221,11 @@ class View(Pointer):
         """All of a partition of a two-dimensional view, in place."""
         if self._array is not None:
             height, width = self.extents
-            if 0 <= row <= (bottom := row + rows) <= height and 0 <= col <= (right := col + cols) <= width:
-                return self._array[row:bottom, col:right]
+            if 0 <= row <= (bottom := row + rows) <= height:
+                if cols == width and not col:
+                    return self._array[row:bottom]
+                if 0 <= col <= (right := col + cols) <= width:
+                    return self._array[row:bottom, col:right]
         return self.partition((row, col), (rows, cols)).whole()
 
     def whole(self, *, writing: bool = False) -> Array:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from ptodialect.diagnostics import Error, Note, error, hint, position_of
 from ptodialect.executor.faults import Fault
-from ptodialect.executor.machine.clocks import join
+from ptodialect.executor.machine.clocks import ALL, join
 from ptodialect.executor.machine.cores import Block, Blocking, Core, Launch, Role, Wait
 from ptodialect.executor.machine.memory import GlobalMemory
 
@@ -70,14 +70,18 @@ class Machine:
         return cubes if launch.cubes else vectors
 
     def start(self, launch: Launch) -> None:
-        room = self.room_for(launch)
-        if launch.sync_start and launch.blocks > room:
+        if launch.sync_start and launch.blocks > (room := self.room_for(launch)):
             raise Fault(
                 "deadlock",
                 f"{launch.blocks} blocks must start together, but the device holds only {room}",
             )
         self._blocks_launched += launch.blocks
-        self._queue.append(launch)
+        if launch.blocks == len(launch.roles) == 1:
+            # One core always fits, so the commonest launch need not queue for room.
+            launch.started = 1
+            self._queue.append(_Task(Block(launch, 0), launch.roles[0]))
+        else:
+            self._queue.append(launch)
 
     def report_progress(self) -> None:
         if self.progress is not None:
@@ -103,23 +107,30 @@ class Machine:
     def _admit(self, launch: Launch) -> bool:
         """Start the next wave of blocks, if there is room."""
         free = self.room_for(launch) - (launch.started - launch.finished)
+        if free <= 0:
+            self._queue.append(launch)
+            return False
         count = min(free, launch.blocks - launch.started)
         if count > 1 and not launch.sync_start:
             count = 1 if self.random is None else self.random.choice((1, count))
-        for _ in range(count):
-            block = Block(launch, launch.started)
-            launch.started += 1
-            for role in launch.roles:
-                self._enqueue(_Task(block, role))
+        blocks = [Block(launch, launch.started + n) for n in range(count)]
+        launch.started += count
+        items: list[_Task | Launch] = [_Task(block, role) for block in blocks for role in launch.roles]
         if launch.started < launch.blocks:
-            self._queue.append(launch)
-        return count > 0
-
-    def _enqueue(self, task: _Task) -> None:
+            items.append(launch)
         if self.random is None:
-            self._queue.append(task)
+            # Ahead of the cores that wait, or each of those would be asked again for every new block.
+            self._queue.extendleft(reversed(items))
         else:
-            self._queue.insert(self.random.randint(0, len(self._queue)), task)
+            for item in items:
+                self._enqueue(item)
+        return True
+
+    def _enqueue(self, item: _Task | Launch) -> None:
+        if self.random is None:
+            self._queue.append(item)
+        else:
+            self._queue.insert(self.random.randint(0, len(self._queue)), item)
 
     def _turn(self, task: _Task) -> None:
         self.busy_turns += 1
@@ -128,11 +139,10 @@ class Machine:
             core = task.core = Core(self, task.block, task.role)
         try:
             if task.steps is None:
-                given = core.launch.arguments
-                result = core.chip.bind(task.role.function)(
-                    core,
-                    *[given[s] if isinstance(s, int) else getattr(core, s) for s in task.role.sources],
-                )
+                given, sources = core.launch.arguments, task.role.sources
+                if sources is not None:
+                    given = [given[s] if isinstance(s, int) else getattr(core, s) for s in sources]
+                result = core.chip.bind(task.role.function)(core, *given)
                 if not task.role.blocking:
                     self._retire(core, result)
                     return
@@ -153,8 +163,8 @@ class Machine:
         launch, block = core.launch, core.block
         if block.index == core.subblock_idx == 0 and result is not None:
             launch.result = result
-        if (clock := core.release()) is not None:
-            join(launch.done, clock)
+        if core.timeline is not None:
+            join(launch.done, core.timeline.release(ALL))
         block.running -= 1
         if not block.running:
             self.program.return_chips(block.chips.values())

@@ -48,6 +48,7 @@ class Space:
         self.sheeted = sheeted
         self.bytes = _aligned(size + -size % 4)
         self.words: Array = self.bytes.view(np.uint32)
+        # No byte from here on has been changed.
         self.used = 0
         self.live: list[Sheet] = []
         self.sheets: WeakValueDictionary[object, Sheet] = WeakValueDictionary()
@@ -63,8 +64,13 @@ class Space:
         for sheet in self.live:
             sheet.live = False
         self.live.clear()
-        words = (self.used + 3) // 4
-        self.words[:words] = _poison(words) if self.original else 0
+        if self.original is not None:
+            words = (self.used + 3) // 4
+            self.words[:words] = _poison(words)
+        elif self.used:
+            self.bytes[: self.used].fill(0)
+        if self.sheeted:
+            self.used = 0
         if self.twin is not None:
             self.twin.reset()
 
@@ -75,10 +81,10 @@ class Space:
                 f"a {by(layout.shape)} tile takes bytes {address} to {end} of {self.name} memory, "
                 f"which has {self.size}"
             )
-        self.used = max(self.used, end)
         if self.sheeted:
             sheet, whole = self._sheet(layout, address)
         else:
+            self.used = max(self.used, end)
             sheet, whole = None, layout.matrix(self.bytes, address)
         tile = Tile(layout, (self, address, layout, 0, 0), sheet, whole, rows, cols)
         if self.twin is not None:
@@ -87,18 +93,26 @@ class Space:
 
     def _sheet(self, layout: Layout, address: int) -> tuple[Sheet, Array]:
         # A tile and its transpose, held in opposite orders, share a sheet.
-        key = (address, layout.dtype, layout.held_axes())
+        key = (address, layout.dtype, layout.held_dtype, layout.held_axes())
         if (sheet := self.sheets.get(key)) is None:
             sheet = self.sheets[key] = Sheet(self, layout, address)
         return sheet, sheet.matrix if layout.held == "row" else sheet.matrix.T
 
     def settle(self, start: int, end: int, *, overwriting: bool = False) -> None:
         """Make a range of `bytes` current, by retiring the sheets that stand in for any of it."""
-        for sheet in [sheet for sheet in self.live if sheet.start < end and start < sheet.end]:
-            if not (overwriting and start <= sheet.start and sheet.end <= end):
-                sheet.boxes[...] = sheet.matrix.reshape(sheet.boxes.shape)
-            sheet.live = False
-            self.live.remove(sheet)
+        for sheet in self.live.copy():
+            if sheet.start < end and start < sheet.end:
+                if not (overwriting and start <= sheet.start and sheet.end <= end):
+                    sheet.boxes[...] = sheet.matrix.reshape(sheet.boxes.shape)
+                    self.used = max(self.used, sheet.end)
+                sheet.live = False
+                self.live.remove(sheet)
+
+    def span(self, start: int, end: int) -> Array:
+        """A range of bytes, to read or write."""
+        self.settle(start, end)
+        self.used = max(self.used, end)
+        return self.bytes[start:end]
 
 
 class Sheet:
@@ -110,7 +124,8 @@ class Sheet:
         self.end = address + layout.size
         axes = layout.held_axes()
         self.boxes: Array = np.ndarray(axes[::2], layout.dtype, space.bytes, address, axes[1::2])
-        self.matrix = _aligned(layout.size).view(layout.dtype).reshape(axes[0] * axes[2], -1)
+        elements = _aligned(self.boxes.size * layout.held_dtype.itemsize).view(layout.held_dtype)
+        self.matrix = elements.reshape(axes[0] * axes[2], axes[4] * axes[6])
         self.live = False
 
     def claim(self, *, overwriting: bool = False) -> None:
@@ -190,8 +205,7 @@ class Tile:
         rows, cols = self._whole.shape
         start = self.address
         end = address + root.offset(row + rows - 1, col + cols - 1) + self.dtype.itemsize
-        space.settle(start, end)
-        return space.bytes[start:end].view(self.dtype)
+        return space.span(start, end).view(self.dtype)
 
     @property
     def address(self) -> int:
@@ -211,7 +225,7 @@ class Tile:
     def corner(self, rows: int, cols: int) -> Array:
         """The top left rectangle, which is usually the valid region."""
         if self.rows == rows and self.cols == cols:
-            return self.valid
+            return self._valid if self._sheet is None or self._sheet.live else self.valid
         return self.part(0, 0, rows, cols)
 
     def like(self, other: Tile) -> Array:
@@ -221,7 +235,7 @@ class Tile:
     def load(self, values: Array) -> None:
         """Write the valid region and, as pto-isa's simulator does, pad the rest of the tile."""
         if self._valid is self._whole:
-            self.out[...] = values
+            (self._whole if self._sheet is None else self.out)[...] = values
             return
         whole, original = self.whole, self.place[0].original
         if original is not None and self.layout.pad == "null":

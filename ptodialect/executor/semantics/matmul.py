@@ -11,11 +11,14 @@ from ptodialect.executor.semantics.movement import tensor_result
 
 # The longest sum of 8-bit products that float32, and so BLAS, is sure to get exactly.
 _EXACT_IN_F32 = 256
+_F32 = np.dtype(np.float32)
 
 
 def product(lhs: Tile, rhs: Tile) -> Array:
     """The left tile's valid shape gives m and k, and the right one's gives n."""
     left, right = lhs.valid, rhs.corner(lhs.cols, rhs.cols)
+    if left.dtype is _F32 is right.dtype:
+        return left @ right
     integers = left.dtype.kind in "iu"
     exact = np.float64 if integers and (lhs.cols > _EXACT_IN_F32 or left.itemsize > 1) else np.float32
     sums: Array = left.astype(exact, copy=False) @ right.astype(exact, copy=False)
@@ -43,7 +46,8 @@ def tmatmul(lhs: Tile, rhs: Tile, dst: Tile) -> None:
 )
 def tmatmul_acc(acc_in: Tile, lhs: Tile, rhs: Tile, dst: Tile) -> None:
     result = product(lhs, rhs)
-    np.add(acc_in.corner(*result.shape), result, out=dst.corner(*result.shape))
+    rows, cols = result.shape
+    np.add(acc_in.corner(rows, cols), result, dst.corner(rows, cols))
 
 
 @semantics("pto.tmatmul.bias", "pto.tgemv.bias", refuse=_unmodelled)
