@@ -1,1 +1,15 @@
-"""Hypothesis strategies for PTO, and properties over them."""
+"""Hypothesis strategies for PTO, to test a compiler with. `pto-fuzz` runs our own properties over them."""
+
+from importlib.util import find_spec
+
+if find_spec("hypothesis") is None:
+    raise ModuleNotFoundError(
+        "ptodialect.fuzz needs Hypothesis: pip install 'ptodialect[fuzz]'", name="hypothesis"
+    )
+
+from ptodialect.fuzz.comparison import difference
+from ptodialect.fuzz.composition import modules
+from ptodialect.fuzz.ops import single_ops
+from ptodialect.fuzz.values import attributes, locations, types
+
+__all__ = ["attributes", "difference", "locations", "modules", "single_ops", "types"]

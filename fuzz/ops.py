@@ -1,21 +1,22 @@
 """Strategies for one use of one op, in the smallest module that it can stand in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import cast
 
 from hypothesis import strategies as st
 from xdsl.dialects.builtin import ModuleOp
 
+from ptodialect.diagnostics import closest
 from ptodialect.fuzz.single_op.moves import CONSTANT, moves, resizings, retypings, together
 from ptodialect.fuzz.single_op.search import mend, simplest
 from ptodialect.fuzz.single_op.sketch import Sketch
-from ptodialect.ir.dialect import all_ops
+from ptodialect.ir.dialect import all_ops, find_op, op_names
 from ptodialect.ir.fields import Field, Operand, Property, ValueField
 from ptodialect.ir.op import Op
 from ptodialect.ir.rules.terms import Topic
 from ptodialect.ir.target import Arch
 
-_MOST_CHANGES = 6
 _TOPICS = (Topic.ELEMENT, Topic.SHAPE, Topic.LAYOUT, Topic.SPACE, None)
 
 
@@ -56,10 +57,12 @@ def _default_ops() -> tuple[type[Op], ...]:
 
 
 @st.composite
-def sketches(draw: st.DrawFn, *, ops: Sequence[type[Op]] | None = None, arch: Arch | None = None) -> Sketch:
+def sketches(
+    draw: st.DrawFn, *, ops: Sequence[type[Op]] | None = None, arch: Arch | None = None, most_changes: int = 6
+) -> Sketch:
     """The op's simplest legal use, then a few changes, each mended or else dropped."""
     choices = _default_ops() if ops is None else ops
-    start = draw(st.integers(0, len(choices) - 1))
+    start = draw(st.sampled_from(range(len(choices))))
     first = arch or draw(st.sampled_from(Arch))
     # Where an architecture lacks the op, try the other one or, if it is fixed, the next op.
     tries = (
@@ -69,14 +72,30 @@ def sketches(draw: st.DrawFn, *, ops: Sequence[type[Op]] | None = None, arch: Ar
     )
     if (sketch := next(filter(None, (simplest(*pair) for pair in tries)), None)) is None:
         raise ValueError(f"no legal use was found of {', '.join(op.name for op in choices)} on {first.label}")
-    for _ in range(draw(st.integers(0, _MOST_CHANGES)) if _variable_fields(sketch.op) else 0):
+    for _ in range(draw(st.integers(0, most_changes)) if _variable_fields(sketch.op) else 0):
         key, changed = draw(changes(sketch))
         sketch = forced(changed, key) or sketch
     return sketch
 
 
+def op_classes(ops: Iterable[str | type[Op]]) -> list[type[Op]]:
+    """The ops that a caller lists, by name or by class."""
+    found = []
+    for op in [ops] if isinstance(ops, str) else ops:
+        if isinstance(op, str) and find_op(op) is None:
+            guess = closest(op, op_names())
+            raise ValueError(f"unknown op {op!r}" + (f"; did you mean {guess!r}?" if guess else ""))
+        found.append(cast("type[Op]", find_op(op) if isinstance(op, str) else op))
+    if not found:
+        raise ValueError("ops must list at least one op; leave it out for all of them")
+    return found
+
+
 def single_ops(
-    *, ops: Sequence[type[Op]] | None = None, arch: Arch | None = None
+    *, ops: Iterable[str | type[Op]] | None = None, arch: str | None = None
 ) -> st.SearchStrategy[ModuleOp]:
     """Modules that pass `verify(module, "ops")`, each around one use of one of `ops`, or of any op."""
-    return sketches(ops=ops, arch=arch).map(lambda sketch: sketch.build()[0])
+    found = sketches(
+        ops=None if ops is None else op_classes(ops), arch=None if arch is None else Arch.chosen(arch)
+    )
+    return found.map(lambda sketch: sketch.build()[0])

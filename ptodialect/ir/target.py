@@ -34,6 +34,13 @@ class Arch(StrEnum):
         """Like ptoas, take every name but `a5` (pypto writes `a2a3`) for A3."""
         return Arch.A5 if name.lower() == "a5" else Arch.A3
 
+    @staticmethod
+    def chosen(name: str) -> "Arch":
+        """The architecture that a caller asks for, where a wrong name is a mistake."""
+        if name not in ARCH_NAMES:
+            raise ValueError(f"arch is 'a2', 'a3' or 'a5', not {name!r}")
+        return Arch.named(name)
+
 
 def sniff_arch(text: str) -> Arch:
     """The first architecture that the text names outside a comment. Types need it before they are read."""
@@ -63,8 +70,36 @@ def _stated(op: Operation) -> Arch | None:
     return Arch.named(name.data) if isinstance(name, StringAttr) else None
 
 
+def _first_to_name_arch(module: Operation) -> Operation | None:
+    """The first module or function within `module` that names an architecture."""
+    stack = [iter([module])]
+    while stack:
+        if (op := next(stack[-1], None)) is None:
+            stack.pop()
+        elif isinstance(op.attributes.get(ARCH_ATTRIBUTE), StringAttr):
+            return op
+        elif isinstance(op, ModuleOp):
+            stack.append(each for region in op.regions for block in region.blocks for each in block.ops)
+    return None
+
+
+def _arch_of_file(root: ModuleOp, *, afresh: bool) -> Arch:
+    """Every op of a file may ask, so the search is kept until the ops at the top level change at an end.
+
+    Asking about the root itself, as each verification does first, always searches again.
+    """
+    block = root.regions[0].first_block if root.regions else None
+    ends = block and (block.first_op, block.last_op)
+    known_ends, holder = vars(root).get("_pto_arch_holder", ((), None))
+    if afresh or known_ends != ends or (holder is not None and not root.is_ancestor(holder)):
+        holder = _first_to_name_arch(root)
+        vars(root)["_pto_arch_holder"] = ends, holder
+    name = holder and holder.attributes.get(ARCH_ATTRIBUTE)
+    return Arch.named(name.data) if isinstance(name, StringAttr) else Arch.A3
+
+
 def arch_of(op: Operation) -> Arch:
-    """What the nearest module states; failing that, what the file states first; failing that, A3."""
+    """What the nearest module states; failing that, what the file names first; failing that, A3."""
     current = op
     while True:
         if isinstance(current, ModuleOp) and (arch := _stated(current)):
@@ -72,11 +107,4 @@ def arch_of(op: Operation) -> Arch:
         if (parent := current.parent_op()) is None:
             break
         current = parent
-    while isinstance(current, ModuleOp) and current.regions:
-        block = current.regions[0].first_block
-        if block is None or block.first_op is None:
-            break
-        current = block.first_op
-        if arch := _stated(current):
-            return arch
-    return Arch.A3
+    return _arch_of_file(current, afresh=current is op) if isinstance(current, ModuleOp) else Arch.A3

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.utils.exceptions import ParseError
 
 from ptodialect.diagnostics import Diagnostic, Error, Source, error
-from ptodialect.ir.target import ARCH_ATTRIBUTE, ARCH_NAMES, Arch, sniff_arch
+from ptodialect.ir.target import ARCH_ATTRIBUTE, Arch, sniff_arch
 from ptodialect.parser.caches import Caches
 from ptodialect.parser.core import Parser
 from ptodialect.parser.errors import ReadError, place_of, shortened
@@ -45,12 +45,11 @@ def read_module(
     """`parse`, with a switch for the fast paths so that the two can be compared."""
     if not isinstance(text, str | bytes):
         raise TypeError(f"parse needs MLIR text as str or bytes, not {type(text).__name__}")
-    if arch not in (None, *ARCH_NAMES):
-        raise ValueError(f"arch is 'a2', 'a3' or 'a5', not {arch!r}")
+    asked = None if arch is None else Arch.chosen(arch)
     source = Source(
         filename, decode(text, filename) if isinstance(text, bytes) else normalize(text, filename)
     )
-    chosen = sniff_arch(source.text) if arch is None else Arch.named(arch)
+    chosen = asked or sniff_arch(source.text)
     # What a name means in a host's context holds for that context alone.
     caches = None if not cached else _caches[chosen] if context is None else Caches()
     parser = None

@@ -321,6 +321,8 @@ class AttributeParser(TokenParser):
         token = self.token
         if token.kind is STRING and "\\" not in token.text:
             return self.advance().text[1:-1]
+        if token.kind is Kind.BYTES_LIT:
+            self.fail(token.start, "a name that is not UTF-8 is not supported")
         return super().parse_optional_str_literal()
 
     def parse_optional_symbol_name(self) -> StringAttr | None:

@@ -22,7 +22,8 @@ def from_bits(bits: int, type_: AnyFloat) -> float:
     value = type_.unpack(bits.to_bytes(type_.compile_time_size, "little"), 1)[0]
     if not math.isnan(value):
         return value
-    sign = bits >> (type_.bitwidth - 1)
+    # The one NaN of a type without -0.0 has that bit pattern, and no sign.
+    sign = 0 if type_.name.endswith("FNUZ") else bits >> (type_.bitwidth - 1)
     width = _FRACTION_BITS.get(type_.name)
     fraction = (bits & ((1 << width) - 1)) << (52 - width) if width else 1 << 51
     nan: float = struct.unpack("<d", struct.pack("<Q", sign << 63 | 0x7FF << 52 | fraction))[0]

@@ -1,0 +1,90 @@
+"""Whatever is printed reads back as the same module."""
+
+from collections import Counter
+from typing import Any
+
+from hypothesis import strategies as st
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
+from xdsl.ir import Attribute
+
+from ptodialect._xdsl import exact_name
+from ptodialect.fuzz.case import Case
+from ptodialect.fuzz.comparison import difference, values_in
+from ptodialect.fuzz.composition import modules
+from ptodialect.fuzz.ops import single_ops
+from ptodialect.fuzz.properties import holds_for, require
+from ptodialect.fuzz.values import attributes, types
+from ptodialect.ir.target import ARCH_ATTRIBUTE
+from ptodialect.parser.api import parse
+from ptodialect.printers.mlir import to_mlir
+from ptodialect.printers.python.reader import from_python
+from ptodialect.printers.python.writer import to_python
+
+
+def require_same(module: ModuleOp, copy: ModuleOp, route: str, *, names: bool = True) -> None:
+    found = difference(module, copy)
+    require(found is None, f"{route} changed the {found}")
+    if names:
+        uses = Counter(map(exact_name, values_in(module)))
+        for old, new in zip(*(map(exact_name, values_in(each)) for each in (module, copy)), strict=True):
+            require(old is None or old == new or uses[old] > 1, f"{route} renamed %{old} to %{new}")
+
+
+def check_text(module: ModuleOp) -> None:
+    for generic, route in ((False, "custom text"), (True, "generic text")):
+        text = to_mlir(module, generic)
+        require_same(module, copy := parse(text), route)
+        require((again := to_mlir(copy, generic)) == text, f"{route} changed when printed again:\n{again}")
+
+
+def check_python(module: ModuleOp, *, run: bool = True) -> None:
+    source = to_python(module)
+    try:
+        require_same(module, copy := from_python(source), "reading Python")
+        require((again := to_python(copy)) == source, f"Python changed when printed again:\n{again}")
+        if run:
+            namespace: dict[str, Any] = {}
+            exec(compile(source, "<printed>", "exec"), namespace)
+            require_same(module, namespace["module"], "running Python", names=False)
+    except Exception as error:
+        error.add_note(f"The Python is:\n{source}")
+        raise
+
+
+def _holder(arch: str, held: list[Attribute]) -> Case:
+    marks = {f"my.a{index}": attribute for index, attribute in enumerate(held[:2])}
+    # In an array, some types go without saying.
+    return Case(ModuleOp([], {ARCH_ATTRIBUTE: StringAttr(arch), **marks, "my.all": ArrayAttr(held)}))
+
+
+def _holders(arch: str) -> st.SearchStrategy[Case]:
+    held = st.lists(
+        st.booleans().flatmap(lambda is_type: (types if is_type else attributes)(arch=arch)), min_size=1
+    )
+    return held.map(lambda found: _holder(arch, found))
+
+
+@holds_for(_holders("a3") | _holders("a5"), examples=120)
+def attribute_round_trip(case: Case) -> None:
+    """Types and attributes come back bit for bit from text and from Python."""
+    check_text(case.module)
+    check_python(case.module)
+
+
+@holds_for(single_ops().map(Case), examples=100)
+def op_round_trip(case: Case) -> None:
+    """Any legal use of one op comes back from custom text, generic text and Python."""
+    check_text(case.module)
+    check_python(case.module)
+
+
+@holds_for(modules().map(Case), examples=80)
+def text_round_trip(case: Case) -> None:
+    """Custom and generic text read back as the same module, and printing is a fixed point."""
+    check_text(case.module)
+
+
+@holds_for(modules().map(Case), examples=60)
+def python_round_trip(case: Case) -> None:
+    """Printed Python gives the same module, whether read or run, and printing is a fixed point."""
+    check_python(case.module)
