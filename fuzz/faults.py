@@ -56,14 +56,21 @@ def breaking(sketch: Sketch, topic: str, start: int = 0) -> Iterator[tuple[Modul
     if topic == Topic.CONTEXT:
         changed = [sketch._replace(scene=0)] if sketch.scene else []
     else:
-        fields = declaration.properties if topic == Topic.ATTRIBUTE else (*declaration.operands, *declaration.results)
+        fields = (
+            declaration.properties
+            if topic == Topic.ATTRIBUTE
+            else (*declaration.operands, *declaration.results)
+        )
         changed = [move for field in fields for move in moves(sketch, field.key, topic)]
     start %= len(changed) or 1
     for move in changed[start:] + changed[:start]:
         if _code_of(move, topic) == topic:
             module, op = move.build()
             # A rule that looks around the op may object first.
-            if first_breach(declaration.contextual_rules, op.site(move.arch)) is None or topic == Topic.CONTEXT:
+            if (
+                first_breach(declaration.contextual_rules, op.site(move.arch)) is None
+                or topic == Topic.CONTEXT
+            ):
                 yield module, op, topic
 
 

@@ -27,9 +27,9 @@ def summary(code: str) -> str:
     return page(code).partition("\n")[0].removeprefix("# ")
 
 
-def example(code: str, heading: str) -> Example | None:
+def example(code: str, heading: str, *, language: str = "mlir") -> Example | None:
     """The module under `Wrong` or `Right`. A code that no small text can draw has none."""
-    found = re.search(rf"^## {heading}\n(?:(?!^## ).)*?^```mlir\n(.*?)^```", page(code), re.S | re.M)
+    found = re.search(rf"^## {heading}\n(?:(?!^## ).)*?^```{language}\n(.*?)^```", page(code), re.S | re.M)
     if found is None:
         return None
     flags = re.match(r"// flags: (.*)", found[1])

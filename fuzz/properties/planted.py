@@ -58,7 +58,9 @@ def op_fault(case: Case) -> None:
 
 
 def _drawn(text: str, flags: Sequence[str], language: str) -> Sequence[Diagnostic]:
-    options = {_FLAGS[flag][0]: _FLAGS[flag][1](value) for flag, value in zip(flags[::2], flags[1::2], strict=True)}
+    options = {
+        _FLAGS[flag][0]: _FLAGS[flag][1](value) for flag, value in zip(flags[::2], flags[1::2], strict=True)
+    }
     try:
         module = from_python(text) if language == "python" else parse(text, options.pop("arch", None))
     except Error as error:
@@ -80,7 +82,9 @@ def variations(draw: st.DrawFn, code: str) -> Case:
     for heading in ("Wrong", "Right"):
         example = catalog.example(code, heading, language=language)
         assert example is not None
-        texts.append(relaid(draw, example.text, "#") if language == "python" else draw(disguised(example.text)))
+        texts.append(
+            relaid(draw, example.text, "#") if language == "python" else draw(disguised(example.text))
+        )
         flags.append(example.flags)
     return Case(texts[0], code=code, language=language, right=texts[1], flags=flags)
 
