@@ -6,10 +6,10 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from executor.snippets import BLOCK, Tile, function, op, when
 from ml_dtypes import bfloat16
 
 from commands import EXAMPLE, ROOT, run
-from executor.snippets import BLOCK, Tile, function, op, when
 
 A, B = np.arange(1024, dtype=np.float32).reshape(32, 32), np.full(1024, 0.5, np.float32)
 SUM = A + 0.5

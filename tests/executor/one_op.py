@@ -1,9 +1,9 @@
 """Runs a single tile op on arrays."""
 
 import numpy as np
+from executor.snippets import Tile, kernel
 
 import ptodialect as pto
-from executor.snippets import Tile, kernel
 from ptodialect.executor.elements import dtype_of
 
 COLUMN = "blayout=col_major"

@@ -5,7 +5,6 @@ import operator
 
 import numpy as np
 import pytest
-
 from executor.one_op import COLUMN, T, apply, blank, of, run_op, same
 
 A = [[-7, 7, -7, 7, 1, 0, 5, -1], [2, 3, 4, 5, 6, 7, 8, 9]]
@@ -51,8 +50,13 @@ def test_integer_ops_on_two_tiles_and_with_a_scalar(name):
 
 @pytest.mark.parametrize(
     ("name", "formula"),
-    [("tdiv", operator.truediv), ("trem", operator.mod), ("tfmod", math.fmod), ("tpow", pow)]
-    + [("tprelu", lambda a, b: a if a > 0 else a * b)],
+    [
+        ("tdiv", operator.truediv),
+        ("trem", operator.mod),
+        ("tfmod", math.fmod),
+        ("tpow", pow),
+        ("tprelu", lambda a, b: a if a > 0 else a * b),
+    ],
 )
 def test_float_ops_on_two_tiles(name, formula):
     close(apply(name, of("f32", A), of("f32", B), blank("f32", 2, 8)), each(formula, A, B))
@@ -60,8 +64,13 @@ def test_float_ops_on_two_tiles(name, formula):
 
 @pytest.mark.parametrize(
     ("name", "formula"),
-    [("texp", math.exp), ("tlog", math.log), ("tsqrt", math.sqrt), ("trsqrt", lambda a: a**-0.5)]
-    + [("trecip", lambda a: 1 / a)],
+    [
+        ("texp", math.exp),
+        ("tlog", math.log),
+        ("tsqrt", math.sqrt),
+        ("trsqrt", lambda a: a ** (-0.5)),
+        ("trecip", lambda a: 1 / a),
+    ],
 )
 def test_functions(name, formula):
     close(apply(name, of("f32", A[1]), blank("f32", 1, 8)), each(formula, A[1:]))
@@ -69,8 +78,12 @@ def test_functions(name, formula):
 
 @pytest.mark.parametrize(
     ("name", "element", "formula"),
-    [("tneg", "f16", operator.neg), ("tabs", "f32", abs), ("tnot", "i16", operator.inv)]
-    + [("trelu", "i32", lambda a: max(a, 0))],
+    [
+        ("tneg", "f16", operator.neg),
+        ("tabs", "f32", abs),
+        ("tnot", "i16", operator.inv),
+        ("trelu", "i32", lambda a: max(a, 0)),
+    ],
 )
 def test_exact_unary_ops(name, element, formula):
     same(apply(name, of(element, A), blank(element, 2, 8)), each(formula, A))
@@ -136,8 +149,14 @@ def test_plain_broadcasts():
 
 @pytest.mark.parametrize(
     ("name", "formula"),
-    [("sum", sum), ("prod", math.prod), ("max", max), ("min", min)]
-    + [("argmax", lambda line: line.index(max(line))), ("argmin", lambda line: line.index(min(line)))],
+    [
+        ("sum", sum),
+        ("prod", math.prod),
+        ("max", max),
+        ("min", min),
+        ("argmax", lambda line: line.index(max(line))),
+        ("argmin", lambda line: line.index(min(line))),
+    ],
 )
 def test_reductions_cover_the_valid_region_and_take_the_first_of_a_tie(name, formula):
     src, element = T(of("f32", [*A, [99] * 8]), valid=(2, 5)), "i32" if "arg" in name else "f32"

@@ -4,10 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-
-import ptodialect as pto
 from executor.one_op import COLUMN, T, apply, blank, of, run_op, same
 from executor.snippets import NZ, ZN, Tile, failure, kernel, op
+
+import ptodialect as pto
 from ptodialect.executor import rounding
 from ptodialect.executor.elements import dtype_of
 from ptodialect.ir.enums import RoundMode
@@ -165,7 +165,8 @@ def test_mxfp4_down_columns_with_interleaved_exponents():
 @pytest.mark.parametrize("axis", [0, 1])
 def test_exponents_are_packed_into_boxes_of_16_by_2(axis):
     by_row = of("ui8", np.arange(1024).reshape(32, 32) % 251)
-    text = f"pto.tmov ins({{0}} : {{t0}}, {{1}} : {{t1}}) outs({{2}} : {{t2}}) {{{{grpAxis = #pto<mx_group_axis axis{axis}>}}}}"
+    text = "pto.tmov ins({0} : {t0}, {1} : {t1}) outs({2} : {t2})"
+    text += f" {{{{grpAxis = #pto<mx_group_axis axis{axis}>}}}}"
     dst = blank("ui8", 32, 32, options="slayout=row_major, fractal=32")
     got = run_op(text, by_row if axis else by_row.T, blank("ui8", 1, 128), dst)[2]
     want = [

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-
-import ptodialect as pto
 from executor.one_op import COLUMN, T, apply, blank, of, run_op, same
 from executor.snippets import Tile, Window, failure, kernel
+
+import ptodialect as pto
 
 RAMP = of("i32", np.arange(32).reshape(4, 8))
 PATTERNS = {
@@ -54,7 +54,8 @@ def test_mask_patterns(pattern, axis):
     ramp = of("i32", np.arange(256).reshape(8, 32))
     start, step = PATTERNS[pattern]
     places = np.s_[:, start::step] if axis == "row" else np.s_[start::step]
-    text = f'ins({{0}}, {{{{maskPattern = #pto.mask_pattern<{pattern}>}}}} : {{t0}}, "{axis}") outs({{1}} : {{t1}})'
+    text = f'ins({{0}}, {{{{maskPattern = #pto.mask_pattern<{pattern}>}}}} : {{t0}}, "{axis}")'
+    text += " outs({1} : {t1})"
     same(run_op(f"pto.tgather {text}", ramp, 0 * ramp[places])[1], ramp[places])
     want = 0 * ramp
     want[places] = ramp[places]
@@ -104,7 +105,8 @@ def exchange(name, tile, indices, attributes, options=None):
         Window("%m", 4, 8, "i32", pitch=16),
     )
     first, last = (table, data) if name == "mgather" else (data, table)
-    text = f"pto.{name} ins({first.name}, {idx.name} : {first.type}, {idx.type}) outs({last.name} : {last.type}) {attributes}"
+    text = f"pto.{name} ins({first.name}, {idx.name} : {first.type}, {idx.type})"
+    text += f" outs({last.name} : {last.type}) {attributes}"
     steps = data, idx, table, data.load("%t"), idx.load("%x"), text, data.store("%t")
     pto.run(kernel("m:*i32 t:*i32 x:*i32", *steps, arch="a5"), "k", [memory, tile, indices], sanitize=True)
     same(memory[:, 8:], -5)
@@ -135,7 +137,8 @@ def test_mgather_beyond_the_table_gives_zeros_or_fails():
 
 @pytest.mark.parametrize(("combine", "value"), [("none", 3), ("add", 32), ("max", 20), ("min", 3)])
 def test_mscatter_combines_and_skips(combine, value):
-    how = f"{{coalesce = #pto<coalesce elem>, scatterAtomicOp = #pto<scatter_atomic_op {combine}>, scatterOob = #pto<scatter_oob skip>}}"
+    how = f"{{coalesce = #pto<coalesce elem>, scatterAtomicOp = #pto<scatter_atomic_op {combine}>, "
+    how += "scatterOob = #pto<scatter_oob skip>}"
     want = RAMP.copy()
     want[1, 1] = value
     same(exchange("mscatter", of("i32", [20, 3, 77]), of("i32", [9, 9, 32]), how)[1], want)
