@@ -275,9 +275,9 @@ def test_a_pass_that_breaks_the_module_is_named(pto_opt, add_pass):
 
 
 def test_a_foreign_pass_that_gives_up_is_no_bug_of_ours(pto_opt, monkeypatch):
-    monkeypatch.setattr("xdsl.transforms.canonicalize.CanonicalizePass.apply", lambda *_: [][0])
-    status, _, err = pto_opt("good.mlir", "-p", "canonicalize")
-    assert status == 1 and "the pass canonicalize failed: list index" in err
+    monkeypatch.setattr("xdsl.transforms.dead_code_elimination.DeadCodeElimination.apply", lambda *_: [][0])
+    status, _, err = pto_opt("good.mlir", "-p", "dce")
+    assert status == 1 and "the pass dce failed: list index" in err
 
 
 def test_a_terminal_gets_an_excerpt_and_a_summary(pto_opt, monkeypatch):
