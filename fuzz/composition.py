@@ -152,7 +152,7 @@ class _Composer:
         self.module.body.block.add_op(function)
 
     def branch(self) -> None:
-        """End the block and begin the next, to which every path leads: directly, by a detour or round a loop."""
+        """End the block and begin the next, to which every path leads, some by a detour or a loop."""
         region = cast(Region, self.block.parent)
         after, side = Block(arg_types=self.some_types()), Block(arg_types=self.some_types())
         onward = self.values(after.arg_types)

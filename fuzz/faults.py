@@ -51,7 +51,7 @@ def _code_of(sketch: Sketch, topic: str) -> str | None:
 
 
 def breaking(sketch: Sketch, topic: str, start: int = 0) -> Iterator[tuple[ModuleOp, Op, str]]:
-    """The changes in one respect, to one field or to the surroundings, that break a rule about that respect."""
+    """The changes in one respect, to a field or to the surroundings, that break a rule about it."""
     declaration = sketch.op.declaration()
     if topic == Topic.CONTEXT:
         changed = [sketch._replace(scene=0)] if sketch.scene else []

@@ -10,7 +10,10 @@ from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis.errors import UnsatisfiedAssumption
 
 from ptodialect.fuzz.case import Case
+from ptodialect.fuzz.deadline import in_bounded_time
 from ptodialect.fuzz.properties import Property
+
+_MOST_SECONDS = 60
 
 
 class Failure(NamedTuple):
@@ -21,6 +24,12 @@ class Failure(NamedTuple):
 
 class _Stop(BaseException):
     """Not an Exception, so that Hypothesis lets it through."""
+
+
+def check_case(checked: Property, case: Case) -> None:
+    """Raises if the property does not hold, or if its check hangs."""
+    with in_bounded_time(_MOST_SECONDS):
+        checked.check(case)
 
 
 def run_round(
@@ -50,7 +59,7 @@ def run_round(
         if should_stop(bool(failures)):
             raise _Stop
         try:
-            checked.check(case)
+            check_case(checked, case)
         except UnsatisfiedAssumption:
             raise
         except Exception as error:

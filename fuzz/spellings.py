@@ -9,8 +9,8 @@ PIECES = (
     'pto.target_arch = "a5"',
 )
 # Few enough that they clash, and that a printer's way out of one clash leads into another.
-_NAMES = """x x_1 x_1_2 x_2 x_ x__ x1 0 1 007 arg0 arg1 bb0 bb1 _ _0 _1 _v0 _v1 a.b a_b a-b a$b $ - -1 . c0_i64
-    in in_ None True lambda float sum ops module loop branch loc to step __name__ __debug__ f32 X"""
+_NAMES = """x x_1 x_1_2 x_2 x_ x__ x1 0 1 007 arg0 arg1 bb0 bb1 _ _0 _1 _v0 _v1 a.b a_b a-b a$b $ - -1 .
+    c0_i64 in in_ None True lambda float sum ops module loop branch loc to step __name__ __debug__ f32 X"""
 _KEYS = (
     "my.note",
     "my.b",

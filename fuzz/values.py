@@ -27,10 +27,10 @@ _FLOATS = "f32, f16, bf16, f64, f8E4M3FN, f8E5M2, f8E4M3, f8E4M3FNUZ, f8E5M2FNUZ
 _OTHER_TYPES = """none, f80, f128, tensor<*xf32>, memref<*xi8, 3>, vector<2x[4]xi8>, tensor<?xf32, "sparse">,
     memref<4x?xf32, strided<[?, 1], offset: 2>>, memref<4xf32, affine_map<(d0) -> (d0 * 2)>, 1>, !llvm.ptr,
     !llvm.ptr<3>, !llvm.array<4 x f32>, !my.thing, !my.thing<"a>", [1, {%x}]>, !my<"opaque">"""
-_OTHER_ATTRIBUTES = """#my.tag, #my.tag<a -> "b>" // c>, #my<"opaque">, 1.5 : f80, strided<[?, -1], offset: ?>,
+_OTHER_ATTRIBUTES = """#my.tag, #my.tag<a -> "b>" // c>, #my<"opaque">, 1.5 : f80,
     affine_map<(d0, d1)[s0] -> (d0 * -4 + s0, (d0 + 1) floordiv 2, d1 mod 3)>, affine_map<() -> ()>,
     affine_set<(d0)[s0] : (d0 - s0 >= 0, d0 mod 2 == 0)>, sparse<[[0]], [1.0]> : tensor<2xf32>,
-    dense<(1.0, -0.0)> : tensor<2xcomplex<f32>>, #arith.fastmath<nnan,ninf>"""
+    dense<(1.0, -0.0)> : tensor<2xcomplex<f32>>, #arith.fastmath<nnan,ninf>, strided<[?, -1], offset: ?>"""
 
 _WHOLE_BYTES = (32, 8, 16, 64)
 _sizes = st.integers(1, 64) | st.sampled_from((256, 2**31, 2**63 - 1))

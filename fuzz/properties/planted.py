@@ -42,7 +42,7 @@ def _as_case(planted: Planted, generic: bool) -> Case:
 
 @holds_for(st.builds(_as_case, planted_faults(), st.booleans()), examples=150)
 def op_fault(case: Case) -> None:
-    """One illegal type, attribute or place draws its code at that op, from `verify` and from xDSL's own."""
+    """One illegal type, attribute or place draws its code at that op."""
     # The legal twin goes first: no cache may take the one for the other.
     found = verify(parse(case.options["legal"]), "ops", ignore=["not-in-ptoas"])
     require(not found, f"the legal twin draws {[str(each) for each in found]}")
@@ -91,7 +91,7 @@ def variations(draw: st.DrawFn, code: str) -> Case:
 
 @holds_for(st.deferred(lambda: st.sampled_from(list(examples()))).flatmap(variations), examples=60)
 def rule_fault(case: Case) -> None:
-    """Every code's wrong example draws it and the right one stays clean: renamed, padded, or through Python."""
+    """In any disguise, a code's wrong example draws it and its right one is clean."""
     code, language, (wrong_flags, right_flags) = (case.options[key] for key in ("code", "language", "flags"))
     require_located(found := _drawn(case.text, wrong_flags, language))
     require(code in [each.code for each in found], f"{code} is not among {[str(each) for each in found]}")
