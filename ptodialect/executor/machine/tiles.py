@@ -61,9 +61,8 @@ class Space:
 
     def reset(self) -> None:
         """Forget what an earlier block left."""
-        for sheet in self.live:
-            sheet.live = False
-        self.live.clear()
+        while self.live:
+            self.live.pop().live = False
         if self.original is not None:
             words = (self.used + 3) // 4
             self.words[:words] = _poison(words)
@@ -129,11 +128,15 @@ class Sheet:
         self.live = False
 
     def claim(self, *, overwriting: bool = False) -> None:
-        self.space.settle(self.start, self.end, overwriting=overwriting)
+        live = self.space.live
+        for other in live:
+            if other.start < self.end and self.start < other.end:
+                self.space.settle(self.start, self.end, overwriting=overwriting)
+                break
         if not overwriting:
             self.matrix.reshape(self.boxes.shape)[...] = self.boxes
         self.live = True
-        self.space.live.append(self)
+        live.append(self)
 
 
 # The memory, address and layout of an allocation, then the row and column of a subview in it.
@@ -214,7 +217,9 @@ class Tile:
 
     def part(self, row: int, col: int, rows: int, cols: int) -> Array:
         """A rectangle of the tile, which need not be within the valid region."""
-        part = self.whole[row : row + rows, col : col + cols]
+        if self._sheet is not None and not self._sheet.live:
+            self._sheet.claim()
+        part = self._whole[row : row + rows, col : col + cols]
         if row < 0 or col < 0 or part.shape != (rows, cols):
             raise out_of_bounds(
                 f"{rows}x{cols} elements from ({row}, {col}) do not fit in a {by(self._whole.shape)} tile"
