@@ -14,8 +14,9 @@ from xdsl.ir import Operation
 from ptodialect.diagnostics import Diagnostic, closest, hint, warning
 from ptodialect.ir.legality import form_problem
 from ptodialect.ir.op import Op
-from ptodialect.ir.rules.terms import Topic
 from ptodialect.ir.rules.surroundings import ancestors
+from ptodialect.ir.rules.survey import unchanging
+from ptodialect.ir.rules.terms import Topic
 from ptodialect.verifiers.advice import with_advice
 from ptodialect.verifiers.catalog import codes
 from ptodialect.verifiers.program import Check, Program, Sync, ops_within
@@ -26,6 +27,7 @@ IGNORE_ATTRIBUTE = "pto.ignore"
 _STRUCTURAL = frozenset({"block-structure", "dominance", "standard-op", "symbol", "value-type"})
 
 
+@unchanging()
 def verify(
     module: ModuleOp,
     checks: Literal["ops", "all"] = "all",
@@ -113,7 +115,7 @@ def _ignored_at(op: Operation) -> set[str]:
 
 
 def _is_ignored(diagnostic: Diagnostic, ignored: set[str]) -> bool:
-    """A malformed op cannot be waved through: nothing else could be checked, and the file would look clean."""
+    """A malformed op cannot be waved through: nothing else could be checked, and the file would pass."""
     op = diagnostic.op
     if diagnostic.code not in ignored and (op is None or diagnostic.code not in _ignored_at(op)):
         return False

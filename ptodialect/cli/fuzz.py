@@ -18,7 +18,7 @@ from ptodialect.cli.fuzz_report import shown, summary
 from ptodialect.cli.outputs import write_files
 from ptodialect.cli.status import INVALID_INPUT, OK, CommandError
 from ptodialect.cli.streams import encode, write_stdout
-from ptodialect.cli.workers import _cores
+from ptodialect.cli.workers import available_cores
 from ptodialect.parser.limits import MAX_BYTES
 from ptodialect.printers.plain import printable
 
@@ -134,7 +134,7 @@ def _fuzz(names: list[str], args: argparse.Namespace) -> int:
         )
         try:
             with shown(campaign) as display:
-                for finding in campaign.run(args.jobs or _cores(), storage):
+                for finding in campaign.run(args.jobs or available_cores(), storage):
                     display(finding and _kept(finding, folder))
         finally:
             write_stdout(summary(campaign))

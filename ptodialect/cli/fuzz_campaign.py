@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, wait
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ptodialect.cli.workers import _start_worker
+from ptodialect.cli.workers import start_worker
 from ptodialect.printers.plain import printable
 
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ class Campaign:
 def _serve(pipe: Connection, storage: str) -> None:
     from hypothesis.configuration import set_hypothesis_home_dir
 
-    _start_worker()
+    start_worker()
     gc.enable()
     set_hypothesis_home_dir(storage)
     try:

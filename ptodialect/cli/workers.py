@@ -29,7 +29,7 @@ def process_files(files: list[str], options: Options, jobs: int | None) -> Itera
     sizes = [_size(file) for file in files]
     work = [(size or 0) + _WORK_PER_FILE for size in sizes]
     batches = list(_batches(files, work))
-    processes = min(jobs or _cores(), len(batches), sum(work) // _WORK_WORTH_A_PROCESS)
+    processes = min(jobs or available_cores(), len(batches), sum(work) // _WORK_WORTH_A_PROCESS)
     process_batch = partial(_process_batch, options=options)
     if processes < 2 or None in sizes:
         yield chain.from_iterable(map(process_batch, batches))
@@ -41,7 +41,7 @@ def process_files(files: list[str], options: Options, jobs: int | None) -> Itera
     pto.verify(pto.parse(""))  # Import once, here, what every forked worker needs.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(processes, context, initializer=_start_worker)
+    pool = ProcessPoolExecutor(processes, context, initializer=start_worker)
     try:
         futures = [pool.submit(process_batch, batch) for batch in batches]
         yield chain.from_iterable(future.result() for future in futures)
@@ -65,7 +65,7 @@ def _size(file: str) -> int | None:
     return status.st_size if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode) else None
 
 
-def _cores() -> int:
+def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -94,7 +94,7 @@ def _collect_garbage() -> None:
         gc.collect()
 
 
-def _start_worker() -> None:
+def start_worker() -> None:
     import multiprocessing
     import signal
     import threading

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.declaration import SEGMENTS
+from ptodialect.ir.enums import Space
 from ptodialect.ir.rules.messages import Problem, explain, first_breach
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.terms import Topic
 from ptodialect.ir.target import Arch
+from ptodialect.ir.tiles import TileBufType, left_layout
 from ptodialect.ir.wording import counted
 
 if TYPE_CHECKING:
@@ -57,6 +59,12 @@ def undeclared_properties(op: Op) -> list[str]:
     return sorted(names - {SEGMENTS} if declaration.segmented else names)
 
 
+def _as_read_on(arch: Arch, fact: Any) -> Any:
+    """The same text gives a `left` tile another layout on another architecture."""
+    is_left = isinstance(fact, TileBufType) and fact.space is Space.LEFT
+    return fact.replace(blayout=left_layout(arch)) if is_left else fact
+
+
 def rule_problem(op: Op, site: Site, *, contextual_only: bool = False) -> Problem | None:
     """The first rule that a well-formed op breaks at this site."""
     declaration = op.declaration()
@@ -64,7 +72,8 @@ def rule_problem(op: Op, site: Site, *, contextual_only: bool = False) -> Proble
     if breach is None:
         return None
     problem = explain(op.name, breach, site)
-    other = Site(site.arch.other, site.facts, values=site.values, op=op, level=site.level, fold=site.fold)
+    facts = {key: _as_read_on(site.arch.other, fact) for key, fact in site.facts.items()}
+    other = Site(site.arch.other, facts, values=site.values, op=op, level=site.level, fold=site.fold)
     if first_breach(declaration.rules, other) is None:
         hint = f"{other.arch.label} accepts this op; the target is set by pto.target_arch or --pto-arch"
         return problem._replace(hints=(*problem.hints, hint))

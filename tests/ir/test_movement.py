@@ -164,3 +164,20 @@ def test_a_merge_of_several_runs_may_leave_out_exhausted():
         pto.tmrgsort ins(%run, %some, %tmp : {TYPES["run"]}, {TYPES["some"]}, {wide})
                      outs({listed("run taken")})""")
     assert (op.problem(), len(op.srcs), op.tmp.type.shape, op.exhausted) == (None, 2, (1, 128), False)
+
+
+def test_a_matmul_that_only_a5_takes_says_so():
+    """The same text gives the left tile another layout there."""
+    types = {
+        "a": "!pto.tile_buf<left, 16x32xf8E4M3FN, slayout=row_major>",
+        "b": "!pto.tile_buf<right, 32x16xf8E4M3FN, slayout=col_major>",
+        "c": "!pto.tile_buf<acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024>",
+    }
+    text = "".join(f"!{name} = {type}\n" for name, type in types.items())
+    text += (
+        "func.func @f(%a: !a, %b: !b, %c: !c) {\n"
+    text += "pto.tmatmul ins(%a, %b : !a, !b) outs(%c : !c)\n return\n}"
+    )
+    (found,) = pto.verify(pto.parse(text, arch="a3"), checks="ops")
+    assert found.notes[-1].message.startswith("A5 accepts this op")
+    assert pto.verify(pto.parse(text, arch="a5"), checks="ops") == []

@@ -88,7 +88,7 @@ def test_a_message_names_the_operand_its_value_and_what_is_allowed(rule, code, m
 def test_every_names_the_member_that_breaks_the_rule():
     rule = every(Ref("group"), rule=lambda member: member.of("f32"))
     found = problem(rule, site(group=(tile(), tile(i32))))
-    assert found.message == "pto.op: when i is 1, group[i]'s element type must be f32, but it is i32"
+    assert found.message == "pto.op: group[1]'s element type must be f32, but it is i32"
 
 
 def test_level_rules_wait_for_a_level():

@@ -31,8 +31,7 @@ def test_twice_the_ops_take_twice_the_visits(build, monkeypatch):
 
     def visits(module):
         visited.clear()
-        with unchanging():
-            assert pto.verify(module, checks="ops") == []
+        assert pto.verify(module, checks="ops") == []
         return len(visited)
 
     assert 0 < visits(build(40)) <= 2 * visits(build(20))

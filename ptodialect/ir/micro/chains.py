@@ -10,6 +10,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue, Use
 from ptodialect.ir.micro.types import AlignType
 from ptodialect.ir.rules.logic import advise
 from ptodialect.ir.rules.surroundings import ancestors, enclosing, placed
+from ptodialect.ir.rules.survey import surveyed
 from ptodialect.ir.rules.terms import Rule
 from ptodialect.ir.wording import either
 
@@ -108,6 +109,11 @@ class Chain(NamedTuple):
         # Only the first user of a chain walks it, which keeps long chains cheap.
         if not isinstance(state, OpResult) or state.op.name != self.start:
             return None
+        return self._runs_straight(state)
+
+    @surveyed
+    def _runs_straight(self, start: SSAValue) -> bool:
+        state: SSAValue | None = start
         seen: set[SSAValue] = set()
         while state is not None and state not in seen:
             seen.add(state)

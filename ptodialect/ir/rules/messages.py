@@ -35,7 +35,9 @@ def _code(breach: Breach) -> str:
 def _with_values(requirement: str, found: dict[str, str]) -> str:
     """Put each value beside the first mention of its term, and those never mentioned at the end."""
     if len(found) == 1 and requirement.startswith(f"{next(iter(found))} must"):
-        return f"{requirement}, but it is {next(iter(found.values()))}"
+        ((term, value),) = found.items()
+        says_it_all = requirement == f"{term} must not be {value}"
+        return requirement if says_it_all else f"{requirement}, but it is {value}"
     terms = "|".join(map(re.escape, sorted(found, key=len, reverse=True))) or "(?!)"
     requirement = re.sub(
         rf"(?<![\w\[])(?:{terms})(?![\w'\[])",
@@ -46,12 +48,20 @@ def _with_values(requirement: str, found: dict[str, str]) -> str:
     return f"{requirement}, but {rest}" if found else requirement
 
 
+def _with_index(sentence: str) -> str:
+    """`srcs[2] must`, for `when i is 2, srcs[i] must`, where that leaves no `i` unexplained."""
+    if len(places := list(re.finditer(r"when i is (\d+), ", sentence))) != 1:
+        return sentence
+    shorter = sentence.replace(places[0][0], "").replace("[i]", f"[{places[0][1]}]")
+    return sentence if "[i]" not in sentence or re.search(r"\bi\b", shorter) else shorter
+
+
 def explain(name: str, breach: Breach, site: Site) -> Problem:
     requirement = _with_values(breach.rule.say(must=True), {str(t): shown(v) for t, v in breach.found})
     conditions = [heading(rule, taken) for rule, taken in breach.conditions if not isinstance(rule, OnArch)]
     rules = (breach.rule, *(rule for rule, _ in breach.conditions))
     depends_on_arch = any(isinstance(term, OnArch) for rule in rules for term in rule.walk())
     subject = f"{name} on {site.arch.label}" if depends_on_arch else name
-    message = f"{subject}: {', '.join([*conditions, requirement])}"
+    message = f"{subject}: {_with_index(', '.join([*conditions, requirement]))}"
     culprit = next((value for _, value in breach.found if isinstance(value, Operation)), None)
     return Problem(breach.code or _code(breach), message, (breach.reason,) if breach.reason else (), culprit)

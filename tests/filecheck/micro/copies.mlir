@@ -49,7 +49,7 @@ func.func @legal(%gm: !gm, %ub: !ub, %n: i64, %i1: i1, %l1: !l1, %bt: !bt, %fb: 
 !ub = !pto.ptr<f32, ub>
 
 func.func @refused(%ub: !ub, %gm: !gm, %n: i64, %i1: i1) {
-  // expected-error @+1 {{source's memory must not be ub, but it is ub}}
+  // expected-error @+1 {{source's memory must not be ub}}
   pto.copy_gm_to_ubuf %ub, %gm, %n, %n, %n, %n, %n, %i1, %n, %n, %n : !ub, !gm, i64, i64, i64, i64, i64, i1, i64, i64, i64
   return
 }

@@ -16,7 +16,7 @@ func.func @illegal(%a: !row, %g: !grid, %o: !open, %t: !tile, %h: !half, %n: i32
   pto.comm.tnotify(%a, %n : !row, i32) {notifyOp = #pto<notify_op set>}
   // expected-error @below {{root (1) must be less than group's length (1)}}
   pto.comm.tbroadcast(%a, recv(%t), group(%a) : !row, !tile, !row) {root = 1 : i32}
-  // expected-error @below {{when i is 1, group[i] (!pto.partition_tensor_view<2x64xf32>) must be equal to group[0]}}
+  // expected-error @below {{group[1] (!pto.partition_tensor_view<2x64xf32>) must be equal to group[0]}}
   pto.comm.tgather(%a, recv(%t), group(%a, %g) : !row, !tile, !row, !grid) {root = 0 : i32}
   // expected-error @below {{src's shape must be static, but it is ?}}
   pto.comm.tscatter(%o, recv(%t), group(%a) : !open, !tile, !row) {root = 0 : i32}

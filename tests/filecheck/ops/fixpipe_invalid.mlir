@@ -53,7 +53,7 @@ func.func @cube(%acc: !acc, %scale: f32, %scales: !scales) attributes {pto.kerne
 }
 func.func @vector() attributes {pto.kernel_kind = #pto.kernel_kind<vector>} {
   %b = pto.reserve_buffer {name = "fifo", size = 4096, location = <vec>, auto = true} -> i32
-  // expected-error @below {{when acc_push_epilogue is given, when i is 0, when its quant is req8_scalar, req8_vec,}}
+  // expected-error @below {{when acc_push_epilogue is given, when its quant is req8_scalar, req8_vec,}}
   pto.aiv_initialize_pipe {dir_mask = 1, slot_size = 512, nosplit = true, acc_push_epilogue = #pto.acc_push_epilogue<layout = nz2nd, quant = deqf16_scalar, relu = no_relu>}(c2v_consumer_buf = %b : i32)
   %t = pto.tpop_from_aic {split = 0} -> !pto.tile_buf<vec, 16x16xf16>
   return

@@ -60,7 +60,7 @@ func.func @bad_steps(%b: i32, %odd: !odd, %n: index, %lane: i64) {
   pto.section.vector {
     // expected-error @below {{when valid_row is given, tile's valid shape must be ?x?, but it is 16x16}}
     %1 = pto.tpop_from_aic(%n, %n) {split = 0} -> !tile
-    // expected-error @below {{when aiv_subblockid is given, split must not be 0, but it is 0}}
+    // expected-error @below {{when aiv_subblockid is given, split must not be 0 [op-attribute]}}
     %2 = pto.tpop_from_aic {split = 0} aiv_subblockid(%lane) -> !tile
     // expected-error @below {{split must be between 0 and 4, but it is 5}}
     pto.tfree_from_aic {split = 5}

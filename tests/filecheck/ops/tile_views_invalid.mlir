@@ -20,7 +20,7 @@ func.func @illegal(%t: !tile, %given: !open, %b: !boxed, %pair: !pto.multi_tile_
   %4 = pto.subview %b[%c2, %n] sizes [16, 16] : !boxed
   // expected-error @below {{result's size in bytes (512) must be equal to src's size in bytes (1024)}}
   %5 = pto.treshape %t : !tile -> !pto.tile_buf<vec, 16x16xf16>
-  // expected-error @below {{when src's slayout is not none_box, result's slayout must not be none_box, but it is none_box}}
+  // expected-error @below {{when src's slayout is not none_box, result's slayout must not be none_box}}
   %6 = pto.treshape %b : !boxed -> !pto.tile_buf<mat, 32x32xf16>
   // expected-error @below {{result's element type (f32) must not be equal to src's element type (f32)}}
   %7 = pto.bitcast %t : !tile -> !tile

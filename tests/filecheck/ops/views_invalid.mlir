@@ -8,11 +8,11 @@ func.func @illegal(%p: !pto.ptr<f32>, %v: !view, %n: index) {
   %0 = pto.make_tensor_view %p, shape = [%n], strides = [%n, %n] : !view
   // expected-error @below {{offsets's length (1) must be equal to source's rank (2)}}
   %1 = pto.partition_view %v, offsets = [%n], sizes = [%n, %n] : !view
-  // expected-error @below {{when i is 1, sizes[i] must be more than 0, but it is 0}}
+  // expected-error @below {{sizes[1] must be more than 0, but it is 0}}
   %2 = pto.partition_view %v, offsets = [%n, %n], sizes = [%n, %c0] : !view
-  // expected-error @below {{when i is 0, (offsets[i] + sizes[i]) (48) must be at most source's shape[i] (32)}}
+  // expected-error @below {{(offsets[0] + sizes[0]) (48) must be at most source's shape[0] (32)}}
   %3 = pto.partition_view %v, offsets = [%c24, %n], sizes = [%c24, %n] : !view
-  // expected-error @below {{when result's rank is equal to source's rank, when i is 0, result's shape[i] (8) must be equal to}}
+  // expected-error @below {{when result's rank is equal to source's rank, result's shape[0] (8) must be equal to}}
   %4 = pto.partition_view %v, offsets = [%n, %n], sizes = [%c24, %n] : !view -> !pto.partition_tensor_view<8x8xf32>
   return
 }

@@ -91,11 +91,11 @@ func.func @invalid(%i: !i, %f: !f, %flat: !flat, %m16: !m16, %dealt_m: !dealt_m,
   pto.vmi.vcvt %s {saturate = "SAT"} : !s -> !s8
   // expected-error @+1 {{result's size in bytes (256) must be equal to source's size in bytes (512)}}
   pto.vmi.bitcast %f : !f -> !h
-  // expected-error @+1 {{when i is 3, indices[i] (128) must be less than source's lane count (128)}}
+  // expected-error @+1 {{indices[3] (128) must be less than source's lane count (128)}}
   pto.vmi.shuffle %f[[0, 1, 2, 128]] : !f -> !four
   // expected-error @+1 {{when source's kind of layout is not contiguous, source's layout (#pto.vmi.layout<deinterleaved = 4>) must be equal to the layout for as many channels (#pto.vmi.layout<deinterleaved = 2>)}}
   "pto.vmi.channel_split"(%dealt4) : (!dealt4) -> (!half_flat, !half_flat)
-  // expected-error @+1 {{when i is 0, result's lane count (128) must be equal to (inputs[i]'s lane count * inputs's length) (192)}}
+  // expected-error @+1 {{result's lane count (128) must be equal to (inputs[0]'s lane count * inputs's length) (192)}}
   "pto.vmi.channel_merge"(%half, %half, %half) : (!half, !half, !half) -> !f
   // expected-error @+1 {{source's layout must be assigned, but it is unassigned}}
   pto.vmi.ensure_layout %f : !f -> !flat
@@ -103,7 +103,7 @@ func.func @invalid(%i: !i, %f: !f, %flat: !flat, %m16: !m16, %dealt_m: !dealt_m,
   pto.vmi.ensure_mask_granularity %m32 : !m32 -> !flat_m
   // expected-error @+1 {{the number of parts (1) must be equal to result's register count (2)}}
   "pto.vmi.pack"(%reg) : (!reg) -> !flat
-  // expected-error @+1 {{when i is 0, parts[i] (!pto.vreg<128xf16>) must be equal to result's type of register (!pto.vreg<64xf32>)}}
+  // expected-error @+1 {{parts[0] (!pto.vreg<128xf16>) must be equal to result's type of register (!pto.vreg<64xf32>)}}
   "pto.vmi.pack"(%hreg, %hreg) : (!hreg, !hreg) -> !flat
   // expected-error @+1 {{source must be a vector, or a mask whose flags lie at most 32 bits apart, but source's type of register is unknown}}
   "pto.vmi.unpack"(%sparse_m) : (!sparse_m) -> !preg
