@@ -16,7 +16,7 @@ from ptodialect.executor.lowering.module import Lowering
 from ptodialect.executor.lowering.survey import Survey
 from ptodialect.executor.machine.cores import MOST_BLOCKS, Launch, Role
 from ptodialect.executor.machine.memory import GlobalMemory
-from ptodialect.executor.machine.scheduler import Machine, Settings
+from ptodialect.executor.machine.scheduler import Machine, Settings, Solo
 from ptodialect.executor.program import Program
 from ptodialect.ir.hardware import DEVICES
 
@@ -44,7 +44,8 @@ class Kernel:
     """What `compile_kernel` returns. Later changes to the IR do not reach it."""
 
     def __init__(self, survey: Survey, functions: Sequence[FuncOp], *, sanitize: bool) -> None:
-        self._program = program = Program(Lowering(survey, sanitize=sanitize))
+        lowering = Lowering(survey, sanitize=sanitize)
+        self._program = program = Program(lowering)
         self._signature = Signature(survey, functions)
         self._entry = functions[0]
         self._sanitize = sanitize
@@ -61,6 +62,10 @@ class Kernel:
             ]
             for count in range(required, len(self.parameters) + 1)
         }
+        first, *others = self._roles[required]
+        self._runs_solo = not (sanitize or others or first.blocking or lowering.keeps_state)
+        # A call takes one out, so that calls from several threads do not share it.
+        self._idle: list[Solo] = []
 
     @property
     def source(self) -> str:
@@ -69,6 +74,8 @@ class Kernel:
 
     def __call__(self, args: Sequence[Any], blocks: int = 1, **options: Unpack[Options]) -> Any:
         """Run on `blocks` blocks. Returns what the entry returns on block 0, usually None."""
+        if self._runs_solo and type(blocks) is int and blocks == 1 and not options:
+            return self._run_solo(args)
         return self._run([args], blocks, options, several=False)[0]
 
     def on_ranks(
@@ -100,6 +107,19 @@ class Kernel:
             options.get("output"),
             options.get("progress"),
         )
+
+    @np.errstate(all="ignore")
+    def _run_solo(self, args: Sequence[Any]) -> Any:
+        try:
+            solo = self._idle.pop()
+        except IndexError:
+            solo = Solo(self._program, self._defaults, self._roles[len(self.parameters)][0])
+        try:
+            values = self._signature.bind(solo.memory, None, args)
+            return solo.run(self._roles[len(values)][0], values)
+        finally:
+            solo.memory.clear()
+            self._idle.append(solo)
 
     @np.errstate(all="ignore")
     def _run(

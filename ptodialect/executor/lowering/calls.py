@@ -62,6 +62,8 @@ def lower(function: Function, op: Operation, found: Semantics) -> None:
         raise TypeError(f"{found.function.__name__} takes `{unknown[0]}`, which is no field of {op.name}")
     call = _Call(function, op, found)
     text = call.text()
+    if found.role != "view" and any(parameter.name == "core" for parameter in call.parameters):
+        function.lowering.keeps_state = True
     if found.role == "view" and len(op.results) == 1 and call.is_constant():
         (result,) = op.results
         fixed = declarations.is_tile(result.type) and tiles.stays_put(function, result)

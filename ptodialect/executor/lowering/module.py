@@ -31,6 +31,8 @@ class Lowering:
         self.source = Source()
         self.trial_chip = Chip(survey.capacities, survey.sheeted, twinned=sanitize)
         self.names = {op: self.source.names.fresh(op.sym_name.data) for op in survey.functions}
+        # Whether any op may leave something on its core or its machine.
+        self.keeps_state = False
         self.storage_numbers = count(1)
         self._refused: dict[str, Diagnostic] = {}
         for op in survey.functions:
@@ -46,7 +48,7 @@ class Lowering:
 
     def lower_op(self, function: Function, op: Operation) -> None:
         try:
-            if transfers.complete(function, op) or transfers.defer(function, op):
+            if any(write(function, op) for write in (transfers.complete, transfers.defer, transfers.extract)):
                 return
             if op in self.survey.semantics:
                 calls.lower(function, op, self.survey.semantics[op])

@@ -1,4 +1,4 @@
-"""The commonest loads and stores, as assignments to and from slices.
+"""The commonest loads, stores and extractions, as assignments to and from slices.
 
 A kernel makes a partition for nearly every transfer. Where that is all it is used for, and the tile
 is of its size, the two ops become one statement and the partition is never built.
@@ -13,7 +13,7 @@ from xdsl.ir import Operation, OpResult
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering import tiles
 from ptodialect.executor.lowering.function import Function
-from ptodialect.executor.semantics.movement import tload, tstore
+from ptodialect.executor.semantics.movement import textract, tload, tstore
 from ptodialect.executor.semantics.views import partition
 
 
@@ -56,4 +56,19 @@ def complete(function: Function, op: Any) -> bool:
     else:
         statement = f"{function[op.dst]}.load({window})"
     function.code.add(statement, op)
+    return True
+
+
+def extract(function: Function, op: Any) -> bool:
+    """Write an extraction at a constant place as a copy from a window that is cut beforehand."""
+    if function.lowering.sanitize or _meaning(function, op) is not textract:
+        return False
+    src, row, col, dst = function.all((op.src, op.index_row, op.index_col, op.dst))
+    if not (src in function.hoisted and dst in function.hoisted and row.isdigit() and col.isdigit()):
+        return False
+    rows, cols = function.hoisted[dst].rows, function.hoisted[dst].cols
+    text = f"{src}.subview({dst}.layout, {row}, {col}, {rows}, {cols})"
+    if not (rows and cols) or (window := function.hoist(text, f"{src}_from_{row}_{col}")) is None:
+        return False
+    function.code.add(f"{tiles.array(function, op.dst, 'out', None, False)}[...] = {window}.valid", op)
     return True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import GeneratorType
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
@@ -16,6 +16,8 @@ from ptodialect.executor.machine.memory import GlobalMemory
 if TYPE_CHECKING:
     from ptodialect.executor.machine.races import Races
     from ptodialect.executor.program import Program
+
+_FAILURES = (Fault, TypeError, ValueError, IndexError, ArithmeticError, RecursionError)
 
 
 class Settings(NamedTuple):
@@ -76,12 +78,7 @@ class Machine:
                 f"{launch.blocks} blocks must start together, but the device holds only {room}",
             )
         self._blocks_launched += launch.blocks
-        if launch.blocks == len(launch.roles) == 1:
-            # One core always fits, so the commonest launch need not queue for room.
-            launch.started = 1
-            self._queue.append(_Task(Block(launch, 0), launch.roles[0]))
-        else:
-            self._queue.append(launch)
+        self._queue.append(launch)
 
     def report_progress(self) -> None:
         if self.progress is not None:
@@ -139,9 +136,7 @@ class Machine:
             core = task.core = Core(self, task.block, task.role)
         try:
             if task.steps is None:
-                given, sources = core.launch.arguments, task.role.sources
-                if sources is not None:
-                    given = [given[s] if isinstance(s, int) else getattr(core, s) for s in sources]
+                given = _arguments(core, task.role, core.launch.arguments)
                 result = core.chip.bind(task.role.function)(core, *given)
                 if not task.role.blocking:
                     self._retire(core, result)
@@ -153,8 +148,8 @@ class Machine:
                 self._retire(core, stop.value)
             else:
                 self._enqueue(task)
-        except (Fault, TypeError, ValueError, IndexError, ArithmeticError, RecursionError) as failure:
-            raise self._located(failure, core) from None
+        except _FAILURES as failure:
+            raise self.located(failure, core) from None
 
     def _retire(self, core: Core, result: Any) -> None:
         self.open_steps = 0
@@ -172,7 +167,7 @@ class Machine:
             self._blocks_done += 1
             self.report_progress()
 
-    def _located(self, failure: Exception, core: Core) -> Exception:
+    def located(self, failure: Exception, core: Core) -> Exception:
         """A failure as an error at the op that was running."""
         frames, traceback = [], failure.__traceback__
         while traceback is not None:
@@ -219,3 +214,31 @@ class Machine:
             verb = "waits" if len(cores) == 1 else "wait"
             found.append(error("deadlock", op, f"deadlock: {who} {verb} here for {reason}", *notes))
         return Error(sorted(found, key=lambda d: (d.line, d.message)))
+
+
+class Solo:
+    """A launch of one core that never waits and whose ops keep no state on it, to be run many times.
+
+    Setting up a machine would take a fifth of such a kernel's time.
+    """
+
+    def __init__(self, program: Program, settings: Settings, role: Role) -> None:
+        self.memory = GlobalMemory()
+        machine = Machine(program, self.memory, 1, settings, None)
+        self._core = Core(machine, Block(Launch(0, [role], (), 1), 0), role)
+        self._body = self._core.chip.bind(role.function)
+
+    def run(self, role: Role, values: Sequence[Any]) -> Any:
+        core = self._core
+        core.steps = 0
+        core.chip.reset()
+        try:
+            return self._body(core, *_arguments(core, role, values))
+        except _FAILURES as failure:
+            raise core.machine.located(failure, core) from None
+
+
+def _arguments(core: Core, role: Role, given: Sequence[Any]) -> Sequence[Any]:
+    if role.sources is None:
+        return given
+    return [given[source] if isinstance(source, int) else getattr(core, source) for source in role.sources]

@@ -23,6 +23,9 @@ def tfillpad(src: Valid, dst: Tile) -> None:
     (rows, cols), whole, layout = src.shape, dst.whole, dst.layout
     dst.touched = (0, 0, *layout.shape)
     # NumPy skips the copy when the op is in place.
+    if src.shape == layout.shape and src.dtype is layout.dtype:
+        whole[...] = src
+        return
     whole[:rows, :cols] = src if src.dtype is layout.dtype else src.view(layout.dtype)
     if cols < layout.cols:
         whole[:rows, cols:] = layout.pad_value
