@@ -174,10 +174,8 @@ def test_a_matmul_that_only_a5_takes_says_so():
         "c": "!pto.tile_buf<acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024>",
     }
     text = "".join(f"!{name} = {type}\n" for name, type in types.items())
-    text += (
-        "func.func @f(%a: !a, %b: !b, %c: !c) {\n"
+    text += "func.func @f(%a: !a, %b: !b, %c: !c) {\n"
     text += "pto.tmatmul ins(%a, %b : !a, !b) outs(%c : !c)\n return\n}"
-    )
     (found,) = pto.verify(pto.parse(text, arch="a3"), checks="ops")
     assert found.notes[-1].message.startswith("A5 accepts this op")
     assert pto.verify(pto.parse(text, arch="a5"), checks="ops") == []
