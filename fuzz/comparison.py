@@ -14,14 +14,16 @@ from ptodialect.ir.standard.lookup import name_of
 
 def _contents(value: Any) -> Any:
     """An attribute as plain values. Its own `==` may go by its text, and takes one NaN for another."""
+    if isinstance(value, str | int | bytes | None):
+        return value
+    if isinstance(value, tuple | list):
+        return list(map(_contents, value))
     if isinstance(value, ParametrizedAttribute):
         return value.name, _contents(value.parameters)
     if isinstance(value, Data):
         return value.name, _contents(value.data)
     if isinstance(value, Mapping):
         return {key: _contents(item) for key, item in value.items()}
-    if isinstance(value, tuple | list):
-        return [_contents(item) for item in value]
     return struct.pack(">d", value) if isinstance(value, float) else value
 
 

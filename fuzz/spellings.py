@@ -11,6 +11,7 @@ PIECES = (
 # Few enough that they clash, and that a printer's way out of one clash leads into another.
 _NAMES = """x x_1 x_1_2 x_2 x_ x__ x1 0 1 007 arg0 arg1 bb0 bb1 _ _0 _1 _v0 _v1 a.b a_b a-b a$b $ - -1 .
     c0_i64 in in_ None True lambda float sum ops module loop branch loc to step __name__ __debug__ f32 X"""
+NAMES = _NAMES.split()
 _KEYS = (
     "my.note",
     "my.b",
@@ -32,4 +33,4 @@ paths = strings | strings.map(lambda text: text + "\udcff")
 """These may be in another encoding."""
 words = st.sampled_from(_KEYS) | strings.filter(bool)
 """Keys of dictionaries and names of symbols."""
-value_names = st.none() | st.sampled_from(_NAMES.split())
+value_names = st.none() | st.sampled_from(NAMES)

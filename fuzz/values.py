@@ -15,8 +15,8 @@ from ptodialect.fuzz.single_op.specimens import ATTRIBUTES, LAYOUTS, TYPES, as_r
 from ptodialect.fuzz.spellings import paths, strings, words
 from ptodialect.ir.dialect import all_enums
 from ptodialect.ir.enums import BLayout, CompactMode, PadValue, SLayout, Space
-from ptodialect.ir.records import Record
-from ptodialect.ir.standard.attributes import with_alias
+from ptodialect.ir.records import PTOType, Record
+from ptodialect.ir.standard.attributes import path_attribute, with_alias
 from ptodialect.ir.standard.floats import float_from_bits, precision
 from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import FRACTAL_SIZES, SLOT_COUNTS, MultiTileBufType, TileBufType
@@ -43,6 +43,15 @@ def _stocked(text: str) -> st.SearchStrategy[Any]:
 
 def _integer_types(widths: tuple[int, ...]) -> st.SearchStrategy[IntegerType]:
     return st.builds(IntegerType, st.sampled_from(widths), st.sampled_from(builtin.Signedness))
+
+
+def pto_specimens() -> list[Attribute]:
+    """At least one of each of PTO's types and structured attributes, to be varied."""
+    return [each for text in (TYPES, ATTRIBUTES, LAYOUTS) for each in stock(text) if isinstance(each, Record)]
+
+
+def enum_cases() -> list[Attribute]:
+    return [case.attr for enum in all_enums() if enum.__mnemonic__ for case in enum]
 
 
 float_types: st.SearchStrategy[AnyFloat] = _stocked(_FLOATS)
@@ -97,7 +106,7 @@ def _types(arch: Arch) -> st.SearchStrategy[Attribute]:
     leaves = st.one_of(
         _scalar_types,
         _tiles(arch),
-        _varied(_stocked(TYPES), arch),
+        _varied(st.sampled_from([each for each in pto_specimens() if isinstance(each, PTOType)]), arch),
         st.builds(MultiTileBufType.of, _tiles(arch), st.sampled_from(SLOT_COUNTS)),
         st.builds(TensorViewType.of, _shapes, _scalar_types),
         st.builds(PartitionViewType.of, _shapes, _scalar_types),
@@ -186,7 +195,7 @@ def locations() -> st.SearchStrategy[LocationAttr]:
     """Every kind of `loc(...)`, some under aliases that clash."""
     numbers = (st.integers(0, 99) | st.just(2**32 - 1)).map(builtin.IntAttr)
     leaves: st.SearchStrategy[LocationAttr] = st.one_of(
-        st.builds(builtin.FileLineColLoc, paths.map(StringAttr), numbers, numbers),
+        st.builds(builtin.FileLineColLoc, paths.map(path_attribute), numbers, numbers),
         st.builds(builtin.NameLoc, strings.map(StringAttr), st.just(NoneAttr())),
     )
     return leaves | _location_containers(leaves | _location_containers(leaves))
@@ -201,15 +210,14 @@ def _attribute_containers(inner: st.SearchStrategy[Attribute]) -> st.SearchStrat
 
 @cache
 def _attributes(arch: Arch) -> st.SearchStrategy[Attribute]:
-    cases = [case.attr for enum in all_enums() if enum.__mnemonic__ for case in enum]
     leaves = st.one_of(
         st.just(builtin.UnitAttr()),
         integer_types.flatmap(constants),
         float_types.flatmap(constants),
         strings.map(StringAttr),
         st.binary(max_size=3).map(lambda data: builtin.BytesAttr(data + b"\xff")),
-        st.sampled_from(cases),
-        _varied(_stocked(f"{ATTRIBUTES}, {LAYOUTS}"), arch),
+        st.sampled_from(enum_cases()),
+        _varied(st.sampled_from([each for each in pto_specimens() if not isinstance(each, PTOType)]), arch),
         dense_constants(),
         _dense_arrays(),
         st.builds(builtin.SymbolRefAttr, words, st.lists(words, max_size=2)),

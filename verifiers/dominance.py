@@ -28,7 +28,7 @@ class Dominance:
         while holder is not None and (home is None or holder.parent_region() is not home.parent):
             if (holder := holder.parent_op()) is not None and roles_of(type(holder)).is_isolated:
                 barrier = barrier or holder
-        if barrier is not None:
+        if barrier is not None and not (home is not None and barrier.is_ancestor(home)):
             message = f"{name_of(user)} uses {name}, which is defined outside its {barrier.name}"
         elif user.parent is None or not self._is_reachable(user.parent):
             return None

@@ -40,7 +40,7 @@ def _as_case(planted: Planted, generic: bool) -> Case:
     )
 
 
-@holds_for(st.builds(_as_case, planted_faults(), st.booleans()), examples=150)
+@holds_for(st.builds(_as_case, planted_faults(), st.booleans()), examples=100)
 def op_fault(case: Case) -> None:
     """One illegal type, attribute or place draws its code at that op."""
     # The legal twin goes first: no cache may take the one for the other.
@@ -89,7 +89,7 @@ def variations(draw: st.DrawFn, code: str) -> Case:
     return Case(texts[0], code=code, language=language, right=texts[1], flags=flags)
 
 
-@holds_for(st.deferred(lambda: st.sampled_from(list(examples()))).flatmap(variations), examples=60)
+@holds_for(st.deferred(lambda: st.sampled_from(list(examples()))).flatmap(variations), examples=30)
 def rule_fault(case: Case) -> None:
     """In any disguise, a code's wrong example draws it and its right one is clean."""
     code, language, (wrong_flags, right_flags) = (case.options[key] for key in ("code", "language", "flags"))

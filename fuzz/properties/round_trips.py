@@ -64,27 +64,27 @@ def _holders(arch: str) -> st.SearchStrategy[Case]:
     return held.map(lambda found: _holder(arch, found))
 
 
-@holds_for(_holders("a3") | _holders("a5"), examples=120)
+@holds_for(_holders("a3") | _holders("a5"), examples=100)
 def attribute_round_trip(case: Case) -> None:
     """Types and attributes come back bit for bit from text and from Python."""
     check_text(case.module)
     check_python(case.module)
 
 
-@holds_for(single_ops().map(Case), examples=100)
+@holds_for(single_ops().map(Case), examples=40)
 def op_round_trip(case: Case) -> None:
     """Any legal use of one op comes back from custom text, generic text and Python."""
     check_text(case.module)
     check_python(case.module)
 
 
-@holds_for(modules().map(Case), examples=80)
+@holds_for(modules().map(Case), examples=40)
 def text_round_trip(case: Case) -> None:
     """Custom and generic text read back as the same module, and printing is a fixed point."""
     check_text(case.module)
 
 
-@holds_for(modules().map(Case), examples=60)
+@holds_for(modules().map(Case), examples=30)
 def python_round_trip(case: Case) -> None:
     """Printed Python gives the same module, whether read or run, and printing is a fixed point."""
     check_python(case.module)

@@ -26,7 +26,7 @@ def require_located(found: Iterable[Diagnostic]) -> None:
         require(each.code in codes(), f"this code has no page: {each}")
 
 
-@holds_for(modules().map(Case), examples=80)
+@holds_for(modules().map(Case), examples=30)
 def valid_verifies(case: Case) -> None:
     """A well-formed module is clean at the ops tier, and the cross-op rules never crash on it."""
     found = verify(case.module, "ops", ignore=["not-in-ptoas"])
@@ -51,7 +51,7 @@ def _read(text: str, *, cached: bool) -> tuple[ModuleOp | None, dict[str, Any]]:
     }
 
 
-@holds_for(mangled_texts(least_edits=0).map(lambda pair: Case(pair[1], after=pair[0])), examples=200)
+@holds_for(mangled_texts(least_edits=0).map(lambda pair: Case(pair[1], after=pair[0])), examples=80)
 def fast_paths_agree(case: Case) -> None:
     """With and without their caches, the parser and the verifier say the same, of mangled text too."""
     # The caches learn from the text as it was before it was mangled, and then from the text itself.

@@ -53,6 +53,11 @@ def _levers(term: Term, topic: str | None = None) -> Iterator[tuple[str, str | N
         yield from _levers(part, topic)
 
 
+def _levers_of(breach: Breach) -> list[tuple[str, str | None]]:
+    terms = (breach.rule, *(condition for condition, _ in breach.conditions))
+    return list(dict.fromkeys(lever for term in terms for lever in _levers(term)))
+
+
 @lru_cache(maxsize=1024)
 def _local_rules(op: type[Op]) -> AllOf:
     contextual = set(map(id, op.declaration().contextual_rules))
@@ -86,8 +91,7 @@ class _Search:
         return None
 
     def _candidates(self, sketch: Sketch, breach: Breach) -> list[Sketch]:
-        terms = (breach.rule, *(condition for condition, _ in breach.conditions))
-        levers = dict.fromkeys(lever for term in terms for lever in _levers(term))
+        levers = _levers_of(breach)
         found = [move for lever in levers for move in moves(sketch, *lever)]
         self.random.shuffle(found)
         if ("", None) in levers:
@@ -179,4 +183,7 @@ def mend(
 @cache
 def simplest(op: type[Op], arch: Arch) -> Sketch | None:
     """A plain legal use of an op; None when the architecture has none."""
-    return mend(plainest(op, arch), attempts=8, steps=60)
+    site = (start := plainest(op, arch)).site()
+    breaches = (rule.breach(site) for rule in _local_rules(op).rules)
+    is_hopeless = any(breach and not _levers_of(breach) for breach in breaches)
+    return None if is_hopeless else mend(start, attempts=8, steps=60)

@@ -56,6 +56,7 @@ class _Interpreter:
     def __init__(self, source: PythonSource) -> None:
         self._source = source
         self._names: dict[str, Any] = {}
+        self._package_names: set[str] = set()
         self._budget = Budget(len(source.text))
         self._node: ast.stmt | ast.expr = ast.Pass(lineno=1, col_offset=0)
 
@@ -70,6 +71,8 @@ class _Interpreter:
             self._fail("input-limit", str(fault))
         except RecursionError:
             self._fail("input-limit", "this is nested too deeply to read")
+        except OverflowError:
+            self._fail("python-call", "this number is too large")
         except Exception as fault:
             # Python's operators and xDSL's attributes refuse with exceptions of many kinds.
             self._fail("python-call", shortened(str(fault) or type(fault).__name__, 600))
@@ -143,6 +146,10 @@ class _Interpreter:
                 self._names[alias.asname or alias.name] = Api()
             elif origin == "ptodialect.ops" and alias.name != "*":
                 self._names[alias.asname or alias.name] = subset.member(Api(), alias.name)
+            elif origin is None and alias.name == "ptodialect":
+                # A kernel's file often needs it under the main guard. Anywhere else, its use is refused.
+                self._names.pop(name := alias.asname or alias.name, None)
+                self._package_names.add(name)
             elif origin != "__future__":
                 self._refuse(node, "any import but `from ptodialect import ops`, or of names from it")
 
@@ -215,6 +222,8 @@ class _Interpreter:
         name = node.id
         if name in self._names:
             return self._names[name]
+        if name in self._package_names:
+            self._refuse(node, f"a use of '{shortened(name)}' outside `if __name__ == \"__main__\":`")
         if name in subset.BUILTINS:
             return subset.BUILTINS[name]
         if hasattr(builtins, name) or (name.startswith("__") and name.endswith("__")):

@@ -35,7 +35,13 @@ from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
 from ptodialect._xdsl import rewind
-from ptodialect.ir.standard.attributes import ForeignAttr, ForeignType, VerbatimAttr, with_alias
+from ptodialect.ir.standard.attributes import (
+    ForeignAttr,
+    ForeignType,
+    VerbatimAttr,
+    path_attribute,
+    with_alias,
+)
 from ptodialect.ir.standard.lookup import may_be_unread
 from ptodialect.parser import literals, types
 from ptodialect.parser.caches import MAX_KEY_LENGTH, Caches
@@ -490,12 +496,12 @@ class AttributeParser(TokenParser):
         if self.accept(":"):
             line = self._coordinate()
             self.require(":")
-            return FileLineColLoc(StringAttr(name), line, self._coordinate())
+            return FileLineColLoc(path_attribute(name), line, self._coordinate())
         inner: Attribute = NoneAttr()
         if self.accept("("):
             inner = self._nested(self._location)
             self.require(")")
-        return NameLoc(StringAttr(name), inner)
+        return NameLoc(path_attribute(name), inner)
 
     def _coordinate(self) -> IntAttr:
         start = self.pos

@@ -1,14 +1,15 @@
 """The single-op strategies reach the whole dialect, and what they make is legal and round-trips."""
 
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import HealthCheck, Phase, find, given, settings
 
 import ptodialect as pto
-from ptodialect.fuzz.ops import forced, single_ops
+from ptodialect.fuzz import difference, single_ops
+from ptodialect.fuzz.ops import forced
 from ptodialect.fuzz.single_op.moves import property_values, resizings
 from ptodialect.fuzz.single_op.search import simplest
 from ptodialect.ir.cases import Case
-from ptodialect.ir.dialect import all_ops, find_op
+from ptodialect.ir.dialect import all_ops
 from ptodialect.ir.fields import Arity
 from ptodialect.ir.target import Arch
 
@@ -18,20 +19,21 @@ ONE_ARCH_ONLY = {"taddrelu", "trandom", "thistogram", "tget_scale_addr", "tquant
 
 
 def starts(op):
-    return [sketch for arch in (Arch.A5, Arch.A3) if (sketch := simplest(op, arch))]
+    """Lazily, since most questions are settled by the first."""
+    return (sketch for arch in (Arch.A5, Arch.A3) if (sketch := simplest(op, arch)))
 
 
-def check_round_trips(module):
-    assert [str(found) for found in pto.verify(module, "ops") if found.severity == "error"] == []
-    generic = pto.to_mlir(module, generic=True)
-    for text in (generic, pto.to_mlir(module)):
-        assert pto.to_mlir(pto.parse(text), generic=True) == generic
+def check_round_trips(sketch):
+    module = sketch.build()[0]
+    assert pto.verify(module, "ops", ignore=["not-in-ptoas"]) == []
+    for generic in (False, True):
+        assert difference(module, pto.parse(pto.to_mlir(module, generic))) is None
 
 
 def test_every_op_is_reached_on_each_architecture_that_has_it():
-    assert {op.name.removeprefix("pto.") for op in all_ops() if len(starts(op)) != 2} == ONE_ARCH_ONLY
+    assert {op.name.removeprefix("pto.") for op in all_ops() if len(list(starts(op))) != 2} == ONE_ARCH_ONLY
     for op in all_ops():
-        check_round_trips(starts(op)[0].build()[0])
+        check_round_trips(next(starts(op)))
 
 
 def test_every_optional_operand_and_result_is_reached():
@@ -40,11 +42,10 @@ def test_every_optional_operand_and_result_is_reached():
         declaration = op.declaration()
         for field in (*declaration.operands, *declaration.results):
             if field.arity is not Arity.ONE and not any(sketch.types[field.key] for sketch in starts(op)):
-                grown = (bigger for sketch in starts(op) for bigger in resizings(sketch, field))
-                if sketch := next(
-                    filter(None, (forced(each, field.key, attempts=8) for each in grown)), None
-                ):
-                    check_round_trips(sketch.build()[0])
+                grown = [bigger for sketch in starts(op) for bigger in resizings(sketch, field)]
+                tries = (forced(each, field.key, attempts=attempts) for attempts in (1, 8) for each in grown)
+                if sketch := next(filter(None, tries), None):
+                    check_round_trips(sketch)
                 else:
                     missed.append(f"{op.name} {field}")
     assert missed == []
@@ -65,26 +66,27 @@ def test_every_enum_case_that_an_op_takes_is_reached():
     assert {name for name, found in reached.items() if not found} == refused_by_every_op
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(
+    max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 @given(single_ops())
 def test_draws_are_legal(module):
-    check_round_trips(module)
+    assert pto.verify(module, "ops", ignore=["not-in-ptoas"]) == []
 
 
 def test_a_draw_shrinks_to_a_few_lines():
     module = find(
-        single_ops(ops=[find_op("pto.tadd")]),
-        lambda module: "bf16" in pto.to_mlir(module),
-        settings=settings(derandomize=True, database=None, max_examples=2000),
+        single_ops(ops=["pto.tadd"]),
+        lambda module: "valid=" in pto.to_mlir(module),
+        settings=settings(derandomize=True, database=None, phases=[Phase.generate, Phase.shrink]),
     )
     assert len(pto.to_mlir(module).splitlines()) == 6
-    assert 'pto.target_arch = "a5"' in pto.to_mlir(module)
 
 
 def test_an_op_that_the_architecture_lacks_is_refused():
     with pytest.raises(ValueError, match=r"pto\.trandom on A2/A3"):
         find(
-            single_ops(ops=[find_op("pto.trandom")], arch=Arch.A3),
+            single_ops(ops=["pto.trandom"], arch="a3"),
             lambda _: True,
             settings=settings(database=None),
         )

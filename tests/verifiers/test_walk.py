@@ -199,3 +199,16 @@ def test_depth_costs_no_stack():
     for _ in range(1500):
         module = ModuleOp([module], {"pto.target_arch": StringAttr("a3")})
     assert check_ops(module) == []
+
+
+def test_a_value_that_escapes_a_loop_is_not_said_to_be_outside_its_function():
+    module = pto.parse(
+        """func.func @f(%n: index) -> index {
+          scf.for %i = %n to %n step %n {}
+          return %n : index
+        }"""
+    )
+    loop, end = module.ops.first.body.block.ops
+    end.operands = loop.body.block.args
+    (found,) = pto.verify(module)
+    assert found.message == "func.return uses %i outside the region that defines it"

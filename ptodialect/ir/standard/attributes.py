@@ -38,6 +38,16 @@ class VerbatimAttr(ParametrizedAttribute, BuiltinAttribute):
             printer.print_attribute(self.type)
 
 
+class _Undecoded(str):
+    def encode(self, encoding: str = "utf-8", errors: str = "surrogateescape") -> bytes:
+        return super().encode(encoding, errors)
+
+
+def path_attribute(text: str) -> StringAttr:
+    """A name in a location. It may hold bytes that are not UTF-8, which xDSL could not otherwise print."""
+    return StringAttr(text if text.isascii() else _Undecoded(text))
+
+
 def alias_of(location: Attribute) -> str | None:
     """The `#name` by which this very location was written."""
     return getattr(location, "_pto_alias", None)

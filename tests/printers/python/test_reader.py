@@ -221,3 +221,15 @@ def test_the_examples_of_the_codes(code):
     wrong, right = re.findall(r"```python\n(.*?)```", catalog.page(code), re.S)
     assert refusal(wrong).code == code
     assert pto.verify(pto.from_python(right)) == []
+
+
+def test_the_package_may_be_imported_for_the_main_guard_alone():
+    source = f'import ptodialect as pto\n{HEAD}    pass\nif __name__ == "__main__":\n    pto.verify(module)\n'
+    assert pto.from_python(source).ops.first.sym_name.data == "k"
+    with pytest.raises(pto.Error, match=r"7:1: error: .* a use of 'pto' outside"):
+        pto.from_python(f"{source}pto.verify(module)\n")
+
+
+def test_an_overflow_is_put_plainly():
+    with pytest.raises(pto.Error, match="1:5: error: this number is too large"):
+        pto.from_python("x = 2.0**9999")
