@@ -29,7 +29,7 @@ class Flags:
         self._order(block, None, None, depth=0)
 
     def _order(self, block: Block, last: Pipe | None, leave: Pipe | None, depth: int) -> None:
-        """All earlier work is ordered before pipe `last` (None: before every pipe). So it must be for `leave`."""
+        """Earlier work is ordered before pipe `last` on entry, and `leave` on exit. None is every pipe."""
         if not (block.last_op and block.last_op.has_trait(IsTerminator)):
             block.add_op(placeholder := scf.YieldOp())
             self._order(block, last, leave, depth)

@@ -36,7 +36,7 @@ class Wanted(NamedTuple):
     archs: Sequence[Arch] = (Arch.A3, Arch.A5)
     kinds: Sequence[str] = KINDS
     barriers: Sequence[str] = ("none", *BARRIERS)
-    blocks: Sequence[int] = (1, 2, 3, 4, 5, 0)
+    blocks: Sequence[int] = (1, 2, 1, 2, 3, 4, 5, 0)
     """0 stands for a block on every core of the device."""
     flags: Sequence[bool] = _EITHER
     addresses: Sequence[bool] = (False, True, True)
@@ -44,6 +44,14 @@ class Wanted(NamedTuple):
     op: str | None = None
     """An op that the kernel begins with."""
     statements: int = _MOST_STATEMENTS
+    sweep: bool = False
+    """Use `op` once for each element type that it takes."""
+
+
+def sweep_of(op: str) -> Wanted:
+    return Wanted(
+        kinds=("vector",), barriers=("none",), blocks=(1,), host=(False,), op=op, statements=0, sweep=True
+    )
 
 
 def statement_for(name: str) -> Statement:
@@ -76,9 +84,12 @@ _MENUS: dict[Core, Sequence[Statement]] = {
 class _Kernel:
     def __init__(self, pick: Pick, wanted: Wanted) -> None:
         self.pick, self.first, self.budget = pick, wanted.op, wanted.statements
+        self.sweep = wanted.sweep
         self.arch, self.kind, self.barrier = pick(wanted.archs), pick(wanted.kinds), pick(wanted.barriers)
         device = DEVICES[self.arch]
-        self.blocks = pick(wanted.blocks) or (device.vector_cores if self.kind == "vector" else device.cube_cores)
+        self.blocks = pick(wanted.blocks) or (
+            device.vector_cores if self.kind == "vector" else device.cube_cores
+        )
         self.is_mixed = self.kind not in ("vector", "cube")
         self.cores = None
         if self.blocks > _FEW_BLOCKS:
@@ -114,7 +125,8 @@ class _Kernel:
         self.w.function = self.functions[0 if lane is Core.CUBE else -1]
         self.w.lane = lane or Core.SHARED
         section = ops.section_cube if lane is Core.CUBE else ops.section_vector
-        assert (end := self.w.function.body.block.last_op)
+        end = self.w.function.body.block.last_op
+        assert end is not None
         with ops.before(end), section() if lane and self.kind == "sections" else nullcontext():
             yield
 
@@ -141,9 +153,13 @@ class _Kernel:
         name, self.first = self.first, None
         if name == "pto.parallel_for":
             self._share(depth)
+        elif name and self.sweep:
+            for elements in legal_elements(name, self.arch):
+                with self.w.scope():
+                    statements.compute(self.w, name, elements)
         elif name:
             statement_for(name)(self.w, name)
-        elif depth < _DEEPEST and self.budget > 0 and self.w.maybe(3):
+        elif depth < _DEEPEST and self.budget > 0 and self.w.slots <= 12 and self.w.maybe(3):
             self.pick((self._for, self._if, self._while, *[self._share] * 2 * (depth == 0)))(depth)
         else:
             self.pick(_MENUS[self.w.lane])(self.w, None)
@@ -204,7 +220,11 @@ class _Kernel:
                     if viewed:
                         counters = ops.make_tensor_view(counters, shape=(1, words), strides=(words, 1))
                         counters = ops.partition_view(counters, offsets=(0, 0), sizes=(1, words))
-                    options |= {"mode": "soft", "gm_workspace": counters, "used_cores": cores if counted else None}
+                    options |= {
+                        "mode": "soft",
+                        "gm_workspace": counters,
+                        "used_cores": cores if counted else None,
+                    }
                 if self.barrier == "scratch":
                     spaces = ("vec", "mat") if is_mix else ("mat" if after is Core.CUBE else "vec",)
                     for key, space in zip(("scratch", "scratch_l1"), spaces, strict=False):
@@ -233,9 +253,7 @@ def chooser(draw: st.DrawFn) -> Pick:
     return pick
 
 
-@st.composite
-def programs(draw: st.DrawFn, wanted: Wanted) -> Runnable:
-    pick = chooser(draw)
+def generate(pick: Pick, wanted: Wanted) -> Runnable:
     if wanted.op in vector_ops():
         wanted = wanted._replace(archs=[arch for arch in wanted.archs if legal_elements(wanted.op, arch)])
     if wanted.op and wanted.op != "pto.parallel_for":
@@ -243,7 +261,7 @@ def programs(draw: st.DrawFn, wanted: Wanted) -> Runnable:
         wanted = wanted._replace(kinds=[kind for kind in wanted.kinds if kind != unfit])
     if not (wanted.archs and wanted.kinds):
         raise ValueError(f"no kernel of that kind and architecture can use {wanted.op}")
-    seed = draw(st.integers(0, 2**16))
+    seed = pick(range(2**16))
     kernel = _Kernel(pick, wanted)
     kernel.fill()
     # Until it is split, a mixed kernel's flags would not say which core they belong to.
@@ -253,6 +271,11 @@ def programs(draw: st.DrawFn, wanted: Wanted) -> Runnable:
     if pick(wanted.host):
         kernel.launch()
     return Runnable(kernel.module, kernel.kind, kernel.blocks, kernel.cores, tuple(kernel.w.buffers), seed)
+
+
+@st.composite
+def programs(draw: st.DrawFn, wanted: Wanted) -> Runnable:
+    return generate(chooser(draw), wanted)
 
 
 def runnable_programs(

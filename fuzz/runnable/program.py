@@ -47,7 +47,7 @@ class Buffer(NamedTuple):
     element: str
     length: int
     contents: str | int = "any"
-    """`any`, `tame` (sums of products stay exact), `counters` (zeros, not compared), or a bound on indices."""
+    """`any`, `tame` (products add up exactly), `counters` (zeros, not compared), or a bound on indices."""
 
     def fill(self, random: np.random.Generator) -> NDArray[Any]:
         dtype, element, n = np.dtype(_DTYPES[self.element]), ELEMENTS[self.element], self.length
@@ -63,7 +63,9 @@ class Buffer(NamedTuple):
         quarters = (small / 4).astype(dtype)
         if self.contents == "tame":
             return quarters
-        edges = random.choice([-0.0, np.inf, -np.inf, np.nan, element.largest, element.tiniest], n).astype(dtype)
+        edges = random.choice([-0.0, np.inf, -np.inf, np.nan, element.largest, element.tiniest], n).astype(
+            dtype
+        )
         mixed = (random.standard_normal(n) * 3).astype(dtype)
         # A reduction needs whole rows without an extreme value, so those are rare.
         sort = random.choice(4, n, p=(0.58, 0.39, 0.02, 0.01))
@@ -123,7 +125,11 @@ class Runnable(NamedTuple):
                 continue
             element = ELEMENTS[buffer.element]
             by_value = isinstance(expected, Evaluation)
-            memory = expected.arguments[k].memory if isinstance(expected, Evaluation) else Memory(expected[k].tobytes())
+            memory = (
+                expected.arguments[k].memory
+                if isinstance(expected, Evaluation)
+                else Memory(expected[k].tobytes())
+            )
             bits = array.view(f"u{element.size}")
             for index in np.flatnonzero(bits != np.frombuffer(memory.data, bits.dtype)).tolist():
                 right, wrong = memory.read(index * element.size, element), element.decode(int(bits[index]))
@@ -137,7 +143,9 @@ class Runnable(NamedTuple):
     @classmethod
     def of(cls, case: Case) -> Runnable:
         kind, blocks, cores, buffers, seed = (case.options[key] for key in cls._fields[1:])
-        return cls(case.module, kind, blocks, cores and tuple(cores), tuple(Buffer(*b) for b in buffers), seed)
+        return cls(
+            case.module, kind, blocks, cores and tuple(cores), tuple(Buffer(*b) for b in buffers), seed
+        )
 
     def _functions(self) -> dict[str, FuncOp]:
         return {op.sym_name.data: op for op in self.module.ops if isinstance(op, FuncOp)}

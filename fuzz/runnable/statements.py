@@ -42,7 +42,7 @@ def _extent(w: Writer, whole: int) -> int:
 
 def _some_tile(w: Writer) -> Tile:
     """Mostly like a tile or a published buffer that there is already, so that data flows on."""
-    shape = (w.pick((2, 1, 4, 8)), w.pick((32, 32, 64)))
+    shape = (1, 32) if w.is_crowded else (w.pick((2, 1, 4, 8)), w.pick((32, 32, 64)))
     if usable := [each.tile for each in w.live if each.tile.layout == "nd" and each.tile.shape <= (8, 64)]:
         if not w.maybe(3) and (like := w.pick(usable[::-1])).element in NUMBERS and like.shape[1] in (32, 64):
             return like._replace(pad="null")
@@ -69,9 +69,9 @@ def _destination(w: Writer, step: Step, tile: Tile, sources: list[Live], dynamic
     return w.allocate(tile, dynamic=dynamic)
 
 
-def compute(w: Writer, name: str | None = None) -> None:
+def compute(w: Writer, name: str | None = None, elements: tuple[str, str] | None = None) -> None:
     name = name or w.pick([name for name in vector_ops() if legal_elements(name, w.arch)])
-    step = step_for(name, _some_tile(w), w.arch, w.pick)
+    step = step_for(name, _some_tile(w), w.arch, w.pick, elements)
     dynamic = w.maybe(4) and is_legal(step, w.arch, True)
     given: dict[str, Live] = {}
     for key, tile, access in step.tiles():
@@ -93,13 +93,21 @@ def compute(w: Writer, name: str | None = None) -> None:
 
 def alias(w: Writer, name: str | None = None) -> None:
     """Store a tile's bytes through another shape, layout or element type."""
-    tile = Tile(w.pick(NUMBERS), (32, 32), (32, 32)) if w.maybe(4) else Tile(w.pick(NUMBERS), (4, 64), (4, 64))
+    tile = (
+        Tile(w.pick(NUMBERS), (32, 32), (32, 32))
+        if w.slots < 3 and w.maybe(4)
+        else Tile(w.pick(NUMBERS), (4, 64), (4, 64))
+    )
     loaded, (rows, cols) = w.load(tile), tile.shape
     size = ELEMENTS[tile.element].size
-    name = name or w.pick(("pto.treshape", "pto.bitcast", "pto.subview", *["pto.alloc_tile"] * 2 * w.addressed))
+    name = name or w.pick(
+        ("pto.treshape", "pto.bitcast", "pto.subview", *["pto.alloc_tile"] * 2 * w.addressed)
+    )
     if name == "pto.subview":
         seen = Tile(tile.element, (2, 32), (2, 32))
-        value = ops.subview(loaded.value, seen.shape, offsets=(w.pick(range(rows - 1)), w.pick((0, cols - 32))))
+        value = ops.subview(
+            loaded.value, seen.shape, offsets=(w.pick(range(rows - 1)), w.pick((0, cols - 32)))
+        )
     elif name == "pto.bitcast":
         seen = tile.of(w.pick([e for e in NUMBERS if e != tile.element and ELEMENTS[e].size == size]))
         value = ops.bitcast(loaded.value, type=seen.type())
@@ -177,7 +185,7 @@ def _in_l1(w: Writer, tile: Tile) -> Live:
 def _factor(w: Writer, tile: Tile) -> ops.Value:
     staged = tile._replace(space="mat", layout=w.pick(("nz", "zn")))
     factor = w.allocate(tile).value
-    if w.maybe(3):
+    if not w.is_crowded and w.maybe(3):
         row, col = w.pick(((0, 0), (32, 0), (0, 32)))
         whole = staged._replace(shape=(tile.shape[0] + row, tile.shape[1] + col))
         ops.textract(_in_l1(w, whole._replace(valid=whole.shape)).value, row, col, factor)
@@ -196,6 +204,10 @@ def product(w: Writer, name: str | None = None) -> None:
     m, k, n = (_extent(w, whole) if w.maybe() else whole for whole in (rows, inner, cols))
     if handed:
         m, k = min(m, handed[-1].window[0]), min(k, handed[-1].window[1])
+    if w.is_crowded:
+        m, k = min(m, 2), min(k, 3)
+    elif w.slots > 2:
+        m = min(m, 5)
     m = 1 if "gemv" in name else m
     contents = "any" if w.maybe(4) else "tame"
     left_layout = "nz" if w.arch is Arch.A5 else "zz"
@@ -224,12 +236,17 @@ def _payload(w: Writer, rows: int) -> Tile:
 def copy(w: Writer, name: str | None = None) -> None:
     tile = _payload(w, w.pick((1, 4)))
     pong = w.allocate(tile).value if w.maybe() else None
-    _builder(name or w.pick(COPIES))(w.window(tile, "out"), w.window(tile, "x"), w.allocate(tile).value, pong=pong)
+    _builder(name or w.pick(COPIES))(
+        w.window(tile, "out"), w.window(tile, "x"), w.allocate(tile).value, pong=pong
+    )
 
 
 def transfer(w: Writer, name: str | None = None) -> None:
     tile, engine = _payload(w, 1), w.pick(list(DmaEngine) if w.arch is Arch.A5 else [DmaEngine.SDMA])
-    scratch, workspace = w.allocate(Tile("i8", (1, 256), (1, 256))), w.pointer(Buffer("i8", 1024, "counters"), "work")
+    scratch, workspace = (
+        w.allocate(Tile("i8", (1, 256), (1, 256))),
+        w.pointer(Buffer("i8", 1024, "counters"), "work"),
+    )
     session = ops.comm_build_async_session(scratch.value, workspace, dma_engine=engine)
     for _ in range(w.pick((1, 2))):
         start = _builder(name or w.pick(TRANSFERS))

@@ -1,4 +1,4 @@
-"""The operands that each vector op takes, as data. Which element types are legal is asked of its declaration."""
+"""The operands of each vector op, as data. Its declaration says which element types are legal."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Region
 
 from ptodialect import ops
+from ptodialect.diagnostics import Error
 from ptodialect.fuzz.runnable.evaluator.numbers import ELEMENTS, Float
 from ptodialect.fuzz.runnable.evaluator.tile_ops import MEANINGS
 from ptodialect.ir.dialect import find_op
@@ -24,7 +25,20 @@ from ptodialect.ir.target import Arch
 T = TypeVar("T")
 NUMBERS = ("f32", "f16", "i32", "i16", "bf16", "i8", "ui8", "ui16", "ui32")
 _FP8 = ("f8E4M3FN", "f8E5M2")
-_ROUNDED_FREELY = ("exp", "log", "pow", "rsqrt", "rem", "sum", "prod", "axpy", "addc", "subc", "addsc", "subsc")
+_ROUNDED_FREELY = (
+    "exp",
+    "log",
+    "pow",
+    "rsqrt",
+    "rem",
+    "sum",
+    "prod",
+    "axpy",
+    "addc",
+    "subc",
+    "addsc",
+    "subsc",
+)
 
 
 class Pick(Protocol):
@@ -112,8 +126,11 @@ def declared(name: str) -> type[Op]:
 def is_legal(step: Step, arch: Arch, dynamic: bool = False) -> bool:
     end = ReturnOp()
     ModuleOp([FuncOp("probe", ((), ()), Region(Block([end])))])
-    with ops.before(end):
-        step.build({key: ops.alloc_tile(tile.type(dynamic=dynamic)) for key, tile, _ in step.tiles()})
+    try:
+        with ops.before(end):
+            step.build({key: ops.alloc_tile(tile.type(dynamic=dynamic)) for key, tile, _ in step.tiles()})
+    except Error:  # The builder refuses a scalar of the wrong kind.
+        return False
     assert isinstance(end.prev_op, Op)
     return end.prev_op.problem(arch) is None
 
@@ -183,7 +200,9 @@ def _fields(op: type[Op], x: Tile, pick: Pick, target: str) -> dict[str, Any]:
     if issubclass(op, reduction.ColumnValue | reduction.ColumnPosition):
         return {"src": x, "dst": x.sized(1, cols).of(result)}
     if issubclass(op, partial.Partial):
-        tiles = dict(zip(pick((("src0", "src1"), ("src1", "src0"))), (x, _part_of(x, pick)), strict=True), dst=x)
+        tiles = dict(
+            zip(pick((("src0", "src1"), ("src1", "src0"))), (x, _part_of(x, pick)), strict=True), dst=x
+        )
         return tiles | {f"{key}_idx": tile.of("i32") for key, tile in tiles.items() if "arg" in op.name}
     match op.name.removeprefix("pto."):
         case "trowexpand":
@@ -256,15 +275,17 @@ def legal_elements(name: str, arch: Arch) -> tuple[tuple[str, str], ...]:
     return tuple((a, b) for a, b, fields in steps if is_legal(Step(op, tuple(fields.items())), arch))
 
 
-def step_for(name: str, like: Tile, arch: Arch, pick: Pick) -> Step:
+def step_for(name: str, like: Tile, arch: Arch, pick: Pick, elements: tuple[str, str] | None = None) -> Step:
     """A legal use of the op on tiles of the shape of `like` and, if it takes that, of its element type."""
     op, legal = declared(name), legal_elements(name, arch)
-    source, target = pick([pair for pair in legal if pair[0] == like.element] or legal)
+    source, target = elements or pick([pair for pair in legal if pair[0] == like.element] or legal)
     fields = _fields(op, like.of(source), pick, target)
     if not is_legal(step := Step(op, tuple(fields.items())), arch):
         step = Step(op, tuple(_fields(op, like.of(source), _first, target).items()))
     if "tmp" in op.declaration().fields and "tmp" not in dict(step.fields) and pick((False, True)):
-        extras = {"tmp": like.of(source)} | ({"is_binary": pick((False, True))} if name == "pto.tcolsum" else {})
+        extras = {"tmp": like.of(source)} | (
+            {"is_binary": pick((False, True))} if name == "pto.tcolsum" else {}
+        )
         if is_legal(with_scratch := Step(op, (*step.fields, *extras.items())), arch):
             return with_scratch
     return step

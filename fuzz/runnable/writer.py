@@ -20,6 +20,8 @@ from ptodialect.ir.hardware import base_alignment
 from ptodialect.ir.op import Core
 from ptodialect.ir.target import Arch
 
+_FEW_SLOTS = 8
+
 
 class Live(NamedTuple):
     tile: Tile
@@ -53,6 +55,11 @@ class Writer:
 
     def maybe(self, one_in: int = 2) -> bool:
         return self.pick(range(one_in)) == one_in - 1
+
+    @property
+    def is_crowded(self) -> bool:
+        """A statement here runs so often that it must be small, or the evaluator would take seconds."""
+        return self.slots > _FEW_SLOTS
 
     @contextmanager
     def scope(self, slot: Any = None, slots: int = 1) -> Iterator[None]:
@@ -113,13 +120,17 @@ class Writer:
         tile = source.tile.of(element or source.tile.element)
         # Integers add up to the same in any order of cores.
         if tile.element in ("i32", "i16") and tile.layout != "dn" and self.maybe(5):
-            ops.tstore(source.value, self.window(tile, "sum", shared=True), atomic_type="atomic_add", **options)
+            ops.tstore(
+                source.value, self.window(tile, "sum", shared=True), atomic_type="atomic_add", **options
+            )
             return
         margin = self._margin(tile)
         window = self.window(tile, "out", margin=margin, by_columns=tile.layout == "dn" and tile.valid[1] > 1)
         ops.tstore(source.value, window, **options)
         if exact and tile.layout != "dn":
-            self.written.append(Output(len(self.buffers) - 1, self.lane, tile.element, tile.valid, self.slots, margin))
+            self.written.append(
+                Output(len(self.buffers) - 1, self.lane, tile.element, tile.valid, self.slots, margin)
+            )
 
     def _margin(self, tile: Tile) -> int:
         return 0 if tile.layout in ("dn", "zn") else self.pick((0, 0, 3, 32))

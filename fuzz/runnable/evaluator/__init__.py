@@ -1,1 +1,1 @@
-"""An element-by-element evaluator in plain Python, after pto-isa's ISA manual. It imports nothing of the executor."""
+"""An element-by-element evaluator in plain Python, after pto-isa's ISA manual and apart from the executor."""

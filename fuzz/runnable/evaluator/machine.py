@@ -58,7 +58,11 @@ _OTHER_SCALARS: dict[str, Formula] = {
 class _Core:
     def __init__(self, lane: Core, block: int, blocks: int, sub_block: int, ran: set[Operation]) -> None:
         self.lane, self.block, self.blocks, self.ran = lane, block, blocks, ran
-        self.answers = {"pto.get_block_idx": block, "pto.get_block_num": blocks, "pto.get_subblock_idx": sub_block}
+        self.answers = {
+            "pto.get_block_idx": block,
+            "pto.get_block_num": blocks,
+            "pto.get_subblock_idx": sub_block,
+        }
         self.values: dict[SSAValue, Any] = {}
         self.memories: dict[Space, Memory] = defaultdict(partial(Memory, _MEMORY_BYTES))
 
@@ -140,7 +144,9 @@ class _Core:
         match op.name:
             case "pto.make_tensor_view":
                 down, across = its.strides
-                return Grid(its.ptr.memory, its.ptr.element, 0, lambda i, j: i * down + j * across, *its.shape)
+                return Grid(
+                    its.ptr.memory, its.ptr.element, 0, lambda i, j: i * down + j * across, *its.shape
+                )
             case "pto.partition_view":
                 return Grid.window(its.source, *its.offsets, *its.sizes)
             case "pto.subview":
@@ -167,7 +173,11 @@ def evaluate(
     waiting = [next(run, None) for _, run in runs]
     while any(waiting):
         for kind in SyncCoreType:
-            due = [k for k, (lane, _) in enumerate(runs) if lane is Core.SHARED or _ATTENDING.get(kind, lane) is lane]
+            due = [
+                k
+                for k, (lane, _) in enumerate(runs)
+                if lane is Core.SHARED or _ATTENDING.get(kind, lane) is lane
+            ]
             if due and all((at := waiting[k]) and at.core_type is kind for k in due):
                 break
         else:

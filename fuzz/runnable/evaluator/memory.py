@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -84,6 +85,15 @@ class Grid(NamedTuple):
         for i, j, value in [(i, j, element_at(i, j)) for i, j in self.places()]:
             self.put(i, j, value)
 
+    def copy(self, source: Grid) -> None:
+        """From another memory, of the same element type."""
+        if source.memory.loose or self.memory.loose:
+            return self.fill(source.at)
+        size = self.element.size
+        for i, j in self.places():
+            to, at = self.start + self.position(i, j) * size, source.start + source.position(i, j) * size
+            self.memory.data[to : to + size] = source.memory.data[at : at + size]
+
     def window(self, row: int, col: int, rows: int, cols: int) -> Grid:
         return self._replace(position=lambda i, j: self.position(row + i, col + j), rows=rows, cols=cols)
 
@@ -98,15 +108,22 @@ class Grid(NamedTuple):
 
 def tile_at(memory: Memory, start: int, tile: TileBufType, rows: int, cols: int) -> Grid:
     element = ELEMENTS[str(tile.element)]
+    return Grid(memory, element, start, _layout(tile, element), rows, cols, tile)
+
+
+@lru_cache(maxsize=64)
+def _layout(tile: TileBufType, element: Element) -> Callable[[int, int], int]:
+    """A tile is a grid of boxes, in the order of `blayout`; `slayout` orders the elements of a box."""
     line = 16 if tile.fractal == 1024 else 32 // element.size
     boxes = {SLayout.NONE_BOX: (1, 1), SLayout.ROW_MAJOR: (16, line), SLayout.COL_MAJOR: (line, 16)}
     height, width = boxes[tile.slayout]
     down, across = -(-tile.shape[0] // height), -(-tile.shape[1] // width)
     boxes_by_row, elements_by_row = tile.blayout is BLayout.ROW_MAJOR, tile.slayout is SLayout.ROW_MAJOR
 
+    @cache
     def position(i: int, j: int) -> int:
         (box_row, row), (box_col, col) = divmod(i, height), divmod(j, width)
         box = box_row * across + box_col if boxes_by_row else box_col * down + box_row
         return box * height * width + (row * width + col if elements_by_row else col * height + row)
 
-    return Grid(memory, element, start, position, rows, cols, tile)
+    return position

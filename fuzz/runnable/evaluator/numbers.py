@@ -21,6 +21,12 @@ Number = Any
 """An int, a float or a `Loose`."""
 
 
+class _StoredNaN(float):
+    """Keeps its bits while it is only moved."""
+
+    bits: int
+
+
 def _ties_away(x: float) -> int:
     whole = math.trunc(x)
     return whole + (int(math.copysign(1, x)) if abs(x - whole) >= 0.5 else 0)
@@ -86,8 +92,12 @@ class Float:
     def decode(self, bits: int) -> float:
         rest = bits & ~self._sign
         exponent, fraction = divmod(rest, 1 << self.mantissa)
+        if rest >= self._not_finite and fraction:
+            nan = _StoredNaN("nan")
+            nan.bits = bits
+            return nan
         if rest >= self._not_finite:
-            magnitude = math.nan if fraction else math.inf
+            magnitude = math.inf
         elif exponent:
             magnitude = math.ldexp(fraction + (1 << self.mantissa), self._least_exponent + exponent - 1)
         else:
@@ -96,6 +106,8 @@ class Float:
 
     def encode(self, x: Number) -> int:
         """The bits of a value that this type holds exactly."""
+        if isinstance(x, _StoredNaN):
+            return x.bits
         sign = self._sign if math.copysign(1, x) < 0 else 0
         if not math.isfinite(x):
             return sign | self._not_finite | (1 << self.mantissa - 1 if math.isnan(x) else 0)
@@ -132,7 +144,7 @@ def settle(element: Element, x: Number, slack: float = 0) -> Number:
     if isinstance(element, Integer):
         return fitted
     if math.isnan(fitted):  # Any NaN will do, so its bits must not be computed with.
-        return Loose(fitted, element.tiniest)
+        return Loose(math.nan, element.tiniest)
     if slack and math.isfinite(x) and abs(x) + slack > element.largest:
         return OPEN
     return Loose(fitted, slack) if slack and math.isfinite(x) else fitted
@@ -173,7 +185,9 @@ def product(element: Element, factors: Sequence[Number]) -> Number:
     return nearly(element, math.prod(factors), 2 * len(factors))
 
 
-def convert(x: Number, source: Element, target: Element, mode: str = "RINT", saturate: bool = False) -> Number:
+def convert(
+    x: Number, source: Element, target: Element, mode: str = "RINT", saturate: bool = False
+) -> Number:
     if isinstance(x, Loose):
         return OPEN
     if isinstance(target, Integer):
@@ -182,7 +196,9 @@ def convert(x: Number, source: Element, target: Element, mode: str = "RINT", sat
         return settle(target, x) if target.has_infinity and not saturate else OPEN
     rounding = ROUNDINGS.get(mode, round)
     if source is target:  # The manual's "round-only" conversion.
-        return OPEN if mode in ("NONE", "ODD") else math.copysign(rounding(x), x) or Loose(0.0, target.tiniest)
+        return (
+            OPEN if mode in ("NONE", "ODD") else math.copysign(rounding(x), x) or Loose(0.0, target.tiniest)
+        )
     if abs(x) > target.largest and (saturate or rounding is not round or not target.has_infinity):
         return OPEN
     return target.fit(float(x), rounding)

@@ -1,4 +1,4 @@
-"""What each op that moves or computes data does. An op arrives as its fields, with values for its operands."""
+"""What each op that moves or computes data does. It arrives as its fields, with values for operands."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ptodialect.fuzz.runnable.evaluator.numbers import (
     settle,
     total,
 )
-from ptodialect.ir.enums import AtomicType, BLayout, ReluPreMode, SaturationMode
+from ptodialect.ir.enums import AtomicType, BLayout, ReluPreMode, SaturationMode, Space
 
 Meaning = Callable[[Any], Any]
 MEANINGS: dict[str, Meaning] = {}
@@ -233,7 +233,10 @@ def _moved(op: Any, i: int, j: int) -> Number:
 
 @means("tload", "tmov", "comm.tget", "comm.tget_async", "comm.tput_async")
 def _copy(op: Any) -> None:
-    op.dst.fill(partial(_moved, op))
+    if op.src.memory is op.dst.memory or (op.src.type and op.src.type.space is Space.ACC):
+        op.dst.fill(partial(_moved, op))
+    else:
+        op.dst.copy(op.src)
 
 
 @means("tstore", "comm.tput")
@@ -271,7 +274,9 @@ def _multiply(left: Grid, right: Grid, dst: Grid, start: Callable[[int, int], li
 
 
 means("tmatmul", "tgemv")(lambda op: _multiply(op.lhs, op.rhs, op.dst, lambda i, j: []))
-means("tmatmul.acc", "tgemv.acc")(lambda op: _multiply(op.lhs, op.rhs, op.dst, lambda i, j: [op.acc_in.at(i, j)]))
+means("tmatmul.acc", "tgemv.acc")(
+    lambda op: _multiply(op.lhs, op.rhs, op.dst, lambda i, j: [op.acc_in.at(i, j)])
+)
 means("tmatmul.bias", "tgemv.bias")(lambda op: _multiply(op.a, op.b, op.dst, lambda _, j: [op.bias.at(0, j)]))
 
 
