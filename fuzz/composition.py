@@ -30,6 +30,7 @@ from ptodialect._xdsl import set_exact_name
 from ptodialect.fuzz import values
 from ptodialect.fuzz.comparison import blocks_of, values_in
 from ptodialect.fuzz.ops import op_classes, sketches
+from ptodialect.fuzz.showing import noted
 from ptodialect.fuzz.single_op.search import simplest
 from ptodialect.fuzz.single_op.sketch import Sketch
 from ptodialect.fuzz.single_op.specimens import stock
@@ -362,14 +363,14 @@ def _indices(count: int) -> st.SearchStrategy[int]:
 
 
 @st.composite
-def _modules(draw: st.DrawFn, ops: list[type[Op]] | None, arch: Arch | None) -> ModuleOp:
+def _composers(draw: st.DrawFn, ops: list[type[Op]] | None, arch: Arch | None) -> _Composer:
     chosen = arch or draw(st.sampled_from(Arch))
     composer = _Composer(draw, chosen, sketches(ops=ops, arch=chosen, most_changes=2))
     if spelling := composer.pick(_SPELLINGS[chosen]):
         composer.module.attributes[ARCH_ATTRIBUTE] = StringAttr(spelling)
     composer.repeat(composer.function, 2, least=1)
     composer.decorate()
-    return composer.module
+    return composer
 
 
 def modules(
@@ -385,4 +386,5 @@ def modules(
     if classes and target is None:
         having = [each for each in Arch if any(simplest(op, each) for op in classes)]
         target = having[0] if len(having) == 1 else None
-    return _modules(classes, target)
+    # Hypothesis shows a mapped value as the call that made it, which spares the reader xDSL's long repr.
+    return noted(_composers(classes, target).map(lambda composer: composer.module))

@@ -98,6 +98,12 @@ PYTHON_WORDS = (
     ),
     *(" as x", " if ", "not ", "f'{1}'", "type=", "attrs=", "loc=", "ops.module()", "ops.return_()\n", "; "),
 )
+_WAYS = ("value", "alike", "line", "number", "value", "alike", "delete", "insert", "replace", "flood", "cut")
+_TARGETS = {
+    "value": re.compile(r"%[\w$.-]++(?!:| =)"),
+    "alike": re.compile(r'[\w%@^!#"]'),
+    "number": re.compile(r"\d"),
+}
 
 
 def _sort_of(token: str) -> str:
@@ -114,19 +120,16 @@ def _edit(draw: st.DrawFn, text: str, words: tuple[str, ...]) -> Edit:
     tokens = list(_TOKEN.finditer(text))
     if not tokens:
         return 0, 0, draw(st.sampled_from(words))
-    how = draw(
-        st.sampled_from(("alike", "line", "number", "alike", "delete", "insert", "replace", "flood", "cut"))
-    )
+    how = draw(st.sampled_from(_WAYS))
     if how == "line":
         lines = list(re.finditer(r".*\n|.+", text))
         line, other = draw(st.sampled_from(lines)), draw(st.sampled_from(lines))
         return *line.span(), draw(st.sampled_from(("", line[0] * 2, other[0] + line[0], line[0].rstrip())))
-    if how in ("alike", "number"):
-        wanted = (lambda token: token[0].isdigit()) if how == "number" else (lambda token: len(token) > 1)
-        tokens = [token for token in tokens if wanted(token[0])] or tokens
+    if how in _TARGETS:
+        tokens = [token for token in tokens if _TARGETS[how].match(text, token.start())] or tokens
     token = draw(st.sampled_from(tokens))
     start, end = token.span()
-    if how == "alike":
+    if how in ("alike", "value"):
         alike = dict.fromkeys(other[0] for other in tokens if _sort_of(other[0]) == _sort_of(token[0]))
         return start, end, draw(st.sampled_from([other for other in alike if other != token[0]] or [""]))
     if how == "number":

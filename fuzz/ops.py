@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from xdsl.dialects.builtin import ModuleOp
 
 from ptodialect.diagnostics import closest
+from ptodialect.fuzz.showing import noted
 from ptodialect.fuzz.single_op.moves import CONSTANT, moves, resizings, retypings, together
 from ptodialect.fuzz.single_op.search import mend, simplest
 from ptodialect.fuzz.single_op.sketch import Sketch
@@ -98,4 +99,4 @@ def single_ops(
     found = sketches(
         ops=None if ops is None else op_classes(ops), arch=None if arch is None else Arch.chosen(arch)
     )
-    return found.map(lambda sketch: sketch.build()[0])
+    return noted(found.map(lambda sketch: sketch.build()[0]))

@@ -22,7 +22,7 @@ from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import FRACTAL_SIZES, SLOT_COUNTS, MultiTileBufType, TileBufType
 from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
 
-_FLOATS = "f32, f16, bf16, f64, f8E4M3FN, f8E5M2, f8E4M3, f8E4M3FNUZ, f8E5M2FNUZ, f8E4M3B11FNUZ"
+FLOATS = "f32, f16, bf16, f64, f8E4M3FN, f8E5M2, f8E4M3, f8E4M3FNUZ, f8E5M2FNUZ, f8E4M3B11FNUZ"
 # What is kept as text, or has a grammar of its own that is not ours to vary.
 _OTHER_TYPES = """none, f80, f128, tensor<*xf32>, memref<*xi8, 3>, vector<2x[4]xi8>, tensor<?xf32, "sparse">,
     memref<4x?xf32, strided<[?, 1], offset: 2>>, memref<4xf32, affine_map<(d0) -> (d0 * 2)>, 1>, !llvm.ptr,
@@ -54,7 +54,7 @@ def enum_cases() -> list[Attribute]:
     return [case.attr for enum in all_enums() if enum.__mnemonic__ for case in enum]
 
 
-float_types: st.SearchStrategy[AnyFloat] = _stocked(_FLOATS)
+float_types: st.SearchStrategy[AnyFloat] = _stocked(FLOATS)
 integer_types: st.SearchStrategy[IntegerType | IndexType] = st.one_of(
     st.sampled_from((builtin.i32, IndexType(), builtin.i1, builtin.i64)),
     _integer_types((*_WHOLE_BYTES, 1, 4, 7, 65, 128)),
@@ -131,16 +131,19 @@ def _integers(type: IntegerType | IndexType) -> st.SearchStrategy[int]:
     return st.integers(low, high) | st.sampled_from((low, high))
 
 
+def landmarks(type: AnyFloat) -> list[int]:
+    """The bits of zero, one, infinity, NaNs with and without payloads, and the extremes, in both signs."""
+    width = precision(type) - 1
+    top = 2 ** (type.bitwidth - 1 - width) - 1
+    ones, half = 2**width - 1, 2 ** (width - 1)
+    parts = ((0, 0), (top // 2, 0), (top, 0), (top, half), (top, 1), (top, ones), (0, 1), (top - 1, ones))
+    return [
+        sign << (type.bitwidth - 1) | exponent << width | rest for exponent, rest in parts for sign in (0, 1)
+    ]
+
+
 def _float_bits(type: AnyFloat) -> st.SearchStrategy[int]:
-    """Zeros, infinities, subnormals and NaNs with payloads are as likely as ordinary numbers."""
-    fraction = precision(type) - 1
-    top = 2 ** (type.bitwidth - 1 - fraction) - 1
-    return st.builds(
-        lambda sign, exponent, rest: sign << (type.bitwidth - 1) | exponent << fraction | rest,
-        st.integers(0, 1),
-        st.sampled_from((0, top, top // 2)) | st.integers(0, top),
-        st.sampled_from((0, 1, 1 << (fraction - 1))) | st.integers(0, 2**fraction - 1),
-    )
+    return st.sampled_from(landmarks(type)) | st.integers(0, 2**type.bitwidth - 1)
 
 
 @cache

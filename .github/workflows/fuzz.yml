@@ -11,17 +11,20 @@ permissions:
 jobs:
   fuzz:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
       - run: pip install '.[fuzz]'
-      # In a folder of its own, so that all it saves can be kept.
-      - run: mkdir findings && cd findings && pto-fuzz --time 20m
+      # Naming the shell turns on pipefail, so that `tee` does not hide a failure.
+      - shell: bash
+        run: mkdir fuzz-failures && pto-fuzz --time 1h | tee fuzz-failures/report.txt
+        env:
+          OPENBLAS_NUM_THREADS: "1"
       - if: failure()
         uses: actions/upload-artifact@v4
         with:
-          name: findings
-          path: findings
+          name: fuzz-failures
+          path: fuzz-failures

@@ -14,3 +14,15 @@ def test_a_name_that_is_not_utf8_is_refused_as_that(text):
 def test_an_op_whose_location_is_not_utf8_can_be_blamed():
     (found,) = pto.verify(pto.parse('"pto.barrier"() : () -> () loc("n\\FF"("\\FF.py":1:2))'))
     assert found.notes[-1].message.endswith('loc("n\\FF"("\\FF.py":1:2))')
+
+
+def test_the_default_of_a_switch_takes_no_numbered_result_as_in_mlir_19():
+    text = """func.func @f(%x: i32) {
+      %a, %b = "my.op"() : () -> (i32, i32)
+      cf.switch %x : i32, [default: ^end(%b : i32), 1: ^end(%a : i32)]
+    ^end(%y: i32):
+      return
+    }"""
+    assert '"cf.switch"(' in pto.to_mlir(pto.parse(text))
+    with pytest.raises(pto.Error, match="cannot take a numbered result"):
+        pto.parse(text.replace("%a, %b", "%a:2").replace("%b", "%a#1"))

@@ -14,8 +14,9 @@ from xdsl.dialects.builtin import (
     VectorType,
     i32,
 )
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
+from ptodialect.diagnostics import hint
 from ptodialect.ir.standard.branches import branches
 from ptodialect.parser.forms import SEGMENTS, Form, create
 from ptodialect.parser.forms.template import Property, Template, commas
@@ -37,7 +38,7 @@ class _Switch(Form):
             parser.fail(start, f"cf.switch selects on an integer of up to 64 bits, not on {type_}")
         for word in (",", "[", "default"):
             parser.require(word)
-        cases, targets = [], [_target(parser)]
+        cases, targets = [], [_target(parser, is_default=True)]
         while parser.accept(","):
             cases.append(IntegerAttr(parser.int64(), type_, truncate_bits=True).value.data)
             targets.append(_target(parser))
@@ -66,6 +67,10 @@ class _Switch(Form):
             or not isinstance(op.operands[0].type, IntegerType)
         ):
             return False
+        # MLIR 19 cannot read `%x#1` among the operands of the default.
+        defaults = next(values for _, values in branches(op) or ())
+        if any(isinstance(value, OpResult) and len(value.op.results) > 1 for value in defaults):
+            return False
         cases, count = op.properties.get("case_values"), len(op.successors) - 1
         if not count:
             return cases is None
@@ -87,12 +92,16 @@ class _Switch(Form):
         printer.print_op_attributes(op.attributes)
 
 
-def _target(parser: Parser) -> tuple[Block, Sequence[SSAValue]]:
+def _target(parser: Parser, *, is_default: bool = False) -> tuple[Block, Sequence[SSAValue]]:
     parser.require(":")
     block, start = parser.parse_successor(), parser.pos
     if not parser.accept("("):
         return block, []
     names = commas(parser, parser.parse_unresolved_operand)
+    for name in names if is_default else ():
+        if parser.text.startswith("#", name.span.end):
+            advice = hint("give the result a name of its own, or write the op in generic form")
+            parser.fail(name.span.start, "the default of a cf.switch cannot take a numbered result", advice)
     parser.require(":")
     return block, parser.resolve_operands(names, parser.listed(parser.parse_type, ")"), start)
 
