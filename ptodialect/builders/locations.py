@@ -21,7 +21,7 @@ from xdsl.dialects.builtin import (
 from ptodialect.builders.caller import wrong_value
 from ptodialect.builders.literals import optional_attribute
 from ptodialect.builders.signatures import checked
-from ptodialect.ir.standard.attributes import with_alias
+from ptodialect.ir.standard.attributes import path_attribute, with_alias
 
 
 def _aliased(location: LocationAttr, alias: str | None) -> LocationAttr:
@@ -35,7 +35,7 @@ def _aliased(location: LocationAttr, alias: str | None) -> LocationAttr:
 def _path(text: str) -> StringAttr:
     # Escaped bytes stand for a path in another encoding; any other surrogate raises.
     text.encode("utf-8", "surrogateescape")
-    return StringAttr(text)
+    return path_attribute(text)
 
 
 @checked

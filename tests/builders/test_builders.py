@@ -285,3 +285,7 @@ def test_threads_build_side_by_side():
         texts = list(pool.map(build, range(4)))
     for number, text in enumerate(texts):
         assert text.count("arith.addi") == text.count(f"arith.addi %arg0, %c{number} ") == 20
+
+
+def test_a_location_may_hold_a_stray_byte():
+    assert str(ops.file_loc("a\udcff", 1, 2)) == 'loc("a\\FF":1:2)'
