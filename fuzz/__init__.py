@@ -10,6 +10,17 @@ if find_spec("hypothesis") is None:
 from ptodialect.fuzz.comparison import difference
 from ptodialect.fuzz.composition import modules
 from ptodialect.fuzz.ops import single_ops
+from ptodialect.fuzz.runnable.kernels import runnable_programs
+from ptodialect.fuzz.runnable.program import Runnable
 from ptodialect.fuzz.values import attributes, locations, types
 
-__all__ = ["attributes", "difference", "locations", "modules", "single_ops", "types"]
+__all__ = [
+    "Runnable",
+    "attributes",
+    "difference",
+    "locations",
+    "modules",
+    "runnable_programs",
+    "single_ops",
+    "types",
+]

@@ -13,6 +13,7 @@ from ptodialect.fuzz.properties import holds_for, require
 from ptodialect.fuzz.properties.round_trips import check_python, check_text
 from ptodialect.fuzz.properties.verdicts import require_located
 from ptodialect.parser.api import parse
+from ptodialect.printers.mlir import to_mlir
 from ptodialect.printers.python.reader import from_python
 from ptodialect.printers.python.writer import to_python
 from ptodialect.verifiers.api import verify
@@ -56,7 +57,8 @@ def mangled_python(case: Case) -> None:
         with in_bounded_time(_MOST_SECONDS):
             module = _verified(lambda: from_python(source.encode("utf-8", "surrogateescape")))
         if module is not None and not any(found.severity == "error" for found in verify(module, "ops")):
-            check_text(module)
+            # Reading may simplify what a person wrote, such as an affine expression.
+            check_text(parse(to_mlir(module)))
     except Exception as error:
         error.add_note(f"The mangled Python is:\n{source}")
         raise

@@ -13,7 +13,7 @@ from ptodialect.fuzz.comparison import difference, values_in
 from ptodialect.fuzz.composition import modules
 from ptodialect.fuzz.ops import single_ops
 from ptodialect.fuzz.properties import holds_for, require
-from ptodialect.fuzz.values import attributes, types
+from ptodialect.fuzz.values import attributes, constants, float_types, types
 from ptodialect.ir.target import ARCH_ATTRIBUTE
 from ptodialect.parser.api import parse
 from ptodialect.printers.mlir import to_mlir
@@ -58,13 +58,14 @@ def _holder(arch: str, held: list[Attribute]) -> Case:
 
 
 def _holders(arch: str) -> st.SearchStrategy[Case]:
-    held = st.lists(
-        st.booleans().flatmap(lambda is_type: (types if is_type else attributes)(arch=arch)), min_size=1
+    sorts = st.sampled_from(
+        (float_types.flatmap(constants), attributes(arch=arch), attributes(arch=arch), types(arch=arch))
     )
+    held = st.lists(sorts.flatmap(lambda sort: sort), min_size=1)
     return held.map(lambda found: _holder(arch, found))
 
 
-@holds_for(_holders("a3") | _holders("a5"), examples=100)
+@holds_for(st.deferred(lambda: _holders("a3") | _holders("a5")), examples=100)
 def attribute_round_trip(case: Case) -> None:
     """Types and attributes come back bit for bit from text and from Python."""
     check_text(case.module)

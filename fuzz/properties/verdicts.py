@@ -1,6 +1,7 @@
 """Valid modules are accepted, and the fast paths change no verdict."""
 
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
@@ -44,7 +45,7 @@ def _read(text: str, *, cached: bool) -> tuple[ModuleOp | None, dict[str, Any]]:
     except Error as error:
         return None, {"refusal": error.diagnostics}
     return module, {
-        "text": to_mlir(module),
+        "text": to_mlir(module).splitlines(),
         "positions": [position_of(op)[:3] for op in module.walk()],
         "verdict": check_ops(module, cached=cached),
         "verdict at level 3": check_ops(module, level=3, cached=cached),
@@ -57,7 +58,8 @@ def fast_paths_agree(case: Case) -> None:
     # The caches learn from the text as it was before it was mangled, and then from the text itself.
     for text in (case.options["after"], case.text, case.text):
         (fast, told), (slow, expected) = _read(text, cached=True), _read(text, cached=False)
-        for key in (*told, *expected):
-            require(told.get(key) == expected.get(key), f"{key}: {told.get(key)} and not {expected.get(key)}")
+        for key in ("refusal", *expected):
+            for one, other in zip_longest(told.get(key, ()), expected.get(key, ())):
+                require(one == other, f"{key} with the caches: {one}\nand without: {other}")
         found = fast and slow and difference(slow, fast)
         require(found is None, f"the fast path changed the {found}")

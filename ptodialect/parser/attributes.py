@@ -35,6 +35,7 @@ from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
 from ptodialect._xdsl import rewind
+from ptodialect.ir.standard.affine import fits_in_64_bits
 from ptodialect.ir.standard.attributes import (
     ForeignAttr,
     ForeignType,
@@ -381,11 +382,13 @@ class AttributeParser(TokenParser):
         return DictionaryAttr(self.parse_optional_dictionary_attr_dict())
 
     def _affine(self) -> Attribute:
-        is_map = self.advance().text == "affine_map"
+        start, is_map = self.pos, self.advance().text == "affine_map"
         self.require("<")
         attribute = (
             AffineMapAttr(self.parse_affine_map()) if is_map else AffineSetAttr(self.parse_affine_set())
         )
+        if not fits_in_64_bits(attribute.data):
+            self.fail(start, "a constant in this affine expression does not fit in 64 bits")
         self.require(">")
         return attribute
 

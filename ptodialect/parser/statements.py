@@ -88,7 +88,7 @@ class Lesson:
 def _follows_from_text(op: Operation, last_symbol: Attribute | None, *, is_generic: bool) -> bool:
     """Whether the op's reader resolves its operands in their order, and looks at nothing but their types."""
     if not isinstance(op, Op):
-        return is_generic or form_of(op.name) is not None
+        return is_generic or ((form := form_of(op.name)) is not None and not form.merges_operands)
     if is_generic:
         return type(op).normalize is Op.normalize
     declaration = op.declaration()

@@ -26,3 +26,26 @@ def test_the_default_of_a_switch_takes_no_numbered_result_as_in_mlir_19():
     assert '"cf.switch"(' in pto.to_mlir(pto.parse(text))
     with pytest.raises(pto.Error, match="cannot take a numbered result"):
         pto.parse(text.replace("%a, %b", "%a:2").replace("%b", "%a#1"))
+
+
+def test_a_subscript_named_twice_is_one_operand_after_a_line_of_the_same_shape():
+    text = """func.func @f(%m: memref<8x8xf32>, %i: index, %j: index) {
+      %a = affine.load %m[%i, %j + 1] : memref<8x8xf32>
+      %b = affine.load %m[%i, %i + 1] : memref<8x8xf32>
+      %c = arith.constant 0 : index
+      return
+    }"""
+    assert [len(op.operands) for op in pto.parse(text).walk() if op.name == "affine.load"] == [3, 2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"my.op"() {a = affine_map<(d0) -> (d0 mod 9223372036854775808)>} : () -> ()',
+        '"my.op"() {a = affine_set<(d0) : (d0 * 9223372036854775808 >= 0)>} : () -> ()',
+        "%x = affine.load %m[%i + 9223372036854775808] : memref<8xf32>",
+    ],
+)
+def test_an_affine_constant_has_64_bits(text):
+    with pytest.raises(pto.Error, match="does not fit in 64 bits"):
+        pto.parse(text)

@@ -1,6 +1,13 @@
 """Affine expressions with only the parentheses that they need; xDSL puts them around every operation."""
 
-from xdsl.ir.affine import AffineBinaryOpExpr, AffineBinaryOpKind, AffineConstantExpr, AffineExpr, AffineMap
+from xdsl.ir.affine import (
+    AffineBinaryOpExpr,
+    AffineBinaryOpKind,
+    AffineConstantExpr,
+    AffineExpr,
+    AffineMap,
+    AffineSet,
+)
 
 
 def _expression(expression: AffineExpr, *, is_factor: bool = False) -> str:
@@ -16,6 +23,20 @@ def _expression(expression: AffineExpr, *, is_factor: bool = False) -> str:
         is_sum = isinstance(right, AffineBinaryOpExpr) and right.kind is AffineBinaryOpKind.Add
         text = f"{_expression(left)} + {_expression(right, is_factor=is_sum)}"
     return f"({text})" if is_factor else text
+
+
+def fits_in_64_bits(whole: AffineMap | AffineSet) -> bool:
+    """MLIR holds each constant as an int64; xDSL takes any."""
+    if isinstance(whole, AffineMap):
+        waiting = list(whole.results)
+    else:
+        waiting = [side for each in whole.constraints for side in (each.lhs, each.rhs)]
+    while waiting:
+        if isinstance(expression := waiting.pop(), AffineBinaryOpExpr):
+            waiting += expression.lhs, expression.rhs
+        elif isinstance(expression, AffineConstantExpr) and not -(2**63) <= expression.value < 2**63:
+            return False
+    return True
 
 
 def results_text(map_: AffineMap) -> str:

@@ -32,6 +32,8 @@ class Form:
     undeclared: tuple[str, ...] = ()
     # Properties that xDSL's class needs and MLIR 19 lacks; these values are supplied, and never printed.
     implied: ClassVar[dict[str, Attribute]] = {}
+    # Whether a value named twice becomes one operand, so that lines of one shape can read differently.
+    merges_operands = False
 
     def read(self, parser: Parser, kind: type[Operation]) -> Operation:
         raise NotImplementedError

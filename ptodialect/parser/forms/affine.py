@@ -10,7 +10,7 @@ from xdsl.parser import Parser as StockParser
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
-from ptodialect.ir.standard.affine import results_text
+from ptodialect.ir.standard.affine import fits_in_64_bits, results_text
 from ptodialect.parser.forms import Form
 from ptodialect.parser.forms.template import Directive, Parts, Template, each
 from ptodialect.parser.lexer import BARE, PERCENT
@@ -80,6 +80,8 @@ class _Subscripts(_Applied):
             ).parse_affine_map()
         except ParseError:
             parser.fail(start, "these subscripts are not affine expressions")
+        if not fits_in_64_bits(map_):
+            parser.fail(start, "a constant in these subscripts does not fit in 64 bits")
         parts.properties["map"] = AffineMapAttr(map_)
         parts.operands["i"] = [operand for known in variables.values() for _, operand in known.values()]
 
@@ -105,8 +107,12 @@ class _Subscripts(_Applied):
         printer.write(f"[{re.sub(_VARIABLE, operand, results_text(map_))}]")
 
 
+class _Access(Template):
+    merges_operands = True
+
+
 FORMS: dict[str, Form] = {
     **each("apply min max", Template(" $map{}", "i*:index -> index", map=_Applied())),
-    "load": Template(" %m$at{} : T", "m:T i*:index -> element(T)", at=_Subscripts()),
-    "store": Template(" %v, %m$at{} : T", "v:element(T) m:T i*:index ->", at=_Subscripts()),
+    "load": _Access(" %m$at{} : T", "m:T i*:index -> element(T)", at=_Subscripts()),
+    "store": _Access(" %v, %m$at{} : T", "v:element(T) m:T i*:index ->", at=_Subscripts()),
 }
