@@ -131,11 +131,15 @@ def _tag(program: Runnable) -> dict[int, Operation]:
     ran, tagged = program.evaluate().ran, {}
     for number, op in enumerate(program.module.walk(), 1):
         acts = isinstance(op, Op) and op.effect is Effect.ACTS and not op.regions and op in ran
-        if acts or isinstance(op, FuncOp) or op.name == "pto.spmd_launch" or _shares_work(op, ran):
+        if acts or _is_entry(op) or op.name == "pto.spmd_launch" or _shares_work(op, ran):
             op.attributes[_TAG] = IntegerAttr(number, i64)
             op.location = FileLineColLoc(StringAttr("kernel.py"), IntAttr(number), IntAttr(1))
             tagged[number] = op
     return tagged
+
+
+def _is_entry(op: Operation) -> bool:
+    return isinstance(op, FuncOp) and op.sym_visibility is None
 
 
 def _shares_work(op: Operation, ran: set[Operation]) -> bool:

@@ -7,12 +7,13 @@ from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple, TypeVar
 
 from hypothesis import strategies as st
+from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
 
 from ptodialect import ops
 from ptodialect.fuzz.runnable import statements
 from ptodialect.fuzz.runnable.flags import Flags
-from ptodialect.fuzz.runnable.program import HOST, KINDS, Buffer, Runnable
+from ptodialect.fuzz.runnable.program import HOST, KERNEL, KINDS, PAIR, Buffer, Runnable
 from ptodialect.fuzz.runnable.steps import Pick, Tile, legal_elements, vector_ops
 from ptodialect.fuzz.runnable.writer import Writer
 from ptodialect.ir.enums import SyncCoreType
@@ -34,7 +35,7 @@ class Wanted(NamedTuple):
     """What a kernel is drawn from. Each field but `op` lists choices, the simplest first."""
 
     archs: Sequence[Arch] = (Arch.A3, Arch.A5)
-    kinds: Sequence[str] = KINDS
+    kinds: Sequence[str] = ("vector", "vector", *KINDS)
     barriers: Sequence[str] = ("none", *BARRIERS)
     blocks: Sequence[int] = (1, 2, 1, 2, 3, 4, 5, 0)
     """0 stands for a block on every core of the device."""
@@ -96,9 +97,9 @@ class _Kernel:
             self.budget = 0
         elif self.barrier == "hard":
             self.cores = (self.blocks, self.blocks * (VECTOR_CORES_PER_BLOCK if self.is_mixed else 1))
-        lanes = {"pair": {"kernel_aic": "cube", "kernel_aiv": "vector"}}.get(self.kind)
+        lanes = dict(zip(PAIR, ("cube", "vector"), strict=True)) if self.kind == "pair" else None
         with ops.module(arch=self.arch.name.lower()) as self.module:
-            for name, kind in (lanes or {"kernel": None if self.is_mixed else self.kind}).items():
+            for name, kind in (lanes or {KERNEL: None if self.is_mixed else self.kind}).items():
                 with ops.func(name, {}, kind=kind):
                     pass
         self.functions = [op for op in self.module.ops if isinstance(op, FuncOp)]
@@ -149,14 +150,12 @@ class _Kernel:
             self._statement(depth)
 
     def _statement(self, depth: int) -> None:
-        self.budget -= 1
+        self.budget -= 2 if self.w.lane is Core.CUBE else 1
         name, self.first = self.first, None
         if name == "pto.parallel_for":
             self._share(depth)
         elif name and self.sweep:
-            for elements in legal_elements(name, self.arch):
-                with self.w.scope():
-                    statements.compute(self.w, name, elements)
+            statements.sweep(self.w, name)
         elif name:
             statement_for(name)(self.w, name)
         elif depth < _DEEPEST and self.budget > 0 and self.w.slots <= 12 and self.w.maybe(3):
@@ -236,14 +235,26 @@ class _Kernel:
                 ops.barrier("ALL")
         w.published = [output for output in w.written if output.lane in lanes]
 
-    def launch(self) -> None:
+    @contextmanager
+    def _caller(self, name: str, kind: str | None = None) -> Iterator[Sequence[ops.Value]]:
+        """A further function with the kernel's parameters."""
         parameters = {f"p{k}": argument.type for k, argument in enumerate(self.functions[0].args)}
-        names = tuple(function.sym_name.data for function in self.functions)
-        together = self.barrier == "hard" or self.w.maybe()
-        with ops.module() as holder, ops.func(HOST, parameters) as host:
-            kernel: Any = names if self.kind == "pair" else names[0]
-            ops.spmd_launch(kernel, *host.args, core_num=self.blocks, sync_start=together or None)
+        with ops.module() as holder, ops.func(name, parameters, kind=kind) as function:
+            yield function.args
         self.module.body.block.add_op(holder.body.block.detach_op(*holder.ops))
+
+    def outline(self) -> None:
+        """Make the kernel a helper, which a new kernel calls."""
+        (helper,) = self.functions
+        with self._caller(helper.sym_name.data, None if self.is_mixed else self.kind) as arguments:
+            helper.sym_name, helper.sym_visibility = StringAttr("helper"), StringAttr("private")
+            ops.call("helper", *arguments)
+
+    def launch(self) -> None:
+        together = self.barrier == "hard" or self.w.maybe()
+        with self._caller(HOST) as arguments:
+            kernel: Any = PAIR if self.kind == "pair" else KERNEL
+            ops.spmd_launch(kernel, *arguments, core_num=self.blocks, sync_start=together or None)
 
 
 def chooser(draw: st.DrawFn) -> Pick:
@@ -255,7 +266,9 @@ def chooser(draw: st.DrawFn) -> Pick:
 
 def generate(pick: Pick, wanted: Wanted) -> Runnable:
     if wanted.op in vector_ops():
-        wanted = wanted._replace(archs=[arch for arch in wanted.archs if legal_elements(wanted.op, arch)])
+        wanted = wanted._replace(
+            archs=[arch for arch in wanted.archs if any(legal_elements(wanted.op, arch))]
+        )
     if wanted.op and wanted.op != "pto.parallel_for":
         unfit = "vector" if wanted.op in statements.PRODUCTS else "cube"
         wanted = wanted._replace(kinds=[kind for kind in wanted.kinds if kind != unfit])
@@ -268,6 +281,8 @@ def generate(pick: Pick, wanted: Wanted) -> Runnable:
     if kernel.kind != "unsplit" and pick(wanted.flags):
         for function in kernel.functions:
             Flags(pick, kernel.arch).synchronise(function.body.block)
+    if kernel.kind != "pair" and kernel.w.maybe(4):
+        kernel.outline()
     if pick(wanted.host):
         kernel.launch()
     return Runnable(kernel.module, kernel.kind, kernel.blocks, kernel.cores, tuple(kernel.w.buffers), seed)
@@ -292,5 +307,5 @@ def runnable_programs(
         raise ValueError(f"kind is one of {', '.join(KINDS)}, not {kind!r}")
     if op not in (None, "pto.parallel_for"):
         statement_for(op)
-    wanted = Wanted(op=op, kinds=KINDS if kind is None else (kind,))
+    wanted = Wanted(op=op) if kind is None else Wanted(op=op, kinds=(kind,))
     return programs(wanted if arch is None else wanted._replace(archs=(Arch(arch),)))

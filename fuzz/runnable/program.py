@@ -20,7 +20,7 @@ from ptodialect.fuzz.runnable.evaluator.numbers import ELEMENTS, Float, agrees
 from ptodialect.ir.op import Core
 from ptodialect.verifiers.api import verify
 
-HOST = "main"
+HOST, KERNEL, PAIR = "main", "kernel", ("kernel_aic", "kernel_aiv")
 _DTYPES: dict[str, Any] = {
     "f32": np.float32,
     "f16": np.float16,
@@ -68,8 +68,11 @@ class Buffer(NamedTuple):
         )
         mixed = (random.standard_normal(n) * 3).astype(dtype)
         # A reduction needs whole rows without an extreme value, so those are rare.
-        sort = random.choice(4, n, p=(0.58, 0.39, 0.02, 0.01))
-        for number, values in enumerate((quarters, wild, edges), 1):
+        sort = random.choice(5, n, p=(0.45, 0.3, 0.22, 0.02, 0.01))
+        # One bit more than fp8, bf16 or f16 holds: these are ties when they are narrowed.
+        scale = 2.0 ** random.choice((3, 4, 8, 11), n)
+        ties = (random.choice((-1, 1), n) * (1 + (random.integers(scale) | 1) / scale)).astype(dtype)
+        for number, values in enumerate((quarters, ties, wild, edges), 1):
             mixed[sort == number] = values[sort == number]
         return mixed
 
@@ -93,7 +96,7 @@ class Runnable(NamedTuple):
 
     @property
     def kernel(self) -> tuple[str, ...]:
-        return ("kernel_aic", "kernel_aiv") if self.kind == "pair" else ("kernel",)
+        return PAIR if self.kind == "pair" else (KERNEL,)
 
     def arguments(self) -> list[NDArray[Any]]:
         """Fresh arrays, with the same contents every time."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ptodialect import ops
-from ptodialect.fuzz.runnable.evaluator.machine import SCALAR_FORMULAS
+from ptodialect.fuzz.runnable.evaluator.machine import PREDICATES, SCALAR_FORMULAS
 from ptodialect.fuzz.runnable.evaluator.numbers import ELEMENTS
 from ptodialect.fuzz.runnable.program import Buffer
 from ptodialect.fuzz.runnable.steps import (
@@ -19,7 +19,7 @@ from ptodialect.fuzz.runnable.steps import (
     vector_ops,
 )
 from ptodialect.fuzz.runnable.writer import Live, Writer
-from ptodialect.ir.enums import CollEngine, DmaEngine, ReduceOp
+from ptodialect.ir.enums import CollEngine, DmaEngine, ReduceOp, RoundMode, SaturationMode
 from ptodialect.ir.fields import Access
 from ptodialect.ir.hardware import CACHE_LINE_BYTES
 from ptodialect.ir.ops.matmul import TYPES
@@ -29,7 +29,6 @@ PRODUCTS = tuple(f"pto.{name}{form}" for name in ("tmatmul", "tgemv") for form i
 COPIES = ("pto.comm.tput", "pto.comm.tget")
 TRANSFERS = ("pto.comm.tput_async", "pto.comm.tget_async")
 COLLECTIVES = tuple(f"pto.comm.{name}" for name in ("treduce", "tbroadcast", "tgather", "tscatter"))
-_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 
 
 def _builder(name: str) -> Any:
@@ -69,9 +68,14 @@ def _destination(w: Writer, step: Step, tile: Tile, sources: list[Live], dynamic
     return w.allocate(tile, dynamic=dynamic)
 
 
-def compute(w: Writer, name: str | None = None, elements: tuple[str, str] | None = None) -> None:
-    name = name or w.pick([name for name in vector_ops() if legal_elements(name, w.arch)])
+def compute(
+    w: Writer, name: str | None = None, elements: tuple[str, str] | None = None, **options: Any
+) -> None:
+    name = name or w.pick(vector_ops())
+    if not any(legal_elements(name, w.arch)):
+        name = vector_ops()[0]
     step = step_for(name, _some_tile(w), w.arch, w.pick, elements)
+    step = step._replace(fields=tuple((dict(step.fields) | options).items()))
     dynamic = w.maybe(4) and is_legal(step, w.arch, True)
     given: dict[str, Live] = {}
     for key, tile, access in step.tiles():
@@ -89,6 +93,17 @@ def compute(w: Writer, name: str | None = None, elements: tuple[str, str] | None
         w.store(given[key], exact=step.is_exact)
         if step.is_exact:
             w.live.append(given[key])
+
+
+def sweep(w: Writer, name: str) -> None:
+    """The op on each element type that it takes, and a conversion from f32 in each rounding mode too."""
+    for elements in legal_elements(name, w.arch):
+        variants: list[dict[str, Any]] = [{}]
+        if name == "pto.tcvt" and elements[0] == "f32" and not elements[1].startswith("ui"):
+            variants += [{"rmode": mode, "sat_mode": SaturationMode.OFF} for mode in list(RoundMode)[1:-1]]
+        with w.scope():
+            for options in variants:
+                compute(w, name, elements, **options)
 
 
 def alias(w: Writer, name: str | None = None) -> None:
@@ -145,23 +160,48 @@ def condition(w: Writer) -> ops.Value:
 
 
 def scalars(w: Writer, name: str | None = None) -> None:
-    """Integer arithmetic, with constants for the passes to fold."""
-    values = [_input_scalar(w)]
+    """Integer arithmetic of some width, through branches and loops, with constants for the passes to fold."""
+    element = w.pick(("i32", "index", "i64", "i8"))
+    kind, of_type = ELEMENTS[element], getattr(ops, element)
+    narrowing, widening = (ops.arith.trunci, ops.arith.extsi)
+    casts = {"index": (ops.arith.index_cast,) * 2, "i64": (widening, narrowing), "i8": (narrowing, widening)}
+    values = [casts[element][0](_input_scalar(w), type=of_type) if element in casts else _input_scalar(w)]
 
-    def operand(constants: tuple[int, ...] = (0, 1, -1, 5, -7, 2**31 - 1, -(2**31))) -> ops.Value:
-        return ops.constant(w.pick(constants), type=ops.i32) if w.maybe() else w.pick(values[::-1])
+    def constant(*choices: float) -> ops.Value:
+        return ops.constant(w.pick(choices), type=of_type)
+
+    def operand() -> ops.Value:
+        return constant(0, 1, -1, 5, -7, kind.highest, kind.lowest) if w.maybe() else w.pick(values[::-1])
+
+    def arithmetic(first: ops.Value) -> ops.Value:
+        stem = w.pick(list(SCALAR_FORMULAS)).removeprefix("arith.")
+        if "sh" in stem:
+            second = constant(1, 0, 2, kind.bits - 1)
+        else:
+            second = constant(1, 2, 7, -3) if "div" in stem or "rem" in stem else operand()
+        result: ops.Value = getattr(ops.arith, stem)(first, second)
+        return result
+
+    def comparison() -> ops.Value:
+        return ops.arith.cmpi(w.pick(PREDICATES), operand(), operand())
 
     for _ in range(w.pick((1, 2, 4, 6))):
-        stem = w.pick((*SCALAR_FORMULAS, "arith.select")).removeprefix("arith.")
-        if stem == "select":
-            test = ops.arith.cmpi(w.pick(_PREDICATES), operand(), operand())
-            values.append(ops.arith.select(test, operand(), operand()))
-        elif any(word in stem for word in ("div", "rem", "sh")):
-            second = w.pick((1, 2, 7, 31) if "sh" in stem else (1, 2, 7, -3))
-            values.append(getattr(ops.arith, stem)(operand(), ops.constant(second, type=ops.i32)))
-        else:
-            values.append(getattr(ops.arith, stem)(operand(), operand()))
-        _publish_scalar(w, values[-1])
+        match w.pick(("plain", "plain", "plain", "select", "branch", "loop")):
+            case "plain":
+                values.append(arithmetic(operand()))
+            case "select":
+                values.append(ops.arith.select(comparison(), operand(), operand()))
+            case "branch":
+                with ops.if_(comparison(), types=[of_type]) as branch:
+                    ops.yield_(arithmetic(operand()))
+                with branch.else_:
+                    ops.yield_(operand())
+                values += branch.results
+            case "loop":
+                with ops.for_(0, w.pick((2, 1, 0)), carried=[operand(), operand()]) as loop:
+                    ops.yield_(loop.carried_args[1], arithmetic(loop.carried_args[0]))
+                values += loop.results
+        _publish_scalar(w, casts[element][1](values[-1], type=ops.i32) if element in casts else values[-1])
 
 
 def elements(w: Writer, name: str | None = None) -> None:
@@ -194,6 +234,19 @@ def _factor(w: Writer, tile: Tile) -> ops.Value:
     return factor
 
 
+def _multiply_again(w: Writer, acc: Live, left_layout: str) -> Live:
+    """The product goes back through L1, as the left factor of another."""
+    staged = w.allocate(acc.tile._replace(element="f16", space="mat"))
+    ops.tmov(acc.value, staged.value)
+    left = w.allocate(staged.tile._replace(space="left", layout=left_layout))
+    ops.tmov(staged.value, left.value)
+    (rows, inner), (m, k) = acc.tile.shape, acc.tile.valid
+    right = _factor(w, Tile("f16", (inner, 16), (k, 16), "zn", "right", contents="tame"))
+    result = w.allocate(acc.tile._replace(shape=(rows, 16), valid=(m, 16)))
+    ops.tmatmul(left.value, right, result.value)
+    return result
+
+
 def product(w: Writer, name: str | None = None) -> None:
     name = name or w.pick(PRODUCTS)
     types = {left.replace("int", "i"): result.replace("int", "i") for left, _, result in TYPES[::-1]}
@@ -224,6 +277,8 @@ def product(w: Writer, name: str | None = None) -> None:
             _builder(name.removesuffix(".acc"))(left, right, acc.value)
         if name.endswith(".acc"):
             _builder(name)(acc.value, left, right, acc.value)
+        if (element, contents) == ("f16", "tame") and not w.is_crowded and w.maybe():
+            acc = _multiply_again(w, acc, left_layout)
         stored = "i32" if element == "i8" else w.pick(("f32", "f16", "bf16"))
         relu = "normal_relu" if w.maybe(4) else "no_relu"
         w.store(acc, exact=contents == "tame", element=stored, relu_pre_mode=relu)
@@ -248,6 +303,12 @@ def transfer(w: Writer, name: str | None = None) -> None:
         w.pointer(Buffer("i8", 1024, "counters"), "work"),
     )
     session = ops.comm_build_async_session(scratch.value, workspace, dma_engine=engine)
+    if w.maybe(3):
+        with ops.if_(condition(w), types=[session.type]) as branch:
+            ops.yield_(session)
+        with branch.else_:
+            ops.yield_(session)
+        (session,) = branch.results
     for _ in range(w.pick((1, 2))):
         start = _builder(name or w.pick(TRANSFERS))
         event = start(w.window(tile, "out"), w.window(tile, "x"), session, dma_engine=engine)

@@ -264,21 +264,29 @@ def _first(choices: Sequence[T], /) -> T:
     return choices[0]
 
 
-@cache
-def legal_elements(name: str, arch: Arch) -> tuple[tuple[str, str], ...]:
-    """The pairs of source and result element types that the op's declaration takes."""
-    pairs = [(element, element) for element in NUMBERS]
-    if name == "pto.tcvt":
-        pairs = [(a, b) for a in NUMBERS + _FP8 for b in NUMBERS + _FP8 if a != b] + [("f32", "f32")]
+@lru_cache(maxsize=4096)
+def _takes(name: str, arch: Arch, source: str, target: str) -> bool:
     op = declared(name)
-    steps = ((a, b, _fields(op, Tile(a, (8, 32), (8, 32)), _first, b)) for a, b in pairs)
-    return tuple((a, b) for a, b, fields in steps if is_legal(Step(op, tuple(fields.items())), arch))
+    fields = _fields(op, Tile(source, (8, 32), (8, 32)), _first, target)
+    return is_legal(Step(op, tuple(fields.items())), arch)
+
+
+def legal_elements(name: str, arch: Arch, sources: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
+    """The pairs of source and result element types that the op's declaration takes."""
+    converts = name == "pto.tcvt"
+    for source in sources or NUMBERS + _FP8 * converts:
+        targets = (
+            [each for each in NUMBERS + _FP8 if each != source or each == "f32"] if converts else [source]
+        )
+        yield from ((source, target) for target in targets if _takes(name, arch, source, target))
 
 
 def step_for(name: str, like: Tile, arch: Arch, pick: Pick, elements: tuple[str, str] | None = None) -> Step:
     """A legal use of the op on tiles of the shape of `like` and, if it takes that, of its element type."""
-    op, legal = declared(name), legal_elements(name, arch)
-    source, target = elements or pick([pair for pair in legal if pair[0] == like.element] or legal)
+    op = declared(name)
+    source, target = elements or pick(
+        [*legal_elements(name, arch, [like.element])] or [*legal_elements(name, arch)]
+    )
     fields = _fields(op, like.of(source), pick, target)
     if not is_legal(step := Step(op, tuple(fields.items())), arch):
         step = Step(op, tuple(_fields(op, like.of(source), _first, target).items()))

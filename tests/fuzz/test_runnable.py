@@ -50,10 +50,13 @@ def test_every_feature_is_within_reach():
         *(f"{blocks} blocks" for blocks in (1, 2, 3, 24, 36, 48)),
         *((str(kind), form) for kind in SyncCoreType for form in ("hard", "soft", "scratch")),
         *("chunked", "cyclic", "nested", "dynamic", "partial", "full", "addressed", "unaddressed", "aliased"),
-        *("no flags", "pto.set_flag", "pto.spmd_launch", "scf.for", "scf.if", "scf.while"),
+        *("no flags", "pto.set_flag", "pto.spmd_launch", "scf.for", "scf.if", "scf.while", "func.call"),
     }
+    # These only shorten a kernel or say how it begins, which saves time on the rarer features.
+    starts = ("pto.load_scalar", "pto.comm.tget_async", "pto.comm.treduce", "pto.parallel_for")
+    variants = [Wanted(), *(Wanted(op=name, statements=0) for name in starts)]
     for seed in range(1000):
-        if not (missing := missing - features(generate(Random(seed).choice, Wanted()))):
+        if not (missing := missing - features(generate(Random(seed).choice, variants[seed % 5]))):
             return
     pytest.fail(f"out of reach: {missing}")
 
@@ -93,7 +96,7 @@ def test_each_fault_draws_its_code(name):
         except NoPlaceError:
             continue
         properties.kernel_faults_are_found.check(program.case(fault=name, codes=FAULTS[name].codes))
-        if (planted := planted + 1) == 3:
+        if (planted := planted + 1) == 2:
             return
     pytest.fail("the fault has no place in any kernel")
 

@@ -11,27 +11,36 @@ from typing import Any
 
 from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
-from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, SSAValue
+from xdsl.traits import SymbolTable
 
 from ptodialect.fuzz.runnable.evaluator.formulas import COMPARISONS, TWO, Formula, apply, shift
-from ptodialect.fuzz.runnable.evaluator.memory import Grid, Memory, Pointer, tile_at
-from ptodialect.fuzz.runnable.evaluator.numbers import ELEMENTS, OPEN
+from ptodialect.fuzz.runnable.evaluator.memory import Grid, Memory, Pointer, element_of, tile_at
+from ptodialect.fuzz.runnable.evaluator.numbers import OPEN
 from ptodialect.fuzz.runnable.evaluator.tile_ops import MEANINGS
 from ptodialect.ir.enums import Space, SyncCoreType
-from ptodialect.ir.fields import Access, Operand
+from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.cross_core import SyncAll
 from ptodialect.ir.ops.launch import ParallelFor
 from ptodialect.ir.ops.structure import Section
 
 Run = Generator[SyncAll, None, list[Any]]
+Ran = dict[Operation, Any]
+"""The ops that have run, each with its fields once they have been looked up."""
 _MEMORY_BYTES = 256 * 1024
 _ATTENDING = {SyncCoreType.AIV_ONLY: Core.VECTOR, SyncCoreType.AIC_ONLY: Core.CUBE}
 # One core runs its ops in order, so these change nothing here.
 _ORDERING = "set_flag wait_flag barrier fence.barrier_all comm.build_async_session comm.wait_async_event"
 _IGNORED = {f"pto.{name}" for name in _ORDERING.split()}
-_PREDICATES = ("eq", "ne", "lt", "le", "gt", "ge")
+PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+
+
+def _compare(predicate: str, _: object, a: int, b: int) -> int:
+    if predicate.startswith("u"):
+        a, b = a % 2**64, b % 2**64
+    return int(COMPARISONS[predicate[-2:]](a, b))
 
 
 def _unsigned(formula: Formula) -> Formula:
@@ -52,11 +61,12 @@ _OTHER_SCALARS: dict[str, Formula] = {
     "arith.select": lambda _, condition, a, b: a if condition else b,
     "arith.index_cast": lambda _, x: x,
     "arith.trunci": lambda _, x: x,
+    "arith.extsi": lambda _, x: x,
 }
 
 
 class _Core:
-    def __init__(self, lane: Core, block: int, blocks: int, sub_block: int, ran: set[Operation]) -> None:
+    def __init__(self, lane: Core, block: int, blocks: int, sub_block: int, ran: Ran) -> None:
         self.lane, self.block, self.blocks, self.ran = lane, block, blocks, ran
         self.answers = {
             "pto.get_block_idx": block,
@@ -73,11 +83,15 @@ class _Core:
         """Yields at each barrier, and returns what the block's terminator passes on."""
         self.values.update(zip(block.args, arguments, strict=True))
         for op in block.ops:
-            self.ran.add(op)
+            self.ran.setdefault(op)
             if isinstance(op, scf.YieldOp | scf.ConditionOp | ReturnOp):
                 return self.of(op.operands)
             if isinstance(op, SyncAll):
                 yield op
+            elif isinstance(op, CallOp):
+                callee = SymbolTable.lookup_symbol(op, op.callee)
+                assert isinstance(callee, FuncOp)
+                yield from self.run(callee.body.block, self.of(op.operands))
             elif op.regions:
                 self.values.update(zip(op.results, (yield from self._enter(op)), strict=True))
             else:
@@ -116,27 +130,24 @@ class _Core:
         if isinstance(op, Op):
             fields = self._fields(op)
             return MEANINGS[op.name](fields) if op.name in MEANINGS else self._view(op, fields)
-        element, operands = ELEMENTS[str(op.results[0].type)], self.of(op.operands)
+        element, operands = element_of(op.results[0].type), self.of(op.operands)
         if isinstance(op, arith.ConstantOp) and isinstance(op.value, IntegerAttr | FloatAttr):
             return element.fit(op.value.value.data)
         if isinstance(op, arith.CmpiOp):
-            number = op.predicate.value.data  # The last four are the unsigned ones.
-            holds = COMPARISONS[_PREDICATES[number if number < 6 else number - 4]]
-            formula: Formula = lambda _, a, b: int(holds(a, b) if number < 6 else holds(a % 2**64, b % 2**64))  # noqa: E731
-            return apply(formula, element, *operands)
+            return apply(partial(_compare, PREDICATES[op.predicate.value.data]), element, *operands)
         if found := SCALAR_FORMULAS.get(op.name) or _OTHER_SCALARS.get(op.name):
             return apply(found, element, *operands)
         raise NotImplementedError(f"the evaluator has no model of {op.name}")
 
     def _fields(self, op: Op) -> Any:
-        fields: dict[str, Any] = {"sources": []}
-        for key, field in op.declaration().fields.items():
-            given = getattr(op, key)
-            if isinstance(field, Operand) and given is not None:
-                given = self.of(given) if isinstance(given, tuple) else self.values[given]
-                if not field.access & (Access.WRITE | Access.SCRATCH):
-                    fields["sources"].append(given)
-            fields[key] = given
+        if (known := self.ran[op]) is None:
+            known = self.ran[op] = {key: getattr(op, key) for key in op.declaration().fields}
+        fields = known | {"sources": []}
+        for field in op.declaration().operands:
+            if (given := known[field.key]) is not None:
+                fields[field.key] = self.of(given) if isinstance(given, tuple) else self.values[given]
+                if field.access in (Access.NONE, Access.READ):
+                    fields["sources"].append(fields[field.key])
         return SimpleNamespace(**fields)
 
     def _view(self, op: Op, its: Any) -> Grid:
@@ -164,7 +175,7 @@ def evaluate(
     lanes: Sequence[tuple[Core, int, FuncOp]], blocks: int, arguments: Sequence[Pointer]
 ) -> set[Operation]:
     """Run each (kind of core, sub-block, function) of a block on every block. Gives the ops that ran."""
-    ran: set[Operation] = set()
+    ran: Ran = {}
     runs = [
         (lane, _Core(lane, block, blocks, sub_block, ran).run(function.body.block, arguments))
         for block in range(blocks)
@@ -184,4 +195,4 @@ def evaluate(
             raise RuntimeError("the cores wait at different barriers")
         for k in due:
             waiting[k] = next(runs[k][1], None)
-    return ran
+    return set(ran)

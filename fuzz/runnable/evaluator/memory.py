@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
+from xdsl.ir import Attribute
+
 from ptodialect.fuzz.runnable.evaluator.numbers import ELEMENTS, OPEN, Element, Loose, Number
 from ptodialect.ir.enums import BLayout, PadValue, SLayout
 from ptodialect.ir.tiles import TileBufType
@@ -106,8 +108,13 @@ class Grid(NamedTuple):
         return pads.get(self.type.pad, OPEN) if self.type else OPEN
 
 
+@lru_cache(maxsize=64)
+def element_of(scalar_type: Attribute) -> Element:
+    return ELEMENTS[str(scalar_type)]
+
+
 def tile_at(memory: Memory, start: int, tile: TileBufType, rows: int, cols: int) -> Grid:
-    element = ELEMENTS[str(tile.element)]
+    element = element_of(tile.element)
     return Grid(memory, element, start, _layout(tile, element), rows, cols, tile)
 
 

@@ -168,7 +168,7 @@ def total(element: Element, terms: Sequence[Number]) -> Number:
     # Multiples of the last place of their total weight add up exactly, whatever the order.
     ulp, exact = element.ulp(weight), math.fsum(terms)
     if all(term % ulp == 0 for term in terms):
-        return exact or Loose(0.0, element.tiniest)
+        return exact if weight else Loose(0.0, element.tiniest)
     return settle(element, exact, len(terms) * ulp)
 
 
