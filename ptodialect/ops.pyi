@@ -693,7 +693,9 @@ def tcolsum(src: Value, dst: Value, *, tmp: Value | None = None, is_binary: bool
 def tconcat(src0: Value, src1: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Join two tiles side by side: each row of `dst` is the valid part of `src0`'s, then of `src1`'s."""
 def tconcatidx(src0: Value, src1: Value, src0_idx: Value, src1_idx: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Join two tiles side by side, taking as much of each row as its index tile's first column says."""
+    """Join two tiles side by side, taking as much of each row as its index tile's first column says.
+
+    That column holds the number of elements times the size in bytes of the index type."""
 def tcvt(src: Value, dst: Value, *, tmp: Value | None = None, rmode: RoundMode | str = RoundMode.CAST_RINT, sat_mode: SaturationMode | str = SaturationMode.OFF, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Convert elements to the type of `dst`, rounding by `rmode`. Integers wrap unless `satmode` is ON."""
 def tdequant(src: Value, scale: Value, offset: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -734,7 +736,7 @@ def tgather(src: Value, dst: Value, *, cdst: Value | None = None, indices: Value
     `dst` keeps one element in every one, two or four along `axis`. With `k_value`, `dst` lists the positions,
     counted from `offset`, of the elements that compare with it as `cmpMode` says, and `cdst` counts them."""
 def tgatherb(src: Value, offsets: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Gather from `src` at the byte offsets that `offsets` holds."""
+    """Gather 32-byte blocks from `src`, each at the byte offset that an element of `offsets` holds."""
 def tgemv(lhs: Value, rhs: Value, dst: Value, *, acc_phase: AccPhase | str = AccPhase.UNSPECIFIED, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
     """Multiply a row by a matrix: `dst = lhs @ rhs`."""
 def tgemv_acc(acc_in: Value, lhs: Value, rhs: Value, dst: Value, *, acc_phase: AccPhase | str = AccPhase.UNSPECIFIED, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
@@ -752,7 +754,7 @@ def tget_scale_addr(src: Value, dst: Value, *, attrs: Attrs | None = None, loc: 
 def tgetval(src: Value, offset: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Read the element at `offset`, counted from the start of the tile's storage."""
 def thistogram(src: Value, idx: Value, dst: Value, *, byte: int | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Count, for each row, how often one byte of the elements has each of its 256 values.
+    """Count, for each row, the elements in which one byte is at most each of its 256 values.
 
     Byte 0 is the lowest. Below the highest byte, only elements whose higher bytes equal `idx` are counted.
     The older `isMSB = true` stands for `byte = 1`, and `isMSB = false` for `byte = 0`."""
@@ -884,9 +886,7 @@ def trelu(src: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAt
 def trem(src0: Value, src1: Value, dst: Value, *, tmp: Value | None = None, precision_type: RemPrecision | str = RemPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """The remainder of `src0 / src1` that has the sign of `src1`, like Python's `%`."""
 def trems(src: Value, scalar: Operand, dst: Value, *, tmp: Value | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """The remainder of `src / scalar` that has the sign of `scalar`, like Python's `%`.
-
-    pto-isa's manual says so, though its simulator differs on negative numbers."""
+    """The remainder of `src / scalar` that has the sign of `scalar`, like Python's `%`."""
 def treshape(src: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """A tile's bytes under another shape, layout or element type. Nothing moves."""
 def trowargmax(src: Value, dst: Value, *, tmp: Value | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -936,8 +936,8 @@ def trsqrt(src: Value, dst: Value, *, tmp: Value | None = None, precision_type: 
 def tscatter(src: Value, dst: Value, *, indexes: Value | None = None, mask_pattern: MaskPattern | str | None = None, axis: str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Spread the elements of `src` over `dst`.
 
-    With `indexes`, each goes where its index says. With `maskPattern`, they go to one place in every one, two
-    or four along `axis`, with zeros between."""
+    With `indexes`, each goes to that position of the flattened `dst`. With `maskPattern`, they go to one
+    place in every one, two or four along `axis`. The rest of `dst` is zeroed."""
 def tsel(mask: Value, src0: Value, src1: Value, dst: Value, *, tmp: Value | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Take `src0` where the bit of `mask` is set, and `src1` elsewhere."""
 def tsels(mask: Value, src: Value, scalar: Operand, dst: Value, *, tmp: Value | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -953,7 +953,7 @@ def tshr(src0: Value, src1: Value, dst: Value, *, attrs: Attrs | None = None, lo
 def tshrs(src: Value, scalar: Operand, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Shift every element right by one count: `dst = src >> scalar`."""
 def tsort32(src: Value, idx: Value, dst: Value, *, tmp: Value | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Sort each run of 32 elements, and write the values paired with their entries of `idx`."""
+    """Sort each run of 32 elements, largest first, and write each value with its entry of `idx`."""
 def tsqrt(src: Value, dst: Value, *, precision_type: SqrtPrecision | str = SqrtPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """The square root of each element: `dst = sqrt(src)`."""
 def tstore(src: Value, dst: Value, *, fp: Value | None = None, pre_quant_scalar: Operand | None = None, st_phase: StorePhase | str = StorePhase.UNSPECIFIED, atomic_type: AtomicType | str = AtomicType.NONE, relu_pre_mode: ReluPreMode | str = ReluPreMode.NO_RELU, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
