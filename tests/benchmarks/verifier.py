@@ -29,6 +29,38 @@ def function(body, name="f"):
     return f"func.func @{name}(%a: i32, %c: i1) {{\n{body}return\n}}\n"
 
 
+TILE, WINDOW = "!pto.tile_buf<vec, 16x16xf32>", "!pto.partition_tensor_view<16x16xf32>"
+
+
+def flag(src, dst):
+    return "".join(f"pto.{op}_flag[<PIPE_{src}>, <PIPE_{dst}>, <EVENT_ID0>]\n" for op in ("set", "wait"))
+
+
+COPY = (
+    f"pto.tload ins(%src : {WINDOW}) outs(%x : {TILE})\n{flag('MTE2', 'MTE3')}"
+    f"pto.tstore ins(%x : {TILE}) outs(%dst : {WINDOW})\n{flag('MTE3', 'MTE2')}"
+)
+
+
+def kernel(body, name="f"):
+    return (
+        f"func.func @{name}(%src: {WINDOW}, %dst: {WINDOW}, %n: index) {{\n"
+        f"%at = arith.constant 0 : i64\n%x = pto.alloc_tile addr = %at : {TILE}\n{body}return\n}}\n"
+    )
+
+
+def guarded_copy(k):
+    test = f"%k{k} = arith.constant {k} : index\n%t{k} = arith.cmpi sgt, %n, %k{k} : index\n"
+    return f"{test}scf.if %t{k} {{\n{COPY}}}\n"
+
+
+# A size, and from it to a text with flags, which every cross-op rule has to walk.
+KERNELS = {
+    "sequential scf.if": (80, lambda n: kernel("".join(map(guarded_copy, range(n))))),
+    "ops with flags": (20_000, lambda n: kernel(COPY * (n // 6))),
+    "functions": (2_000, lambda n: "".join(kernel(COPY, f"f{i}") for i in range(n))),
+}
+
 # From a size to a text of that size.
 SHAPES = {
     "ops": lambda n: function("".join(f"%v{i} = arith.addi %a, %a : i32\n" for i in range(100 * n))),
@@ -55,8 +87,12 @@ def best(commands, repeat):
     return [tuple(map(min, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
 
 
+def files_in(folder):
+    return sorted(path for path in folder.rglob("*") if path.suffix in (".pto", ".mlir"))
+
+
 def command_ratios(folder, repeat):
-    files = sorted(path for path in folder.rglob("*") if path.suffix in (".pto", ".mlir"))
+    files = files_in(folder)
     with tempfile.TemporaryDirectory() as scratch:
         generic = Path(scratch, "generic.mlir")
         generic.write_text("".join(pto.to_mlir(pto.parse(path.read_bytes()), generic=True) for path in files))
@@ -104,6 +140,37 @@ def costs(text, repeat):
     return {name: cost(step, repeat) for name, step in steps.items()}
 
 
+def seconds(step, *arguments):
+    gc.collect()
+    start = time.process_time()
+    result = step(*arguments)
+    return time.process_time() - start, result
+
+
+def rules_and_parsing(texts, repeat):
+    """The least CPU time that the cross-op rules add to `verify`, and that of parsing."""
+    rounds = []
+    for _ in range(repeat):
+        parsing, modules = seconds(lambda: [pto.parse(text) for text in texts])
+        ops, _ = seconds(lambda modules: [check_ops(module) for module in modules], modules)
+        whole, _ = seconds(lambda modules: [pto.verify(module) for module in modules], modules)
+        rounds.append((whole, ops, parsing))
+    whole, ops, parsing = map(min, zip(*rounds, strict=True))
+    return whole - ops, parsing
+
+
+def cross_op_rules(folder, repeat):
+    gc.disable()
+    rules, parsing = rules_and_parsing([path.read_bytes() for path in files_in(folder)], repeat)
+    print(f"cross-op rules, CPU against parsing    {rules / parsing:5.2f} x")
+    for shape, (size, text) in KERNELS.items():
+        small, large = (pto.parse(text(n)) for n in (size // 10, size))
+        if found := pto.verify(small):
+            sys.exit(f"{shape}: {found[0].message}")
+        times = [min(seconds(pto.verify, module)[0] for _ in range(repeat)) for module in (small, large)]
+        print(f"verify, {size} {shape} against a tenth".ljust(48) + f"{times[1] / times[0]:5.1f} x")
+
+
 def scaling(repeat):
     print("ten times the size, as time / memory:")
     gc.disable()
@@ -119,4 +186,5 @@ if __name__ == "__main__":
     parser.add_argument("--repeat", type=int, default=3)
     options = parser.parse_args()
     command_ratios(options.folder, options.repeat)
+    cross_op_rules(options.folder, options.repeat)
     scaling(options.repeat)

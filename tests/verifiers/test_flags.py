@@ -18,6 +18,11 @@ def carried(first):
     if %again {{; {"!" * (first == "%true")}{WAIT}; }}; {SET}; scf.yield %true : i1; }}"""
 
 
+def peek(name):
+    return f"""%{name}_v = pto.load_scalar %words[%c0] : !pto.ptr<i32> -> i32
+    %{name}_i = arith.index_cast %{name}_v : i32 to index; test %{name} ne %{name}_i %c0"""
+
+
 ERRORS = {
     "no set": (f"!{WAIT}", "flag-never-set"),
     "wait comes first": (f"!{WAIT}; {SET}", "flag-never-set"),
@@ -58,6 +63,11 @@ ERRORS = {
     "session": (f"set MTE3 MTE2 3; {session(3)}; wait MTE3 MTE2 3", "flag-in-use"),
 }
 WARNINGS = {
+    "one address loaded twice": (
+        "%words = pto.castptr %in : !pto.ptr<f32> -> !pto.ptr<i32>;"
+        f"{peek('e')}; if %e {{; {SET}; {WAIT}; }}; {peek('f')}; if %f {{; {SET}; }}; !{WAIT}",
+        "flag-never-set",
+    ),
     "set twice": (f"{SET}; !{SET}; {WAIT}; {WAIT}", "flag-set-twice"),
     "id of an unbounded loop": ("for %i %n {; !sync MTE2 V %i; }", "flag-id"),
     "dead arm": (f"if %false {{; !{WAIT}; }}", "flag-unbalanced"),
@@ -67,6 +77,10 @@ WARNINGS = {
     ),
 }
 CLEAN = {
+    "a count is not negative": f"""test %some ne %n %c0; if %some {{; {SET}; }}
+    for %i %n {{; test %f eq %i %c0; if %f {{; {WAIT}; }}; }}""",
+    "one float test made twice": f"""%e = arith.cmpf olt, %one, %one : f32; if %e {{; {SET}; }}
+    %f = arith.cmpf olt, %one, %one : f32; if %f {{; {WAIT}; }}""",
     "one id between several pipes": f"{SET}; set MTE2 MTE3 0; {WAIT}; wait MTE2 MTE3 0",
     "both arms": f"if %c {{; {SET}; }} else {{; {SET}; }}; {WAIT}",
     "same condition": f"if %c {{; {SET}; }}; if %d {{; barrier V; }}; if %c {{; {WAIT}; }}",
@@ -156,3 +170,9 @@ def test_a_call_that_is_not_followed_may_do_anything(helper):
 
 def test_flags_are_checked_whoever_orders_the_pipes():
     assert [d.code for d in synchronisation(kernel(WAIT), sync="inserted")] == ["flag-never-set"]
+
+
+def test_a_guard_that_a_loop_computes_draws_no_error():
+    script = f"""%r = scf.for %i = %c0 to %n step %c1 iter_args(%up = %false) -> i1 {{
+    if %up {{; {WAIT}; }}; {SET}; scf.yield %true : i1; }}; if %r {{; {WAIT}; }}"""
+    assert "error" not in {found.severity for found in synchronisation(kernel(script))}

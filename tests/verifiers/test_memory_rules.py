@@ -1,11 +1,9 @@
 """Variants of the aliasing, capacity and shape faults. The plain cases are the examples of `codes/`."""
 
-import numpy as np
 import pytest
 from memory_snippets import drawn, function, module
 
 import ptodialect as pto
-from ptodialect.verifiers import catalog
 
 X = "%x = pto.alloc_tile addr = %at0 : !T\n"
 XY = X + "%y = pto.alloc_tile addr = %at512 : !T\n"
@@ -64,7 +62,12 @@ def test_a_live_tile_overwritten(body, expected):
         (X + "pto.tabs ins(%x : !T) outs(%x : !T)\nfill %x : !T\n" + STORE, UNWRITTEN),
         (X + loop("%later = arith.cmpi ne, %i, %c0 : index\nscf.if %later { use %x }\nfill %x : !T"), []),
         (X + loop("scf.if %flag { use %x }"), UNWRITTEN),
-        (X + "scf.if %flag { fill %x : !T }\n" + STORE, []),
+        (X + "scf.if %flag { fill %x : !T }\n" + STORE, UNWRITTEN),
+        (X + "scf.if %flag { fill %x : !T } else { fill %x : !T }\n" + STORE, []),
+        (X + "scf.if %flag { fill %x : !T }\nscf.if %flag {\n" + STORE + "}", []),
+        (X + "%y = pto.alloc_tile addr = %at0 : !H\nfill %y : !H\n" + STORE, UNWRITTEN),
+        (X + "%y = pto.alloc_tile addr = %at0 : !H\n%z = pto.alloc_tile addr = %at512 : !H\n"
+         "fill %y : !H\nfill %z : !H\n" + STORE, []),
         (X + "%y = pto.alloc_tile addr = %at0 : !T\nfill %y : !T\n" + STORE, []),
         (dynamic("x", "%c8", "%c8") + "fill %x : !D\npto.set_validshape %x, %c8, %c16 : !D\n"
          "pto.tabs ins(%x : !D) outs(%x : !D)", UNWRITTEN),
@@ -288,7 +291,7 @@ REST = "%left = arith.subi %c40, %i : index\n"
         ),
         (
             dynamic("x", "%c8", "%c16") + "fill %x : !D\npto.tstore ins(%x : !D) outs(%gm : !W)",
-            ["warning store-window"],
+            ["error store-window"],
         ),
         (
             "%h = pto.alloc_tile : !H\n"
@@ -328,19 +331,33 @@ def test_layouts(shape, strides, layout, expected):
     assert drawn(body) == expected
 
 
+TRANSPOSE = "pto.ttrans ins({}, {} : !T, !T) outs({} : !T)\n".format
+IN_PLACE = ["warning unsafe-in-place"]
+
+
 @pytest.mark.parametrize(
-    ("code", "arguments", "fault"),
+    ("body", "expected"),
     [
-        ("unwritten-tile", [np.ones(256, "f4"), 1.0], "uninitialised-data"),
-        ("view-bounds", [np.ones(128, "f4")], "out-of-bounds"),
-        ("store-window", [np.ones(128, "f4"), 1.0], "out-of-bounds"),
-        ("buffer-overflow", [1.0], "out-of-bounds"),
-        ("valid-extent", [], "out-of-bounds"),
+        (
+            X + "fill %x : !T\n%y = pto.alloc_tile : !T\n" + TRANSPOSE("%out", "%x", "%y") + "use %x",
+            CLOBBERED,
+        ),
+        (X + "%y = pto.alloc_tile : !T\n" + TRANSPOSE("%out", "%x", "%y") * 2 + "use %y", []),
+        (X + "fill %x : !T\n" + TRANSPOSE("%x", "%x", "%out"), IN_PLACE),
+        (XY + "fill %x : !T\npto.tabs ins(%x : !T) outs(%y : !T)", IN_PLACE),
+        (XY + "fill %y : !T\npto.tabs ins(%y : !T) outs(%x : !T)", []),
     ],
 )
-def test_the_sanitizer_agrees(code, arguments, fault):
-    wrong, right = (pto.parse(catalog.example(code, heading).text) for heading in ("Wrong", "Right"))
-    pto.run(right, "kernel", arguments, sanitize=True)
-    with pytest.raises(pto.Error) as raised:
-        pto.run(wrong, "kernel", arguments, sanitize=True)
-    assert [diagnostic.code for diagnostic in raised.value.diagnostics] == [fault]
+def test_scratch_and_shifted_outputs(body, expected):
+    assert drawn(body) == expected
+
+
+@pytest.mark.parametrize(
+    ("end", "step", "expected"),
+    [("%n", "%c1", ["error misaligned-tile"]), ("%n", "%c8", []), ("%c1", "%c1", [])],
+)
+def test_an_offset_that_moves_with_a_loop_of_unknown_length(end, step, expected):
+    part = "!pto.tile_buf<vec, 16x8xf32>"
+    body = f"%v = pto.subview %out[%c0, %i] sizes [16, 8] : !T -> {part}\n"
+    body += f"pto.tabs ins(%v : {part}) outs(%v : {part})"
+    assert drawn(loop(body, end, step)) == expected

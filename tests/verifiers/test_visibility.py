@@ -1,11 +1,12 @@
 """Global memory and asynchronous transfers: each fault is blamed on the marked line."""
 
 import pytest
-from protocol_kernels import ROW, SCRATCH, WINDOW, assert_blames, findings, kernel
+from protocol_kernels import ACC, ROW, SCRATCH, WINDOW, assert_blames, findings, flags, kernel
 
-from ptodialect.verifiers.checks import async_transfers, global_memory, shared_lines
+from ptodialect.verifiers.checks import async_transfers, barriers, global_memory, handover, shared_lines
 
-FAMILIES = (async_transfers, global_memory, shared_lines)
+FAMILIES = (async_transfers, barriers, global_memory, handover, shared_lines)
+SQUARE = "!pto.partition_tensor_view<16x16xf32>"
 NOTIFY = "notify sig atomic_add"
 PUT = "s = open 0; e = put b a s"
 SPOIL = f"%zero = arith.constant 0 : i8; !pto.tsetval ins(%c0, %zero : index, i8) outs(%scratch0 : {SCRATCH})"
@@ -19,6 +20,11 @@ d = test e s; %busy = arith.xori %d, %true : i1; scf.condition(%busy)
 FENCER = "func.func private @publish() {\n  pto.fence.barrier_all #pto.fence_scope<gm>\n  return\n}\n"
 IDLER = "func.func private @publish() {\n  return\n}\n"
 PUBLISH = "func.call @publish() : () -> ()"
+SOFT = "mode = #pto.sync_all_mode<soft>, core_type = #pto.sync_core_type<aiv_only>"
+MEET = f"pto.syncall(%sig : !pto.ptr<i32>) {SOFT}"
+COUNT = "pto.store_scalar %k0, %sig[%c{}] : !pto.ptr<i32>, i32".format
+STORE_ACC = f"""%v = pto.partition_view %a_v, offsets = [%c0, %c0], sizes = [%c16, %c16] \
+: !pto.tensor_view<?x?xf32> -> {SQUARE}; pto.tstore ins(%acc : {ACC}) outs(%v : {SQUARE})"""
 GROUP = "{{channel_group_idx = {} : i64}}".format
 
 FAULTS = {
@@ -35,6 +41,9 @@ FAULTS = {
         "callee does not fence": kernel(f"store a; {PUBLISH}; !{NOTIFY}", extra=IDLER),
         "put": kernel(f"pto.comm.tput(%b_w, %a_w, buf(%row) : {WINDOW}, {WINDOW}, {ROW}); !{NOTIFY}"),
         "some iterations": kernel(f"for i c0 n; low = slt i m; if low; store a; end; end; !{NOTIFY}"),
+        "barrier": kernel(f"store a; !{MEET}; load a"),
+        "barrier after a scalar": kernel(f"poke a c0; fence; !{MEET}; x = peek a c16"),
+        "set on another pipe": flags(f"{STORE_ACC}; !set 0", "wait 0; load a"),
         "80 branches": kernel("if flag; poke a c0; end;" * 80 + f"!{NOTIFY}"),
     },
     ("stale-scalar-read", "warning"): {
@@ -58,7 +67,18 @@ FAULTS = {
         "tile then scalar": kernel("store a; drain; !poke a c0"),
         "not ordered": kernel("store a; invalidate; !poke a c0"),
     },
-    ("store-then-load", "warning"): {"flag": kernel("store a; order MTE3 MTE2; !load a")},
+    ("store-then-load", "warning"): {
+        "flag": kernel("store a; order MTE3 MTE2; !load a"),
+        "transfer": kernel("order V MTE3; s = open 0; store a; !e = put b a s; d = wait e s"),
+        "transfer of a scalar": kernel("s = open 0; poke a c0; !e = put b a s; d = wait e s"),
+    },
+    ("barrier-workspace", "warning"): {"line": kernel(f"if block_is0; !{COUNT(4)}; end; {MEET}")},
+    ("barrier-workspace", "error"): {
+        "eight words": kernel(
+            "%w = pto.make_tensor_view %sig, shape = [%c8], strides = [%c1] : !pto.tensor_view<?xi32>;"
+            f"!pto.syncall(%w : !pto.tensor_view<?xi32>) {SOFT}"
+        )
+    },
     ("signal-overwritten", "warning"): {
         "twice": kernel("notify sig set; !notify sig set"),
         "loop": kernel("for i c0 n; !notify sig set; end"),
@@ -113,6 +133,12 @@ FAULTS = {
 }
 
 CORRECT = {
+    "drained before a barrier": kernel(f"store a; drain; {MEET}; load a"),
+    "not read after a barrier": kernel(f"load a; store a; {MEET}; load b"),
+    "set on the store's pipe": flags(f"{STORE_ACC}; pto.sync.set <PIPE_FIX>, 0", "wait 0; load a"),
+    "set after a flag": flags(f"{STORE_ACC}; order FIX MTE2; set 0", "wait 0; load a"),
+    "beside a workspace": kernel(f"if block_is0; {COUNT(16)}; end; {MEET}"),
+    "fenced before a transfer": kernel(f"order V MTE3; store a; fence; {PUT}; d = wait e s"),
     "fenced": kernel(f"store a; fence; {NOTIFY}"),
     "scalar published": kernel(f"poke a c3; invalidate a; fence; {NOTIFY}"),
     "same condition": kernel(f"if flag; store a; end; if flag; fence; end; {NOTIFY}"),

@@ -18,6 +18,8 @@ class Write(NamedTuple):
     time: int
     garbage_from: Operation | None = None
     """The op that read unwritten bytes, if this is computed from them."""
+    is_scratch: bool = False
+    """Whether the operand is there only to be scribbled on."""
 
 
 class Contents:
@@ -35,6 +37,13 @@ class Contents:
         first, last = bisect_left(edges, low), bisect_right(edges, high)
         writes[first:last] = write, writes[last - 1] if last else None
         edges[first:last] = low, high
+
+    def has_gap(self, place: Footprint, most: int = 32) -> bool:
+        """Whether nothing has written some byte between a footprint's ends."""
+        edges, writes = self._memories.get((place.space, place.base), ([], []))
+        low, high = place.bounds
+        first = bisect_right(edges, low) - 1
+        return first < 0 or None in writes[first : min(bisect_left(edges, high), first + most)]
 
     def writes(self, place: Footprint, most: int = 32) -> list[Write]:
         """The last writes to a footprint's bytes, lowest first. It looks at no more than `most` stretches."""

@@ -6,6 +6,7 @@ have the same flags up and no later step depends on the condition. Past `MOST_ST
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from math import inf
 
@@ -19,7 +20,7 @@ from ptodialect.ir.ops.flags import FlagOp
 from ptodialect.ir.ops.structure import Section
 from ptodialect.ir.target import Arch
 from ptodialect.verifiers.analyses.affine import ONE, Affine, Range, Role, Symbol
-from ptodialect.verifiers.analyses.calls import Calls, holders
+from ptodialect.verifiers.analyses.calls import Calls, function_around, holders
 from ptodialect.verifiers.analyses.conditions import ALWAYS, Solver
 from ptodialect.verifiers.analyses.conflicts import Conflicts, Slot
 from ptodialect.verifiers.analyses.core_state import CoreState, FlagKey
@@ -59,7 +60,7 @@ def findings(program: Program) -> Findings:
         is_part = bool(calls.calls_of[function]) or (visibility is not None and visibility.data == "private")
         for lane in _lanes(program, function):
             trace = Trace(program, function, lane, inlining)
-            _Walk(trace, program.arch(function), found, is_part=is_part).whole()
+            _Walk(program, trace, program.arch(function), found, is_part=is_part).whole()
     return found
 
 
@@ -74,17 +75,25 @@ def _placed(program: Program) -> set[FuncOp]:
     )
 
 
-def _is_input(symbol: Symbol) -> bool:
+def _computations(program: Program, function: FuncOp) -> Counter[tuple[object, ...]]:
+    return Counter((type(op), *op.operands) for op in program.ops(function) if op.results)
+
+
+def _is_input(program: Program, symbol: Symbol) -> bool:
     """Whether an unknown can be anything, rather than being computed in a way that is not followed."""
     value = symbol.value
     if isinstance(value, BlockArgument):
         return isinstance(value.block.parent_op(), FuncOp)
-    return value is not None and isinstance(value.owner, Op) and not value.owner.regions
+    if value is None or not isinstance(op := value.owner, Op) or op.regions:
+        return False
+    # Two loads of one address have a symbol each, and may well give one value.
+    key = (type(op), *op.operands)
+    return not op.operands or program.analysis(_computations, function_around(op))[key] == 1
 
 
 class _Walk:
-    def __init__(self, trace: Trace, arch: Arch, found: Findings, *, is_part: bool) -> None:
-        self._trace, self._found = trace, found
+    def __init__(self, program: Program, trace: Trace, arch: Arch, found: Findings, *, is_part: bool) -> None:
+        self._program, self._trace, self._found = program, trace, found
         self._is_part = is_part
         """Whether a caller that is not seen may set and wait for its flags."""
         self._solver = Solver(trace.arithmetic)
@@ -160,9 +169,14 @@ class _Walk:
         condition = self._now(branch.condition)
         if not condition.terms:
             return self._run(branch.then if condition.constant else branch.otherwise, states, skim)
+        is_free = all(_is_input(self._program, symbol) for symbol in self._solver.unknowns(condition))
+        # What is not followed may record which of the paths so far was taken.
+        if not is_free and len({state.protocol() for state in states}) > 1:
+            for state in states:
+                state.doubtful = True
         taken = self._run(branch.then, self._assuming(condition, states), skim)
         others = self._run(branch.otherwise, self._assuming(ONE.minus(condition), states), skim)
-        if not all(map(_is_input, self._solver.unknowns(condition))):
+        if not is_free:
             differing = {state.protocol() for state in taken} ^ {state.protocol() for state in others}
             for state in taken + others:
                 state.doubtful |= state.protocol() in differing

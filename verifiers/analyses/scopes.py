@@ -76,6 +76,15 @@ class Scope(NamedTuple):
         """Whether `op` runs for each value of a loop's counter, or in each block of a known launch."""
         return self._last(symbol) is not None and self._tested(op).isdisjoint((symbol, None))
 
+    def can_advance(self, symbol: Symbol, op: Operation) -> bool:
+        """Whether `op` runs in a loop's second iteration, given large enough arguments."""
+        if symbol.role is not Role.ITERATION or symbol.range.high < 1 or self.calls:
+            return False
+        unguarded = all(
+            outer.name == "scf.for" or not any(_deciding(self.values, outer)) for outer in ancestors(op)
+        )
+        return unguarded and self._tested(op).isdisjoint((symbol, None))
+
     def _last(self, symbol: Symbol) -> float | None:
         """The greatest value of a symbol that takes all those from its least to this."""
         if symbol.role is Role.BLOCK:

@@ -28,6 +28,7 @@ COUNTED_LOOPS = ("scf.for", "pto.parallel_for")
 LOOPS = frozenset((*COUNTED_LOOPS, "scf.while", "scf.parallel", "affine.for"))
 _LONGEST_VIEW_CHAIN = 32
 _CASTS = frozenset(("index_cast", "index_castui", "extsi", "extui", "trunci"))
+_SIGNED_CASTS = ("arith.index_cast", "arith.extsi")
 _BLOCK_ARGUMENTS = {
     "__pypto_spmd_block_idx": GetBlockIdx.name,
     "__pypto_spmd_block_num": GetBlockNum.name,
@@ -48,6 +49,18 @@ def yielded(op: Operation, region: int, index: int) -> SSAValue | None:
 
 def _width(value: SSAValue) -> int:
     return value.type.bitwidth if isinstance(value.type, IntegerType) else 64
+
+
+def _is_trip_count(value: SSAValue, casts: int = 2) -> bool:
+    """Whether a loop counts from 0 up to it. Nobody passes such an argument a negative number."""
+    for use in value.uses:
+        op = use.operation
+        if op.name in COUNTED_LOOPS:
+            if use.index == 1 and literal_integer(op.operands[0]) == 0:
+                return True
+        elif casts and op.name in _SIGNED_CASTS and _is_trip_count(op.results[0], casts - 1):
+            return True
+    return False
 
 
 def _wrapped(number: int, bits: int) -> int:
@@ -77,6 +90,7 @@ class Values:
         self._live: dict[Block | None, bool] = {None: True}
         self._counters: dict[Operation, Symbol] = {}
         self._valid: dict[SSAValue, Extents] = {}
+        self._float_tests: dict[tuple[object, ...], Affine] = {}
         self._outer_loops: tuple[Operation, ...] = ()
         if caller is None:
             return
@@ -315,6 +329,9 @@ class Values:
             return form if fits else self.unknown(value)
         if name == "cmpi" and isinstance(predicate := op.properties.get("predicate"), IntegerAttr):
             name = PREDICATES[predicate.value.data]
+        elif name == "cmpf":
+            key = (*op.operands, *op.properties.values(), self.loops_around(op))
+            return self._float_tests.setdefault(key, self.unknown(value))
         elif name not in BINARY and name != "select":
             return self.unknown(value)
         if name not in ("select", "eq", "ne", "andi", "ori", "xori") and _width(op.operands[0]) == 1:
@@ -326,6 +343,8 @@ class Values:
         loop = value.block.parent_op()
         if loop is self.function and (query := _BLOCK_ARGUMENTS.get(value.name_hint or "")):
             return self._query(query, value)
+        if loop is self.function and value.block.prev_block is None and _is_trip_count(value):
+            return self.unknown(value, Range(0, inf))
         if loop is None or loop.name not in COUNTED_LOOPS:
             return self.unknown(value)
         if value.index:

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from math import prod
 
-from ptodialect.diagnostics import Diagnostic, Note, error, hint, note
+from xdsl.dialects.func import FuncOp
+
+from ptodialect.diagnostics import Diagnostic, Note, error, hint, note, warning
 from ptodialect.ir.enums import SyncAllMode, SyncCoreType
 from ptodialect.ir.facets import shape_of, volume
-from ptodialect.ir.hardware import VECTOR_CORES_PER_BLOCK, Device
+from ptodialect.ir.hardware import CACHE_LINE_BYTES, VECTOR_CORES_PER_BLOCK, Device
 from ptodialect.ir.op import Core
-from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT
+from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT, SyncAll
 from ptodialect.verifiers.analyses.arrivals import TAKE_PART, Arrivals, Stop
-from ptodialect.verifiers.analyses.calls import function_around
+from ptodialect.verifiers.analyses.cache_lines import is_store, lines_of
+from ptodialect.verifiers.analyses.calls import function_around, ops_of
+from ptodialect.verifiers.analyses.footprints import Overlap, footprints_of
 from ptodialect.verifiers.analyses.kernels import Kernel, Launch, asks_sub_block, cores_per_block
 from ptodialect.verifiers.analyses.origins import origins
 from ptodialect.verifiers.analyses.values import values_of
@@ -27,8 +32,13 @@ from ptodialect.verifiers.checks._attendance import (
 )
 from ptodialect.verifiers.program import Program
 
+_LEAST_WORDS = CACHE_LINE_BYTES // 4
+_MOST_WORKSPACES = 16
+
 
 def check_kernel(program: Program, kernel: Kernel) -> Iterator[Diagnostic]:
+    for function in kernel.functions:
+        yield from _crowded_lines(program, function)
     per_block = cores_per_block(program, kernel)
     device = program.device(kernel.functions[0])
     for launch in kernel.launches:
@@ -39,6 +49,23 @@ def check_kernel(program: Program, kernel: Kernel) -> Iterator[Diagnostic]:
             # It is written as the vector half of a mixed kernel.
             per_block = {Core.VECTOR: VECTOR_CORES_PER_BLOCK}
         yield from _under_any_launch(program, Arrivals(program, kernel, None), per_block, device)
+
+
+def _crowded_lines(program: Program, function: FuncOp) -> Iterator[Diagnostic]:
+    """Stores to the line that a soft barrier counts in. A kernel with a hard one may be clearing it."""
+    barriers, footprints = ops_of(program, function, SyncAll), footprints_of(program, function)
+    spaces = [op.workspace for op in barriers if op.workspace is not None]
+    if len(spaces) < len(barriers):
+        return
+    lines = {lines_of(footprints.of(space, op)): op for space, op in zip(spaces, barriers, strict=True)}
+    for line, barrier in islice(lines.items(), _MOST_WORKSPACES):
+        for op, uses in footprints.accesses:
+            if not isinstance(op, SyncAll) and any(
+                is_store(use) and footprints.overlap(line, use.places) is Overlap.MUST for use in uses
+            ):
+                message = "this store shares a cache line with a soft barrier's counters"
+                advice = hint("give the workspace a line of its own, and zero it before the launch")
+                yield warning("barrier-workspace", op, message, note(barrier, "the barrier is here"), advice)
 
 
 def _cores_of(device: Device) -> dict[Core, int]:
@@ -180,6 +207,13 @@ def _words(program: Program, stop: Stop) -> int | None:
 def _workspaces(program: Program, held: Round, participants: int, *notes: Note) -> Iterator[Diagnostic]:
     needed = WORDS_PER_PARTICIPANT * participants
     for stop in held.stops:
+        if (
+            len(stop.op.gm_workspace) == 1
+            and (words := _words(program, stop)) is not None
+            and words < _LEAST_WORDS
+        ):
+            message = f"a soft barrier needs {_LEAST_WORDS} workspace words, but it has {words}"
+            yield error("barrier-workspace", stop.op, message, hint("give it a whole cache line"))
         if len(stop.op.gm_workspace) > 1 and (words := _words(program, stop)) is not None and words < needed:
             message = f"{participants} participants need {needed} workspace words, but it has {words}"
             advice = hint(f"with scratch tiles, each participant counts in {WORDS_PER_PARTICIPANT} words")

@@ -119,9 +119,10 @@ def _in_scratch(storage: Storage, buffer: Buffer, end: float, device: Device) ->
 def _misalignment(scope: Scope, start: Affine, unit: int, op: Operation) -> int:
     """How far past a boundary an address surely is, in some execution of `op`; 0 if that cannot be shown."""
     odd = [(symbol, coefficient) for symbol, coefficient in start.terms if coefficient % unit]
-    if not all(symbol.range.low == 0 and scope.takes_all(symbol, op) for symbol, _ in odd):
+    moving = [symbol for symbol, _ in odd if scope.can_advance(symbol, op)]
+    if not all(s in moving or (s.range.low == 0 and scope.takes_all(s, op)) for s, _ in odd):
         return 0
-    steps = (coefficient for symbol, coefficient in odd if scope.reaches(Affine.of(symbol), op) > 0)
+    steps = (step for s, step in odd if s in moving or scope.reaches(Affine.of(s), op) > 0)
     return start.constant % unit or next(steps, 0) % unit
 
 

@@ -46,6 +46,7 @@ _FENCE = "pto.fence.barrier_all #pto.fence_scope<gm>"
 
 def check(program: Program) -> Iterator[Diagnostic]:
     users = holders(program, SignalOp) | (holders(program, StoreScalar) & holders(program, TStore))
+    users |= holders(program, AsyncTransfer)
     users |= program.analysis(Calls).reaching(f for f in program.functions if _reloads(program, f))
     for kernel in kernels(program) if users else ():
         for lane, function in lanes(program, kernel).items():
@@ -60,6 +61,10 @@ def _reloads(program: Program, function: FuncOp) -> bool:
     of = footprints_of(program, function).of
     stored = {place.base for op in ops_of(program, function, TStore) for place in of(op.dst)}
     return any(place.base in stored for op in ops_of(program, function, TLoad) for place in of(op.src))
+
+
+def _cure(store: Pending) -> str:
+    return "pto.cmo.cacheinvalid and then " * (store.fact.kind == _CACHED) + _FENCE
 
 
 class _Visibility(Walk):
@@ -93,6 +98,8 @@ class _Visibility(Walk):
             case SyncAll() | CrossCoreWait():
                 # Another core may have read or reset a signal by now.
                 self.end(self.pending(_SET, _MET))
+            case AsyncTransfer():
+                self._start(op)
             case LoadScalar():
                 self._load_scalar(op)
             case TLoad():
@@ -147,8 +154,6 @@ class _Visibility(Walk):
 
     def _store(self, op: Op, places: Places) -> None:
         self._reset(places)
-        if isinstance(op, AsyncTransfer):
-            return
         is_scalar = isinstance(op, StoreScalar)
         for each in self.pending(_BESIDE_CACHE if is_scalar else _CACHED):
             earlier = each.fact.places
@@ -184,6 +189,17 @@ class _Visibility(Walk):
                     warning("store-then-load", op, message, stored, hint(f"put {_FENCE} between them"))
                 )
 
+    def _start(self, op: AsyncTransfer) -> None:
+        """A DMA engine belongs to no pipe, and does not see the scalar cache."""
+        self._reset(self.frame.of(op.dst, op))
+        for each in self.pending(_UNDRAINED, _CACHED):
+            if self.overlap(each, each.fact.places, self.frame.of(op.src, op)) is Overlap.MUST:
+                message = "this transfer may read old data: a store to its source has not finished"
+                advice = hint(f"put {_cure(each)} between them")
+                self.report(
+                    warning("store-then-load", op, message, note(each.fact.op, "stored here"), advice)
+                )
+
     def _load_scalar(self, op: LoadScalar) -> None:
         for each in self.pending(_RECEIVED):
             places, cleaned = self.frame.uses(op)[0].places, each.fact.detail
@@ -200,7 +216,7 @@ class _Visibility(Walk):
         for each in self.pending(_CACHED, _WRITTEN_BACK, _UNFENCED):
             is_cached = each.fact.kind == _CACHED
             reason = "is still in the scalar cache" if is_cached else "no fence has finished"
-            advice = hint(f"put {'pto.cmo.cacheinvalid and then ' * is_cached}{_FENCE} before the notify")
+            advice = hint(f"put {_cure(each)} before the notify")
             message = f"the signal can arrive before the data of a store that {reason}"
             self.report(warning("notify-before-data", op, message, note(each.fact.op, "stored here"), advice))
         self._reset(signal)

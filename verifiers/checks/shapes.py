@@ -215,7 +215,8 @@ def _store(scope: Scope, op: Op, uses: list[Use]) -> Diagnostic | None:
     stored, room = _count(valid), _count(sizes)
     if not stored or not room or stored == room:
         return None
-    return (error if stored > room else warning)(
+    # From vec, the library takes the number of rows to move from the window.
+    return (error if stored > room or source.places[0].space is Space.VEC else warning)(
         "store-window",
         op,
         f"{op.name} stores {valid[0]}x{valid[1]} valid elements of {named(source.value)} to a window of "

@@ -70,7 +70,7 @@ class _Reading:
         self.escapes: dict[Operation, Operation] = {}
         """For such a read, the op that sends what comes of it off the core."""
         self.first_writes: set[Write] = set()
-        """The first writes to the bytes of tiles whose valid shape changes."""
+        """The writes to bytes that nothing wrote before."""
         self.waiting: list[tuple[int, int, Op, Use, Write | None]] = []
         self.asked = 0
         ops = program.ops(function)
@@ -97,21 +97,15 @@ class _Reading:
                 self.escapes.setdefault(garbage, op)
             for use in uses:
                 if use.places[0].space is not Space.GM and Access.WRITE in use.access:
-                    self._write(
-                        use,
-                        Write(
-                            op,
-                            use.value,
-                            time,
-                            None if garbage is None or Access.SCRATCH in use.access else garbage,
-                        ),
-                    )
+                    scratch = Access.SCRATCH in use.access
+                    only = scratch and Access.READ not in use.access
+                    self._write(use, Write(op, use.value, time, None if scratch else garbage, only))
         yield from self._answer(len(order))
         for reader, use in self.unwritten.items():
             yield self._report_unwritten(reader, use, self.escapes.get(reader))
 
     def _write(self, use: Use, write: Write) -> None:
-        if self.values.is_reshaped(use.value) and not self.contents.writes(use.places[0], 2):
+        if not self.contents.writes(use.places[0], 2):
             self.first_writes.add(write)
         self.written[self.storage.root(use.value)] = write
         for place in use.places:
@@ -151,7 +145,9 @@ class _Reading:
         loops = self.values.loops_around(op)
         if own is not None:
             yield from self._clobbered(op, use, own, time)
-            if self.first_writes and own in self.first_writes and own.value is use.value:
+            if own.is_scratch:
+                yield from self._spoilt(op, use, own)
+            if own.value is use.value and self.values.is_reshaped(use.value) and own in self.first_writes:
                 yield from self._widened(op, use, own)
             if repeated := next((loop for loop in loops if self.values.order[loop] > own.time), None):
                 self._wait(repeated, op, use, own)
@@ -160,6 +156,35 @@ class _Reading:
                 self._wait(loops[0], op, use, None)
             else:
                 self.unwritten.setdefault(op, use)
+        elif not (loops or self.is_callee) and Access.WRITE not in use.access:
+            yield from self._partly_written(op, use, own, time)
+
+    def _partly_written(self, op: Op, use: Use, own: Write | None, time: int) -> Iterator[Diagnostic]:
+        """A store of a tile that was written only in part, or only in one arm of a branch."""
+        if not _sends(op, self.footprints.uses(op)) or self.lost or self._opaque_between(-1, time):
+            return
+        place, *others = self.footprints.valid_part(use.value, op)
+        writes = self.contents.writes(place)
+        if others or not (writes and place.exact and place.run) or place.start.terms or place.repeats:
+            return
+        if self.contents.has_gap(place):
+            how = "only a part of which has been written"
+        elif own in self.first_writes and set(writes) == {own} and self._may_be_skipped(own.op, op):
+            how = "which is written only when a branch is taken"
+        else:
+            return
+        yield warning(
+            "unwritten-tile",
+            op,
+            f"{op.name} reads {named(use.value)}, {how}",
+            note(writes[0].op, "it is written here"),
+            hint("load or fill the whole tile first, on every path"),
+        )
+
+    def _may_be_skipped(self, write: Operation, read: Operation) -> bool:
+        """Whether the write is under a condition, and the read under none."""
+        mine, theirs = ([outer for outer in ancestors(op) if outer.name == "scf.if"] for op in (write, read))
+        return not theirs and any(self.values.constant(branch.operands[0]) is None for branch in mine)
 
     def _widened(self, op: Op, use: Use, own: Write) -> Iterator[Diagnostic]:
         tile = cast(TileBufType, use.value.type)
@@ -266,7 +291,7 @@ class _Reading:
             return False
         a, b = self.footprints.of(mine, op)[0], self.footprints.of(other, write.op)[0]
         # pypto writes a view or an update in place as a second allocation of the same bytes.
-        if a.same_bytes(b) or _in_other_arms(own.op, write.op):
+        if (a.same_bytes(b) and not write.is_scratch) or _in_other_arms(own.op, write.op):
             return False
         if write.time < self.values.order[op] and _in_other_arms(op, write.op):
             return False
@@ -274,7 +299,7 @@ class _Reading:
             self.footprints.valid_part(use.value, op),
             self.footprints.valid_part(write.value, write.op),
         )
-        if a.covers(b) and self._updates_in_place(write, mine):
+        if a.covers(b) and not write.is_scratch and self._updates_in_place(write, mine):
             return False
         if write.time < self.values.order[op]:
             return self.footprints.overlap(written, read) > Overlap.MAY
@@ -285,6 +310,21 @@ class _Reading:
             if loop in around and self.values.order[loop] > own.time
         ]
         return any(self.footprints.overlap(written, read, across=loop) > Overlap.MAY for loop in loops)
+
+    def _spoilt(self, op: Op, use: Use, own: Write) -> Iterator[Diagnostic]:
+        if (
+            own.value is use.value
+            and Access.SCRATCH not in use.access
+            and set(self.contents.writes(use.places[0])) == {own}
+            and not (_in_other_arms(op, own.op) or self._opaque_between(own.time, self.values.order[op]))
+        ):
+            yield warning(
+                "tile-clobbered",
+                op,
+                f"{op.name} reads {named(use.value)}, which {own.op.name} has overwritten as its scratch",
+                note(own.op, "it is the scratch operand here"),
+                hint("give that op a scratch tile of its own"),
+            )
 
     def _updates_in_place(self, write: Write, tile: SSAValue) -> bool:
         """Whether a write to a part of a tile is computed from that tile, or from that part."""
