@@ -90,7 +90,13 @@ def support(op: type[Operation]) -> str | None:
     return None if is_built_in(op.name) else f"Refused: {declarations.why_not(op)}."
 
 
+def _require_module(module: object) -> None:
+    if not isinstance(module, ModuleOp):
+        raise TypeError(f"expected a module, as `parse` returns, not a {type(module).__name__}")
+
+
 def _check(module: ModuleOp) -> None:
+    _require_module(module)
     if errors := [d for d in verify(module, "ops") if d.severity == "error"]:
         raise Error(errors)
 
@@ -126,10 +132,11 @@ def _entry(program: Program, entry: Entry) -> Sequence[FuncOp]:
         if found := _only_entry(program):
             return found
         raise Error([error("unknown-entry", module, "say which function to run", choices)])
-    names = [entry] if isinstance(entry, str) else list(entry)
+    names: list[Any] = list(entry) if isinstance(entry, list | tuple) else [entry]
     if len(names) not in (1, 2) or not all(isinstance(name, str) for name in names):
         message = "an entry is one function's name, or a cube and a vector function's"
         raise Error([error("unknown-entry", module, message)])
+    names = [name if name in defined else name.removeprefix("@") for name in names]
     for name in names:
         if name not in defined:
             guess = closest(name, defined)
@@ -139,8 +146,9 @@ def _entry(program: Program, entry: Entry) -> Sequence[FuncOp]:
 
 
 def _kernel(module: ModuleOp, entry: Entry, sanitize: bool, ops: Ops) -> Kernel:
+    _require_module(module)
     ops = tuple(ops)
-    key = entry if entry is None or isinstance(entry, str) else tuple(entry)
+    key = tuple(entry) if isinstance(entry, list) else entry
     snapshot: list[Any] = [module, key, bool(sanitize), ops]
     for op in module.walk():
         snapshot += (op, op.parent, *op.operands, *op.successors, *op.result_types)

@@ -11,9 +11,9 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 
 from ptodialect._xdsl import exact_name
-from ptodialect.diagnostics import Error, error
+from ptodialect.diagnostics import Error, error, hint
 from ptodialect.executor import declarations
-from ptodialect.executor.elements import DType, as_scalar, dtype_of
+from ptodialect.executor.elements import DType, as_scalar, dtype_of, is_element
 from ptodialect.executor.faults import Refusal, by
 from ptodialect.executor.lowering.ranges import width_of
 from ptodialect.executor.lowering.survey import Survey, block_parameters
@@ -21,6 +21,8 @@ from ptodialect.executor.lowering.usage import Usage, usage_of
 from ptodialect.executor.machine.memory import Buffer, GlobalMemory, Pointer, View
 from ptodialect.executor.numbers import wrap
 from ptodialect.ir.types import ShapedType
+
+_CALL_IT = hint("call it from a kernel that takes pointers, and loads and stores the tiles")
 
 
 class Parameter(NamedTuple):
@@ -67,7 +69,8 @@ class Signature:
                 element = declarations.element_name(argument.type)
             except Refusal as refusal:
                 message = f"cannot run {self._title} with its parameter %{name}: {refusal}"
-                raise Error([error("not-runnable", longest, message)]) from None
+                advice = [_CALL_IT] if declarations.is_tile(argument.type) else []
+                raise Error([error("not-runnable", longest, message, *advice)]) from None
             roots = [k.args[position] for k in kernels if is_array and position < len(k.args)]
             uses = usage_of(survey, roots)
             spans = [span for span in uses.spans if span is not None]
@@ -84,6 +87,12 @@ class Signature:
             view = argument.type if isinstance(argument.type, ShapedType) else None
             self._binders.append((position, f"%{name}", check, dtype_of(element) if is_array else None, view))
         self.parameters = tuple(parameters)
+        for type in (type for kernel in kernels for type in kernel.function_type.outputs):
+            if not (width_of(type) or is_element(str(type))):
+                message = (
+                    f"cannot run {self._title} as an entry: no NumPy value stands for its result, a {type}"
+                )
+                raise Error([error("not-runnable", longest, message, _CALL_IT)])
 
     def _wrong(self, *messages: str) -> Error:
         return Error(error("wrong-argument", self._function, message) for message in messages)

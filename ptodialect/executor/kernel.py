@@ -99,13 +99,21 @@ class Kernel:
     def _settings(self, options: Options) -> Settings:
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-        cubes, vectors = options.get("cores") or self._defaults.cores
+        cores: Any = self._defaults.cores if options.get("cores") is None else options.get("cores")
+        if not isinstance(cores, tuple | list) or len(cores) != 2:
+            raise self._wrong(f"cores must be a pair, of cube cores and vector cores, not {cores!r}")
+        output, progress = options.get("output"), options.get("progress")
+        if output is not None and not hasattr(output, "write"):
+            raise self._wrong(f"output must be an open text file, not {output!r}")
+        if progress is not None and not callable(progress):
+            raise self._wrong(f"progress must be a function, not {progress!r}")
+        cubes, vectors = cores
         return Settings(
             (self._count("cube cores", cubes, 1), self._count("vector cores", vectors, 1)),
             self._count("seed", options.get("seed", 0), 0),
             self._count("max_steps", options.get("max_steps", MAX_STEPS), 0),
-            options.get("output"),
-            options.get("progress"),
+            output,
+            progress,
         )
 
     @np.errstate(all="ignore")

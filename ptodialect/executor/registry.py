@@ -47,8 +47,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 # fence:   orders a core's own work, and changes nothing that a loop could poll.
 # signal:  as control, but its accesses are the synchronisation, and do not race.
 # later:   as control, but its accesses happen later, so it notes them by itself.
+# staged:  as control, but it works on two pipes, so it notes its accesses by itself.
 # flag:    an in-core flag, whose presence says that its function orders its own pipes.
-Role = Literal["compute", "view", "rebind", "control", "fence", "signal", "later", "flag"]
+Role = Literal["compute", "view", "rebind", "control", "fence", "signal", "later", "staged", "flag"]
 
 
 class Semantics(NamedTuple):

@@ -18,6 +18,7 @@ from ptodialect.executor.elements import bits
 from ptodialect.executor.faults import Fault
 from ptodialect.executor.machine.clocks import ALL
 from ptodialect.executor.machine.cores import Core
+from ptodialect.executor.machine.memory import View
 from ptodialect.executor.machine.races import Access, Mode
 from ptodialect.executor.machine.tiles import Tile
 
@@ -67,6 +68,29 @@ def watch(core: Core, op: Operation, pipe: str, *accesses: tuple[Mode, Any]) -> 
         if pipe != ALL or not isinstance(operand, Tile):
             races.record(Access(op, mode, timeline, pipe, time), operand)
     forget([operand for _, operand in accesses])
+
+
+def watch_staged(
+    core: Core,
+    op: Operation,
+    manual: bool,
+    read: Sequence[View],
+    stages: Sequence[Tile],
+    *written: tuple[Mode, View],
+) -> None:
+    """As `watch`, for a copy through tiles: MTE2 fills them and MTE3 empties them, each in its turn."""
+    if core.timeline is None:
+        return
+    inward, outward = ("MTE2", "MTE3") if manual else (ALL, ALL)
+    fills: list[tuple[Mode, Any]] = [("writes", stage) for stage in stages]
+    drains: list[tuple[Mode, Any]] = [("reads", stage) for stage in stages]
+    touched = [view.touched for _, view in written]
+    watch(core, op, inward, *[("reads", view) for view in read], *fills)
+    core.acquire(core.release(inward), outward)
+    for (_, view), elements in zip(written, touched, strict=True):
+        view.touched = elements  # It may have been one of those read, which are forgotten.
+    watch(core, op, outward, *drains, *written)
+    core.acquire(core.release(outward), inward)
 
 
 def forget(operands: Sequence[Any]) -> None:

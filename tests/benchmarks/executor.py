@@ -201,6 +201,13 @@ def scaling():
         launches.append(lambda kernel=kernel, args=args, blocks=blocks: kernel(args, blocks))
     many, few = best(*launches)
     report("time per block, 48 blocks against 4", many / 48, few / 4, 1.2)
+    # Four blocks' arrays stay in the cache and 48's do not, so also give both sides the same 6 MB.
+    x, y = np.ones((12, 256 * 256), f32), np.zeros((12, 256 * 256), f32)
+    many, few = best(
+        lambda: kernel([x, y, 12 * 256], 48),
+        lambda: [kernel([*pair, 256], 4) for pair in zip(x, y, strict=True)],
+    )
+    report("the same, against 12 launches of 4 on as much data", many / 48, few / 48, 1.2)
     report("memory per resident block, 48 against 4", *peaks, 1.2, "MB", 1e-6)
 
 

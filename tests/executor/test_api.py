@@ -1,10 +1,12 @@
 """Entries, arguments, kept kernels, the lowered source, and a host's own ops."""
 
+import gc
 import io
+import weakref
 
 import numpy as np
 import pytest
-from executor.snippets import Tile, failure, function, kernel, line_of, module, op, ramp, zeros
+from executor.snippets import Tile, failure, function, kernel, line_of, module, op, ramp, when, zeros
 from xdsl.dialects.builtin import FloatAttr, f32
 
 import ptodialect as pto
@@ -65,10 +67,98 @@ def test_an_input_may_be_read_only_and_shaped():
     assert (out.ravel() == a.ravel() + 1).all()
 
 
-@pytest.mark.parametrize("option", [{"blocks": 0}, {"blocks": True}, {"blocks": 10**9}, {"seed": "x"}])
+@pytest.mark.parametrize(
+    "option",
+    [
+        *({"blocks": blocks} for blocks in (0, True, 10**9)),
+        *({"cores": cores} for cores in (3, (1, 2, 3), (0, 2))),
+        *({name: "x"} for name in ("seed", "output", "progress")),
+    ],
+)
 def test_wrong_options(option):
     (found,) = failure(pto.parse(ADD_ONE), "k", [zeros(16), zeros(16), 0], **option)
     assert next(iter(option)) in found.message
+
+
+def test_what_is_not_a_module_or_an_entry():
+    with pytest.raises(TypeError, match="expected a module"):
+        pto.run(ADD_ONE, "k", [])
+    assert failure(pto.parse(ADD_ONE), 3, [])[0].code == "unknown-entry"
+    pto.run(pto.parse(ADD_ONE), "@k", [zeros(16), out := zeros(16), 0])
+    assert (out == 1).all()
+
+
+@pytest.mark.parametrize("sanitize", [False, True])
+def test_a_read_only_array_that_only_some_runs_write(sanitize):
+    tile = Tile(1, 8)
+    choice = "%to = arith.select %first, %a, %b : !pto.ptr<f32>"
+    program = kernel("a:*f32 b:*f32 first:i1", tile, tile.load("%b"), choice, tile.store("%to"))
+    a, b = zeros(8), read_only(ramp(8))
+    pto.run(program, "k", [a, b, True], sanitize=sanitize)
+    assert (a == b).all()
+    (found,) = failure(program, "k", [a, b, False], sanitize=sanitize)
+    assert found.code == "wrong-argument" and "%b" in found.message and "tstore" in line_of(found)
+
+
+VIEW = "pto.make_tensor_view %a, shape = [%c16], strides = [%c1] : !pto.tensor_view<?xf32>"
+CALL = "func.call @viewer(%a) : (!pto.ptr<f32>) -> ()"
+
+
+@pytest.mark.parametrize(
+    ("body", "always"),
+    [
+        (f"pto.section.vector {{\n{VIEW}\n}}", True),
+        (CALL, True),
+        ("pto.spmd_launch @viewer(%a) {core_num = 2} : (!pto.ptr<f32>) -> ()", True),
+        (f"scf.if %go {{\n{CALL}\n}}", False),
+        (f"cf.cond_br %go, ^view, ^end\n^view:\n{VIEW}\ncf.br ^end\n^end:", False),
+    ],
+)
+def test_an_array_is_too_short_for_a_view_that_every_run_makes(body, always):
+    program = module(function("a:*f32", VIEW, name="viewer"), function("a:*f32 go:i1", body))
+    if always:
+        assert "is too short" in failure(program, "k", [zeros(15), False])[0].message
+    else:
+        assert pto.run(program, "k", [zeros(15), False]) is None
+
+
+def test_a_view_of_negative_extent_spans_nothing():
+    assert compile_kernel(kernel("a:*f32", VIEW.replace("%c16", "%c-4"))).parameters[0].length == 0
+
+
+TILE = "!pto.tile_buf<vec, 1x8xf32>"
+MASK = "%m = arith.constant dense<true> : vector<4xi1>"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (f"func.func @k(%t: {TILE}) {{ return }}", "its parameter %t"),
+        (function("", f"%t = pto.alloc_tile : {TILE}\nreturn %t : {TILE}", returns=TILE), "its result"),
+        (function("", "pto.spmd_launch @k() {core_num = 2} : () -> ()"), "cannot launch another"),
+        (function("", "%x = arith.constant 1 : i20000"), "not 20000"),
+        (function("", "%x = arith.trunci %i1 : i32 to i0"), "not 0"),
+        (function("", MASK, "%x = arith.select %m, %m, %m : vector<4xi1>, vector<4xi1>"), "vector<4xi1>"),
+        (function("", 'pto.print ins("%s", %i1 : i32)'), "its format"),
+    ],
+)
+def test_forms_without_a_model_are_refused_by_name(text, words):
+    (found,) = failure(pto.parse(text), "k", call=compile_kernel)
+    assert found.code == "not-runnable" and words in found.message
+
+
+def test_each_call_of_a_kept_kernel_has_all_its_steps_and_keeps_no_array():
+    untaken = when("%n", 0, *["arith.addi %n, %n : index"] * 1000)
+    run = compile_kernel(kernel("a:*f32 n:index", "scf.for %i = %c0 to %n step %c1 {", untaken, "}"))
+    array = zeros(1)
+    for _ in range(3):
+        run([array, 5000])
+    assert failure([array, 10_000], call=run)[0].code == "step-limit"
+    run([array, 1])
+    alive = weakref.ref(array)
+    del array
+    gc.collect()
+    assert alive() is None
 
 
 def test_parameters_describe_the_kernel():
@@ -127,12 +217,12 @@ def test_names_and_strings_stay_text():
     text = r"""func.func @"k\0Aimport os; os._exit(3) #"(%core: i32, %max: i32, %lambda: i32) -> i32 {
       %i32 = arith.maxsi %core, %max : i32
       %np = arith.addi %i32, %lambda : i32
-      pto.print ins("') or 1/0 #\0A\1B[31m%d%% %s", %np : i32)
+      pto.print ins("') or 1/0 #\0A\1B[31m%d%% {0}", %np : i32)
       return %np : i32
     }"""
     output = io.StringIO()
     assert pto.run(pto.parse(text), None, [1, 2, 3], output=output) == 5
-    assert output.getvalue() == "') or 1/0 #\n\\x1b[31m5% %s"
+    assert output.getvalue() == "') or 1/0 #\n\\x1b[31m5% {0}"
 
 
 def test_tprint_shows_the_valid_region(capsys):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from executor.snippets import Tile, Window, failure, kernel, line_of, ramp, when, zeros
+from executor.snippets import Tile, Window, failure, flag, kernel, line_of, op, ramp, when, zeros
 
 import ptodialect as pto
 from ptodialect.executor.api import run_ranks
@@ -165,3 +165,23 @@ def test_collectives(engine):
     for how in ("sum", "max", "min"):
         _, members, result, _ = collective("treduce", engine, 2, f", reduceOp = #pto<reduce_op {how}>")
         assert (result == getattr(np, how)(members, axis=0)).all()
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("side", ["source", "destination", "staging tile"])
+def test_a_copy_reads_on_mte2_and_writes_on_mte3(side, ordered):
+    x = Tile(1, 16)
+    put, fill = copy("tput", row("%inbox"), row("%mine")), op("texpands", "%f1", x)
+    first, pipes, second = {
+        "source": (x.store("%mine"), ("MTE3", "MTE2"), put),
+        "destination": (put, ("MTE3", "S"), "pto.load_scalar %inbox[%c0] : !pto.ptr<f32> -> f32"),
+        "staging tile": (put, ("MTE3", "V"), op("texpands", "%f1", STAGE)),
+    }[side]
+    program = kernel(RING, STAGE, x, fill, flag("V", "MTE3"), first, flag(*pipes, 2) * ordered, second)
+    mine, inbox, *_ = args = ring()[0]
+    if ordered:
+        pto.run(program, "k", args, sanitize=True)
+        assert (inbox == mine).all()
+    else:
+        (found,) = failure(program, "k", args, sanitize=True)
+        assert found.code == "pipe-race" and "tput" in line_of(found) + line_of(found.notes[0])

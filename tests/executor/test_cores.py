@@ -234,3 +234,9 @@ def test_on_a5_each_vector_core_has_its_own_flags():
 
     pto.run(program(3, 19), "k", [])
     assert "deadlock: vector core 1 of block 0 waits" in failure(program(3), "k", [])[0].message
+
+
+def test_a_device_with_no_room_for_one_block():
+    program = kernel("", "pto.section.cube {\n}", "pto.section.vector {\n}")
+    (found,) = failure(program, "k", [], cores=(1, 1))
+    assert found.code == "deadlock" and "takes 2 vector cores" in found.message

@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from executor.snippets import NZ, ZN, Tile, failure, kernel, line_of, op, ramp, zeros
+from executor.snippets import NZ, ZN, Tile, failure, kernel, line_of, op, ramp, when, zeros
 
 import ptodialect as pto
 
@@ -227,7 +227,8 @@ def test_a_long_integer_product_is_exact():
     assert (out == 127 * (127 * 2047 + 2)).all()
 
 
-def test_swapped_layouts_at_one_address_are_the_transpose():
+@pytest.mark.parametrize("sanitize", [False, True])
+def test_swapped_layouts_at_one_address_are_the_transpose(sanitize):
     a, b = Tile(16, 32, "f16", "mat", addr=0), Tile(48, 32, "f16", "mat", addr=4096)
     turned = Tile(32, 48, "f16", "mat", addr=4096, options=ZN)
     left, right, acc = Tile(16, 16, "f16", "left"), Tile(16, 48, "f16", "right"), Tile(16, 48, "f32", "acc")
@@ -236,8 +237,32 @@ def test_swapped_layouts_at_one_address_are_the_transpose():
         body += [op("textract", a, "%c0", f"%c{k}", left), op("textract", turned, f"%c{k}", "%c0", right)]
         body += [op("tmatmul.acc", acc, left, right, acc) if k else op("tmatmul", left, right, acc)]
     x, y, out = ramp(16, 32, dtype="e"), ramp(48, 32, dtype="e"), zeros(16, 48)
-    pto.run(kernel("a:*f16 b:*f16 out:*f32", *body, acc.store("%out")), "k", [x, y, out], sanitize=True)
+    pto.run(kernel("a:*f16 b:*f16 out:*f32", *body, acc.store("%out")), "k", [x, y, out], sanitize=sanitize)
     assert (out == x.astype("f") @ y.T.astype("f")).all()
+
+
+def test_an_operand_held_in_f32_still_aliases_by_byte():
+    a, b = Tile(32, 16, "f16", "mat"), Tile(16, 16, "f16", "mat")
+    tall, lower = Tile(32, 16, "f16", "left", addr=0), Tile(16, 16, "f16", "left", addr=512)
+    right, acc = Tile(16, 16, "f16", "right"), Tile(16, 16, "f32", "acc")
+    body = [a, b, tall, lower, right, acc, a.load("%a"), b.load("%b"), op("tmov", b, right)]
+    body += [when("%fill", 1, op("tmov", a, tall)), op("tmatmul", lower, right, acc), acc.store("%out")]
+    run = pto.compile_kernel(kernel("a:*f16 b:*f16 out:*f32 fill:index", *body))
+    assert "widened=True" in run.source
+    x, y, out = ramp(32, 16, dtype="e"), ramp(16, 16, dtype="e"), zeros(16, 16)
+    run([x, y, out, 1])
+    assert (out == x[16:].astype("f") @ y.astype("f")).all()
+    run([x, y, out, 0])
+    assert not out.any()
+
+
+@pytest.mark.parametrize("column", ["%c32", "%column"])
+def test_an_extraction_past_its_source_fails_at_its_line(column):
+    a, left = Tile(16, 32, "f16", "mat"), Tile(16, 16, "f16", "left")
+    text = [a, left, f"%c_at = arith.addi %c0, {column} : index", op("textract", a, "%c0", "%c_at", left)]
+    program = kernel("column:index", *text)
+    (found,) = failure(program, "k", [32])
+    assert found.code == "out-of-bounds" and "textract" in line_of(found)
 
 
 def test_the_accumulator_is_quantised_as_it_is_stored():

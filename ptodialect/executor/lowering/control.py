@@ -250,6 +250,8 @@ def _launch(function: Function, op: Any) -> None:
         raise Refusal(f"a launch has at most {MOST_BLOCKS} blocks")
     if not (kernels := lowering.survey.callees(op)):
         raise Refusal("the module has no body for its kernel")
+    if any(map(lowering.survey.is_host, kernels)):
+        raise Refusal("a kernel cannot launch another, and this one does")
     given = list(op.operand_types)
     for kernel in kernels:
         needed = [value.type for value in kernel.args[: len(kernel.args) - len(block_parameters(kernel))]]

@@ -19,6 +19,7 @@ from ptodialect.executor.lowering.ranges import range_of, unwrapped, width_of
 # In a template, {a}, {b} and {c} are the operands, {sa} and {ua} the first read as signed and as
 # unsigned, {n} its width, and {T} the result's dtype. Any other name is a helper in `numbers`.
 
+_WIDEST = 1024
 _AS_IN_NUMPY = "cbrt ceil cos cosh exp exp2 expm1 floor log log10 log1p log2 sin sinh sqrt tan tanh trunc"
 # Integer results that may leave their type's range.
 _WRAPPING = {
@@ -112,15 +113,18 @@ def handles(name: str) -> bool:
 
 
 def lower(function: Function, op: Operation) -> None:
+    for value in (*op.operands, *op.results):
+        if (width := width_of(value.type)) is not None and not 0 < width <= _WIDEST:
+            raise Refusal(f"integers are modelled from 1 to {_WIDEST} bits wide, not {width}")
     if op.name == "arith.constant":
         function[op.results[0]] = _constant(function, op)
         return
     if _without_wrapping(function, op):
         return
-    if op.name != "arith.select":
-        for value in (*op.operands, *op.results):
-            if width_of(value.type) is None:
-                _dtype(value.type)
+    # A select may choose between values of any type.
+    for value in op.operands[:1] if op.name == "arith.select" else (*op.operands, *op.results):
+        if width_of(value.type) is None:
+            _dtype(value.type)
     width = width_of(op.results[0].type) if op.results else None
     if op.name in _SPECIAL:
         template = _SPECIAL[op.name](op)

@@ -67,6 +67,9 @@ class Survey:
         found = [callee for name in names if (callee := self._program.analysis(Calls).find(name, op))]
         return found if len(found) == len(names) else []
 
+    def is_host(self, function: FuncOp) -> bool:
+        return analysis.is_host(self._program, function)
+
     def _visit(self, function: FuncOp, table: Table) -> list[FuncOp]:
         ops = self.functions[function] = self._program.ops(function)
         reached = []
@@ -134,7 +137,7 @@ class Survey:
         pair = analysis.as_pair(program, *functions) if len(functions) == 2 else (first,)
         if pair is None:
             raise Error([error("not-runnable", first, "a pair is one cube function and one vector function")])
-        if analysis.is_host(program, first):
+        if self.is_host(first):
             return [("host", 0, first)]
         kernel = analysis.Kernel(pair, ())
         lanes = analysis.lanes(program, kernel)

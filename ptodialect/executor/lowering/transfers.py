@@ -48,7 +48,8 @@ def complete(function: Function, op: Any) -> bool:
     if not isinstance(view, OpResult):
         return False
     part: Any = view.op
-    window = f"{function[part.source]}.window({', '.join(function.all((*part.offsets, *part.sizes)))})"
+    arguments = function.all((*part.offsets, *part.sizes)) + ["writing=True"] * (op.src is not view)
+    window = f"{function[part.source]}.window({', '.join(arguments)})"
     if op.src is not view:
         statement = f"{window}[...] = {tiles.array(function, op.src, 'valid', None, False)}"
     elif function.all(part.sizes) == [str(size) for size in op.dst.type.shape]:

@@ -13,6 +13,7 @@ from xdsl.traits import IsTerminator
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.survey import Survey
 from ptodialect.executor.numbers import wrap
+from ptodialect.ir.ops.structure import Section
 
 
 class Usage(NamedTuple):
@@ -34,11 +35,12 @@ def usage_of(survey: Survey, roots: Sequence[SSAValue]) -> Usage:
     read = lost = surely = maybe = signals = False
     spans: list[int | None] = []
     needed = 0
-    # Each value, whether it is surely made of the array, and whether it is its start.
-    pending = [(root, True, True) for root in roots]
+    # Each value; whether it is surely made of the array; whether it is its start; and if so,
+    # whether its function is called on every run.
+    pending = [(root, True, True, True) for root in roots]
     seen = set(pending)
     while pending:
-        value, sure, start = pending.pop()
+        value, sure, start, called = pending.pop()
         for use in value.uses:
             op = use.operation
             if any(v is value and mode != "reads" for v, mode in declarations.accesses(op)):
@@ -49,22 +51,32 @@ def usage_of(survey: Survey, roots: Sequence[SSAValue]) -> Usage:
             signals = signals or (found is not None and found.role == "signal")
             if op.name == "pto.make_tensor_view":
                 spans.append(span := _span(op) if sure and start else None)
-                if value in roots and isinstance(op.parent_op(), FuncOp):
+                if called and _always_runs(op):
                     needed = max(needed, span or 0)
             if callees := survey.callees(op):
                 blocks = [callee.body.blocks[0] for callee in callees if callee.body.blocks]
-                reached = [(b.args[use.index], sure, start) for b in blocks if use.index < len(b.args)]
+                facts = (sure, start, called and _always_runs(op))
+                reached = [(b.args[use.index], *facts) for b in blocks if use.index < len(b.args)]
             elif op.regions or op.has_trait(IsTerminator) or op.name == "arith.select":
                 lost = lost or op.name == "func.return"
-                reached = [(other, False, False) for other in _merged_with(op)]
+                reached = [(other, False, False, False) for other in _merged_with(op)]
             else:
                 # Pipes and integer addresses lead where this walk cannot follow.
                 lost = lost or op.name in ("pto.ptrtoint", "pto.castptr") or "pipe" in op.name
-                reached = [(result, sure, False) for result in op.results]
+                reached = [(result, sure, False, False) for result in op.results]
             fresh = [r for r in reached if declarations.is_global(r[0].type) and r not in seen]
             seen.update(fresh)
             pending += fresh
     return Usage(read or lost, surely, maybe or lost, signals, spans, needed)
+
+
+def _always_runs(op: Operation) -> bool:
+    """Whether some core reaches an op whenever its function is called."""
+    while (block := op.parent) and (owner := block.parent_op()) and block.prev_block is None:
+        if not isinstance(owner, Section):
+            return isinstance(owner, FuncOp)
+        op = owner
+    return False
 
 
 def _merged_with(op: Operation) -> Iterator[SSAValue]:
@@ -81,7 +93,7 @@ def _span(view: Any) -> int | None:
         if extent is None or stride is None or stride < 0:
             return None
         span += (extent - 1) * stride
-    return 0 if 0 in shape else span
+    return 0 if any(extent is not None and extent <= 0 for extent in shape) else span
 
 
 def _constant(value: SSAValue, depth: int = 6) -> int | None:

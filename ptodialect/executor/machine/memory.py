@@ -25,7 +25,7 @@ def window_base(rank: int) -> int:
 class Buffer:
     """One array that the caller passed."""
 
-    __slots__ = ("array", "memory", "name", "position", "rank")
+    __slots__ = ("array", "memory", "name", "position", "rank", "writable")
 
     def __init__(self, memory: GlobalMemory, rank: int, position: int, name: str, array: Array):
         self.memory = memory
@@ -33,6 +33,7 @@ class Buffer:
         self.position = position
         self.name = name
         self.array = array
+        self.writable = array.flags.writeable
 
     @property
     def address(self) -> int:
@@ -47,7 +48,7 @@ class Buffer:
             raise out_of_bounds(f"{which} not within {self.name}, which has {self.array.size} elements")
 
     def check_writable(self) -> None:
-        if not self.array.flags.writeable:
+        if not self.writable:
             raise Fault("wrong-argument", f"{self.name} is written, but its array is read-only")
 
 
@@ -217,16 +218,16 @@ class View(Pointer):
         )
         return View(self.buffer, start, self.dtype, sizes, strides, self.layout, extents, None)
 
-    def window(self, row: int, col: int, rows: int, cols: int) -> Array:
+    def window(self, row: int, col: int, rows: int, cols: int, writing: bool = False) -> Array:
         """All of a partition of a two-dimensional view, in place."""
-        if self._array is not None:
+        if self._array is not None and (not writing or self.buffer.writable):
             height, width = self.extents
             if 0 <= row <= (bottom := row + rows) <= height:
                 if cols == width and not col:
                     return self._array[row:bottom]
                 if 0 <= col <= (right := col + cols) <= width:
                     return self._array[row:bottom, col:right]
-        return self.partition((row, col), (rows, cols)).whole()
+        return self.partition((row, col), (rows, cols)).whole(writing=writing and rows > 0 < cols)
 
     def whole(self, *, writing: bool = False) -> Array:
         """Every element in place, in the view's own shape."""

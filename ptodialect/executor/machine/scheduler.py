@@ -72,7 +72,11 @@ class Machine:
         return cubes if launch.cubes else vectors
 
     def start(self, launch: Launch) -> None:
-        if launch.sync_start and launch.blocks > (room := self.room_for(launch)):
+        room = self.room_for(launch)
+        if not room:
+            needs = f"one block takes {launch.vectors} vector cores"
+            raise Fault("deadlock", f"{needs}, but the device has only {self.cores[1]}")
+        if launch.sync_start and launch.blocks > room:
             raise Fault(
                 "deadlock",
                 f"{launch.blocks} blocks must start together, but the device holds only {room}",

@@ -11,9 +11,11 @@ from ptodialect.executor.faults import by, invalid, out_of_bounds
 from ptodialect.executor.machine.clocks import ALL
 from ptodialect.executor.machine.cores import Blocking, Core
 from ptodialect.executor.machine.memory import View
+from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import F, semantics
-from ptodialect.executor.sanitizer import watch
+from ptodialect.executor.sanitizer import watch_staged
 from ptodialect.executor.semantics.barriers import Meeting
+from ptodialect.executor.semantics.comm import STAGED
 from ptodialect.ir.enums import CollEngine, ReduceOp
 
 _REDUCTIONS = {ReduceOp.SUM: np.add, ReduceOp.MAX: np.maximum, ReduceOp.MIN: np.minimum}
@@ -67,9 +69,9 @@ _Work = Callable[[Array, list[Array], ReduceOp | None], None]
 def _collective(name: str, work: _Work, own: str) -> Callable[[F], F]:
     return semantics(
         name,
-        role="later",
+        role="staged",
         given={
-            "op": lambda op: op,
+            **STAGED,
             "work": lambda op: work,
             "own": lambda op: getattr(op, own),
             "outward": lambda op: own == "src",
@@ -93,6 +95,8 @@ def collective(
     how: ReduceOp | None,
     root: int,
     coll_engine: CollEngine,
+    stages: tuple[Tile, ...],
+    manual: bool,
 ) -> Blocking[None]:
     machine = core.machine
     # With vector cores only the root calls. With the CCU every rank does.
@@ -107,6 +111,7 @@ def collective(
         _same_shape(*members)
         work(own.whole(writing=not outward), members, how)
         read, written = ([own], group) if outward else (group, [own])
-        watch(core, op, ALL, *(("reads", v) for v in read), *(("writes", v) for v in written))
+        on_pipes = manual and coll_engine is not CollEngine.CCU
+        watch_staged(core, op, on_pipes, read, stages, *(("writes", view) for view in written))
     if meeting is not None:
         yield from meeting.meet(core, machine.ranks, "the end of the collective", ALL)

@@ -11,15 +11,18 @@ from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
+from ptodialect.executor.declarations import accesses, is_tile
 from ptodialect.executor.elements import Array, as_element
 from ptodialect.executor.faults import by, invalid, out_of_bounds
 from ptodialect.executor.machine.clocks import ALL, DMA, Clock, Timeline, join
 from ptodialect.executor.machine.cores import Blocking, Core, Wait
 from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.machine.races import Access
+from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
+from ptodialect.executor.sanitizer import watch_staged
 from ptodialect.executor.semantics.barriers import issuing
 from ptodialect.ir.enums import AtomicType, DmaEngine, NotifyOp, WaitCmp
 from ptodialect.ir.target import Arch
@@ -37,11 +40,21 @@ def _adds(op: Any) -> bool:
     return op.atomic_type is AtomicType.ADD
 
 
-@semantics("pto.comm.tput", role="control", given={"add": _adds}, atomic=_adds)
-@semantics("pto.comm.tget", role="control", given={"add": lambda op: False})
-def transfer(dst: View, src: View, add: bool) -> None:
+def staging_tiles(op: Operation) -> tuple[SSAValue, ...]:
+    return tuple(value for value, mode in accesses(op) if mode == "scratch" and is_tile(value.type))
+
+
+STAGED = {"op": lambda op: op, "stages": staging_tiles}
+
+
+@semantics("pto.comm.tput", role="staged", given=STAGED | {"add": _adds}, atomic=_adds)
+@semantics("pto.comm.tget", role="staged", given=STAGED | {"add": lambda op: False})
+def transfer(
+    core: Core, op: Operation, dst: View, src: View, stages: tuple[Tile, ...], add: bool, manual: bool
+) -> None:
     target, values = _ends(dst, src)
     target[...] = target + values if add else values
+    watch_staged(core, op, manual, [src], stages, ("atomically updates" if add else "writes", dst))
 
 
 def _cells(signal: Pointer) -> Array:

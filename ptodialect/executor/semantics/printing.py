@@ -26,7 +26,18 @@ def _write(core: Core, text: str) -> None:
     (core.machine.output or sys.stdout).write(shown)
 
 
-@semantics("pto.print", role="control")
+def _other_conversion(op: Any) -> str | None:
+    if "%" in _CONVERSION.sub("", op.format):
+        return "its format has a conversion other than those of numbers, or a field over 999 wide"
+    return None
+
+
+@semantics(
+    "pto.print",
+    role="control",
+    refuse=_other_conversion,
+    note="Refused with a conversion that is not one of `%d i u x X o f F e E g G`.",
+)
 def print_scalar(core: Core, format: str, scalar: Any) -> None:
     def convert(match: re.Match[str]) -> str:
         if match[0] == "%%":
