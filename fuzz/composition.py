@@ -110,6 +110,9 @@ class _Composer:
     def pick(self, choices: Sequence[T]) -> T:
         return choices[self.draw(_indices(len(choices)))]
 
+    def one_in(self, count: int) -> bool:
+        return self.pick(range(count)) == count - 1
+
     def repeat(self, action: Callable[[], None], most: int, *, least: int = 0) -> None:
         # As an element of a list, the draws of one action can be shrunk away together.
         self.draw(st.lists(st.none().map(lambda _: action()), min_size=least, max_size=most))
@@ -145,9 +148,9 @@ class _Composer:
         self.add(_make("func.return", self.values(results)))
         self.functions[name] = type = FunctionType.from_lists(self.entry.arg_types, results)
         function = _make("func.func", regions=[body], sym_name=StringAttr(name), function_type=type)
-        if self.pick((False, False, False, True)):
+        if self.one_in(4):
             function.properties["sym_visibility"] = StringAttr("private")
-        if self.entry.args and self.pick((False, False, False, True)):
+        if self.entry.args and self.one_in(4):
             marks = [{"my.mark": self.draw(self.attributes)}, *[{}] * (len(self.entry.args) - 1)]
             function.properties["arg_attrs"] = ArrayAttr(map(DictionaryAttr, marks))
         self.module.body.block.add_op(function)
@@ -188,7 +191,7 @@ class _Composer:
     def switch(self, onward: list[SSAValue], after: Block, side: Block) -> None:
         groups = [self.value(i32)], onward, self.values(side.arg_types)
         cases = DenseIntOrFPElementsAttr.from_list(VectorType(i32, [1]), [self.pick((0, 7, -1))])
-        properties = _segments(*groups) | {
+        properties: dict[str, Any] = _segments(*groups) | {
             "case_values": cases,
             "case_operand_segments": DenseArrayBase.from_list(i32, [len(groups[2])]),
         }
@@ -297,7 +300,7 @@ class _Composer:
     def if_(self) -> None:
         condition, results = self.value(i1), self.some_types()
         regions = [self.region((), "scf.yield", results)]
-        has_else = results or self.pick((False, True))
+        has_else = bool(results) or self.one_in(2)
         regions.append(self.region((), "scf.yield", results) if has_else else Region())
         self.add(_make("scf.if", [condition], results, regions=regions))
 
@@ -330,7 +333,10 @@ class _Composer:
 
     def decorate(self) -> None:
         ops = list(self.module.walk())
-        named = [*values_in(self.module), *(block for op in ops for block in blocks_of(op)[1:])]
+        named: list[SSAValue | Block] = [
+            *values_in(self.module),
+            *(block for op in ops for block in blocks_of(op)[1:]),
+        ]
         arguments = [
             argument
             for op in ops

@@ -28,7 +28,7 @@ class Planted(NamedTuple):
 
 def _malformed(sketch: Sketch) -> Iterator[tuple[ModuleOp, Op, str]]:
     """Faults whose code follows from the op's fields alone."""
-    declaration, stranger = sketch.op.declaration(), TupleType(())
+    declaration, stranger = sketch.op.declaration(), TupleType(ArrayAttr([]))
     for field in (*declaration.operands, *declaration.results):
         if (types := sketch.types[field.key]) and not field.kind.accepts(stranger):
             yield *sketch.with_types(**{field.key: (*types[:-1], stranger)}).build(), Topic.OPERANDS

@@ -171,12 +171,10 @@ def _examples() -> list[str]:
 def texts() -> st.SearchStrategy[str]:
     """Modules that can be read, in custom or generic form."""
     examples = st.deferred(lambda: st.sampled_from(_examples()))
-    return st.one_of(
-        st.builds(to_mlir, single_ops(), st.booleans()),
-        st.builds(to_mlir, modules(), st.booleans()),
-        examples,
-        examples.map(lambda text: to_mlir(parse(text), generic=True)),
-    )
+    generic = examples.map(lambda text: to_mlir(parse(text), generic=True))
+    single, whole = (st.builds(to_mlir, each, st.booleans()) for each in (single_ops(), modules()))
+    # A whole module costs ten times as much to draw as any other.
+    return st.sampled_from((single, examples, generic, single, examples, whole)).flatmap(lambda sort: sort)
 
 
 @st.composite

@@ -95,7 +95,7 @@ def _extents(shape: list[int | None]) -> list[int]:
 def _type_containers(inner: st.SearchStrategy[Any]) -> st.SearchStrategy[Attribute]:
     several = st.lists(inner, max_size=2)
     return st.one_of(
-        several.map(lambda members: builtin.TupleType(tuple(members))),
+        several.map(lambda members: builtin.TupleType(builtin.ArrayAttr(members))),
         st.builds(builtin.FunctionType.from_lists, several, several),
         st.builds(PtrType.of, inner),
     )

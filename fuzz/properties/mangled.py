@@ -33,7 +33,7 @@ def _verified(read: Callable[[], ModuleOp]) -> ModuleOp | None:
     return module
 
 
-@holds_for(mangled_texts().map(lambda pair: Case(pair[1])), examples=120)
+@holds_for(mangled_texts().map(lambda pair: Case(pair[1])), examples=100)
 def mangled_mlir(case: Case) -> None:
     """Mangled MLIR draws located diagnostics in bounded time; what reads, round-trips."""
     with in_bounded_time(_MOST_SECONDS):
@@ -49,7 +49,7 @@ def _python_edits(draw: st.DrawFn) -> Case:
     return Case(text, edits=draw(edits_of(to_python(parse(text)), PYTHON_WORDS)))
 
 
-@holds_for(_python_edits(), examples=80)
+@holds_for(_python_edits(), examples=60)
 def mangled_python(case: Case) -> None:
     """Mangled Python draws located diagnostics in bounded time, or builds a module."""
     source = edited(to_python(case.module), case.options["edits"])

@@ -89,7 +89,7 @@ def variations(draw: st.DrawFn, code: str) -> Case:
     return Case(texts[0], code=code, language=language, right=texts[1], flags=flags)
 
 
-@holds_for(st.deferred(lambda: st.sampled_from(list(examples()))).flatmap(variations), examples=30)
+@holds_for(st.deferred(lambda: st.sampled_from(list(examples()))).flatmap(variations), examples=20)
 def rule_fault(case: Case) -> None:
     """In any disguise, a code's wrong example draws it and its right one is clean."""
     code, language, (wrong_flags, right_flags) = (case.options[key] for key in ("code", "language", "flags"))

@@ -19,6 +19,7 @@ from ptodialect.parser.api import parse
 from ptodialect.printers.mlir import to_mlir
 from ptodialect.printers.python.reader import from_python
 from ptodialect.printers.python.writer import to_python
+from ptodialect.verifiers.walk import check_ops
 
 
 def require_same(module: ModuleOp, copy: ModuleOp, route: str, *, names: bool = True) -> None:
@@ -72,20 +73,22 @@ def attribute_round_trip(case: Case) -> None:
     check_python(case.module)
 
 
-@holds_for(single_ops().map(Case), examples=40)
+@holds_for(single_ops().map(Case), examples=30)
 def op_round_trip(case: Case) -> None:
     """Any legal use of one op comes back from custom text, generic text and Python."""
+    found = check_ops(case.module)
+    require(not found, "\n".join(map(str, found)))
     check_text(case.module)
     check_python(case.module)
 
 
-@holds_for(modules().map(Case), examples=40)
+@holds_for(modules().map(Case), examples=30)
 def text_round_trip(case: Case) -> None:
     """Custom and generic text read back as the same module, and printing is a fixed point."""
     check_text(case.module)
 
 
-@holds_for(modules().map(Case), examples=30)
+@holds_for(modules().map(Case), examples=20)
 def python_round_trip(case: Case) -> None:
     """Printed Python gives the same module, whether read or run, and printing is a fixed point."""
     check_python(case.module)

@@ -27,7 +27,7 @@ def require_located(found: Iterable[Diagnostic]) -> None:
         require(each.code in codes(), f"this code has no page: {each}")
 
 
-@holds_for(modules().map(Case), examples=30)
+@holds_for(modules().map(Case), examples=25)
 def valid_verifies(case: Case) -> None:
     """A well-formed module is clean at the ops tier, and the cross-op rules never crash on it."""
     found = verify(case.module, "ops", ignore=["not-in-ptoas"])

@@ -152,7 +152,9 @@ def _serve(pipe: Connection, storage: str) -> None:
     from hypothesis.configuration import set_hypothesis_home_dir
 
     start_worker()
+    # IR is full of cycles, but looking for them every 700 objects would take much of the time.
     gc.enable()
+    gc.set_threshold(100_000)
     set_hypothesis_home_dir(storage)
     try:
         while True:

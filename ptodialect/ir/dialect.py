@@ -26,7 +26,7 @@ _OP_NAME = re.compile(rb'\n    name = "(pto\.[\w.]+)"')
 def _defined_in(module: str, base: type[T]) -> Iterator[type[T]]:
     name = f"{__package__}.{module}"
     for value in vars(import_module(name)).values():
-        if isinstance(value, type) and issubclass(value, base) and value.__module__ == name:
+        if isinstance(value, type) and value.__module__ == name and issubclass(value, base):
             yield value
 
 

@@ -1,7 +1,7 @@
 """The single-op strategies reach the whole dialect, and what they make is legal and round-trips."""
 
 import pytest
-from hypothesis import HealthCheck, Phase, find, given, settings
+from hypothesis import Phase, find, settings
 
 import ptodialect as pto
 from ptodialect.fuzz import difference, single_ops
@@ -66,14 +66,7 @@ def test_every_enum_case_that_an_op_takes_is_reached():
     assert {name for name, found in reached.items() if not found} == refused_by_every_op
 
 
-@settings(
-    max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
-@given(single_ops())
-def test_draws_are_legal(module):
-    assert pto.verify(module, "ops", ignore=["not-in-ptoas"]) == []
-
-
+@pytest.mark.filterwarnings("ignore:Generating overly large repr")
 def test_a_draw_shrinks_to_a_few_lines():
     module = find(
         single_ops(ops=["pto.tadd"]),

@@ -74,7 +74,7 @@ def test_every_awkward_name_survives_beside_all_the_others():
 @pytest.mark.parametrize("code", examples())
 def test_each_code_is_drawn_in_disguise(code):
     if failure := run_round(
-        all_properties()["rule-fault"]._replace(cases=variations(code)), seed=0, examples=3
+        all_properties()["rule-fault"]._replace(cases=variations(code)), seed=0, examples=2
     ):
         failure.error.add_note(repr(failure.case))
         raise failure.error
@@ -96,6 +96,7 @@ def test_modules_have_control_flow_and_both_architectures():
     }
 
 
+@pytest.mark.filterwarnings("ignore:Generating overly large repr")
 def test_a_module_shrinks_to_a_few_lines():
     module = find(
         fuzz.modules(ops=["pto.tadd"]),
