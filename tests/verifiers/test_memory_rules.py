@@ -361,3 +361,18 @@ def test_an_offset_that_moves_with_a_loop_of_unknown_length(end, step, expected)
     body = f"%v = pto.subview %out[%c0, %i] sizes [16, 8] : !T -> {part}\n"
     body += f"pto.tabs ins(%v : {part}) outs(%v : {part})"
     assert drawn(loop(body, end, step)) == expected
+
+
+@pytest.mark.parametrize(
+    ("made", "type", "code"),
+    [
+        (dynamic("x", "%i", "%c16"), "!D", "valid-extent"),
+        (dynamic("x", "%c8", "%c16") + "pto.set_validshape %x, %i, %c16 : !D\n", "!D", "valid-extent"),
+        ("%x = pto.subview %out[%i, %c0] sizes [8, 16] : !T -> !H\n", "!H", "view-bounds"),
+        ("%m = pto.alloc_multi_tile : !M\n%x = pto.multi_tile_get %m[%i] : !M -> !T\n", "!T", "view-bounds"),
+    ],
+)
+def test_a_tile_may_be_made_ahead_of_the_test_that_guards_its_use(made, type, code):
+    guarded = f"%fits = arith.cmpi eq, %i, %c0 : index\nscf.if %fits {{ fill %x : {type} }}"
+    assert drawn(loop(made + guarded, "%c40", "%c8")) == []
+    assert drawn(loop(f"{made}fill %x : {type}", "%c40", "%c8")) == [f"error {code}"]

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from memory_snippets import Analysed
 
-from ptodialect.verifiers.analyses.affine import ONE, Affine, Range, Role, Symbol, can_reach
+from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Role, Symbol, can_reach
 from ptodialect.verifiers.analyses.arithmetic import Arithmetic
 
 MEANINGS = {
@@ -98,7 +98,8 @@ def test_a_loop_variable_has_its_range_and_stride():
     assert (i.range, i.stride, i.exact) == ((4, 52), 16, True)
     assert (j.range, j.exact) == ((0, inf), False)
     assert kernel.form("clamped") == i
-    assert kernel.values.in_iteration(kernel.form("odd"), {kernel.loops[0]: 3}).known == 20
+    fourth = {kernel.values.counter(kernel.loops[0]): ZERO.plus(3)}
+    assert kernel.values.arithmetic.substitute(kernel.form("odd"), fourth).known == 20
     assert [kernel.values.trips(loop) for loop in kernel.loops] == [(4, 4), (0, inf)]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
@@ -26,7 +26,8 @@ def _ops_of(program: Program, function: FuncOp, base: type[Operation]) -> list[O
 
 def ops_of(program: Program, function: FuncOp, base: type[OpT]) -> list[OpT]:
     """The ops of one class, at any depth and in order. Asking for a class that is absent costs little."""
-    return program.analysis(_ops_of, function, base)  # type: ignore[return-value]
+    found: list[Any] = program.analysis(_ops_of, function, base)
+    return found
 
 
 def function_around(op: Operation) -> FuncOp | None:

@@ -67,7 +67,7 @@ class Solver:
     def __init__(self, arithmetic: Arithmetic) -> None:
         self._arithmetic = arithmetic
         self._symbols: dict[Affine, tuple[tuple[Symbol, ...], tuple[Symbol, ...]]] = {}
-        self._results: dict[tuple[str | int, ...], int | None] = {}
+        self._results: dict[tuple[object, ...], int | None] = {}
         self._answers: dict[tuple[frozenset[Affine], Affine], Conditions | None] = {}
         self._solved: dict[frozenset[Affine], Witness | None] = {}
         self._samples: dict[Symbol, list[int]] = {}

@@ -23,9 +23,10 @@ from ptodialect.ir.types import PtrType
 from ptodialect.verifiers.analyses.affine import ZERO, Affine, Range, Role, Symbol
 from ptodialect.verifiers.analyses.calls import ops_of
 from ptodialect.verifiers.analyses.lazy import Lazy
+from ptodialect.verifiers.analyses.origins import Edge, incoming
 from ptodialect.verifiers.analyses.overlap import Footprint, Overlap, Window, meet, strided
 from ptodialect.verifiers.analyses.signatures import Signature, may_touch, signature_of
-from ptodialect.verifiers.analyses.values import Values, values_of, yielded
+from ptodialect.verifiers.analyses.values import Values, values_of
 from ptodialect.verifiers.program import Program
 
 __all__ = ["Footprint", "Footprints", "Overlap", "Places", "Use", "footprints_of"]
@@ -101,26 +102,13 @@ def _lost(value: SSAValue) -> Places:
     return (Footprint(_space(value.type), None, lost=True),)
 
 
-def _sources(value: SSAValue) -> Sequence[SSAValue | None]:
-    """The values that control flow passes on as this one."""
-    if isinstance(value, BlockArgument):
-        op, index = value.block.parent_op(), value.index
-        if op is not None and op.name == "scf.for" and index:
-            return op.operands[2 + index], yielded(op, 0, index - 1)
-        if op is not None and op.name == "scf.while":
-            before = value.block.parent is op.regions[0]
-            return (op.operands[index], yielded(op, 1, index)) if before else (yielded(op, 0, index + 1),)
-    elif isinstance(value, OpResult):
-        op, index = value.op, value.index
-        if op.name == "arith.select":
-            return op.operands[1:]
-        if op.name == "scf.for":
-            return (op.regions[0].block.args[index + 1],)
-        if op.name == "scf.while":
-            return (op.regions[1].blocks[0].args[index],)
-        if op.name in ("scf.if", "scf.index_switch", "scf.execute_region", "pto.fusion_region"):
-            return [yielded(op, region, index) for region in range(len(op.regions))]
-    return ()
+def _sources(value: SSAValue) -> Sequence[Edge]:
+    """What structured control flow passes on as this value. A loop's result is its argument once more."""
+    if isinstance(value, OpResult) and value.op.name in ("scf.for", "scf.while"):
+        arguments = value.op.regions[-1].blocks[0].args
+        return [Edge(arguments[value.index + (value.op.name == "scf.for")], value.op)]
+    is_jumped_to = isinstance(value, BlockArgument) and value.block.prev_block is not None
+    return () if is_jumped_to else incoming(value)
 
 
 def viewed_by(value: SSAValue) -> SSAValue | None:
@@ -400,33 +388,30 @@ class Footprints:
                 axes.append((inf, item) if stride.terms and count > 0 else (count, stride.constant * item))
         return Footprint(place.space, place.base, start, *strided(item, axes), exact, window=window)
 
-    def _merged(self, value: SSAValue, sources: Sequence[SSAValue | None]) -> Places:
-        op = value.owner
-        chooses = isinstance(op, Operation) and op.name in ("scf.if", "arith.select")
-        if chooses and (condition := self.values.constant(cast(Operation, op).operands[0])) is not None:
-            sources = sources[1 - condition :][:1]
+    def _merged(self, value: SSAValue, sources: Sequence[Edge]) -> Places:
         found: dict[Footprint, None] = {}
         if isinstance(value, BlockArgument):
             found.update(dict.fromkeys(self._carried(value)))
         else:
-            for source in sources:
-                found.update(dict.fromkeys(self.of(source) if source else _lost(value)))
+            for source, _, guard in sources:
+                if guard is None or self.values.constant(guard[0]) in (None, guard[1]):
+                    found.update(dict.fromkeys(self.of(source)))
         return tuple(found) if 0 < len(found) <= _MOST_PLACES else _lost(value)
 
     def _carried(self, argument: BlockArgument) -> Iterator[Footprint]:
         """Follows a loop's argument around the back edge, to what lies outside the loop or is allocated."""
         loop = argument.block.parent_op()
         assert loop is not None
-        walk: list[tuple[SSAValue | None, bool]] = [(argument, False)]
+        walk: list[tuple[SSAValue, bool]] = [(argument, False)]
         seen = set(walk)
         for value, moved in walk:
-            if value is None or len(walk) > _LONGEST_WALK:
+            if len(walk) > _LONGEST_WALK:
                 yield from _lost(argument)
                 return
-            steps: list[tuple[SSAValue | None, bool]] = []
+            steps: list[tuple[SSAValue, bool]] = []
             if inside := loop.is_ancestor(value.owner):
                 source = viewed_by(value)
-                steps = [(source, True)] if source else [(each, moved) for each in _sources(value)]
+                steps = [(source, True)] if source else [(edge.value, moved) for edge in _sources(value)]
             walk += (step for step in steps if step not in seen)
             seen.update(steps)
             for place in () if steps else self.of(value):

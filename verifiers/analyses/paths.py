@@ -62,7 +62,7 @@ class _Tracer:
 
     def _values(self, value: SSAValue) -> Values:
         definer = _definer(value)
-        function = parameter_of(value) or (definer and function_around(definer))
+        function = parameter_of(value) or (function_around(definer) if definer else None)
         assert function
         return values_of(self._program, function)
 
@@ -169,7 +169,7 @@ def trace_back(
     tracer = _Tracer(program, through)
     start = _State(tuple(map(Held, values)), ())
     pending = list(tracer.guarded(start, list(_guards_around(use))))
-    seen = set()
+    seen: set[object] = set()
     while pending and len(seen) < _MOST_STATES:
         if (state := pending.pop()).held not in seen:
             seen.add(state.held)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import permutations
+from math import prod
 from typing import Any, NamedTuple
 
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
@@ -19,6 +20,7 @@ from ptodialect.ir.ops.structure import Trap
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import ONE, Affine
 from ptodialect.verifiers.analyses.footprints import Footprints, Places, Use
+from ptodialect.verifiers.analyses.origins import incoming
 from ptodialect.verifiers.analyses.overlap import Footprint
 from ptodialect.verifiers.analyses.steps import EVERYTHING, Borrow, Bytes, Handover, Order, Stop
 from ptodialect.verifiers.analyses.values import Values, yielded
@@ -139,7 +141,7 @@ def _is_windowed(op: Op, use: Use) -> bool:
         return False
     rows, cols = use.value.type.shape
     shapes = [getattr(getattr(op, name).type, "shape", ()) for name in ("src", "dst")]
-    return any(len(shape) == 2 and shape[0] * shape[1] < rows * cols for shape in shapes)
+    return any(len(shape) == 2 and prod(shape) < rows * cols for shape in shapes)
 
 
 def _is_view(op: Op) -> bool:
@@ -164,10 +166,12 @@ def _choices(value: SSAValue, places: Places, footprints: Footprints) -> list[tu
 
 def _sources(value: SSAValue, footprints: Footprints) -> list[tuple[Affine, SSAValue]]:
     values = footprints.values
-    if isinstance(value, OpResult) and value.op.name in ("arith.select", "scf.if"):
-        op, condition = value.op, values.affine(value.op.operands[0])
-        arms = [yielded(op, arm, value.index) for arm in (0, 1)] if op.regions else list(op.operands[1:])
-        return [(when, arm) for when, arm in zip((condition, ONE.minus(condition)), arms, strict=True) if arm]
+    if isinstance(value, OpResult):
+        tests = ((edge.value, *edge.guard) for edge in incoming(value) if edge.guard)
+        return [
+            (values.affine(test) if truth else ONE.minus(values.affine(test)), arm)
+            for arm, test, truth in tests
+        ]
     loop = value.block.parent_op() if isinstance(value, BlockArgument) else None
     if loop is None or loop.name != "scf.for" or (counter := _counter(loop, values)) is None:
         return []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from math import inf
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from xdsl.ir import Operation, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, Note, note
 from ptodialect.ir.op import Op
+from ptodialect.ir.ops.allocation import Allocation, TAssign
+from ptodialect.ir.ops.tile_views import SetValidShape, TileView
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.tiles import TileBufType
@@ -23,6 +26,7 @@ from ptodialect.verifiers.program import Program
 
 _SPARE_OPS = 2000
 _DEEPEST_CALL = 8
+_MOST_USERS = 16
 
 
 def named(value: SSAValue, otherwise: str = "the tile") -> str:
@@ -64,6 +68,20 @@ class Scope(NamedTuple):
 
     def reaches(self, form: Affine, op: Operation) -> float:
         """A value that the form surely reaches or passes in some execution of `op`, if that runs at all."""
+        users = self._users(op) if form.terms else ()
+        return max(self._reaches(form, each) for each in users or (op,))
+
+    def _users(self, op: Operation) -> list[Operation]:
+        """A tile may be made ahead of the test that guards its use, so it is its users that count."""
+        if isinstance(op, Allocation | TileView | TAssign):
+            return [use.operation for use in islice(op.results[0].uses, _MOST_USERS)]
+        if isinstance(op, SetValidShape) and op.parent is not None:
+            order, block = self.values.order, op.parent
+            users = (use.operation for use in islice(op.operands[0].uses, _MOST_USERS))
+            return [user for user in users if order[user] > order[op] and block.is_ancestor(user)]
+        return []
+
+    def _reaches(self, form: Affine, op: Operation) -> float:
         total: float = form.constant
         for symbol, coefficient in form.terms:
             low, high = symbol.range

@@ -145,7 +145,7 @@ class Tracer:
         if self._calls > _MOST_CALLS:
             raise Untraceable
         passed = {a: entries[b] for a, b in zip(callee.args, call.operands, strict=True) if b in entries}
-        self._entries = {**passed}
+        self._entries = dict(passed.items())
         trace = self.trace(Values(self.program, callee, values, call), lane, depth)
         self._entries = entries
         return trace

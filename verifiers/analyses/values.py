@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from math import inf
 
@@ -16,7 +16,7 @@ from ptodialect.ir.hardware import VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.ops.allocation import Allocation, TAssign
 from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetBlockNum, GetSubBlockIdx
 from ptodialect.ir.tiles import TileBufType
-from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Role, Symbol
+from ptodialect.verifiers.analyses.affine import ONE, Affine, Range, Role, Symbol
 from ptodialect.verifiers.analyses.arithmetic import BINARY, PREDICATES, Arithmetic
 from ptodialect.verifiers.analyses.calls import ops_of
 from ptodialect.verifiers.analyses.lazy import Lazy
@@ -141,14 +141,6 @@ class Values:
         if loop.name in COUNTED_LOOPS:
             self.affine(loop.regions[0].block.args[0])
         return self._counters.get(loop)
-
-    def in_iteration(self, form: Affine, iterations: Mapping[Operation, Affine | int]) -> Affine:
-        """The form in the given iteration, counted from 0, of each of some loops."""
-        given = {}
-        for loop, number in iterations.items():
-            if (counter := self.counter(loop)) and (counter.role is Role.ITERATION or number in (0, ZERO)):
-                given[counter] = ZERO.plus(number)
-        return self.arithmetic.substitute(form, given)
 
     def can_run(self, op: Operation) -> bool:
         """False in an arm that is never taken and in a loop that never runs."""
