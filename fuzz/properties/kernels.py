@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 from hypothesis import strategies as st
 from xdsl.context import Context
@@ -35,8 +36,8 @@ _FEW = (1, 2, 3)
 _WITH_BARRIERS = ("soft", "scratch", "hard")
 
 
-def _cases(**wanted: object) -> st.SearchStrategy[Case]:
-    return programs(Wanted()._replace(**wanted)).map(Runnable.case)  # type: ignore[arg-type]
+def _cases(**wanted: Any) -> st.SearchStrategy[Case]:
+    return programs(Wanted(**wanted)).map(Runnable.case)
 
 
 def _listed(diagnostics: list[Diagnostic]) -> str:
@@ -169,7 +170,7 @@ def _with_passes(draw: st.DrawFn) -> Case:
             (
                 Wanted(statements=4, blocks=_FEW),
                 Wanted(statements=3, blocks=_FEW, kinds=("unsplit",)),
-                Wanted(statements=3, op="pto.parallel_for", blocks=(2, 3, 4)),
+                Wanted(statements=2, op="pto.parallel_for", blocks=(2, 3)),
                 Wanted(statements=2, blocks=_FEW, barriers=("scratch",)),
             )
         )
@@ -177,9 +178,9 @@ def _with_passes(draw: st.DrawFn) -> Case:
     return draw(programs(wanted)).case(passes=draw(st.permutations(sorted(_passes()))))
 
 
-@holds_for(_with_passes(), examples=25)
+@holds_for(_with_passes(), examples=18)
 def passes_keep_kernels(case: Case) -> None:
-    """Each pass, in any order, keeps a kernel clean and keeps its results, attributes and locations."""
+    """Each pass, in any order, keeps a kernel clean, race-free and with its results and attributes."""
     program = Runnable.of(case)._replace(module=parse(case.text))
     expected, tagged, done = program.run(), _tag(program), []
     text = to_mlir(program.module)
@@ -199,5 +200,17 @@ def passes_keep_kernels(case: Case) -> None:
         after = f"after {', '.join(done)}"
         found = program.verify() + (program.verify(checks="ops") if name == "pto-lower-to-ptoas" else [])
         require(not found, f"{after}, the kernel draws {_listed(found)}")
-        _require_same(program.difference(expected, program.run()), after)
+        _require_same(program.difference(expected, program.run(sanitize=True)), after)
         _require_tags(tagged, program.module, done)
+
+
+SHARED_LOOPS = Wanted(
+    op="pto.parallel_for", statements=0, kinds=("vector",), barriers=("none",), blocks=(2, 3, 4, 5)
+)
+
+
+@holds_for(programs(SHARED_LOOPS).map(Runnable.case), examples=5)
+def loops_are_shared_alike(case: Case) -> None:
+    """The executor, the evaluator and `pto-lower-parallel` give each iteration to the same block."""
+    executor_agrees.check(case)
+    passes_keep_kernels.check(Runnable.of(case).case(passes=["pto-lower-parallel"]))

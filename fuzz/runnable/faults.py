@@ -62,7 +62,7 @@ FAULTS: dict[str, Fault] = {}
 
 def draws(*codes: str, **wanted: Any) -> Callable[[Callable[[Scene], None]], None]:
     def declare(plant: Callable[[Scene], None]) -> None:
-        FAULTS[plant.__name__.replace("_", "-")] = Fault(plant, Wanted(**{"statements": 3} | wanted), codes)
+        FAULTS[plant.__name__.replace("_", "-")] = Fault(plant, Wanted(statements=3, **wanted), codes)
 
     return declare
 
@@ -285,7 +285,10 @@ def window_past_the_end(scene: Scene) -> None:
 
 @draws("unwritten-tile", op="pto.tadd", kinds=("vector",), barriers=("none",))
 def dropped_load(scene: Scene) -> None:
-    _erase(scene.first("tload"))
+    load = scene.first("tload")
+    # A helper's caller may have left data at that address.
+    _needs(load.dst.owner.addr is None or load.parent_op().sym_visibility is None)
+    _erase(load)
 
 
 @draws("unsafe-in-place", op="pto.tfmod")

@@ -97,9 +97,11 @@ class _Kernel:
             self.budget = 0
         elif self.barrier == "hard":
             self.cores = (self.blocks, self.blocks * (VECTOR_CORES_PER_BLOCK if self.is_mixed else 1))
-        lanes = dict(zip(PAIR, ("cube", "vector"), strict=True)) if self.kind == "pair" else None
+        names: dict[str, str | None] = {KERNEL: None if self.is_mixed else self.kind}
+        if self.kind == "pair":
+            names = dict(zip(PAIR, ("cube", "vector"), strict=True))
         with ops.module(arch=self.arch.name.lower()) as self.module:
-            for name, kind in (lanes or {KERNEL: None if self.is_mixed else self.kind}).items():
+            for name, kind in names.items():
                 with ops.func(name, {}, kind=kind):
                     pass
         self.functions = [op for op in self.module.ops if isinstance(op, FuncOp)]
@@ -193,7 +195,9 @@ class _Kernel:
                 self._body(depth + 1)
 
     def _share(self, depth: int) -> None:
-        start, stop, step = self._bounds((5, 1, 0, 4, 7))
+        # The policies go wrong, if at all, where the iterations just fill the blocks.
+        blocks = min(self.blocks, _FEW_BLOCKS)
+        start, stop, step = self._bounds((blocks + 1, blocks, 2 * blocks, 2 * blocks - 1, 1, 0))
         loop = ops.parallel_for(start, stop, step=step, parallel_stride_pattern=self.pick((None, True)))
         with loop, self._own_slot(self.w.lane, loop.induction_var, max(stop, 1)):
             statements.sign(self.w)
@@ -238,7 +242,7 @@ class _Kernel:
     @contextmanager
     def _caller(self, name: str, kind: str | None = None) -> Iterator[Sequence[ops.Value]]:
         """A further function with the kernel's parameters."""
-        parameters = {f"p{k}": argument.type for k, argument in enumerate(self.functions[0].args)}
+        parameters = [ops.ptr(getattr(ops, buffer.element)) for buffer in self.w.buffers]
         with ops.module() as holder, ops.func(name, parameters, kind=kind) as function:
             yield function.args
         self.module.body.block.add_op(holder.body.block.detach_op(*holder.ops))

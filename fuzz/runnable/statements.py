@@ -68,14 +68,14 @@ def _destination(w: Writer, step: Step, tile: Tile, sources: list[Live], dynamic
     return w.allocate(tile, dynamic=dynamic)
 
 
-def compute(
-    w: Writer, name: str | None = None, elements: tuple[str, str] | None = None, **options: Any
-) -> None:
+def compute(w: Writer, name: str | None = None) -> None:
     name = name or w.pick(vector_ops())
     if not any(legal_elements(name, w.arch)):
         name = vector_ops()[0]
-    step = step_for(name, _some_tile(w), w.arch, w.pick, elements)
-    step = step._replace(fields=tuple((dict(step.fields) | options).items()))
+    _take(w, step_for(name, _some_tile(w), w.arch, w.pick))
+
+
+def _take(w: Writer, step: Step) -> None:
     dynamic = w.maybe(4) and is_legal(step, w.arch, True)
     given: dict[str, Live] = {}
     for key, tile, access in step.tiles():
@@ -86,7 +86,7 @@ def compute(
     sources = [live for key, live in given.items() if key != "tmp"]
     results = [(key, tile, access) for key, tile, access in step.tiles() if key not in given]
     for key, tile, access in results:
-        keeps = Access.READ in access or name == "pto.tinsert"
+        keeps = Access.READ in access or step.op.name == "pto.tinsert"
         given[key] = w.load(tile, dynamic=dynamic) if keeps else _destination(w, step, tile, sources, dynamic)
     step.build({key: live.value for key, live in given.items()})
     for key, _, _ in results:
@@ -97,13 +97,16 @@ def compute(
 
 def sweep(w: Writer, name: str) -> None:
     """The op on each element type that it takes, and a conversion from f32 in each rounding mode too."""
-    for elements in legal_elements(name, w.arch):
-        variants: list[dict[str, Any]] = [{}]
-        if name == "pto.tcvt" and elements[0] == "f32" and not elements[1].startswith("ui"):
-            variants += [{"rmode": mode, "sat_mode": SaturationMode.OFF} for mode in list(RoundMode)[1:-1]]
+    for source, target in legal_elements(name, w.arch):
+        like = Tile(source, (4, 32), w.pick(((3, 29), (2, 32))))
+        step = step_for(name, like, w.arch, w.pick, (source, target))
         with w.scope():
-            for options in variants:
-                compute(w, name, elements, **options)
+            _take(w, step)
+            if name == "pto.tcvt" and source == "f32" and target not in ("i16", "ui8", "ui16", "ui32"):
+                for mode in list(RoundMode)[1:-1]:
+                    fields = dict(step.fields, rmode=mode, sat_mode=SaturationMode.OFF)
+                    fields.pop("tmp", None)
+                    _take(w, step._replace(fields=tuple(fields.items())))
 
 
 def alias(w: Writer, name: str | None = None) -> None:

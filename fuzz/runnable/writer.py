@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from xdsl.dialects.builtin import FunctionType
 from xdsl.dialects.func import FuncOp
 
 from ptodialect import ops
@@ -75,7 +76,7 @@ class Writer:
             block = function.body.block
             argument = block.insert_arg(ops.ptr(getattr(ops, buffer.element)), len(block.args))
             argument.name_hint = name
-            function.update_function_type()
+            function.function_type = FunctionType.from_lists(block.arg_types, ())
         self.buffers.append(buffer)
         return ops.Value(self.function.args[-1])
 

@@ -101,6 +101,17 @@ def test_each_fault_draws_its_code(name):
     pytest.fail("the fault has no place in any kernel")
 
 
+def test_both_policies_on_loops_that_do_and_do_not_fill_the_blocks():
+    missing = {(cyclic, fills) for cyclic in (False, True) for fills in (False, True)}
+    for seed in range(24):
+        program = generate(Random(seed).choice, properties.SHARED_LOOPS)
+        properties.loops_are_shared_alike.check(program.case())
+        (loop,) = (op for op in program.module.walk() if op.name == "pto.parallel_for")
+        if count := len(range(*(bound.owner.value.value.data for bound in loop.operands))):
+            missing.discard((bool(loop.parallel_stride_pattern), count % program.blocks == 0))
+    assert not missing
+
+
 def test_a_kernel_shrinks_to_a_few_lines():
     def stores(program):
         return any(op.name == "pto.tstore" for op in program.module.walk())

@@ -34,7 +34,7 @@ _ATTENDING = {SyncCoreType.AIV_ONLY: Core.VECTOR, SyncCoreType.AIC_ONLY: Core.CU
 # One core runs its ops in order, so these change nothing here.
 _ORDERING = "set_flag wait_flag barrier fence.barrier_all comm.build_async_session comm.wait_async_event"
 _IGNORED = {f"pto.{name}" for name in _ORDERING.split()}
-PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+PREDICATES: tuple[Any, ...] = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 
 
 def _compare(predicate: str, _: object, a: int, b: int) -> int:
