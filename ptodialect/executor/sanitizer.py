@@ -67,7 +67,9 @@ def watch(core: Core, op: Operation, pipe: str, *accesses: tuple[Mode, Any]) -> 
     for mode, operand in accesses:
         if pipe != ALL or not isinstance(operand, Tile):
             races.record(Access(op, mode, timeline, pipe, time), operand)
-    forget([operand for _, operand in accesses])
+    for _, operand in accesses:
+        if hasattr(operand, "touched"):
+            operand.touched = None
 
 
 def watch_staged(
@@ -91,9 +93,3 @@ def watch_staged(
         view.touched = elements  # It may have been one of those read, which are forgotten.
     watch(core, op, outward, *drains, *written)
     core.acquire(core.release(outward), inward)
-
-
-def forget(operands: Sequence[Any]) -> None:
-    for operand in operands:
-        if hasattr(operand, "touched"):
-            operand.touched = None

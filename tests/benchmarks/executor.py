@@ -187,6 +187,21 @@ func.func @twice(%x: !pto.ptr<f32>, %y: !pto.ptr<f32>, %rows: index) {
 }"""
 
 
+def with_flags():
+    """The kernels above have no flags and one block, so the sanitizer has no races to look for in them."""
+    text = SPMD
+    for op, src, dst in (("tadd", "MTE2", "V"), ("tstore", "V", "MTE3"), ("tload", "MTE3", "MTE2")):
+        flag = f"[<PIPE_{src}>, <PIPE_{dst}>, <EVENT_ID0>]"
+        text = text.replace(f"pto.{op} ", f"pto.set_flag{flag} pto.wait_flag{flag} pto.{op} ")
+    plain, sanitized = (compile_kernel(pto.parse(text), sanitize=choice) for choice in (False, True))
+    args = [np.ones(1024 * 256, f32), np.zeros(1024 * 256, f32), 1024]
+    report(
+        "4 blocks with flags, sanitized against plain",
+        *best(lambda: sanitized(args, 4), lambda: plain(args, 4)),
+        10,
+    )
+
+
 def scaling():
     module = pto.parse(SPMD)
     launches, peaks = [], []
@@ -220,6 +235,7 @@ def main():
         parser.error(f"{folder} has no {min(missing)}.pto")
     for by_hand, args, size in kernels():
         calls(paths[by_hand.__name__], by_hand, args, size)
+    with_flags()
     scaling()
     start_up(paths["rmsnorm"])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from math import gcd
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
@@ -13,6 +14,7 @@ from ptodialect.diagnostics import hint, note
 from ptodialect.executor.elements import Array
 from ptodialect.executor.faults import Fault
 from ptodialect.executor.machine.clocks import ALL, DMA, SCALAR, Timeline
+from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Buffer, Pointer, Scattered
 from ptodialect.executor.machine.tiles import Space, Tile
 
@@ -24,6 +26,10 @@ Mode = Literal["reads", "writes", "atomically updates"]
 # A byte remembers this many readers that are not ordered among themselves, which is more than
 # any device has cores.
 _MOST_READERS = 128
+_PLACES_KEPT = 256
+
+# How a run of bytes repeats: pairs of a count above one and a stride.
+_Steps = tuple[tuple[int, int], ...]
 
 
 class Access(NamedTuple):
@@ -49,18 +55,25 @@ class Shadow:
         self._granule = 32
         self._cells = np.zeros(-(-size // 32), np.int32)
         self._histories: list[tuple[Access, ...]] = [()]
+        # The cells of the places accessed lately, since a kernel returns to the same few tiles.
+        self._places: dict[tuple[int, int, _Steps], Array] = {}
 
-    def record(self, access: Access, start: int, run: int, steps: Iterable[tuple[int, int]]) -> Access | None:
+    def record(self, access: Access, start: int, run: int, steps: _Steps) -> Access | None:
         """Note an access to runs of bytes, repeated as (count, stride) pairs say.
 
         Returns an earlier access that races with it.
         """
-        steps = [(count, stride) for count, stride in steps if count > 1]
+        if (cells := self._places.get((start, run, steps))) is None:
+            if len(self._places) == _PLACES_KEPT:
+                self._places.clear()
+            cells = self._places[start, run, steps] = self._cells_of(start, run, steps)
+        return self._update(access, cells)
+
+    def _cells_of(self, start: int, run: int, steps: _Steps) -> Array:
         granule = self._refine(gcd(start, run, *[stride for _, stride in steps]))
         shape = [count for count, _ in steps] + [run // granule]
         strides = [stride // granule * 4 for _, stride in steps] + [4]
-        cells = np.ndarray(shape, np.int32, self._cells, start // granule * 4, strides)
-        return self._update(access, cells)
+        return np.ndarray(shape, np.int32, self._cells, start // granule * 4, strides)
 
     def record_scattered(self, access: Access, starts: Array, run: int) -> Access | None:
         granule = self._refine(gcd(int(np.gcd.reduce(starts, axis=None)), run))
@@ -78,30 +91,49 @@ class Shadow:
             cells = np.zeros((self._cells.size, self._granule // finer), np.int32)
             cells[used] = self._cells[used, None]
             self._granule, self._cells = finer, cells.reshape(-1)
+            self._places.clear()
         return self._granule
 
     def _update(self, access: Access, cells: Array) -> Access | None:
         raw = cells.tobytes()
-        uniform = raw == raw[:4] * cells.size
-        before: list[int] = [cells.item(0)] if uniform else np.unique(cells).tolist()
-        after = []
+        if raw == raw[:4] * cells.size:
+            before = [cells.item(0)]
+        else:
+            # Neighbours mostly agree, so this is quicker than sorting them all.
+            flat = np.frombuffer(raw, np.int32)
+            before = sorted({flat.item(0), *flat[1:][flat[1:] != flat[:-1]].tolist()})
+        histories, mode = self._histories, access.mode
+        first = len(histories)
         for number in before:
             kept = []
-            for other in self._histories[number]:
+            for other in histories[number]:
                 ordered = access.follows(other)
-                if not ordered and (access.mode != other.mode or access.mode == "writes"):
+                if not ordered and (mode != other.mode or mode == "writes"):
                     return other
-                if access.mode != "writes" and not (ordered and access.mode == other.mode):
+                if mode != "writes" and not (ordered and mode == other.mode):
                     kept.append(other)
             if len(kept) > _MOST_READERS:
                 del kept[1]
-            after.append(len(self._histories))
-            self._histories.append((*kept, access))
-        if uniform or access.mode == "writes":
-            cells[...] = after[0]
+            histories.append((*kept, access))
+        if len(before) == 1 or mode == "writes":
+            cells.fill(first)
         else:
-            cells[...] = np.array(after)[np.searchsorted(before, cells)]
+            cells[...] = np.searchsorted(before, cells) + first
         return None
+
+
+@lru_cache(maxsize=4096)
+def _runs(layout: Layout, row: int, col: int, rows: int, cols: int) -> tuple[int, int, _Steps]:
+    """The boxes that a rectangle of a tile touches, as runs along the axis in which they are adjacent."""
+    start, axes = 0, []
+    for first, count, box, stride in zip(
+        (row, col), (rows, cols), layout.box, layout.grid_strides, strict=True
+    ):
+        start += first // box * stride
+        axes.append(((first + count - 1) // box - first // box + 1, stride))
+    (count, stride), (length, _) = axes if layout.order == "row" else axes[::-1]
+    run = length * layout.box_size
+    return (start, run * count, ()) if count == 1 or run == stride else (start, run, ((count, stride),))
 
 
 def _address(array: Array) -> int:
@@ -131,13 +163,10 @@ class Races:
     def record(self, access: Access, operand: Any) -> None:
         """Note what an op has just done to one of its operands, and fail if that races."""
         if isinstance(operand, Tile):
-            rival, what = self._tile(access, operand), f"bytes of {operand.layout.space} memory"
-        elif isinstance(operand, Pointer):
-            rival, what = self._memory(access, operand), f"elements of {operand.buffer.name}"
-        else:
-            return
-        if rival is not None:
-            raise _race(access, rival, what)
+            if rival := self._tile(access, operand):
+                raise _race(access, rival, f"bytes of {operand.layout.space} memory")
+        elif isinstance(operand, Pointer) and (rival := self._memory(access, operand)):
+            raise _race(access, rival, f"elements of {operand.buffer.name}")
 
     def _tile(self, access: Access, tile: Tile) -> Access | None:
         top, left, rows, cols = tile.touched or (0, 0, tile.rows, tile.cols)
@@ -148,15 +177,8 @@ class Races:
         if shadow is None or owner is not access.timeline:
             shadow = Shadow(space.size)
             self._on_chip[space] = (access.timeline, shadow)
-        # The boxes that the rectangle touches, as runs along the axis in which they are adjacent.
-        axes = []
-        for first, count, box, stride in zip(
-            (row + top, col + left), (rows, cols), root.box, root.grid_strides, strict=False
-        ):
-            address += first // box * stride
-            axes.append(((first + count - 1) // box - first // box + 1, stride))
-        outer, (length, _) = axes if root.order == "row" else axes[::-1]
-        return shadow.record(access, address, length * root.box_size, [outer])
+        start, run, steps = _runs(root, row + top, col + left, rows, cols)
+        return shadow.record(access, address + start, run, steps)
 
     def _memory(self, access: Access, pointer: Pointer) -> Access | None:
         touched = pointer.touched
@@ -175,9 +197,9 @@ class Races:
         for stride, count in sorted(zip(touched.strides, touched.shape, strict=True)):
             if stride == run:
                 run *= count
-            else:
+            elif count > 1:
                 steps.append((count, stride))
-        return shadow.record(access, _address(touched) - base, run, steps)
+        return shadow.record(access, _address(touched) - base, run, tuple(steps))
 
 
 def _race(access: Access, rival: Access, what: str) -> Fault:
