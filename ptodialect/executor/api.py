@@ -85,7 +85,7 @@ def to_numpy(module: ModuleOp, *, ops: Ops = ()) -> str:
 
 def support(op: type[Operation]) -> str | None:
     """For the op reference: why an op is refused, or what to know about how it runs, if anything."""
-    if found := registry.built_in().get(op.name):
+    if found := registry.meanings(op.name):
         return " ".join(dict.fromkeys(each.note for each in found if each.note)) or None
     return None if is_built_in(op.name) else f"Refused: {declarations.why_not(op)}."
 
@@ -106,9 +106,7 @@ def _table(ops: Ops) -> registry.Table:
     for function in ops:
         if not registry.is_marked(function):
             raise TypeError(f"ops must be marked with @semantics, and {function!r} is not")
-    table = registry.built_in()
-    own = registry.table_of(ops)
-    return table | {name: found + table.get(name, []) for name, found in own.items()}
+    return registry.table_of(ops)
 
 
 def _only_entry(program: Program) -> Sequence[FuncOp] | None:

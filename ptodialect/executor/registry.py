@@ -25,6 +25,7 @@ More parameter names are filled in: `core` (the `Core`), `chip` (its memories), 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from importlib import import_module
@@ -110,8 +111,26 @@ def is_marked(value: object) -> bool:
 
 
 @cache
+def _mentions() -> dict[str, list[str]]:
+    """The modules in `executor/semantics/` that quote each op's name. Reading is cheaper than importing."""
+    modules: dict[str, list[str]] = {}
+    for file in sorted((Path(__file__).parent / "semantics").glob("[!_]*.py")):
+        for name in set(re.findall(rb'"(pto\.[\w.]+)"', file.read_bytes())):
+            modules.setdefault(name.decode(), []).append(file.stem)
+    return modules
+
+
+@cache
+def _table_in(*stems: str) -> Table:
+    modules = [import_module(f"ptodialect.executor.semantics.{stem}") for stem in stems]
+    return table_of(v for module in modules for v in vars(module).values() if is_marked(v))
+
+
+def meanings(name: str) -> list[Semantics]:
+    """The executor's own functions for an op, in the order in which they are tried."""
+    return _table_in(*_mentions().get(name, ())).get(name, [])
+
+
 def built_in() -> Table:
     """The marked functions of every module in `executor/semantics/`."""
-    files = sorted((Path(__file__).parent / "semantics").glob("[!_]*.py"))
-    modules = [import_module(f"ptodialect.executor.semantics.{file.stem}") for file in files]
-    return table_of(v for module in modules for v in vars(module).values() if is_marked(v))
+    return _table_in(*sorted({stem for stems in _mentions().values() for stem in stems}))

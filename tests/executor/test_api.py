@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import FloatAttr, f32
 import ptodialect as pto
 from ptodialect.executor.api import compile_kernel, support, to_numpy
 from ptodialect.executor.lowering.calls import unknown_parameters
-from ptodialect.executor.registry import Like, Valid, built_in, semantics
+from ptodialect.executor.registry import Like, Valid, built_in, meanings, semantics
 from ptodialect.ir.dialect import all_ops, find_op
 
 ADD_ONE = """
@@ -264,6 +264,10 @@ def test_progress_is_reported():
     seen = []
     pto.run(kernel(""), "k", [], blocks=3, progress=lambda done, total: seen.append((done, total)))
     assert seen == [(1, 3), (2, 3), (3, 3)]
+
+
+def test_an_op_is_found_without_importing_every_module():
+    assert {name: meanings(name) for name in built_in()} == built_in()
 
 
 def test_every_function_names_fields_that_its_op_has():

@@ -12,7 +12,7 @@ from ptodialect.diagnostics import Error, error, hint
 from ptodialect.executor import declarations
 from ptodialect.executor.faults import Refusal
 from ptodialect.executor.machine.cores import Kind
-from ptodialect.executor.registry import Semantics, Table
+from ptodialect.executor.registry import Semantics, Table, meanings
 from ptodialect.ir.enums import SLayout
 from ptodialect.ir.op import Core
 from ptodialect.ir.ops.launch import SpmdLaunch
@@ -38,6 +38,8 @@ def _applies(found: Semantics, op: Operation) -> bool:
 
 
 class Survey:
+    """`table` has a host's own functions, which are tried before the executor's."""
+
     def __init__(self, program: Program, entries: Sequence[FuncOp], table: Table) -> None:
         self._program = program
         self.arch = arch_of(entries[0])
@@ -74,7 +76,7 @@ class Survey:
         ops = self.functions[function] = self._program.ops(function)
         reached = []
         for op in ops:
-            for found in table.get(op.name, ()):
+            for found in (*table.get(op.name, ()), *meanings(op.name)):
                 if _applies(found, op):
                     self.semantics[op] = found
                     if found.role == "flag":
