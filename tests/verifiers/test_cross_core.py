@@ -150,6 +150,7 @@ FAULTS = {
     ("cross-core-flag-id", "error"): {
         "range": kernel("ffts; !set 16"),
         "computed": kernel("!set %c20", "a5"),
+        "a loop's last": kernel("ffts; for i c0 c20; !set %i; end"),
         "nine pipes": many_pipes(9, "!"),
         "flag_base": handles(1),
     },

@@ -19,8 +19,10 @@ from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine
 from ptodialect.verifiers.analyses.calls import Calls, function_around, holders, ops_of
+from ptodialect.verifiers.analyses.footprints import footprints_of
 from ptodialect.verifiers.analyses.kernels import Kernel, kernels, kernels_running, lanes
 from ptodialect.verifiers.analyses.pipe_ends import ends_of, flag_base, pipe_name, reservation_of, uses_in
+from ptodialect.verifiers.analyses.scopes import Scope
 from ptodialect.verifiers.analyses.values import values_of
 from ptodialect.verifiers.program import Program
 
@@ -195,7 +197,9 @@ def _flag_ids(program: Program, kernel: Kernel) -> Iterator[Diagnostic]:
                 message = (
                     f"flag ids are from 0 to {limit - 1}, and this one reaches {low if low < 0 else high}"
                 )
-                yield (error if always else warning)("cross-core-flag-id", op, message, advice)
+                scope = Scope(footprints_of(program, function))
+                sure = always or all(scope.takes_all(symbol, op) for symbol, _ in form.terms)
+                yield (error if sure else warning)("cross-core-flag-id", op, message, advice)
             elif id is not None and id in owners:
                 message, beside = (
                     f"flag {id} belongs to {pipe_name(owners[id])}",
