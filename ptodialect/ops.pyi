@@ -1475,7 +1475,7 @@ def vote_ballot(pred: Operand, *, type: TypeAttribute | None = None, attrs: Attr
 def vote_uni(pred: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Whether `pred` is the same in every active lane."""
 def vpack(src: Value, part: str, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """Cut each lane to half its width, into one half of the result. The other half is zero."""
+    """Cut each lane to half its width, filling one half of the result and zeroing the rest."""
 def vprelu(lhs: Value, rhs: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Scale the negative lanes of `lhs` by those of `rhs`, and keep the others."""
 def vreg(lanes: int, element: Attribute) -> VRegType:

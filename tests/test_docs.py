@@ -11,6 +11,8 @@ import shutil
 import sys
 import textwrap
 import types
+from functools import cache
+from importlib import import_module
 
 import pytest
 
@@ -90,8 +92,23 @@ def test_a_wrong_example_fails(block):
         check_console(block)
 
 
+@cache
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     prose = re.sub("`[^`\n]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_manual_lists_every_public_name():
+    table = (ROOT / "docs/embedding.md").read_text(encoding="utf-8").partition("## What stays compatible")[2]
+    for name in ("ptodialect", "ptodialect.executor", "ptodialect.fuzz", "ptodialect.universe"):
+        (row,) = re.findall(rf"(?m)^\| `{re.escape(name)}` \|(.*)", table)
+        assert set(import_module(name).__all__) <= set(re.findall(r"`(\w+)`", row)), name

@@ -173,7 +173,7 @@ class VDIntlvV2(HalfWeave):
 
 
 class VPack(Half):
-    """Cut each lane to half its width, into one half of the result. The other half is zero."""
+    """Cut each lane to half its width, filling one half of the result and zeroing the rest."""
 
     name = "pto.vpack"
     src = operand(VREG)
