@@ -193,7 +193,7 @@ def _function(context: Context, op: Operation) -> Spelling | None:
         speller.types(type.inputs.data),
         returns=_types_unless_empty(context, type.outputs.data),
         **_optional(context, kind=kind, visibility=visibility, external=entry is None or None),
-        **{key: listed(map(speller.plain, items)) for key, items in lists.items()},
+        **{key: listed(speller.entries(item.data) for item in items) for key, items in lists.items()},
         **extras(context, op, said=[control.KIND_ATTRIBUTE] * bool(kind)),
     )
     parts = [Part(op.regions[0], terminator="func.return")] * (entry is not None)

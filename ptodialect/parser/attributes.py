@@ -242,6 +242,8 @@ class AttributeParser(TokenParser):
             self.fail(token.start, f"'{shortened(token.text)}' does not begin with the name of a dialect")
         end = self.skip_brackets() if has_body else token.end
         body = self.text[token.end + 1 : end - 1] if has_body else ""
+        # A type may follow such an attribute, so its own text does not decide what it is.
+        self.context_uses += not is_type
         if not is_type and self.accept(":"):
             return self.verbatim(self.text[token.start : end], self.parse_type())
         kind: type[UnregisteredAttr] = ForeignType if is_type else ForeignAttr

@@ -49,3 +49,8 @@ def test_a_subscript_named_twice_is_one_operand_after_a_line_of_the_same_shape()
 def test_an_affine_constant_has_64_bits(text):
     with pytest.raises(pto.Error, match="does not fit in 64 bits"):
         pto.parse(text)
+
+
+def test_an_unknown_attribute_keeps_its_type_after_it_was_seen_without_one():
+    text = "module attributes {my.a = #my.tag<1>, my.b = #my.tag<1> : i32} {\n}\n"
+    assert pto.to_mlir(pto.parse(text)) == text
