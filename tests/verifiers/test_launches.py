@@ -37,6 +37,7 @@ def fill(type=VEC):
         ([KERNEL, host(launch(), barrier())], ["host-code"]),
         ([KERNEL, function("helper", barrier(), prelude=""), host(launch(), call("helper"))], ["host-code"]),
         ([KERNEL, host(launch(), fill())], ["host-code"]),
+        ([KERNEL, host("pto.barrier <PIPE_ALL>", launch())], ["host-code"]),
         ([KERNEL, host("%b = pto.get_block_idx", launch())], ["host-code"]),
     ],
 )

@@ -14,11 +14,12 @@ from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.hardware import VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.ops.allocation import Allocation, TAssign
-from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetBlockNum, GetSubBlockIdx
+from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetSubBlockIdx
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import ONE, Affine, Range, Role, Symbol
 from ptodialect.verifiers.analyses.arithmetic import BINARY, PREDICATES, Arithmetic
 from ptodialect.verifiers.analyses.calls import ops_of
+from ptodialect.verifiers.analyses.kernels import BLOCK_PARAMETERS
 from ptodialect.verifiers.analyses.lazy import Lazy
 from ptodialect.verifiers.program import Program
 
@@ -29,11 +30,6 @@ LOOPS = frozenset((*COUNTED_LOOPS, "scf.while", "scf.parallel", "affine.for"))
 _LONGEST_VIEW_CHAIN = 32
 _CASTS = frozenset(("index_cast", "index_castui", "extsi", "extui", "trunci"))
 _SIGNED_CASTS = ("arith.index_cast", "arith.extsi")
-_BLOCK_ARGUMENTS = {
-    "__pypto_spmd_block_idx": GetBlockIdx.name,
-    "__pypto_spmd_block_num": GetBlockNum.name,
-    "__pypto_spmd_subblock_idx": GetSubBlockIdx.name,
-}
 
 
 def values_of(program: Program, function: FuncOp) -> Values:
@@ -333,8 +329,8 @@ class Values:
 
     def _argument(self, value: BlockArgument) -> Affine:
         loop = value.block.parent_op()
-        if loop is self.function and (query := _BLOCK_ARGUMENTS.get(value.name_hint or "")):
-            return self._query(query, value)
+        if loop is self.function and (query := BLOCK_PARAMETERS.get(value.name_hint)):
+            return self._query(query.name, value)
         if loop is self.function and value.block.prev_block is None and _is_trip_count(value):
             return self.unknown(value, Range(0, inf))
         if loop is None or loop.name not in COUNTED_LOOPS:

@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 from ptodialect.diagnostics import Diagnostic, Note, closest, error, hint, note
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.cross_core import SyncAll
+from ptodialect.ir.ops.flags import FlagOp, PipeBarrier
 from ptodialect.ir.ops.launch import PRAGMAS, ParallelFor, SpmdLaunch
 from ptodialect.ir.ops.structure import BlockQuery
 from ptodialect.ir.rules.surroundings import enclosing, kernel_kind_of
@@ -186,7 +187,7 @@ def _host_code(program: Program, hosts: list[FuncOp]) -> Iterator[Diagnostic]:
         work = [
             op
             for op in ops_of(program, function, Op)
-            if isinstance(op, SyncAll | ParallelFor | BlockQuery)
+            if isinstance(op, SyncAll | ParallelFor | BlockQuery | FlagOp | PipeBarrier)
             or core_of(program, function, op) is not Core.SHARED
         ]
         others = [op for op in work if not isinstance(op, SyncAll)]
