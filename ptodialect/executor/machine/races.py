@@ -97,7 +97,7 @@ class Shadow:
     def _update(self, access: Access, cells: Array) -> Access | None:
         raw = cells.tobytes()
         if raw == raw[:4] * cells.size:
-            before = [cells.item(0)]
+            before: list[int] = [cells.item(0)]
         else:
             # Neighbours mostly agree, so this is quicker than sorting them all.
             flat = np.frombuffer(raw, np.int32)
@@ -105,7 +105,7 @@ class Shadow:
         histories, mode = self._histories, access.mode
         first = len(histories)
         for number in before:
-            kept = []
+            kept: list[Access] = []
             for other in histories[number]:
                 ordered = access.follows(other)
                 if not ordered and (mode != other.mode or mode == "writes"):
