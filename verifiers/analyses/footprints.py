@@ -106,7 +106,7 @@ def _sources(value: SSAValue) -> Sequence[Edge]:
     """What structured control flow passes on as this value. A loop's result is its argument once more."""
     if isinstance(value, OpResult) and value.op.name in ("scf.for", "scf.while"):
         arguments = value.op.regions[-1].blocks[0].args
-        return [Edge(arguments[value.index + (value.op.name == "scf.for")], value.op)]
+        return [Edge(arguments[value.index + (value.op.name == "scf.for")])]
     is_jumped_to = isinstance(value, BlockArgument) and value.block.prev_block is not None
     return () if is_jumped_to else incoming(value)
 
@@ -393,7 +393,7 @@ class Footprints:
         if isinstance(value, BlockArgument):
             found.update(dict.fromkeys(self._carried(value)))
         else:
-            for source, _, guard in sources:
+            for source, guard in sources:
                 if guard is None or self.values.constant(guard[0]) in (None, guard[1]):
                     found.update(dict.fromkeys(self.of(source)))
         return tuple(found) if 0 < len(found) <= _MOST_PLACES else _lost(value)

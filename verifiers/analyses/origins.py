@@ -20,8 +20,6 @@ class Edge(NamedTuple):
     """One way in which a value is handed on unchanged."""
 
     value: SSAValue
-    via: Operation
-    """The op that hands it on: a terminator, a loop, a select or a call."""
     guard: tuple[SSAValue, bool] | None = None
     """The condition that picks this edge, and the truth it must have."""
 
@@ -32,7 +30,7 @@ def exits(region: Region) -> list[Operation]:
 
 
 def _left(region: Region, index: int, guard: tuple[SSAValue, bool] | None = None) -> list[Edge]:
-    return [Edge(last.operands[index], last, guard) for last in exits(region) if index < len(last.operands)]
+    return [Edge(last.operands[index], guard) for last in exits(region) if index < len(last.operands)]
 
 
 def _runs(loop: Operation) -> bool | None:
@@ -48,13 +46,13 @@ def _into_result(op: Operation, index: int) -> list[Edge]:
         return [edge for region in op.regions for edge in _left(region, index)]
     if op.name == "scf.for":
         runs = _runs(op)
-        skipped = [] if runs else [Edge(op.operands[3 + index], op)]
+        skipped = [] if runs else [Edge(op.operands[3 + index])]
         return skipped + ([] if runs is False else _left(op.regions[0], index))
     if op.name == "scf.while":
         return _left(op.regions[0], index + 1)
     if op.name == "arith.select":
         condition, chosen, otherwise_chosen = op.operands
-        return [Edge(chosen, op, (condition, True)), Edge(otherwise_chosen, op, (condition, False))]
+        return [Edge(chosen, (condition, True)), Edge(otherwise_chosen, (condition, False))]
     return []
 
 
@@ -74,15 +72,15 @@ def _into_argument(block: Block, index: int) -> list[Edge]:
         return []
     if block.prev_block is not None:
         jumps = [(use.operation, passed_to(use.operation, use.index)) for use in block.uses]
-        edges = [Edge(values[index], branch) for branch, values in jumps if values is not None]
+        edges = [Edge(values[index]) for _, values in jumps if values is not None]
         return edges if len(edges) == len(jumps) else []
     if owner.name == "scf.for" and index:
-        return [Edge(owner.operands[2 + index], owner), *_left(owner.regions[0], index - 1)]
+        return [Edge(owner.operands[2 + index]), *_left(owner.regions[0], index - 1)]
     if owner.name == "scf.while":
         before, after = owner.regions
         if block.parent is after:
             return _left(before, index + 1)
-        return [Edge(owner.operands[index], owner), *_left(after, index)]
+        return [Edge(owner.operands[index]), *_left(after, index)]
     return []
 
 
