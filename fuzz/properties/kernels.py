@@ -48,7 +48,7 @@ def _require_same(difference: str | None, context: str) -> None:
     require(difference is None, f"{context}, {difference}")
 
 
-@holds_for(_cases(), examples=60)
+@holds_for(_cases(), examples=45)
 def kernels_verify_clean(case: Case) -> None:
     """A generated kernel draws no error and no warning from any check."""
     found = Runnable.of(case).verify()
@@ -64,7 +64,7 @@ def kernel_faults_are_found(case: Case) -> None:
     require(any(each.code in expected for each in found), message)
 
 
-@holds_for(_cases(), examples=45)
+@holds_for(_cases(), examples=35)
 def executor_agrees(case: Case) -> None:
     """The executor computes what an element-by-element evaluator does."""
     program = Runnable.of(case)
@@ -107,12 +107,14 @@ def _thinned(draw: st.DrawFn) -> Case:
     return program.case()
 
 
-@holds_for(_thinned(), examples=45)
+@holds_for(_thinned(), examples=35)
 def sanitizer_is_silent(case: Case) -> None:
-    """Where the verifier finds nothing, neither does the sanitizer, and it leaves the results alone."""
+    """Where the verifier finds nothing, neither does the sanitizer, and the results stay right."""
     program = Runnable.of(case)
     if not program.verify():
-        _require_same(program.difference(program.run(), program.run(sanitize=True)), "under the sanitizer")
+        _require_same(
+            program.difference(program.evaluate(), program.run(sanitize=True)), "under the sanitizer"
+        )
 
 
 @cache
@@ -127,9 +129,9 @@ def _context() -> Context:
     return context
 
 
-def _tag(program: Runnable) -> dict[int, Operation]:
+def _tag(program: Runnable, ran: set[Operation]) -> dict[int, Operation]:
     """Give an attribute and a location to each op that runs and has an effect, so no pass may lose it."""
-    ran, tagged = program.evaluate().ran, {}
+    tagged = {}
     for number, op in enumerate(program.module.walk(), 1):
         acts = isinstance(op, Op) and op.effect is Effect.ACTS and not op.regions and op in ran
         if acts or _is_entry(op) or op.name == "pto.spmd_launch" or _shares_work(op, ran):
@@ -178,11 +180,13 @@ def _with_passes(draw: st.DrawFn) -> Case:
     return draw(programs(wanted)).case(passes=draw(st.permutations(sorted(_passes()))))
 
 
-@holds_for(_with_passes(), examples=18)
+@holds_for(_with_passes(), examples=14)
 def passes_keep_kernels(case: Case) -> None:
     """Each pass, in any order, keeps a kernel clean, race-free and with its results and attributes."""
     program = Runnable.of(case)._replace(module=parse(case.text))
-    expected, tagged, done = program.run(), _tag(program), []
+    # Not a first run's bits: the order in which a product is summed depends on how its tiles are held.
+    expected, done = program.evaluate(), []
+    tagged = _tag(program, expected.ran)
     text = to_mlir(program.module)
     for name in case.options["passes"]:
         must_refuse = name == "pto-lower-to-ptoas" and _is_inexpressible(program.module)

@@ -325,6 +325,12 @@ def barrier_in_host_code(scene: Scene) -> None:
         ops.syncall(core_type="aiv_only")
 
 
+@draws("host-code", **_LAUNCHED)
+def pipe_barrier_in_host_code(scene: Scene) -> None:
+    with ops.before(scene.first("spmd_launch")):
+        ops.barrier("ALL")
+
+
 @draws("launch-arguments", **_LAUNCHED)
 def missing_argument(scene: Scene) -> None:
     launch = scene.first("spmd_launch")

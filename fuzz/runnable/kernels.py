@@ -163,7 +163,9 @@ class _Kernel:
         elif depth < _DEEPEST and self.budget > 0 and self.w.slots <= 12 and self.w.maybe(3):
             self.pick((self._for, self._if, self._while, *[self._share] * 2 * (depth == 0)))(depth)
         else:
-            self.pick(_MENUS[self.w.lane])(self.w, None)
+            # Until a kernel is split, one loop or branch may hold the work of both lanes.
+            lane = self.pick(list(_MENUS)) if self.kind == "unsplit" and depth else self.w.lane
+            self.pick(_MENUS[lane])(self.w, None)
 
     def _bounds(self, trips: Sequence[int]) -> tuple[int, int, int]:
         start, step, count = self.pick((0, 1)), self.pick((1, 2)), self.pick(trips)

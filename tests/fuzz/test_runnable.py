@@ -4,7 +4,7 @@ from collections import Counter
 from random import Random
 
 import pytest
-from hypothesis import find, settings
+from hypothesis import Phase, find, settings
 
 import ptodialect as pto
 from ptodialect.fuzz.properties import kernels as properties
@@ -116,7 +116,11 @@ def test_a_kernel_shrinks_to_a_few_lines():
     def stores(program):
         return any(op.name == "pto.tstore" for op in program.module.walk())
 
-    smallest = find(runnable_programs(), stores, settings=settings(database=None, derandomize=True))
+    smallest = find(
+        runnable_programs(),
+        stores,
+        settings=settings(database=None, derandomize=True, phases=(Phase.generate, Phase.shrink)),
+    )
     work = [op.name for op in smallest.module.walk() if op.name.startswith("pto.t")]
     assert work == ["pto.tload", "pto.tadd", "pto.tstore"]
     assert len(pto.to_mlir(smallest.module).splitlines()) <= 20
