@@ -35,12 +35,13 @@ from ptodialect.fuzz.single_op.search import simplest
 from ptodialect.fuzz.single_op.sketch import Sketch
 from ptodialect.fuzz.single_op.specimens import stock
 from ptodialect.fuzz.spellings import value_names, words
+from ptodialect.ir.declaration import SEGMENTS
 from ptodialect.ir.dialect import find_op
 from ptodialect.ir.op import Op
 from ptodialect.ir.rules.terms import Constant
 from ptodialect.ir.standard.lookup import find_standard_op, unregistered_op
 from ptodialect.ir.target import ARCH_ATTRIBUTE, Arch
-from ptodialect.parser.forms import SEGMENTS, create, inherent_names
+from ptodialect.parser.forms import create, inherent_names
 
 T = TypeVar("T")
 

@@ -6,23 +6,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from xdsl.dialects import builtin
-from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, IntegerAttr, IntegerType, NoneAttr, Signedness
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, IntegerAttr, IntegerType, NoneAttr
 from xdsl.ir import Attribute, TypeAttribute
 
 from ptodialect.builders.caller import wrong_kind, wrong_value
 from ptodialect.builders.literals import optional_attribute
 from ptodialect.builders.readable import readable
 from ptodialect.builders.signatures import checked
-
-_MAX_WIDTH = (1 << 24) - 1
-_FLOATS = "f16 bf16 tf32 f32 f64 f80 f128 f8E5M2 f8E4M3 f8E4M3FN f8E5M2FNUZ f8E4M3FNUZ f8E4M3B11FNUZ"
-_PREFIXES = {"i": Signedness.SIGNLESS, "si": Signedness.SIGNED, "ui": Signedness.UNSIGNED}
+from ptodialect.parser.types import FLOAT_NAMES, MAX_WIDTH, SIGNS
 
 SCALAR_TYPES: dict[str, TypeAttribute] = {
     "index": builtin.IndexType(),
     "i1": builtin.i1,
-    **{f"{p}{bits}": IntegerType(bits, sign) for p, sign in _PREFIXES.items() for bits in (8, 16, 32, 64)},
-    **{name: getattr(builtin, name) for name in _FLOATS.split()},
+    **{f"{p}{bits}": IntegerType(bits, sign) for p, sign in SIGNS.items() for bits in (8, 16, 32, 64)},
+    **{name: getattr(builtin, name) for name in FLOAT_NAMES.split()},
     "none": builtin.NoneType(),
 }
 
@@ -36,9 +33,9 @@ def _extents(shape: Sequence[int | None]) -> list[int]:
 @checked
 def integer_type(width: int, *, signed: bool | None = None) -> TypeAttribute:
     """An integer of any width: signless, or with `signed` a signed or an unsigned one."""
-    if not 0 <= width <= _MAX_WIDTH:
-        raise wrong_value("width", f"between 0 and {_MAX_WIDTH}", width)
-    return IntegerType(width, _PREFIXES["i" if signed is None else "si" if signed else "ui"])
+    if not 0 <= width <= MAX_WIDTH:
+        raise wrong_value("width", f"between 0 and {MAX_WIDTH}", width)
+    return IntegerType(width, SIGNS["i" if signed is None else "si" if signed else "ui"])
 
 
 @checked

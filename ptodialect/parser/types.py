@@ -38,15 +38,15 @@ from ptodialect.parser.lexer import INTEGER
 if TYPE_CHECKING:
     from ptodialect.parser.attributes import AttributeParser
 
-_FLOATS = "f16 bf16 tf32 f32 f64 f80 f128 f8E5M2 f8E4M3 f8E4M3FN f8E5M2FNUZ f8E4M3FNUZ f8E4M3B11FNUZ"
-_SIGNS = {"i": Signedness.SIGNLESS, "si": Signedness.SIGNED, "ui": Signedness.UNSIGNED}
+FLOAT_NAMES = "f16 bf16 tf32 f32 f64 f80 f128 f8E5M2 f8E4M3 f8E4M3FN f8E5M2FNUZ f8E4M3FNUZ f8E4M3B11FNUZ"
+SIGNS = {"i": Signedness.SIGNLESS, "si": Signedness.SIGNED, "ui": Signedness.UNSIGNED}
 _BUILTIN_SPACES = (IntegerAttr, StringAttr, DictionaryAttr)
-_MAX_WIDTH = (1 << 24) - 1
+MAX_WIDTH = (1 << 24) - 1
 # One shared instance each, so that most comparisons of types end at `is`.
 SCALARS: dict[str, TypeAttribute] = {
     "index": IndexType(),
     "none": NoneType(),
-    **{name: getattr(builtin, name) for name in (*_FLOATS.split(), "i1", "i8", "i16", "i32", "i64")},
+    **{name: getattr(builtin, name) for name in (*FLOAT_NAMES.split(), "i1", "i8", "i16", "i32", "i64")},
 }
 
 
@@ -54,10 +54,10 @@ def integer_type(parser: AttributeParser) -> IntegerType | None:
     token = parser.token
     if not (match := re.fullmatch(r"([su]?i)([0-9]+)", token.text)):
         return None
-    if len(match[2]) > 20 or int(match[2]) > _MAX_WIDTH:
-        parser.fail(token.start, f"an integer type has at most {_MAX_WIDTH} bits")
+    if len(match[2]) > 20 or int(match[2]) > MAX_WIDTH:
+        parser.fail(token.start, f"an integer type has at most {MAX_WIDTH} bits")
     parser.advance()
-    return IntegerType(int(match[2]), _SIGNS[match[1]])
+    return IntegerType(int(match[2]), SIGNS[match[1]])
 
 
 def function_type(parser: AttributeParser) -> FunctionType:

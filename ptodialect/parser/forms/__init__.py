@@ -15,13 +15,14 @@ from xdsl.dialects.builtin import DenseArrayBase, i32
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation
 
+from ptodialect.ir.declaration import SEGMENTS
+
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
     from ptodialect.parser.forms.printer import FormPrinter
 
 # Within these ops, the named dialect's prefix may be left out.
 DEFAULT_DIALECTS = {"builtin.module": "builtin", "func.func": "func"}
-SEGMENTS = "operandSegmentSizes"
 _DIALECTS = ("affine", "arith", "builtin", "cf", "func", "llvm", "math", "memref", "scf", "tensor")
 
 

@@ -17,8 +17,9 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ptodialect.diagnostics import hint
+from ptodialect.ir.declaration import SEGMENTS
 from ptodialect.ir.standard.branches import branches
-from ptodialect.parser.forms import SEGMENTS, Form, create
+from ptodialect.parser.forms import Form, create
 from ptodialect.parser.forms.template import Property, Template, commas
 
 if TYPE_CHECKING:

@@ -9,10 +9,11 @@ from xdsl.dialects import scf
 from xdsl.dialects.builtin import DenseArrayBase, UnknownLoc, i1, i32, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
+from ptodialect.ir.declaration import SEGMENTS
 from ptodialect.ir.standard.attributes import alias_of
 from ptodialect.ir.standard.lookup import is_terminator
 from ptodialect.ir.standard.types import integers
-from ptodialect.parser.forms import SEGMENTS, Form, create
+from ptodialect.parser.forms import Form, create
 from ptodialect.parser.forms.builtin import keyword_attributes
 from ptodialect.parser.forms.template import Template, commas
 from ptodialect.parser.types import SCALARS, result_types

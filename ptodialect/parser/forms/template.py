@@ -19,9 +19,10 @@ from xdsl.dialects.builtin import DenseArrayBase, FunctionType, IntegerAttr, Uni
 from xdsl.ir import Attribute, Block, Operation, ParametrizedAttribute
 from xdsl.irdl import IRDLOperation
 
+from ptodialect.ir.declaration import SEGMENTS
 from ptodialect.ir.standard.types import integers, with_element
 from ptodialect.parser.errors import suggestion
-from ptodialect.parser.forms import SEGMENTS, Form, create, inherent_names
+from ptodialect.parser.forms import Form, create, inherent_names
 from ptodialect.parser.lexer import PERCENT
 from ptodialect.parser.types import SCALARS
 
