@@ -122,7 +122,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
         help="also report what ptoas refuses to compile at this level",
     )
     add("--blocks", type=positive, metavar="N", help="the launch size, for a file with no pto.spmd_launch")
-    add("--cores", type=_core_counts, metavar="CUBE,VECTOR", help="the device's core counts")
+    add("--cores", type=core_counts, metavar="CUBE,VECTOR", help="the device's core counts")
     add(
         "--sync",
         choices=["auto", "manual", "inserted"],
@@ -151,7 +151,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("-mlir-print-op-generic", dest="emit", action="store_const", const="generic", help=argparse.SUPPRESS)
 
 
-def _core_counts(text: str) -> tuple[int, int]:
+def core_counts(text: str) -> tuple[int, int]:
     if text.count(",") != 1:
         raise argparse.ArgumentTypeError(f"expected CUBE,VECTOR such as 24,48, got '{text}'")
     cube, vector = text.split(",")

@@ -7,7 +7,7 @@ import math
 
 from ptodialect.cli.entry import ArgumentParser, positive
 from ptodialect.cli.inputs import STDIN
-from ptodialect.cli.options import _core_counts
+from ptodialect.cli.options import core_counts
 
 _MOST_RANKS = 1024
 
@@ -88,7 +88,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the launch").add_argument
     add("--blocks", type=positive, default=1, metavar="N", help="the blocks to launch (default: 1)")
     add("--sync-start", action="store_true", help="start all blocks at once")
-    add("--cores", type=_core_counts, metavar="CUBE,VECTOR", help="the device's core counts")
+    add("--cores", type=core_counts, metavar="CUBE,VECTOR", help="the device's core counts")
     add("--schedule", type=_natural, default=0, metavar="SEED", help="shuffle the order of the cores")
     add("--max-steps", type=_natural, metavar="N", help="the most ops that a core may run in loops and calls")
     add(
