@@ -348,7 +348,10 @@ class _Composer:
         places: list[Operation | BlockArgument] = [*ops[::-1], *arguments]
 
         def name() -> None:
-            set_exact_name(self.pick(named), self.draw(value_names))
+            first, chosen = self.pick(range(len(named))), self.draw(value_names)
+            # Neighbours are likeliest to be in each other's scope, where a shared name clashes.
+            for each in named[first : first + self.pick((1, 2, 3))]:
+                set_exact_name(each, chosen)
 
         def locate() -> None:
             self.pick(places).location = self.draw(values.locations())

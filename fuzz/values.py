@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from math import prod
 from typing import Any
@@ -121,7 +122,7 @@ def _types(arch: Arch) -> st.SearchStrategy[Attribute]:
 
 def types(*, arch: str = "a3") -> st.SearchStrategy[Attribute]:
     """Builtin, PTO and unknown types. The architecture decides the layout of a `left` tile."""
-    return _types(Arch.chosen(arch))
+    return _from(_types, Arch.chosen(arch))
 
 
 def _integers(type: IntegerType | IndexType) -> st.SearchStrategy[int]:
@@ -225,18 +226,18 @@ def _attributes(arch: Arch) -> st.SearchStrategy[Attribute]:
         _dense_arrays(),
         st.builds(builtin.SymbolRefAttr, words, st.lists(words, max_size=2)),
         _stocked(_OTHER_ATTRIBUTES),
-        _as_one(_types(arch)),
-        _as_one(locations()),
+        _from(_types, arch),
+        _from(locations),
     )
     return leaves | _attribute_containers(leaves | _attribute_containers(leaves))
 
 
 @st.composite
-def _as_one(draw: st.DrawFn, strategy: st.SearchStrategy[Attribute]) -> Attribute:
-    """`one_of` would flatten the strategy's alternatives into its own, and they would crowd out the rest."""
-    return draw(strategy)
+def _from(draw: st.DrawFn, make: Callable[..., st.SearchStrategy[Any]], *arguments: Arch) -> Any:
+    """Hides a strategy's many alternatives, which would fill its repr and crowd out others in a `one_of`."""
+    return draw(make(*arguments))
 
 
 def attributes(*, arch: str = "a3") -> st.SearchStrategy[Attribute]:
     """Builtin, PTO and unknown attributes: every enum case, floats bit by bit, and awkward strings."""
-    return _attributes(Arch.chosen(arch))
+    return _from(_attributes, Arch.chosen(arch))

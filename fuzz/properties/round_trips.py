@@ -58,15 +58,20 @@ def _holder(arch: str, held: list[Attribute]) -> Case:
     return Case(ModuleOp([], {ARCH_ATTRIBUTE: StringAttr(arch), **marks, "my.all": ArrayAttr(held)}))
 
 
-def _holders(arch: str) -> st.SearchStrategy[Case]:
-    sorts = st.sampled_from(
-        (float_types.flatmap(constants), attributes(arch=arch), attributes(arch=arch), types(arch=arch))
-    )
-    held = st.lists(sorts.flatmap(lambda sort: sort), min_size=1)
-    return held.map(lambda found: _holder(arch, found))
+@st.composite
+def _held(draw: st.DrawFn, arch: str) -> Attribute:
+    if (sort := draw(st.sampled_from(("float", "attribute", "attribute", "type")))) == "float":
+        return draw(constants(draw(float_types)))
+    return draw(types(arch=arch) if sort == "type" else attributes(arch=arch))
 
 
-@holds_for(st.deferred(lambda: _holders("a3") | _holders("a5")), examples=100)
+@st.composite
+def _holders(draw: st.DrawFn) -> Case:
+    arch = draw(st.sampled_from(("a3", "a5")))
+    return _holder(arch, draw(st.lists(_held(arch), min_size=1)))
+
+
+@holds_for(_holders(), examples=100)
 def attribute_round_trip(case: Case) -> None:
     """Types and attributes come back bit for bit from text and from Python."""
     check_text(case.module)

@@ -12,7 +12,10 @@ ARCH_NAMES = ("a2", "a3", "a5")
 
 _A5_DEVICES = ("Ascend950", "Ascend910_95")
 _ARCH_IN_TEXT = re.compile(r'pto\.target_arch"?\s*=\s*"(\w+)"')
-_CODE_OF_LINE = re.compile(r'(?:[^"/]|"(?:[^"\\]|\\.)*+"?|/(?!/))*+')
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+# Between the brackets of an unknown dialect's attribute or type, `//` begins no comment.
+_BODY = rf'[#!][\w.$]++<(?:->|{_STRING}|[^<>"])*+>'
+_CODE_OF_LINE = re.compile(rf'(?:{_BODY}|[^"/]|{_STRING}|/(?!/))*+')
 
 
 class Arch(StrEnum):

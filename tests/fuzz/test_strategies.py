@@ -18,7 +18,9 @@ from xdsl.dialects.builtin import (
 
 import ptodialect as pto
 from ptodialect import fuzz
+from ptodialect._xdsl import set_exact_name
 from ptodialect.fuzz.case import Case
+from ptodialect.fuzz.comparison import values_in
 from ptodialect.fuzz.deadline import in_bounded_time
 from ptodialect.fuzz.properties import all_properties, holds_for
 from ptodialect.fuzz.properties.planted import examples, variations
@@ -68,7 +70,11 @@ def test_every_awkward_string_survives_wherever_a_string_can_stand():
 
 def test_every_awkward_name_survives_beside_all_the_others():
     lines = (f'%{name} = "my.op"(%{before}) : (i32) -> i32' for before, name in pairwise(NAMES))
-    round_trip(pto.parse("\n".join([f"func.func @f(%{NAMES[0]}: i32) {{", *lines, "return }"])))
+    module = pto.parse("\n".join([f"func.func @f(%{NAMES[0]}: i32) {{", *lines, "return }"]))
+    round_trip(module)
+    for value, name in zip(values_in(module), sorted(NAMES * 2), strict=False):
+        set_exact_name(value, name)
+    round_trip(module)
 
 
 @pytest.mark.parametrize("code", examples())

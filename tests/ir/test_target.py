@@ -17,6 +17,8 @@ A5 = 'module attributes {pto.target_arch = "a5"} {}\n'
         (FUNCTION, Arch.A3),
         (FUNCTION + A5, Arch.A5),
         (A5 + FUNCTION, Arch.A5),
+        (FUNCTION + A5.replace("{pto", "{my.a = #my.url<a://b>, pto"), Arch.A5),
+        (f"{FUNCTION}// #my.a<b> {A5}", Arch.A3),
         (f"module {{ {FUNCTION} }} module {{ module {{}} {A5} }}", Arch.A5),
         (FUNCTION + A5.replace("a5", "a2a3") + A5, Arch.A3),
         (FUNCTION + 'func.func private @g() attributes {pto.target_arch = "a5"}', Arch.A5),
