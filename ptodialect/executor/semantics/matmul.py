@@ -18,14 +18,11 @@ def product(lhs: Tile, rhs: Tile) -> Array:
     """The left tile's valid shape gives m and k, and the right one's gives n."""
     left, right = lhs.valid, rhs.corner(lhs.cols, rhs.cols)
     if left.dtype is _F32 is right.dtype:
-        sums: Array = left @ right
-        return sums
+        return left @ right
     integers = left.dtype.kind in "iu"
     exact = np.float64 if integers and (lhs.cols > _EXACT_IN_F32 or left.itemsize > 1) else np.float32
-    sums = left.astype(exact, copy=False) @ right.astype(exact, copy=False)
-    if integers:
-        sums = sums.astype(np.int32)
-    return sums
+    sums: Array = left.astype(exact, copy=False) @ right.astype(exact, copy=False)
+    return sums.astype(np.int32) if integers else sums
 
 
 def _unmodelled(op: Any) -> str | None:
