@@ -3,9 +3,7 @@
 from importlib.util import find_spec
 
 if find_spec("hypothesis") is None:
-    raise ModuleNotFoundError(
-        "ptodialect.fuzz needs Hypothesis: pip install 'ptodialect[fuzz]'", name="hypothesis"
-    )
+    raise ModuleNotFoundError("ptodialect.fuzz needs Hypothesis: pip install hypothesis", name="hypothesis")
 
 from ptodialect.fuzz.comparison import difference
 from ptodialect.fuzz.composition import modules

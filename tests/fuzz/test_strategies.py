@@ -128,7 +128,7 @@ def test_a_wrong_call_is_refused_at_once(call, message):
 def test_without_hypothesis_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "hypothesis", None)
     monkeypatch.delitem(sys.modules, "ptodialect.fuzz")
-    with pytest.raises(ModuleNotFoundError, match=r"pip install 'ptodialect\[fuzz\]'"):
+    with pytest.raises(ModuleNotFoundError, match="pip install hypothesis"):
         import_module("ptodialect.fuzz")
 
 
