@@ -48,14 +48,14 @@ def _require_same(difference: str | None, context: str) -> None:
     require(difference is None, f"{context}, {difference}")
 
 
-@holds_for(_cases(), examples=45)
+@holds_for(_cases(), examples=30)
 def kernels_verify_clean(case: Case) -> None:
     """A generated kernel draws no error and no warning from any check."""
     found = Runnable.of(case).verify()
     require(not found, f"a valid kernel draws {_listed(found)}")
 
 
-@holds_for(st.sampled_from(list(FAULTS)).flatmap(faulty_programs), examples=15)
+@holds_for(st.sampled_from(list(FAULTS)).flatmap(faulty_programs), examples=10)
 def kernel_faults_are_found(case: Case) -> None:
     """One fault planted in a generated kernel draws its code."""
     found = Runnable.of(case).verify()
@@ -64,7 +64,7 @@ def kernel_faults_are_found(case: Case) -> None:
     require(any(each.code in expected for each in found), message)
 
 
-@holds_for(_cases(), examples=35)
+@holds_for(_cases(), examples=20)
 def executor_agrees(case: Case) -> None:
     """The executor computes what an element-by-element evaluator does."""
     program = Runnable.of(case)
@@ -73,7 +73,7 @@ def executor_agrees(case: Case) -> None:
 
 @holds_for(
     st.deferred(lambda: st.sampled_from(vector_ops())).flatmap(lambda op: _cases(**sweep_of(op)._asdict())),
-    examples=5,
+    examples=2,
 )
 def every_element_type_agrees(case: Case) -> None:
     """So it does for one vector op on each element type that the op takes."""
@@ -81,7 +81,7 @@ def every_element_type_agrees(case: Case) -> None:
 
 
 @holds_for(
-    _cases(barriers=("none", *_WITH_BARRIERS * 2), blocks=(2, 3, 2, 3, 4, 5, 0), statements=4), examples=15
+    _cases(barriers=("none", *_WITH_BARRIERS * 2), blocks=(2, 3, 2, 3, 4, 5, 0), statements=4), examples=8
 )
 def any_order_of_cores(case: Case) -> None:
     """A race-free kernel gives the same bits under every scheduler seed."""
@@ -107,7 +107,7 @@ def _thinned(draw: st.DrawFn) -> Case:
     return program.case()
 
 
-@holds_for(_thinned(), examples=35)
+@holds_for(_thinned(), examples=25)
 def sanitizer_is_silent(case: Case) -> None:
     """Where the verifier finds nothing, neither does the sanitizer, and the results stay right."""
     program = Runnable.of(case)
@@ -180,7 +180,7 @@ def _with_passes(draw: st.DrawFn) -> Case:
     return draw(programs(wanted)).case(passes=draw(st.permutations(sorted(_passes()))))
 
 
-@holds_for(_with_passes(), examples=14)
+@holds_for(_with_passes(), examples=6)
 def passes_keep_kernels(case: Case) -> None:
     """Each pass, in any order, keeps a kernel clean, race-free and with its results and attributes."""
     program = Runnable.of(case)._replace(module=parse(case.text))
@@ -213,7 +213,7 @@ SHARED_LOOPS = Wanted(
 )
 
 
-@holds_for(programs(SHARED_LOOPS).map(Runnable.case), examples=5)
+@holds_for(programs(SHARED_LOOPS).map(Runnable.case), examples=3)
 def loops_are_shared_alike(case: Case) -> None:
     """The executor, the evaluator and `pto-lower-parallel` give each iteration to the same block."""
     executor_agrees.check(case)

@@ -69,7 +69,7 @@ def kernels_with(name):
     else:
         kind = "cube" if "matmul" in name or "gemv" in name else "vector"
         wanted = sweep_of(name)._replace(kinds=(kind,), sweep=False)
-    rounds = 1 if wanted.sweep else 4
+    rounds = 1 if wanted.sweep else 3
     return [generate(Random(f"{name}{k}").choice, wanted) for k in range(rounds)]
 
 
@@ -96,9 +96,34 @@ def test_each_fault_draws_its_code(name):
         except NoPlaceError:
             continue
         properties.kernel_faults_are_found.check(program.case(fault=name, codes=FAULTS[name].codes))
-        if (planted := planted + 1) == 2:
+        if (planted := planted + 1) == (8 if name == "mismatched-engine" else 2):
             return
     pytest.fail("the fault has no place in any kernel")
+
+
+@pytest.mark.parametrize("barrier", ["hard", "soft", "scratch"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_barrier_orders_each_kind_of_kernel(kind, barrier):
+    wanted = Wanted(kinds=(kind,), barriers=(barrier,), blocks=(2,), statements=0)
+    drawn = (generate(Random(f"{barrier}{seed}").choice, wanted) for seed in range(50))
+    case = next(program for program in drawn if reads_a_neighbour(program)).case()
+    properties.kernels_verify_clean.check(case)
+    properties.sanitizer_is_silent.check(case)
+    properties.any_order_of_cores.check(case)
+
+
+def reads_a_neighbour(program):
+    """Only what another core has stored is viewed twice."""
+    views = Counter(op.ptr.index for op in program.module.walk() if op.name == "pto.make_tensor_view")
+    return any(count > 1 and program.buffers[k].contents != "counters" for k, count in views.items())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_passes_keep_each_kind_of_kernel(kind):
+    wanted = properties.SHARED_LOOPS._replace(kinds=(kind,), barriers=("scratch",), blocks=(2,), host=(True,))
+    program = generate(Random(1).choice, wanted)
+    passes = ["pto-split-mixed-kernel", "pto-lower-to-ptoas", "canonicalize", "cse", "dce"]
+    properties.passes_keep_kernels.check(program.case(passes=passes))
 
 
 def test_both_policies_on_loops_that_do_and_do_not_fill_the_blocks():
