@@ -74,7 +74,11 @@ def scratch_root(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", [str(page.relative_to(ROOT)) for page in PAGES if blocks(page)])
+# Half of the examples in codes.md are wrong on purpose. The tests of each code's own page run them.
+RUNNABLE = [page for page in PAGES if page.name != "codes.md" and blocks(page)]
+
+
+@pytest.mark.parametrize("name", [str(page.relative_to(ROOT)) for page in RUNNABLE])
 def test_page(name, scratch_root, monkeypatch):
     # Dataclasses and IRDL look a class's module up by name.
     page = types.ModuleType("page")

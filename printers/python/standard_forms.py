@@ -10,7 +10,6 @@ from xdsl.ir import Attribute, Operation, Region, TypeAttribute
 
 from ptodialect.builders import control
 from ptodialect.builders.namespace import DIALECTS, builders_in
-from ptodialect.builders.regions import is_terminator
 from ptodialect.builders.scalars import FLOATS, INTEGERS, truth_type
 from ptodialect.builders.value import (
     ARITHMETIC,
@@ -25,6 +24,7 @@ from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
 from ptodialect.ir.enums import KernelKind
 from ptodialect.ir.standard.attributes import metadata_of
+from ptodialect.ir.standard.lookup import is_terminator
 from ptodialect.ir.target import ARCH_ATTRIBUTE
 from ptodialect.printers.python.forms import (
     Context,

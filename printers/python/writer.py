@@ -10,10 +10,9 @@ from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
 from ptodialect._xdsl import exact_name
 from ptodialect.builders.names import known_op, python_name
-from ptodialect.builders.regions import is_terminator
 from ptodialect.diagnostics import Error, error
 from ptodialect.ir.op import Op
-from ptodialect.ir.standard.lookup import name_of
+from ptodialect.ir.standard.lookup import is_terminator, name_of
 from ptodialect.printers.python.attributes import AttributeSpeller, UnprintableError
 from ptodialect.printers.python.forms import Part, Spelling, changed_properties, extras, is_located
 from ptodialect.printers.python.layout import (

@@ -8,7 +8,7 @@ from types import TracebackType
 from typing import Self
 
 from xdsl.ir import Attribute, Block, Operation, Region
-from xdsl.traits import IsolatedFromAbove, IsTerminator
+from xdsl.traits import IsolatedFromAbove
 
 from ptodialect._xdsl import set_exact_name
 from ptodialect.builders.caller import CallValueError, refusal
@@ -16,11 +16,8 @@ from ptodialect.builders.cursor import Constants, Cursor, open_cursor, standard
 from ptodialect.builders.signatures import checked
 from ptodialect.builders.value import Value
 from ptodialect.diagnostics import copy_position
+from ptodialect.ir.standard.lookup import is_terminator
 from ptodialect.parser.limits import MAX_REGION_DEPTH
-
-
-def is_terminator(op: Operation | None) -> bool:
-    return op is not None and op.has_trait(IsTerminator, value_if_unregistered=False)
 
 
 def region_of(arg_types: Sequence[Attribute] = ()) -> Region:

@@ -124,9 +124,10 @@ class Declaration:
         is_array = isinstance(attribute, DenseArrayBase) and attribute.elt_type == i32
         sizes = _unpacked(self, attribute.data.data) if is_array else None  # type: ignore[union-attr]
         if sizes is None or sum(sizes) != count:
+            found = "missing" if attribute is None else attribute
             raise VerifyException(
                 f"{SEGMENTS} must be an array<i32> that shares {counted(count, 'operand')} "
-                f"among ({signature(self.operands)}), but it is {'missing' if attribute is None else attribute}"
+                f"among ({signature(self.operands)}), but it is {found}"
             )
         return sizes
 

@@ -15,5 +15,5 @@ def test_the_manual_holds_the_current_reference():
 def test_explain_prints_the_manual_s_entry(pto_opt):
     status, entry, _ = pto_opt("--explain", "pto.tadd")
     assert status == 0
-    assert "on A2/A3, dst's element type must be i32/si32/ui32, i16/si16/ui16, f16 or f32" in entry
+    assert "on A2/A3, dst's element type must be i16/si16/ui16, i32/si32/ui32, f16 or f32" in entry
     assert entry in (ROOT / "docs/ops/binary.md").read_text(encoding="utf-8")

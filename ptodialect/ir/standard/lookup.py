@@ -108,9 +108,9 @@ def unregistered_op(name: str) -> type[Operation]:
     return UnregisteredOp.with_name(name)
 
 
-def is_terminator(op: Operation) -> bool:
+def is_terminator(op: Operation | None) -> bool:
     """Whether the op is known to end a block; one of an unknown dialect is not."""
-    return op.has_trait(IsTerminator, value_if_unregistered=False)
+    return op is not None and op.has_trait(IsTerminator, value_if_unregistered=False)
 
 
 def name_of(op: Operation) -> str:

@@ -33,7 +33,7 @@ def _body(
     if (block := region.last_block) is None:
         region.add_block(block := Block())
     # Unlike MLIR's check of a block's end, this does not take an unknown op for a terminator.
-    if block.last_op is None or not is_terminator(block.last_op):
+    if not is_terminator(block.last_op):
         block.add_op(end.create())
     return region
 
@@ -68,7 +68,7 @@ def _write_body(printer: FormPrinter, region: Region, *, label: bool = False) ->
             or last.successors
         )
         and _is_unlocated(last)
-        and not (last.prev_op is not None and is_terminator(last.prev_op))
+        and not is_terminator(last.prev_op)
     )
     printer.write(" ")
     printer.print_region(region, label, False, not is_implied)
