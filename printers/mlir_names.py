@@ -91,7 +91,7 @@ class Names:
             self._name([value], owner.parent if isinstance(owner, Block) else None, "")
 
     def _name_results(self, op: Operation) -> None:
-        region = op.parent and op.parent.parent
+        region = op.parent_region()
         if len(op.results) == 1:
             self._name(op.results, region, "")
             return

@@ -136,7 +136,7 @@ class Campaign:
             worker.end()
             return Finding(worker.name, worker.seed, f"  its process was silent for {_SILENT_SECONDS} s")
         try:
-            word = worker.pipe.recv()
+            word: _Tried | Finding = worker.pipe.recv()
         except (EOFError, OSError):
             worker.end()
             return Finding(

@@ -42,7 +42,8 @@ def _errors(got: Array, want: Array) -> Array:
     left, right = got.astype(np.float64), want.astype(np.float64)
     errors = np.abs(left - right)
     if _is_whole(got) and _is_whole(want):
-        return np.maximum(errors, got != want)  # A float cannot tell large neighbours apart.
+        # A float cannot tell large neighbours apart.
+        return np.asarray(np.maximum(errors, got != want))
     errors[np.isnan(errors)] = np.inf
     return np.where((left == right) | (np.isnan(left) & np.isnan(right)), 0, errors)
 

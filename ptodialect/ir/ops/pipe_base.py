@@ -150,7 +150,8 @@ def lane_of(op: Operation) -> Core | None:
     sections = {type(outer) for outer in ancestors(op)}
     if SectionCube in sections or SectionVector in sections:
         return Core.CUBE if SectionCube in sections else Core.VECTOR
-    kind = kernel_kind_of(function) if (function := function_of(op)) else None
+    function = function_of(op)
+    kind = None if function is None else kernel_kind_of(function)
     return None if kind is None else Core(kind.value)
 
 
