@@ -131,12 +131,11 @@ class Campaign:
         tally, now = self.tallies[worker.name], monotonic()
         tally.seconds += now - worker.heard
         worker.heard = now
-        word: _Tried | Finding | None
         if not worker.pipe.poll():
             worker.end()
             return Finding(worker.name, worker.seed, f"  its process was silent for {_SILENT_SECONDS} s")
         try:
-            word: _Tried | Finding = worker.pipe.recv()
+            word: _Tried | Finding | None = worker.pipe.recv()
         except (EOFError, OSError):
             worker.end()
             return Finding(
