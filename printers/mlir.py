@@ -139,6 +139,9 @@ class MLIRPrinter(AttributePrinter):
 
 
 def _has_custom_form(op: Operation) -> bool:
+    if op.next_op is not None and not op.results and is_terminator(op):
+        # Misplaced, its open list of operands would take the next op's result for its own.
+        return False
     if (form := form_of(op.name)) is not None:
         inherent = inherent_names(type(op))
         return inherent.issuperset(op.properties) and inherent.isdisjoint(op.attributes) and form.fits(op)

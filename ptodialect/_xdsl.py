@@ -77,9 +77,9 @@ def add_arguments(block: Block, types: Sequence[Attribute]) -> None:
     block._args = tuple(BlockArgument(type_, block, index) for index, type_ in enumerate(types))
 
 
-def operands_of(op: Operation) -> Sequence[SSAValue]:
-    """`op.operands` without the view that each access to it builds."""
-    return op._operands
+def operands_of(op: Operation) -> tuple[SSAValue, ...]:
+    """`op.operands` as a plain tuple, which is several times cheaper to get and to index."""
+    return tuple(op._operands)
 
 
 def successors_of(op: Operation) -> tuple[Block, ...]:

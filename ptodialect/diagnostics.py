@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher, get_close_matches
 from functools import cached_property
-from os.path import commonprefix
+from itertools import takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -157,6 +157,7 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
 
     def merit(choice: str) -> tuple[float, int]:
         # Among equals, a slip is likelier late in a word than early.
-        return SequenceMatcher(None, choice, word).ratio(), len(commonprefix((choice, word)))
+        agreeing = sum(1 for _ in takewhile(bool, map(str.__eq__, choice, word)))
+        return SequenceMatcher(None, choice, word).ratio(), agreeing
 
     return by_lower_case[max(found, key=merit)] if found else None

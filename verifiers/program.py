@@ -15,6 +15,7 @@ from ptodialect.ir.hardware import DEVICES, Device
 from ptodialect.ir.target import Arch, arch_of
 
 T = TypeVar("T")
+_MISSING = object()
 Sync = Literal["auto", "manual", "inserted"]
 
 
@@ -51,9 +52,10 @@ class Program:
 
     def analysis(self, compute: Callable[..., T], *keys: Any) -> T:
         """`compute(self, *keys)`, computed once."""
-        if (key := (compute, *keys)) not in self._analyses:
-            self._analyses[key] = compute(self, *keys)
-        result: T = self._analyses[key]
+        key = (compute, keys)
+        result: T = self._analyses.get(key, _MISSING)
+        if result is _MISSING:
+            result = self._analyses[key] = compute(self, *keys)
         return result
 
     @cached_property

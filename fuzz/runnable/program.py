@@ -70,7 +70,7 @@ class Buffer(NamedTuple):
         # A reduction needs whole rows without an extreme value, so those are rare.
         sort = random.choice(5, n, p=(0.45, 0.3, 0.22, 0.02, 0.01))
         # One bit more than fp8, bf16 or f16 holds: these are ties when they are narrowed.
-        scale = 2.0 ** random.choice((3, 4, 8, 11), n)
+        scale = 2 ** random.choice((3, 4, 8, 11), n)
         ties = (random.choice((-1, 1), n) * (1 + (random.integers(scale) | 1) / scale)).astype(dtype)
         for number, values in enumerate((quarters, ties, wild, edges), 1):
             mixed[sort == number] = values[sort == number]

@@ -19,7 +19,7 @@ from ptodialect.ir.fields import Access, Operand
 from ptodialect.ir.legality import form_problem, problem_of
 from ptodialect.ir.rules.messages import Problem
 from ptodialect.ir.rules.site import Site
-from ptodialect.ir.rules.terms import AllOf, Ref, Rule, Term, as_term
+from ptodialect.ir.rules.terms import AllOf, Ref, Rule, Term
 from ptodialect.ir.syntax.forms import Syntax
 from ptodialect.ir.target import Arch, arch_of
 from ptodialect.ir.tiles import TileBufType
@@ -199,7 +199,7 @@ class Op(IRDLOperation):
 
     def core_of(self, arch: Arch | None = None) -> Core:
         affinity = type(self).affinity
-        if affinity is not None and (core := as_term(affinity).value(self.site(arch))):
+        if core := affinity.value(self.site(arch)) if isinstance(affinity, Term) else affinity:
             return Core(core)
         tiles = [touch.value.type for touch in self.touches(arch)]
         if spaces := {tile.space for tile in tiles if isinstance(tile, TileBufType)}:

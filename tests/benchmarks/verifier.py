@@ -2,7 +2,8 @@
 
     python tests/benchmarks/verifier.py FOLDER_OF_KERNELS [--repeat N]
 
-Needs pto-opt and mlir-opt-19 on the path. Each figure is the best of N alternating runs.
+Needs pto-opt and mlir-opt-19 on the path. Each ratio is the median of N rounds, in each of which
+both sides run.
 """
 
 import argparse
@@ -13,12 +14,15 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import ptodialect as pto
 from ptodialect.parser.api import read_module
 from ptodialect.verifiers.walk import check_ops
 
+CPU, WALL = 0, 1
 PTO_OPT = ["pto-opt", "--verify"]
 YARDSTICK = ["mlir-opt-19", "--allow-unregistered-dialect", "--mlir-disable-threading"]
 IMPORTS = "import xdsl.parser, xdsl.dialects.func, xdsl.dialects.arith, xdsl.dialects.scf"
@@ -81,10 +85,14 @@ def timed(command):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall
 
 
-def best(commands, repeat):
-    """The least CPU time and wall time of each command."""
-    rounds = [[timed(command) for command in commands] for _ in range(repeat)]
-    return [tuple(map(min, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
+def in_turn(commands, repeat):
+    """For each command, its CPU time and wall time in each round."""
+    return zip(*([timed(command) for command in commands] for _ in range(repeat)), strict=True)
+
+
+def ratio(runs, others, clock=CPU):
+    """The median over the rounds. A shared machine's speed drifts, but little within one round."""
+    return median(run[clock] / other[clock] for run, other in zip(runs, others, strict=True))
 
 
 def files_in(folder):
@@ -103,33 +111,26 @@ def command_ratios(folder, repeat):
             [*PTO_OPT, "--jobs", "1", str(folder)],
             [*PTO_OPT, "--jobs", "2", str(folder)],
         ]
-        yardstick, ops, whole, parallel = best(commands, repeat)
-    print(f"{len(files)} files; mlir-opt-19 takes {yardstick[0]:.2f} s of CPU")
-    print(f"--checks ops, CPU against mlir-opt-19  {ops[0] / yardstick[0]:5.1f} x")
-    print(f"all checks, CPU against mlir-opt-19    {whole[0] / yardstick[0]:5.1f} x")
-    print(f"--jobs 2, wall time against --jobs 1   {whole[1] / parallel[1]:5.2f} x faster")
-    imports, small = best([[sys.executable, "-c", IMPORTS], [*PTO_OPT, str(SMALL)]], 3 * repeat)
-    print(f"one small file against importing xDSL  {small[0] / imports[0]:5.2f} x")
+        yardstick, ops, whole, parallel = in_turn(commands, repeat)
+    print(f"{len(files)} files; mlir-opt-19 takes {median(run[CPU] for run in yardstick):.2f} s of CPU")
+    print(f"--checks ops, CPU against mlir-opt-19  {ratio(ops, yardstick):5.1f} x")
+    print(f"all checks, CPU against mlir-opt-19    {ratio(whole, yardstick):5.1f} x")
+    print(f"--jobs 2, wall time against --jobs 1   {ratio(whole, parallel, WALL):5.2f} x faster")
+    imports, small = in_turn([[sys.executable, "-c", IMPORTS], [*PTO_OPT, str(SMALL)]], 5 * repeat)
+    print(f"one small file against importing xDSL  {ratio(small, imports):5.2f} x")
 
 
-def cost(step, repeat):
-    """The least CPU time of a call, and the most memory that it holds."""
-    times = []
-    for _ in range(repeat + 1):
-        gc.collect()
-        start = time.process_time()
-        step()
-        times.append(time.process_time() - start)
+def peak_memory(step):
     tracemalloc.start()
     step()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(times), peak
+    return peak
 
 
-def costs(text, repeat):
+def steps_on(text):
     module = pto.parse(text)
-    steps = {
+    return {
         "parse": lambda: pto.parse(text),
         "parse, no cache": lambda: read_module(text, cached=False),
         "verify ops": lambda: check_ops(module),
@@ -137,47 +138,56 @@ def costs(text, repeat):
         "to_mlir": lambda: pto.to_mlir(module),
         "to_python": lambda: pto.to_python(module),
     }
-    return {name: cost(step, repeat) for name, step in steps.items()}
 
 
-def seconds(step, *arguments):
+def growth(small, large, repeat):
+    """How many times longer the large step takes. The small one runs ten times, so both are as noisy."""
+    tenfold = lambda: [small() for _ in range(10)]  # noqa: E731
+    return median(10 * seconds(large) / seconds(tenfold) for _ in range(repeat))
+
+
+def seconds(step):
     gc.collect()
     start = time.process_time()
-    result = step(*arguments)
-    return time.process_time() - start, result
+    step()
+    return time.process_time() - start
 
 
-def rules_and_parsing(texts, repeat):
-    """The least CPU time that the cross-op rules add to `verify`, and that of parsing."""
-    rounds = []
-    for _ in range(repeat):
-        parsing, modules = seconds(lambda: [pto.parse(text) for text in texts])
-        ops, _ = seconds(lambda modules: [check_ops(module) for module in modules], modules)
-        whole, _ = seconds(lambda modules: [pto.verify(module) for module in modules], modules)
-        rounds.append((whole, ops, parsing))
-    whole, ops, parsing = map(min, zip(*rounds, strict=True))
-    return whole - ops, parsing
+def rules_over_parsing(texts):
+    """The CPU time that the cross-op rules add to `verify`, over that of parsing."""
+    rules = parsing = 0
+    for text in texts:
+        marks = [time.process_time()]
+        module = pto.parse(text)
+        for step in (check_ops, pto.verify):
+            marks.append(time.process_time())
+            step(module)
+        parsing += marks[1] - marks[0]
+        rules += (time.process_time() - marks[2]) - (marks[2] - marks[1])
+    gc.collect()
+    return rules / parsing
 
 
 def cross_op_rules(folder, repeat):
     gc.disable()
-    rules, parsing = rules_and_parsing([path.read_bytes() for path in files_in(folder)], repeat)
-    print(f"cross-op rules, CPU against parsing    {rules / parsing:5.2f} x")
+    texts = [path.read_bytes() for path in files_in(folder)]
+    first, *later = [rules_over_parsing(texts) for _ in range(1 + repeat)]
+    print(f"cross-op rules, CPU against parsing    {first:5.2f} x; all caches warm {median(later):.2f} x")
     for shape, (size, text) in KERNELS.items():
-        small, large = (pto.parse(text(n)) for n in (size // 10, size))
-        if found := pto.verify(small):
+        small, large = (partial(pto.verify, pto.parse(text(n))) for n in (size // 10, size))
+        if found := small():
             sys.exit(f"{shape}: {found[0].message}")
-        times = [min(seconds(pto.verify, module)[0] for _ in range(repeat)) for module in (small, large)]
-        print(f"verify, {size} {shape} against a tenth".ljust(48) + f"{times[1] / times[0]:5.1f} x")
+        print(f"verify, {size} {shape} against a tenth".ljust(48) + f"{growth(small, large, repeat):5.1f} x")
 
 
 def scaling(repeat):
     print("ten times the size, as time / memory:")
     gc.disable()
     for shape, text in SHAPES.items():
-        small, large = costs(text(9), repeat), costs(text(90), repeat)
-        ratios = (f"{k} {large[k][0] / small[k][0]:.1f} / {large[k][1] / small[k][1]:.1f}" for k in small)
-        print(f"  {shape + ':':11}{';  '.join(ratios)}")
+        small, large = steps_on(text(9)), steps_on(text(90))
+        times = {name: growth(small[name], large[name], repeat) for name in small}
+        sizes = {name: peak_memory(large[name]) / peak_memory(small[name]) for name in small}
+        print(f"  {shape + ':':11}{';  '.join(f'{k} {times[k]:.1f} / {sizes[k]:.1f}' for k in small)}")
 
 
 if __name__ == "__main__":
@@ -185,6 +195,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--repeat", type=int, default=3)
     options = parser.parse_args()
-    command_ratios(options.folder, options.repeat)
+    # First, while the caches are as cold as they are for a user.
     cross_op_rules(options.folder, options.repeat)
+    command_ratios(options.folder, options.repeat)
     scaling(options.repeat)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import ModuleOp
@@ -15,12 +16,17 @@ from ptodialect.verifiers.program import Program
 OpT = TypeVar("OpT", bound=Operation)
 
 
-def _classes(program: Program, function: FuncOp) -> set[type[Operation]]:
-    return set(map(type, program.ops(function)))
+def _classes(program: Program, function: FuncOp) -> frozenset[type]:
+    return frozenset(map(type, program.ops(function)))
+
+
+@lru_cache(maxsize=8192)
+def _deriving(classes: frozenset[type], base: type) -> frozenset[type]:
+    return frozenset(cls for cls in classes if base in cls.__mro__)
 
 
 def _ops_of(program: Program, function: FuncOp, base: type[Operation]) -> list[Operation]:
-    wanted = {cls for cls in program.analysis(_classes, function) if base in cls.__mro__}
+    wanted = _deriving(program.analysis(_classes, function), base)
     return [op for op in program.ops(function) if type(op) in wanted] if wanted else []
 
 

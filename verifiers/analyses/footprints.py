@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
+from ptodialect._xdsl import operands_of
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
 from ptodialect.ir.facets import dtype_of, size_of, space_of
@@ -115,7 +116,7 @@ def viewed_by(value: SSAValue) -> SSAValue | None:
     """The tile, view or pointer whose memory this value is another way into."""
     op = value.owner
     if isinstance(op, Op) and any(result.view_of is not None for result in op.declaration().results):
-        source = op.operands[0]
+        source = operands_of(op)[0]
         return source if hasattr(source.type, "FIELDS") or space_of(source.type) else None
     return None
 
@@ -140,7 +141,7 @@ class Footprints:
         """The footprints, and `values`, of a callee whose arguments are this call's operands."""
         values = Values(self.program, callee, self.values, call)
         inner = Footprints(self.program, callee, values)
-        for argument, operand in zip(callee.args, call.operands, strict=False):
+        for argument, operand in zip(callee.args, operands_of(call), strict=False):
             inner._places[argument] = self.of(operand, call)
         return inner
 
@@ -151,7 +152,7 @@ class Footprints:
             if last is None and len(moves) == 1 and isinstance(handle.owner, DeclareTile):
                 last = moves[0]
             if isinstance(last, TAssign) and isinstance(value.type, TileBufType):
-                return (tile_footprint(value.type, None, self.values.affine(last.operands[1])),)
+                return (tile_footprint(value.type, None, self.values.affine(operands_of(last)[1])),)
             if last is not handle.owner:
                 return _lost(value)
             value = handle
@@ -186,7 +187,7 @@ class Footprints:
             return uses
         if not may_touch(type(op)):
             return []
-        operands = tuple(op.operands)
+        operands = operands_of(op)
         signature = self.signatures[op] = signature_of(cast(Op, op), self._arch)
         uses = [
             Use(field, operands[i], access, self.of(operands[i], op))
@@ -284,7 +285,7 @@ class Footprints:
         moves: dict[SSAValue, list[Operation]] = {}
         for op in self.program.ops(self.function):
             if op.name in (TAssign.name, "pto.tget_scale_addr"):
-                moves.setdefault(self.values.handle(op.operands[op.name != TAssign.name]), []).append(op)
+                moves.setdefault(self.values.handle(operands_of(op)[op.name != TAssign.name]), []).append(op)
         return moves
 
     def _compute(self, value: SSAValue) -> Places:
@@ -294,8 +295,8 @@ class Footprints:
             planned = op.planned_addresses if tile is not type and isinstance(op, AllocMultiTile) else None
             if planned:
                 return tuple(tile_footprint(tile, None, Affine(address)) for address in planned)
-            if len(op.operands) > tile.valid.count(None):
-                place = tile_footprint(tile, None, self.values.affine(op.operands[0]))
+            if len(operands_of(op)) > tile.valid.count(None):
+                place = tile_footprint(tile, None, self.values.affine(operands_of(op)[0]))
             else:
                 place = tile_footprint(tile, value, ZERO)
             if is_lowered_view(op):
@@ -304,13 +305,13 @@ class Footprints:
         if isinstance(op, Operation) and (source := viewed_by(value)) is not None:
             places = self.of(source, op)
             if source.type is not type and getattr(source.owner, "planned_addresses", None):
-                slot = self.values.constant(op.operands[1])
+                slot = self.values.constant(operands_of(op)[1])
                 return places if slot is None else places[slot : slot + 1] or _lost(value)
             return tuple(place if place.lost else self._view(op, place) for place in places)
         if sources := _sources(value):
             return self._merged(value, sources)
         if isinstance(op, Operation) and op.name in ("pto.inttoptr", "pto.castptr"):
-            return self._from_address(value, self.values.affine(op.operands[0]))
+            return self._from_address(value, self.values.affine(operands_of(op)[0]))
         popped = isinstance(op, Op) and hasattr(op, "payload")
         if not (
             popped or isinstance(op, DeclareTile | DeclareGlobal) or op is self.function.body.first_block
@@ -332,19 +333,20 @@ class Footprints:
             if (
                 coefficient == 1
                 and isinstance(origin, Op)
-                and origin.operands
+                and operands_of(origin)
                 and origin.name in ("pto.ptrtoint", "pto.castptr")
             ):
                 offset = address.minus(Affine.of(symbol))
                 return tuple(
-                    place._replace(start=place.start.plus(offset)) for place in self.of(origin.operands[0])
+                    place._replace(start=place.start.plus(offset))
+                    for place in self.of(operands_of(origin)[0])
                 )
         space = _space(pointer.type)
         return _lost(pointer) if space is Space.GM else (Footprint(space, None, address),)
 
     def _view(self, op: Operation, place: Footprint) -> Footprint:
         affine: Callable[[SSAValue], Affine] = self.values.affine
-        type, operands = op.results[0].type, op.operands[1:]
+        type, operands = op.results[0].type, operands_of(op)[1:]
         if isinstance(op, MakeTensorView):
             forms, rank = tuple(map(affine, operands)), len(operands) // 2
             return self._box(

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, cast
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, Operation
@@ -19,6 +20,7 @@ from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetBlockNum, Ge
 from ptodialect.ir.rules.surroundings import ancestors, kernel_kind_of
 from ptodialect.ir.target import Arch
 from ptodialect.verifiers.analyses.calls import Calls, holders, ops_of
+from ptodialect.verifiers.analyses.signatures import may_touch, signature_of
 from ptodialect.verifiers.entries import ENTRY_MARKS
 from ptodialect.verifiers.program import Program, ops_within
 
@@ -68,20 +70,16 @@ def is_host(program: Program, function: FuncOp) -> bool:
     return function in holders(program, SpmdLaunch)
 
 
-def _cores(program: Program) -> dict[object, Core]:
-    return {}
+@lru_cache(maxsize=1024)
+def _is_always_shared(cls: type) -> bool:
+    return not issubclass(cls, Op) or (cls.affinity is None and cls.runs_on is None and not may_touch(cls))
 
 
 def core_of(program: Program, function: FuncOp, op: Operation) -> Core:
     """`op.core_of`, worked out once for each signature. Ops of other dialects are shared."""
-    if not op.name.startswith("pto.") or not isinstance(op, Op):
+    if _is_always_shared(type(op)):
         return Core.SHARED
-    arch, known = program.arch(function), program.analysis(_cores)
-    # By identity, since the parser shares equal types and hashing one is slow. The module keeps them alive.
-    key = (type(op), arch, *[id(value.type) for value in op.operands], *op.properties.items())
-    if (core := known.get(key)) is None:
-        core = known[key] = op.core_of(arch)
-    return core
+    return signature_of(cast(Op, op), program.arch(function)).core
 
 
 def _sections(program: Program, function: FuncOp) -> dict[Operation, Section]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
+from ptodialect._xdsl import operands_of
 from ptodialect.ir.fields import Access, Operand
 from ptodialect.ir.op import Op
 from ptodialect.ir.rules.messages import Problem
@@ -28,6 +29,7 @@ class Signature:
         offsets = [index for index in indices if fields[index].key == "offset"]
         self.offset = offsets[0] if offsets and len(self.touches) == 1 else None
         """The operand that picks the one element touched."""
+        self.core = op.core_of(arch)
         self.problems: dict[tuple[Any, ...], Problem | None] = {}
         """The verdict of the op's rules, by the valid extents and indices that were folded."""
         self._alive = op.operand_types, tuple(op.properties.values())
@@ -48,7 +50,7 @@ def signature_of(op: Op, arch: Arch) -> Signature:
     key = (
         type(op),
         arch,
-        *[id(value.type) for value in op.operands],
+        *[id(value.type) for value in operands_of(op)],
         *properties,
         *map(id, properties.values()),
     )

@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import IntegerAttr, IntegerType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
+from ptodialect._xdsl import operands_of
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.hardware import VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.ops.allocation import Allocation, TAssign
@@ -40,7 +41,7 @@ def yielded(op: Operation, region: int, index: int) -> SSAValue | None:
     """What a one-block region of `op` passes on in that position."""
     blocks = op.regions[region].blocks
     last = blocks[0].last_op if len(blocks) == 1 else None
-    return last.operands[index] if last is not None and index < len(last.operands) else None
+    return operands_of(last)[index] if last is not None and index < len(operands_of(last)) else None
 
 
 def _width(value: SSAValue) -> int:
@@ -52,7 +53,7 @@ def _is_trip_count(value: SSAValue, casts: int = 2) -> bool:
     for use in value.uses:
         op = use.operation
         if op.name in COUNTED_LOOPS:
-            if use.index == 1 and literal_integer(op.operands[0]) == 0:
+            if use.index == 1 and literal_integer(operands_of(op)[0]) == 0:
                 return True
         elif casts and op.name in _SIGNED_CASTS and _is_trip_count(op.results[0], casts - 1):
             return True
@@ -90,7 +91,7 @@ class Values:
         self._outer_loops: tuple[Operation, ...] = ()
         if caller is None:
             return
-        arguments = call.operands if isinstance(call, Operation) else call
+        arguments = operands_of(call) if isinstance(call, Operation) else call
         self._forms.update(zip(function.args, map(caller.affine, arguments), strict=False))
         if isinstance(call, Operation):
             self._outer_loops = caller._outer_loops + caller.loops_around(call)
@@ -125,7 +126,7 @@ class Values:
         """How often a loop's body runs."""
         if loop.name not in COUNTED_LOOPS:
             return Range(0, inf)
-        lower, upper, step = map(self.affine, loop.operands[:3])
+        lower, upper, step = map(self.affine, operands_of(loop)[:3])
         (least, most), (short, long) = upper.minus(lower).range, step.range
         low = 0 if least <= 0 else 1 if long == inf else -(-least // max(long, 1))
         high = 0 if most <= 0 else inf if most == inf else -(-most // max(short, 1))
@@ -150,7 +151,7 @@ class Values:
         for block in reversed(blocks):
             outer = block.parent_op()
             if live and outer is not None and outer.name == "scf.if":
-                live = self.constant(outer.operands[0]) != int(block.parent is not outer.regions[0])
+                live = self.constant(operands_of(outer)[0]) != int(block.parent is not outer.regions[0])
             elif live and outer is not None and outer.name in COUNTED_LOOPS:
                 live = self.trips(outer).high > 0
             self._live[block] = live
@@ -182,7 +183,7 @@ class Values:
     def _handles(self) -> dict[SSAValue, SSAValue]:
         handles: dict[SSAValue, SSAValue] = {}
         for op in ops_of(self.program, self.function, TAssign):
-            handles[op.results[0]] = handles.get(op.operands[0], op.operands[0])
+            handles[op.results[0]] = handles.get(operands_of(op)[0], operands_of(op)[0])
         return handles
 
     def is_reshaped(self, tile: SSAValue) -> bool:
@@ -205,17 +206,17 @@ class Values:
             source = self.latest(tile, changes, at) if changes else tile.owner
             if source is not None and source is not tile.owner:
                 assert isinstance(source, Operation)
-                return self.affine(source.operands[1]), self.affine(source.operands[2])
+                return self.affine(operands_of(source)[1]), self.affine(operands_of(source)[2])
             if not isinstance(source, Operation):
                 return self._valid.get(tile) or self._given(type, ())
             if (extents := self._valid.get(tile)) is not None:
                 return extents
             if isinstance(source, Allocation):
-                extents = self._given(type, source.operands[-type.valid.count(None) :])
+                extents = self._given(type, operands_of(source)[-type.valid.count(None) :])
             elif (row := getattr(source, "valid_row", None)) is not None:
                 extents = self.affine(row), self.affine(source.valid_col)  # type: ignore[attr-defined]
             elif source.name in ("pto.multi_tile_get", "pto.bitcast"):
-                tile, at = source.operands[0], source
+                tile, at = operands_of(source)[0], source
                 continue
             else:
                 extents = self._given(type, ())
@@ -233,7 +234,7 @@ class Values:
         changes: dict[SSAValue, list[Operation]] = {}
         for op in self.program.ops(self.function):
             if op.name == "pto.set_validshape":
-                changes.setdefault(op.operands[0], []).append(op)
+                changes.setdefault(operands_of(op)[0], []).append(op)
         return changes
 
     def _loops_of(self, block: Block | None) -> tuple[Operation, ...]:
@@ -277,31 +278,31 @@ class Values:
             and (then := yielded(op, 0, value.index))
             and (other := yielded(op, 1, value.index))
         ):
-            arms = [self.affine(op.operands[0]), self.affine(then), self.affine(other)]
+            arms = [self.affine(operands_of(op)[0]), self.affine(then), self.affine(other)]
             return self.arithmetic.apply("select", *arms)
         if op.name == "scf.for" and (step := self._increment(op, value.index)) is not None:
             low, high = self.trips(op)
             if low == high or not step:
-                return self.affine(op.operands[3 + value.index]).plus(int(low) * step)
+                return self.affine(operands_of(op)[3 + value.index]).plus(int(low) * step)
         return self._observed(op, value) or self.unknown(value)
 
     def _observed(self, op: Operation, value: OpResult) -> Affine | None:
         """The result of an op that reports what other ops were given."""
         if op.name in ("pto.get_validshape", "pto.tile_valid_rows", "pto.tile_valid_cols"):
-            return self.valid_shape(op.operands[0], op)[value.index or op.name.endswith("cols")]
+            return self.valid_shape(operands_of(op)[0], op)[value.index or op.name.endswith("cols")]
         if op.name in ("pto.reserve_buffer", "pto.import_reserved_buffer"):
             base = getattr(getattr(op, "reservation", op), "base", None)
             return None if base is None else Affine(base)
-        if op.name == "pto.get_tensor_view_dim" and isinstance(view := op.operands[0].owner, Operation):
+        if op.name == "pto.get_tensor_view_dim" and isinstance(view := operands_of(op)[0].owner, Operation):
             extents = getattr(view, "shape", None) or getattr(view, "sizes", ())
-            axis = self.constant(op.operands[1])
+            axis = self.constant(operands_of(op)[1])
             return self.affine(extents[axis]) if axis is not None and 0 <= axis < len(extents) else None
         return None
 
     def _arith(self, name: str, op: Operation, value: SSAValue) -> Affine:
         bits = _width(value)
         if name in _CASTS:
-            form, before = self.affine(op.operands[0]), _width(op.operands[0])
+            form, before = self.affine(operands_of(op)[0]), _width(operands_of(op)[0])
             unsigned = name.endswith("ui") and bits > before
             if before == 1:
                 return form if unsigned else form.times(-1)
@@ -318,13 +319,13 @@ class Values:
         if name == "cmpi" and isinstance(predicate := op.properties.get("predicate"), IntegerAttr):
             name = PREDICATES[predicate.value.data]
         elif name == "cmpf":
-            key = (*op.operands, *op.properties.values(), self.loops_around(op))
+            key = (*operands_of(op), *op.properties.values(), self.loops_around(op))
             return self._float_tests.setdefault(key, self.unknown(value))
         elif name not in BINARY and name != "select":
             return self.unknown(value)
-        if name not in ("select", "eq", "ne", "andi", "ori", "xori") and _width(op.operands[0]) == 1:
+        if name not in ("select", "eq", "ne", "andi", "ori", "xori") and _width(operands_of(op)[0]) == 1:
             return self.unknown(value)
-        form = self.arithmetic.apply(name, *[self.affine(operand) for operand in op.operands])
+        form = self.arithmetic.apply(name, *[self.affine(operand) for operand in operands_of(op)])
         return form if form.terms else Affine(_wrapped(form.constant, bits))
 
     def _argument(self, value: BlockArgument) -> Affine:
@@ -337,13 +338,13 @@ class Values:
             return self.unknown(value)
         if value.index:
             counter, increment = self.counter(loop), self._increment(loop, value.index - 1)
-            first = self.affine(loop.operands[2 + value.index])
+            first = self.affine(operands_of(loop)[2 + value.index])
             if counter is None or increment == 0:
                 return first
             if increment is None or counter.role is not Role.ITERATION:
                 return self.unknown(value)
             return first.plus(Affine.of(counter), increment)
-        lower, upper, step = [self.affine(bound) for bound in loop.operands[:3]]
+        lower, upper, step = [self.affine(bound) for bound in operands_of(loop)[:3]]
         low, high = self.trips(loop)
         if high <= 1:
             return lower
@@ -365,6 +366,6 @@ class Values:
         if following is carried:
             return 0
         if isinstance(following, OpResult) and following.op.name == "arith.addi":
-            a, b = following.op.operands
+            a, b = operands_of(following.op)
             return literal_integer(b) if a is carried else literal_integer(a) if b is carried else None
         return None
