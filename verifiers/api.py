@@ -76,7 +76,7 @@ def verify(
         for check in (*_own_checks(), *rules):
             found += check(program)
         if not rules:
-            found += _unknown_ignores(module)
+            found += _unknown_ignores(program)
     unique = {(d, d.op): d for d in found if not _is_ignored(d, ignored)}
     return sorted(unique.values(), key=lambda diagnostic: (diagnostic.line, diagnostic.column))
 
@@ -129,8 +129,10 @@ def _is_harmless(diagnostic: Diagnostic, ignored: set[str]) -> bool:
     )
 
 
-def _unknown_ignores(module: ModuleOp) -> Iterator[Diagnostic]:
-    for op in (module, *ops_within(module)):
+def _unknown_ignores(program: Program) -> Iterator[Diagnostic]:
+    modules = dict.fromkeys(module for function in program.functions for module in ancestors(function))
+    within = (op for function in program.functions for op in (function, *program.ops(function)))
+    for op in (*(modules or [program.module]), *within):
         if IGNORE_ATTRIBUTE in op.attributes:
             for code in (code for code in _listed(op) if code not in codes()):
                 guess = closest(code, codes())
