@@ -16,6 +16,9 @@ from ptodialect.parser.forms import DEFAULT_DIALECTS, form_of, inherent_names
 from ptodialect.printers.mlir_attributes import AttributePrinter
 from ptodialect.printers.mlir_names import Names
 
+# Deeper blocks are indented no further, or the text would grow with the square of the nesting.
+_DEEPEST_INDENT = 16
+
 
 def to_mlir(module: Operation, generic: bool = False) -> str:
     """The text of a module. An op whose custom form would lose something is written in generic form."""
@@ -40,6 +43,7 @@ class MLIRPrinter(AttributePrinter):
         super().__init__(generic=generic)
         self.names = Names(root)
         self.default_dialect = "builtin"
+        self.depth = 0
 
     def spelling(self, value: SSAValue) -> str:
         return self.names.values[id(value)]
@@ -131,11 +135,13 @@ class MLIRPrinter(AttributePrinter):
                 self.print_list(block.args, self.print_block_argument)
                 self.write(")")
             self.write(":")
-        with self.indented():
+        self.depth += 1
+        with self.indented(int(self.depth <= _DEEPEST_INDENT)):
             for op in block.ops:
                 if print_block_terminator or op.next_op is not None or not is_terminator(op):
                     self.print_string("\n")
                     self.print_op(op)
+        self.depth -= 1
 
 
 def _has_custom_form(op: Operation) -> bool:

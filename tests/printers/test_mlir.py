@@ -180,3 +180,10 @@ def test_built_nesting_past_the_stack_is_an_error():
         module = ModuleOp([module])
     with pytest.raises(pto.Error, match="too deeply"):
         pto.to_mlir(module)
+
+
+def test_indentation_stops_growing():
+    text = "func.func @f(%c: i1) {\n" + "scf.if %c {\n" * 40 + "}\n" * 40 + "return\n}"
+    printed = pto.to_mlir(pto.parse(text))
+    assert max(len(line) - len(line.lstrip()) for line in printed.splitlines()) == 32
+    assert printed.endswith("    }\n    return\n  }\n}\n")
