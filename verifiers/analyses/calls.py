@@ -25,15 +25,14 @@ def _deriving(classes: frozenset[type], base: type) -> frozenset[type]:
     return frozenset(cls for cls in classes if base in cls.__mro__)
 
 
-def _ops_of(program: Program, function: FuncOp, base: type[Operation]) -> list[Operation]:
-    wanted = _deriving(program.analysis(_classes, function), base)
-    return [op for op in program.ops(function) if type(op) in wanted] if wanted else []
+def _ops_of(program: Program, function: FuncOp, classes: frozenset[type]) -> list[Any]:
+    return [op for op in program.ops(function) if type(op) in classes]
 
 
 def ops_of(program: Program, function: FuncOp, base: type[OpT]) -> list[OpT]:
     """The ops of one class, at any depth and in order. Asking for a class that is absent costs little."""
-    found: list[Any] = program.analysis(_ops_of, function, base)
-    return found
+    classes = _deriving(program.analysis(_classes, function), base)
+    return program.analysis(_ops_of, function, classes) if classes else []
 
 
 def function_around(op: Operation) -> FuncOp | None:
