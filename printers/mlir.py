@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
+from ptodialect._stack import with_stack_room
 from ptodialect._xdsl import operands_of
 from ptodialect.diagnostics import Error, error
 from ptodialect.ir.op import Op
@@ -25,10 +26,14 @@ def to_mlir(module: Operation, generic: bool = False) -> str:
     if not isinstance(module, Operation):
         raise TypeError(f"to_mlir needs a module, not {type(module).__name__}")
     try:
-        printer = MLIRPrinter(module, generic=generic)
-        printer.print_op(module)
+        return with_stack_room(lambda: _text_of(module, generic))
     except RecursionError:
         raise Error([error("input-limit", module, "this is nested too deeply to print")]) from None
+
+
+def _text_of(module: Operation, generic: bool) -> str:
+    printer = MLIRPrinter(module, generic=generic)
+    printer.print_op(module)
     aliases = "".join(f"{alias} = {text}\n" for alias, text in printer.alias_definitions.items())
     printer.write("\n")
     body = printer.output.getvalue()

@@ -198,4 +198,5 @@ if __name__ == "__main__":
     # First, while the caches are as cold as they are for a user.
     cross_op_rules(options.folder, options.repeat)
     command_ratios(options.folder, options.repeat)
-    scaling(options.repeat)
+    # Short steps feel the machine's noise most, and cost little to repeat.
+    scaling(3 * options.repeat)
