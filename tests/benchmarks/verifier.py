@@ -193,7 +193,7 @@ def scaling(repeat):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, default=7)
     options = parser.parse_args()
     # First, while the caches are as cold as they are for a user.
     cross_op_rules(options.folder, options.repeat)
