@@ -44,6 +44,7 @@ COPY = (
     f"pto.tload ins(%src : {WINDOW}) outs(%x : {TILE})\n{flag('MTE2', 'MTE3')}"
     f"pto.tstore ins(%x : {TILE}) outs(%dst : {WINDOW})\n{flag('MTE3', 'MTE2')}"
 )
+CALL = f"call @copy(%src, %dst, %n) : ({WINDOW}, {WINDOW}, index) -> ()\n"
 
 
 def kernel(body, name="f"):
@@ -63,6 +64,7 @@ KERNELS = {
     "sequential scf.if": (80, lambda n: kernel("".join(map(guarded_copy, range(n))))),
     "ops with flags": (20_000, lambda n: kernel(COPY * (n // 6))),
     "functions": (2_000, lambda n: "".join(kernel(COPY, f"f{i}") for i in range(n))),
+    "calls": (2_000, lambda n: kernel(COPY, "copy") + kernel(CALL * n)),
 }
 
 # From a size to a text of that size.

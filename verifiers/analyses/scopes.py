@@ -18,7 +18,7 @@ from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine, Role, Symbol
-from ptodialect.verifiers.analyses.calls import Calls
+from ptodialect.verifiers.analyses.calls import Calls, holders
 from ptodialect.verifiers.analyses.footprints import Footprints, footprints_of
 from ptodialect.verifiers.analyses.kernels import kernels_running
 from ptodialect.verifiers.analyses.values import COUNTED_LOOPS, Values
@@ -141,14 +141,17 @@ def _deciding(values: Values, op: Operation) -> Iterator[Symbol | None]:
 
 
 def _scopes(program: Program) -> list[Scope]:
-    scopes = [Scope(footprints_of(program, function)) for function in program.functions]
+    # Only PTO ops touch the memory that these rules are about.
+    relevant = holders(program, Op)
+    scopes = [Scope(footprints_of(program, f)) for f in program.functions if f in relevant]
     calls = program.analysis(Calls)
     # Following every chain of calls could take exponential time, so it gets as much as the module itself.
     budget = _SPARE_OPS + sum(len(program.ops(function)) for function in program.functions)
     for scope in scopes:
         for call in calls.calls_in[scope.footprints.function] if len(scope.calls) < _DEEPEST_CALL else ():
             callee = calls.callee[call]
-            if callee.args and len(program.ops(callee)) <= budget and scope.values.can_run(call):
+            is_worthwhile = callee in relevant and callee.args and len(program.ops(callee)) <= budget
+            if is_worthwhile and scope.values.can_run(call):
                 budget -= len(program.ops(callee))
                 scopes.append(
                     Scope(scope.footprints.called(call, callee), (*scope.calls, (scope.values, call)))

@@ -27,7 +27,8 @@ _MOST_RESERVATIONS = 32
 def check(program: Program) -> Iterator[Diagnostic]:
     yield from once_each(found for scope in scopes_of(program) for found in _operands(scope))
     for function in program.functions:
-        yield from once_each(_reservations(program.analysis(Storage, function)))
+        if ops_of(program, function, ReserveBuffer):
+            yield from once_each(_reservations(program.analysis(Storage, function)))
 
 
 def _operands(scope: Scope) -> Iterator[Diagnostic]:
