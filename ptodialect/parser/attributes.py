@@ -1,4 +1,4 @@
-"""The middle layer of the parser: types, attributes, locations and their aliases."""
+"""The middle layer of the parser: types and attributes, with their aliases and their cache."""
 
 from __future__ import annotations
 
@@ -13,15 +13,10 @@ from xdsl.dialects.builtin import (
     AffineSetAttr,
     ArrayAttr,
     BytesAttr,
-    CallSiteLoc,
     DictionaryAttr,
-    FileLineColLoc,
     FunctionType,
-    FusedLoc,
-    IntAttr,
     IntegerAttr,
     LocationAttr,
-    NameLoc,
     NoneAttr,
     StridedLayoutAttr,
     StringAttr,
@@ -36,15 +31,9 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
 from ptodialect._xdsl import rewind
 from ptodialect.ir.standard.affine import fits_in_64_bits
-from ptodialect.ir.standard.attributes import (
-    ForeignAttr,
-    ForeignType,
-    VerbatimAttr,
-    path_attribute,
-    with_alias,
-)
+from ptodialect.ir.standard.attributes import ForeignAttr, ForeignType, VerbatimAttr, with_alias
 from ptodialect.ir.standard.lookup import may_be_unread
-from ptodialect.parser import literals, types
+from ptodialect.parser import literals, locations, types
 from ptodialect.parser.caches import MAX_KEY_LENGTH, Caches
 from ptodialect.parser.errors import shortened, suggestion
 from ptodialect.parser.lexer import BARE, INTEGER, STRING, Token
@@ -95,7 +84,7 @@ class AttributeParser(TokenParser):
                 message = f"types and attributes are nested more than {MAX_ATTRIBUTE_DEPTH} deep"
                 self.fail(self.pos, message, code="input-limit")
 
-    def _nested(self, read: Callable[[], Any]) -> Any:
+    def nested(self, read: Callable[[], Any]) -> Any:
         self.descend()
         try:
             return read()
@@ -107,14 +96,14 @@ class AttributeParser(TokenParser):
         start = self.pos
         # A recalled thing adds nothing to `depth`, so none is recalled where depth is being measured.
         if self.caches is None or self.depth > 2 or self.deepest < MAX_ATTRIBUTE_DEPTH:
-            return self._nested(read)
+            return self.nested(read)
         if not (match := _WITH_BODY.match(self.text, start, start + MAX_KEY_LENGTH)):
-            return self._nested(read)
+            return self.nested(read)
         if (known := self.caches.attributes.get(match[0])) is not None:
             rewind(self, match.end())
             return known
         uses = self.context_uses
-        attribute = self._nested(read)
+        attribute = self.nested(read)
         is_whole = self.pos >= match.end() and not self.text[match.end() : self.pos].strip()
         if is_whole and uses == self.context_uses and sum(map(match[0].count, "<[({")) < 40:
             self.caches.make_room()
@@ -152,7 +141,7 @@ class AttributeParser(TokenParser):
     def parse_optional_function_type(self) -> FunctionType | None:
         if self.token.text != "(":
             return None
-        found: FunctionType = self._nested(lambda: types.function_type(self))
+        found: FunctionType = self.nested(lambda: types.function_type(self))
         return found
 
     def parse_function_type(self) -> FunctionType:
@@ -263,7 +252,7 @@ class AttributeParser(TokenParser):
             self.fail(token.start, "the name of an alias cannot hold a '.', which marks a dialect")
         self.require("=")
         expansion, self.deepest = self.expansion, 0
-        value: Attribute = self.parse_type() if token.text[0] == "!" else self._element()
+        value: Attribute = self.parse_type() if token.text[0] == "!" else self.element()
         if isinstance(value, LocationAttr):
             value = with_alias(value, token.text)
         length = self.pos - token.end + self.expansion - expansion
@@ -305,7 +294,7 @@ class AttributeParser(TokenParser):
         elif text == "array":
             found = self._cached(lambda: literals.dense_array(self))
         elif (read := self._KEYWORDS.get(text)) is not None:
-            found = self._nested(lambda: read(self))
+            found = self.nested(lambda: read(self))
         else:
             found = self.parse_optional_type()
         return found
@@ -315,7 +304,7 @@ class AttributeParser(TokenParser):
             self.expected("an attribute")
         return attribute
 
-    def _element(self) -> Attribute:
+    def element(self) -> Attribute:
         """An attribute where a `:` after it can only bring its type."""
         token = self.token
         attribute = self.parse_attribute()
@@ -360,7 +349,7 @@ class AttributeParser(TokenParser):
             self.fail(start, "the name of an attribute cannot be empty")
         if name in entries:
             self.fail(start, f"the attribute '{shortened(name)}' is given twice")
-        entries[name] = self._element() if self.accept("=") else _UNIT
+        entries[name] = self.element() if self.accept("=") else _UNIT
 
     def _symbol_reference(self) -> Attribute:
         root, nested = self.parse_symbol_name(), []
@@ -378,7 +367,7 @@ class AttributeParser(TokenParser):
 
     def _array(self) -> Attribute:
         self.advance()
-        return ArrayAttr(self.listed(self._element, "]"))
+        return ArrayAttr(self.listed(self.element, "]"))
 
     def _dictionary(self) -> Attribute:
         return DictionaryAttr(self.parse_optional_dictionary_attr_dict())
@@ -448,7 +437,7 @@ class AttributeParser(TokenParser):
             self.deferred[id(location)] = location, self.advance()
             self.context_uses += 1
         else:
-            location = self._nested(self._location)
+            location = locations.inner_location(self)
         self.require(")")
         return location
 
@@ -457,62 +446,7 @@ class AttributeParser(TokenParser):
         if id(location) not in self.deferred:
             return location
         token = self.deferred[id(location)][1]
-        return self._as_location(self._alias(token), token)
-
-    def _as_location(self, attribute: Attribute, token: Token) -> LocationAttr:
-        if not isinstance(attribute, LocationAttr):
-            self.fail(token.start, f"'{shortened(token.text)}' is not a location")
-        return attribute
-
-    def _location_attribute(self) -> Attribute:
-        self.advance()
-        self.require("(")
-        location = self._location()
-        self.require(")")
-        return location
-
-    def _location(self) -> LocationAttr:
-        token = self.token
-        if token.kind is Kind.HASH_IDENT:
-            return self._as_location(self.parse_attribute(), token)
-        if self.accept("unknown"):
-            return UnknownLoc()
-        if self.accept("callsite"):
-            self.require("(")
-            callee = self._nested(self._location)
-            self.require("at")
-            caller = self._nested(self._location)
-            self.require(")")
-            return CallSiteLoc(callee, caller)
-        if self.accept("fused"):
-            metadata: Attribute = NoneAttr()
-            if self.accept("<"):
-                metadata = self._element()
-                self.require(">")
-            self.require("[")
-            return FusedLoc(ArrayAttr(self.listed(lambda: self._nested(self._location), "]")), metadata)
-        if token.kind is Kind.BYTES_LIT:
-            # A path in another encoding. The printer writes the same bytes back.
-            name = self.parse_bytes_literal().decode("utf-8", "surrogateescape")
-        elif token.kind is STRING:
-            name = self.parse_str_literal()
-        else:
-            self.expected("a location")
-        if self.accept(":"):
-            line = self._coordinate()
-            self.require(":")
-            return FileLineColLoc(path_attribute(name), line, self._coordinate())
-        inner: Attribute = NoneAttr()
-        if self.accept("("):
-            inner = self._nested(self._location)
-            self.require(")")
-        return NameLoc(path_attribute(name), inner)
-
-    def _coordinate(self) -> IntAttr:
-        start = self.pos
-        if not 0 <= (value := self.int64()) < 1 << 32:
-            self.fail(start, f"{value} cannot be a line or a column")
-        return IntAttr(value)
+        return locations.as_location(self, self._alias(token), token)
 
     _KEYWORDS: dict[str, Callable[[AttributeParser], Attribute]] = {
         "[": _array,
@@ -522,7 +456,7 @@ class AttributeParser(TokenParser):
         "affine_map": _affine,
         "affine_set": _affine,
         "strided": _strided,
-        "loc": _location_attribute,
+        "loc": locations.location_attribute,
         "sparse": _unmodelled,
         "dense_resource": _unmodelled,
         "distinct": _unmodelled,
