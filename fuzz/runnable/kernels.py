@@ -105,7 +105,7 @@ class _Kernel:
                 with ops.func(name, {}, kind=kind):
                     pass
         self.functions = [op for op in self.module.ops if isinstance(op, FuncOp)]
-        self.w = Writer(pick, self.arch, self.functions, addressed=pick(wanted.addresses))
+        self.w = Writer(pick, self.arch, self.functions, blocks=self.blocks, addressed=pick(wanted.addresses))
 
     def fill(self) -> None:
         both = [Core.VECTOR, Core.CUBE]

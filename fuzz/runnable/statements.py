@@ -21,7 +21,7 @@ from ptodialect.fuzz.runnable.steps import (
 from ptodialect.fuzz.runnable.writer import Live, Writer
 from ptodialect.ir.enums import CollEngine, DmaEngine, ReduceOp, RoundMode, SaturationMode
 from ptodialect.ir.fields import Access
-from ptodialect.ir.hardware import CACHE_LINE_BYTES
+from ptodialect.ir.hardware import CACHE_LINE_BYTES, SDMA_CHANNELS
 from ptodialect.ir.ops.matmul import TYPES
 from ptodialect.ir.target import Arch
 
@@ -300,7 +300,11 @@ def copy(w: Writer, name: str | None = None) -> None:
 
 
 def transfer(w: Writer, name: str | None = None) -> None:
-    tile, engine = _payload(w, 1), w.pick(list(DmaEngine) if w.arch is Arch.A5 else [DmaEngine.SDMA])
+    engines = list(DmaEngine) if w.arch is Arch.A5 else [DmaEngine.SDMA]
+    if w.blocks > SDMA_CHANNELS:
+        # Each block needs a channel, and only A5 has more cores than that.
+        engines.remove(DmaEngine.SDMA)
+    tile, engine = _payload(w, 1), w.pick(engines)
     scratch, workspace = (
         w.allocate(Tile("i8", (1, 256), (1, 256))),
         w.pointer(Buffer("i8", 1024, "counters"), "work"),

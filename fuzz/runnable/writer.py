@@ -43,9 +43,11 @@ class Output(NamedTuple):
 
 
 class Writer:
-    def __init__(self, pick: Pick, arch: Arch, functions: Sequence[FuncOp], *, addressed: bool) -> None:
+    def __init__(
+        self, pick: Pick, arch: Arch, functions: Sequence[FuncOp], *, blocks: int, addressed: bool
+    ) -> None:
         self.pick, self.arch, self.functions, self.addressed = pick, arch, functions, addressed
-        self.function, self.lane = functions[0], Core.VECTOR
+        self.blocks, self.function, self.lane = blocks, functions[0], Core.VECTOR
         self.buffers: list[Buffer] = []
         self.live: list[Live] = []
         self.written: list[Output] = []

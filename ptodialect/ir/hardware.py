@@ -10,6 +10,7 @@ KIB = 1024
 BLOCK_BYTES = 32
 """The unit in which the vector and transfer units address on-chip memory."""
 CACHE_LINE_BYTES = 64
+SDMA_CHANNELS = 48
 EVENT_IDS = 8
 CROSS_CORE_FLAG_IDS = 16
 VECTOR_CORES_PER_BLOCK = 2

@@ -155,3 +155,9 @@ def test_a_kernel_shrinks_to_a_few_lines():
 def test_what_cannot_be_generated_is_named(options):
     with pytest.raises(ValueError, match=next(iter(options.values()))):
         runnable_programs(**options)
+
+
+def test_a_launch_with_more_blocks_than_sdma_channels_takes_another_engine():
+    wanted = Wanted(op="pto.comm.tput_async", archs=(Arch.A5,), kinds=("vector",), blocks=(72,))
+    for seed in range(12):
+        assert generate(Random(seed).choice, wanted).verify() == []

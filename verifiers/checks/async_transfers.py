@@ -10,6 +10,7 @@ from xdsl.ir import BlockArgument, Operation, SSAValue
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
 from ptodialect.ir.enums import DmaEngine
 from ptodialect.ir.fields import Access
+from ptodialect.ir.hardware import SDMA_CHANNELS
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.comm import (
     AsyncCompletion,
@@ -33,7 +34,6 @@ from ptodialect.verifiers.analyses.origins import origins, parameter_of
 from ptodialect.verifiers.analyses.pending import Fact, Loop, Pending, Walk
 from ptodialect.verifiers.program import Program
 
-SDMA_CHANNELS = 48
 MOST_OUTSTANDING = 64
 _AUTOMATIC_GROUP = 2**32 - 1
 
