@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from xdsl.ir import Attribute, Data, ParametrizedAttribute, affine
+from xdsl.ir import Attribute, Data, ParametrizedAttribute, TypeAttribute, affine
 
 from ptodialect.builders.affine import Affine
 from ptodialect.builders.value import Value
-from ptodialect.parser.limits import MAX_ATTRIBUTE_DEPTH
+from ptodialect.parser.limits import MAX_ATTRIBUTE_DEPTH, MAX_RANK
 from ptodialect.printers.python.subset import LimitError
 
 # Sizes count characters of MLIR, and something for each attribute, since comparing one visits all its parts.
@@ -21,6 +21,9 @@ _ALLOWANCE = 128 << 20
 _PER_CHARACTER = 256
 # One level of MLIR text can be an attribute and the array within it.
 _MAX_DEPTH = 2 * MAX_ATTRIBUTE_DEPTH + 10
+# Between this depth and that one, only the MLIR text tells whether a thing is within the limit.
+_SAFE_DEPTH = MAX_ATTRIBUTE_DEPTH // 2
+TOO_DEEP = f"lists, types and attributes are nested more than {MAX_ATTRIBUTE_DEPTH} deep"
 
 
 class _Extent(NamedTuple):
@@ -58,6 +61,7 @@ class Budget:
         self._left = _ALLOWANCE + _PER_CHARACTER * source_length
         # By id; each entry keeps its thing alive. Nothing that the subset can reach ever changes.
         self._known: dict[int, tuple[object, _Extent]] = {}
+        self._deepest = _SAFE_DEPTH
 
     def spend(self, things: Iterable[object]) -> None:
         """Pay for handing these to a builder or an operator."""
@@ -67,10 +71,15 @@ class Budget:
                 "with its names and constants written out, this would be far larger than the file"
             )
 
-    def admit(self, thing: object) -> None:
-        """Measure a thing as it is made, when its parts are known, so that measuring never goes deep."""
-        if self._extent(thing).depth > _MAX_DEPTH:
-            raise LimitError(f"lists, types and attributes are nested more than {MAX_ATTRIBUTE_DEPTH} deep")
+    def admit(self, thing: object) -> bool:
+        """Measure a thing as it is made, when its parts are known, so that measuring never goes deep.
+
+        True for the deepest thing yet, if its text may be past the limit.
+        """
+        if (depth := self._extent(thing).depth) > _MAX_DEPTH:
+            raise LimitError(TOO_DEEP)
+        is_deepest, self._deepest = depth > self._deepest, max(depth, self._deepest)
+        return is_deepest
 
     def _extent(self, thing: object) -> _Extent:
         # Each use of a value prints its type.
@@ -83,6 +92,8 @@ class Budget:
             return _Extent(thing.bit_length() // 4 + 1, 0)
         if (parts := _parts(thing)) is None:
             return _ATOM
+        if isinstance(thing, TypeAttribute) and len(getattr(thing, "shape", ())) > MAX_RANK:
+            raise LimitError(f"this shape has more than {MAX_RANK} dimensions")
         extents = [self._extent(part) for part in parts]
         is_collection = isinstance(thing, list | tuple | dict)
         size = (

@@ -20,9 +20,11 @@ from ptodialect.builders.regions import Body, Scope
 from ptodialect.builders.value import Value
 from ptodialect.diagnostics import Error, Note, Position, closest, error, hint
 from ptodialect.ir.wording import counted
+from ptodialect.parser.api import parse
 from ptodialect.parser.errors import shortened
+from ptodialect.printers.mlir import to_mlir
 from ptodialect.printers.python import subset
-from ptodialect.printers.python.budget import Budget
+from ptodialect.printers.python.budget import TOO_DEEP, Budget
 from ptodialect.printers.python.source import PythonSource, parse_python
 from ptodialect.printers.python.subset import Api, LimitError, MistakeError, OutsideError
 from ptodialect.printers.python.variables import name_for
@@ -52,6 +54,14 @@ def from_python(source: str | bytes, *, filename: str = "<string>") -> ModuleOp:
     return Context().run(_Interpreter(text).run, tree)
 
 
+def _is_past_a_limit(module: ModuleOp) -> bool:
+    try:
+        parse(to_mlir(module))
+    except Error as fault:
+        return fault.diagnostics[0].code == "input-limit"
+    return False
+
+
 class _Interpreter:
     def __init__(self, source: PythonSource) -> None:
         self._source = source
@@ -59,6 +69,7 @@ class _Interpreter:
         self._package_names: set[str] = set()
         self._budget = Budget(len(source.text))
         self._node: ast.stmt | ast.expr = ast.Pass(lineno=1, col_offset=0)
+        self._deepest: ast.stmt | ast.expr | None = None
 
     def run(self, tree: ast.Module) -> ModuleOp:
         try:
@@ -89,6 +100,9 @@ class _Interpreter:
         for op in module.walk():
             if any(isinstance(operand, ForwardDeclaredValue) for operand in op.operands):
                 raise Error([error("python-call", op, "this op uses an ops.forward that is never resolved")])
+        if self._deepest is not None and _is_past_a_limit(module):
+            self._node = self._deepest
+            self._fail("input-limit", TOO_DEEP)
         return module
 
     def _fail(self, code: str, message: str, *notes: Note) -> NoReturn:
@@ -215,7 +229,8 @@ class _Interpreter:
 
     def _made(self, node: ast.stmt | ast.expr, value: object) -> Any:
         self._node = node
-        self._budget.admit(subset.bounded(value))
+        if self._budget.admit(subset.bounded(value)):
+            self._deepest = node
         return value
 
     def _name(self, node: ast.Name) -> Any:

@@ -17,9 +17,10 @@ from ptodialect.diagnostics import closest
 from ptodialect.ir.cases import Case
 from ptodialect.ir.records import Record
 from ptodialect.parser.errors import shortened
+from ptodialect.parser.limits import MAX_INTEGER, MAX_INTEGER_DIGITS
 
-MAX_INTEGER_BITS = 4096
 MAX_COMPUTED_LENGTH = 4096
+_LONG_INTEGER = f"this integer has more than {MAX_INTEGER_DIGITS} digits"
 
 BINARY: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -123,8 +124,8 @@ def check_call(function: Any, args: Sequence[object], keywords: Collection[str])
 
 
 def bounded(value: Any) -> Any:
-    if isinstance(value, int) and value.bit_length() > MAX_INTEGER_BITS:
-        raise LimitError(f"this integer has more than {MAX_INTEGER_BITS} bits")
+    if isinstance(value, int) and abs(value) > MAX_INTEGER:
+        raise LimitError(_LONG_INTEGER)
     if isinstance(value, complex):
         raise OutsideError("a complex number")
     return value
@@ -143,8 +144,8 @@ def compute(sort: type[ast.AST], lhs: Any, rhs: Any) -> Any:
             ast.Pow: (abs(lhs).bit_length() - 1) * rhs,
             ast.LShift: rhs * bool(lhs),
         }
-        if growth.get(sort, 0) > MAX_INTEGER_BITS and rhs > 0:
-            raise LimitError(f"this integer has more than {MAX_INTEGER_BITS} bits")
+        if growth.get(sort, 0) > MAX_INTEGER.bit_length() and rhs > 0:
+            raise LimitError(_LONG_INTEGER)
     return bounded(BINARY[sort](lhs, rhs))
 
 

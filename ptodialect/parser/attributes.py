@@ -37,12 +37,7 @@ from ptodialect.parser import literals, locations, types
 from ptodialect.parser.caches import MAX_KEY_LENGTH, Caches
 from ptodialect.parser.errors import shortened, suggestion
 from ptodialect.parser.lexer import BARE, INTEGER, STRING, Token
-from ptodialect.parser.limits import (
-    MAX_ALIAS_EXPANSION,
-    MAX_ALIAS_FACTOR,
-    MAX_ATTRIBUTE_DEPTH,
-    MAX_SHAPE_LENGTH,
-)
+from ptodialect.parser.limits import MAX_ALIAS_EXPANSION, MAX_ALIAS_FACTOR, MAX_ATTRIBUTE_DEPTH, MAX_RANK
 from ptodialect.parser.names import Names
 from ptodialect.parser.tokens import TokenParser
 
@@ -75,6 +70,8 @@ class AttributeParser(TokenParser):
         # The greatest depth within the alias being defined; at other times, the limit.
         self.deepest = MAX_ATTRIBUTE_DEPTH
         self.expansion = self.splat_bytes = 0
+        # The dimensions since the start of the last type.
+        self.rank = 0
 
     def descend(self, levels: int = 1) -> None:
         self.depth += levels
@@ -114,7 +111,7 @@ class AttributeParser(TokenParser):
 
     def parse_optional_type(self) -> TypeAttribute | None:
         token = self.state.current_token
-        text = token.text
+        text, self.rank = token.text, 0
         found: TypeAttribute | None = types.SCALARS.get(text)
         if found is not None:
             self.advance()
@@ -163,22 +160,22 @@ class AttributeParser(TokenParser):
             return DYNAMIC_INDEX
         if token.kind is not INTEGER:
             self.expected("a dimension")
-        if token.text.startswith("0x"):
-            rewind(self, token.start + 1)
-            return 0
-        if int(token.text) > _INT64_MAX:
-            self.fail(token.start, f"the dimension {shortened(token.text)} does not fit in 64 bits")
-        self.advance()
-        # Each `x` makes the lexer read the rest of the shape again.
-        if len(self.token.text) > MAX_SHAPE_LENGTH:
-            self.fail(
-                token.start, f"this shape is over {MAX_SHAPE_LENGTH} characters long", code="input-limit"
-            )
-        return int(token.text)
+        # `0x8` lexes as one number.
+        digits = token.text.partition("x")[0]
+        if int(digits) > _INT64_MAX:
+            self.fail(token.start, f"the dimension {shortened(digits)} does not fit in 64 bits")
+        if self.text.startswith("x", end := token.start + len(digits)):
+            self.state.current_token = self.state.lexer.delimiter_at(end)
+        else:
+            self.advance()
+        return int(digits)
 
     def parse_shape_delimiter(self) -> None:
         if not self.token.text.startswith("x"):
             self.expected("'x' after a dimension")
+        self.rank += 1
+        if self.rank > MAX_RANK:
+            self.fail(self.pos, f"this shape has more than {MAX_RANK} dimensions", code="input-limit")
         rewind(self, self.pos + 1)
 
     # Types and attributes of dialects

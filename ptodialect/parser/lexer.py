@@ -11,7 +11,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
 from ptodialect.diagnostics import hint
 from ptodialect.parser.errors import ReadError
-from ptodialect.parser.limits import MAX_INTEGER_DIGITS
+from ptodialect.parser.limits import MAX_INTEGER, MAX_INTEGER_DIGITS
 
 BLANK = r"[ \n\t\r\0]*(?://[^\n\r]*[ \n\t\r\0]*)*"
 SUFFIX = r"(?:[A-Za-z$._-][A-Za-z0-9$._-]*|[0-9]+)"
@@ -74,7 +74,7 @@ class Lexer(MLIRLexer):
             kind = Kind.FLOAT_LIT
         elif group == 5:
             kind = INTEGER
-            if end - start > MAX_INTEGER_DIGITS:
+            if end - start > MAX_INTEGER_DIGITS or ("x" in text and int(text, 16) > MAX_INTEGER):
                 message = f"this integer has more than {MAX_INTEGER_DIGITS} digits"
                 raise ReadError(source, start, message, code="input-limit")
         elif group == 6:
@@ -84,6 +84,11 @@ class Lexer(MLIRLexer):
         else:
             self._refuse(start)
         return Token(kind, text, start, end, source)
+
+    def delimiter_at(self, pos: int) -> Token:
+        """The `x` in a shape. As a word, it would take in the rest of the shape each time."""
+        self.pos = pos + 1
+        return Token(BARE, "x", pos, pos + 1, self.input)
 
     def _is_utf8(self, start: int, end: int) -> bool:
         try:

@@ -92,7 +92,10 @@ def test_faults_in_a_function(body, code, words):
         ("tuple<" * 100000, "nested more than 50"),
         ("dense<" + "[" * 100000, "nested more than 50"),
         ("loc(" + '"a"(' * 100000, "nested more than 50"),
-        ("tensor<" + "1x" * 100000 + "f32>", "characters long"),
+        ("tensor<" + "1x" * 100000 + "f32>", "more than 256 dimensions"),
+        ("vector<" + "[2] x " * 257 + "f32>", "more than 256 dimensions"),
+        ("!pto.tensor_view<" + "?x0x" * 129 + "f32>", "more than 256 dimensions"),
+        (f"{10**1000:#x} : i4000", "more than 1000 digits"),
     ],
     ids=lambda value: value[:30],
 )

@@ -233,3 +233,21 @@ def test_the_package_may_be_imported_for_the_main_guard_alone():
 def test_an_overflow_is_put_plainly():
     with pytest.raises(pto.Error, match="1:5: error: this number is too large"):
         pto.from_python("x = 2.0**9999")
+
+
+@pytest.mark.parametrize(
+    ("make", "most"),
+    [
+        (lambda n: f"ops.partition_tensor_view([16] * {n}, ops.f32)", 256),
+        (lambda n: f"ops.tensor([1] * {n}, ops.f32)", 256),
+        (lambda n: f"ops.attr(10**{n}, type=ops.integer_type(4000))", 999),
+        (lambda n: "[" * n + "]" * n, 50),
+    ],
+    ids=["view", "tensor", "integer", "depth"],
+)
+def test_what_is_read_is_within_the_limits_of_mlir_text(make, most):
+    largest, too_large = (kernel(f"ops.barrier('V', attrs={{'a': {make(n)}}})") for n in (most, most + 1))
+    text = pto.to_mlir(pto.from_python(largest))
+    assert pto.to_mlir(pto.parse(text)) == text
+    found = refusal(too_large)
+    assert found.line == 3 and re.search("more than (256 dimensions|1000 digits|50 deep)", found.message)
