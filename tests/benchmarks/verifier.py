@@ -123,6 +123,7 @@ def command_ratios(folder, repeat):
 
 
 def peak_memory(step):
+    gc.collect()  # Empties CPython's free lists, whose objects tracemalloc does not count.
     tracemalloc.start()
     step()
     peak = tracemalloc.get_traced_memory()[1]
