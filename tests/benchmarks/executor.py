@@ -202,9 +202,16 @@ def with_flags():
     )
 
 
+def twice(x, y, rows):
+    for start in range(0, rows * 256, 32 * 256):
+        tile = x[start : start + 32 * 256].copy()
+        tile += tile
+        y[start : start + 32 * 256] = tile
+
+
 def scaling():
     module = pto.parse(SPMD)
-    launches, peaks = [], []
+    launches, by_hand, peaks = [], [], []
     for blocks in (48, 4):
         kernel, rows = compile_kernel(module), 64 * blocks
         args = [np.ones(rows * 256, f32), np.zeros(rows * 256, f32), rows]
@@ -214,15 +221,17 @@ def scaling():
         tracemalloc.stop()
         assert (args[1] == 2).all()
         launches.append(lambda kernel=kernel, args=args, blocks=blocks: kernel(args, blocks))
-    many, few = best(*launches)
+        by_hand.append(lambda args=args: twice(*args))
+    many, few, many_by_hand, few_by_hand = best(*launches, *by_hand)
     report("time per block, 48 blocks against 4", many / 48, few / 4, 1.2)
-    # Four blocks' arrays stay in the cache and 48's do not, so also give both sides the same 6 MB.
+    # Four blocks' arrays may stay in the processor's cache where 48's do not. Two controls show how much.
+    report("the same for NumPy by hand", many_by_hand / 48, few_by_hand / 4, "none")
     x, y = np.ones((12, 256 * 256), f32), np.zeros((12, 256 * 256), f32)
     many, few = best(
         lambda: kernel([x, y, 12 * 256], 48),
         lambda: [kernel([*pair, 256], 4) for pair in zip(x, y, strict=True)],
     )
-    report("the same, against 12 launches of 4 on as much data", many / 48, few / 48, 1.2)
+    report("48 blocks against 12 launches of 4 on as much data", many / 48, few / 48, 1.2)
     report("memory per resident block, 48 against 4", *peaks, 1.2, "MB", 1e-6)
 
 
