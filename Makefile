@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# An editable install compiles nothing, and start-up is slow without bytecode.
+COMPILE_BYTECODE := $(BIN)/python -m compileall -q ptodialect verifiers printers
 
 .PHONY: example test lint generated clean
 
@@ -31,10 +33,10 @@ $(BIN)/pip:
 
 $(VENV)/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
-	@$(BIN)/python -m compileall -q ptodialect verifiers printers
+	@$(COMPILE_BYTECODE)
 	@touch $@
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
-	@$(BIN)/python -m compileall -q ptodialect verifiers printers
+	@$(COMPILE_BYTECODE)
 	@touch $@ $(VENV)/installed
