@@ -8,14 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr, UnregisteredOp, i32
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import IRDLOperation, OptionalDef
 
 from ptodialect._xdsl import operands_of, successors_of
-from ptodialect.diagnostics import Note, closest, hint
+from ptodialect.diagnostics import Diagnostic, Note, closest, error, hint, note
 from ptodialect.ir.standard.lookup import DIALECTS
 from ptodialect.ir.standard.types import integers
 from ptodialect.ir.wording import counted
@@ -46,12 +46,20 @@ class Wrong(Exception):
         self.message, self.notes, self.code = message, notes, code
 
 
+class _Table(NamedTuple):
+    first: dict[str, Operation]
+    redefinitions: list[Diagnostic]
+
+
 class Symbols:
     """Looks up symbols, reading each table once."""
 
     def __init__(self) -> None:
-        self._tables: dict[Operation, dict[str, Operation]] = {}
+        self._tables: dict[Operation, _Table] = {}
         self._misses = 0
+
+    def redefinitions(self, holder: Operation) -> list[Diagnostic]:
+        return self._table(holder).redefinitions
 
     def find(self, user: Operation, key: str, kind: str) -> Operation:
         """The op of this kind that a property of `user` names in the nearest table."""
@@ -74,12 +82,16 @@ class Symbols:
             # An unknown op of one region might be a table itself, so MLIR looks no further.
             is_opaque = isinstance(holder, UnregisteredOp) and len(holder.regions) == 1
             holder = None if is_opaque else holder.parent_op()
-        if holder is None:
-            return {}
-        if holder not in self._tables:
-            ops = [op for region in holder.regions for block in region.blocks for op in block.ops]
-            self._tables[holder] = {name: op for op in reversed(ops) if (name := symbol_name(op)) is not None}
-        return self._tables[holder]
+        return {} if holder is None else self._table(holder).first
+
+    def _table(self, holder: Operation) -> _Table:
+        if (table := self._tables.get(holder)) is None:
+            first, redefinitions = table = self._tables[holder] = _Table({}, [])
+            for op in (op for region in holder.regions for block in region.blocks for op in block.ops):
+                if (name := symbol_name(op)) is not None and first.setdefault(name, op) is not op:
+                    earlier = note(first[name], "the first definition")
+                    redefinitions.append(error("symbol", op, f"@{name} is already defined", earlier))
+        return table
 
 
 @lru_cache(maxsize=2048)

@@ -110,10 +110,3 @@ def placement_errors(op: Operation) -> Iterator[Diagnostic]:
 def symbol_name(op: Operation) -> str | None:
     name = op.properties.get("sym_name", op.attributes.get("sym_name"))
     return name.data if isinstance(name, StringAttr) else None
-
-
-def symbol_errors(table: Operation) -> Iterator[Diagnostic]:
-    first: dict[str, Operation] = {}
-    for op in (op for region in table.regions for block in region.blocks for op in block.ops):
-        if (name := symbol_name(op)) is not None and (earlier := first.setdefault(name, op)) is not op:
-            yield error("symbol", op, f"@{name} is already defined", note(earlier, "the first definition"))

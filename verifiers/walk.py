@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation, Region
+from xdsl.ir import Operation, Region
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect._xdsl import operands_of, successors_of
@@ -14,13 +14,7 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch, arch_of
 from ptodialect.verifiers.dominance import Dominance
 from ptodialect.verifiers.standard import Symbols, Wrong, check_for
-from ptodialect.verifiers.structure import (
-    block_errors,
-    placement_errors,
-    property_error,
-    roles_of,
-    symbol_errors,
-)
+from ptodialect.verifiers.structure import block_errors, placement_errors, property_error, roles_of
 from ptodialect.verifiers.walk_cache import remembered_problem
 
 
@@ -31,7 +25,7 @@ def check_ops(module: Operation, *, level: int | None = None, cached: bool = Tru
     """
     walk = _Walk(level, cached)
     # Each open region or block is a generator here, so that depth costs no Python stack.
-    stack = [walk.ops([module], set(), arch_of(module))]
+    stack = [walk.ops([module], {}, arch_of(module))]
     while stack:
         if (inner := next(stack[-1], None)) is None:
             stack.pop()
@@ -41,6 +35,8 @@ def check_ops(module: Operation, *, level: int | None = None, cached: bool = Tru
 
 
 _Steps = Iterator["_Steps"]
+# The ids of the values that surely may be used, in the order of their definitions.
+_Seen = dict[int, None]
 
 
 class _Walk:
@@ -51,8 +47,8 @@ class _Walk:
         self.dominance = Dominance()
         self.symbols = Symbols()
 
-    def ops(self, ops: list[Operation], seen: set[int], arch: Arch) -> _Steps:
-        """Check the ops of one block. `seen` has the ids of the values that surely may be used here."""
+    def ops(self, ops: Iterable[Operation], seen: _Seen, arch: Arch) -> _Steps:
+        """Check the ops of one block, visiting each once: a long block outgrows the processor's cache."""
         found = self.found
         for op in ops:
             for operand in operands_of(op):
@@ -72,21 +68,22 @@ class _Walk:
                     found.append(error(wrong.code, op, f"{op.name}: {wrong.message}", *wrong.notes))
             if op.regions:
                 if roles.holds_symbols:
-                    found += symbol_errors(op)
-                inner_arch = arch_of(op) if isinstance(op, ModuleOp) else arch
+                    found += self.symbols.redefinitions(op)
+                inner_arch = arch_of(op) if op.parent and isinstance(op, ModuleOp) else arch
                 for region in op.regions:
-                    yield self._region(region, set() if roles.is_isolated else seen, inner_arch)
+                    yield self._region(region, {} if roles.is_isolated else seen, inner_arch)
             for result in op.results:
-                seen.add(id(result))
+                seen[id(result)] = None
 
-    def _region(self, region: Region, seen: set[int], arch: Arch) -> _Steps:
-        block: Block
+    def _region(self, region: Region, seen: _Seen, arch: Arch) -> _Steps:
+        outer = len(seen)
         for block in region.blocks:
             self.found += block_errors(block)
-            ops = list(block.ops)
-            seen.update(map(id, block.args))
-            yield self.ops(ops, seen, arch)
-            seen.difference_update(map(id, block.args), [id(result) for op in ops for result in op.results])
+            for argument in block.args:
+                seen[id(argument)] = None
+            yield self.ops(block.ops, seen, arch)
+            while len(seen) > outer:
+                seen.popitem()
 
     def _pto_op(self, op: Op, arch: Arch) -> None:
         problem = (
