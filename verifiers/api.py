@@ -18,6 +18,7 @@ from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.rules.survey import unchanging
 from ptodialect.ir.rules.terms import Topic
 from ptodialect.verifiers.advice import with_advice
+from ptodialect.verifiers.analyses.inventory import annotated
 from ptodialect.verifiers.catalog import codes
 from ptodialect.verifiers.program import Check, Program, Sync, ops_within
 from ptodialect.verifiers.walk import check_ops
@@ -130,9 +131,7 @@ def _is_harmless(diagnostic: Diagnostic, ignored: set[str]) -> bool:
 
 
 def _unknown_ignores(program: Program) -> Iterator[Diagnostic]:
-    modules = dict.fromkeys(module for function in program.functions for module in ancestors(function))
-    within = (op for function in program.functions for op in (function, *program.ops(function)))
-    for op in (*(modules or [program.module]), *within):
+    for op in (*ancestors(program.module), *annotated(program)):
         if IGNORE_ATTRIBUTE in op.attributes:
             for code in (code for code in _listed(op) if code not in codes()):
                 guess = closest(code, codes())

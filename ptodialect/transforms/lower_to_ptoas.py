@@ -27,7 +27,8 @@ from ptodialect.ir.rules.surroundings import enclosing
 from ptodialect.transforms import upgrade_syncall
 from ptodialect.transforms.editing import refuse_if_any
 from ptodialect.transforms.lower_parallel import LowerParallelPass
-from ptodialect.verifiers.analyses.calls import Calls, holders, ops_of
+from ptodialect.verifiers.analyses.calls import Calls, holders
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.checks import launches
 from ptodialect.verifiers.program import Program, ops_within
 

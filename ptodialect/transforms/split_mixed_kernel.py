@@ -27,8 +27,9 @@ from ptodialect.transforms.inlining import dissolve, inline
 from ptodialect.transforms.slicing import Slice
 from ptodialect.transforms.sub_blocks import asking_ops, guard_sub_block
 from ptodialect.transforms.work import Work, Workload, is_on_chip
-from ptodialect.verifiers.analyses.calls import Calls, holders, ops_of
+from ptodialect.verifiers.analyses.calls import Calls, holders
 from ptodialect.verifiers.analyses.footprints import Places, footprints_of
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import (
     LANES,
     Kernel,

@@ -24,8 +24,9 @@ from ptodialect.ir.ops.structure import (
     Section,
 )
 from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Symbol
-from ptodialect.verifiers.analyses.calls import Calls, function_around, holders, ops_of
+from ptodialect.verifiers.analyses.calls import Calls, function_around, holders
 from ptodialect.verifiers.analyses.dependence import Varies, controls, varies
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import Kernel, block_parameters, declared_lane, lanes
 from ptodialect.verifiers.analyses.origins import exits
 from ptodialect.verifiers.analyses.values import Values

@@ -1,38 +1,17 @@
-"""Who calls and launches whom, and each function's ops by class."""
+"""Who calls and launches whom."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any, TypeVar
+from functools import cached_property
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation
 
 from ptodialect.ir.rules.surroundings import enclosing
+from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
 from ptodialect.verifiers.program import Program
-
-OpT = TypeVar("OpT", bound=Operation)
-
-
-def _classes(program: Program, function: FuncOp) -> frozenset[type]:
-    return frozenset(map(type, program.ops(function)))
-
-
-@lru_cache(maxsize=8192)
-def _deriving(classes: frozenset[type], base: type) -> frozenset[type]:
-    return frozenset(cls for cls in classes if base in cls.__mro__)
-
-
-def _ops_of(program: Program, function: FuncOp, classes: frozenset[type]) -> list[Any]:
-    return [op for op in program.ops(function) if type(op) in classes]
-
-
-def ops_of(program: Program, function: FuncOp, base: type[OpT]) -> list[OpT]:
-    """The ops of one class, at any depth and in order. Asking for a class that is absent costs little."""
-    classes = _deriving(program.analysis(_classes, function), base)
-    return program.analysis(_ops_of, function, classes) if classes else []
 
 
 def function_around(op: Operation) -> FuncOp | None:
@@ -44,23 +23,31 @@ class Calls:
     """The call graph: `program.analysis(Calls)`. Launches are not calls."""
 
     def __init__(self, program: Program) -> None:
-        self._local = {(f.parent_op(), f.sym_name.data): f for f in program.functions}
-        self._public: dict[str, list[FuncOp]] = {}
-        for function in program.functions:
-            if function.sym_visibility is None or function.sym_visibility.data != "private":
-                self._public.setdefault(function.sym_name.data, []).append(function)
+        self._functions = program.functions
         self.callee: dict[Operation, FuncOp] = {}
         """The function that a call runs. A call of one with no body in the file is opaque, and absent."""
         self.calls_in: dict[FuncOp, list[CallOp]] = {f: [] for f in program.functions}
         self.calls_of: dict[FuncOp, list[CallOp]] = {f: [] for f in program.functions}
         self.caller: dict[Operation, FuncOp] = {}
-        for function in program.functions:
+        for function in functions_with(program, CallOp):
             for call in ops_of(program, function, CallOp):
                 callee = self.find(call.callee.root_reference.data, function)
                 if callee is not None and len(callee.args) == len(call.operands):
                     self.callee[call], self.caller[call] = callee, function
                     self.calls_in[function].append(call)
                     self.calls_of[callee].append(call)
+
+    @cached_property
+    def _local(self) -> dict[tuple[Operation | None, str], FuncOp]:
+        return {(f.parent_op(), f.sym_name.data): f for f in self._functions}
+
+    @cached_property
+    def _public(self) -> dict[str, list[FuncOp]]:
+        found: dict[str, list[FuncOp]] = {}
+        for function in self._functions:
+            if function.sym_visibility is None or function.sym_visibility.data != "private":
+                found.setdefault(function.sym_name.data, []).append(function)
+        return found
 
     def find(self, name: str, near: Operation) -> FuncOp | None:
         """The body of a function: in the module around `near`, or else the file's only public one."""
@@ -91,7 +78,7 @@ class Calls:
 
 
 def _holders(program: Program, base: type[Operation]) -> set[FuncOp]:
-    return program.analysis(Calls).reaching(f for f in program.functions if ops_of(program, f, base))
+    return program.analysis(Calls).reaching(functions_with(program, base))
 
 
 def holders(program: Program, base: type[Operation]) -> set[FuncOp]:

@@ -17,8 +17,9 @@ from ptodialect.ir.ops.structure import GetSubBlockNum
 from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine, Role, Symbol
-from ptodialect.verifiers.analyses.calls import Calls, ops_of
+from ptodialect.verifiers.analyses.calls import Calls
 from ptodialect.verifiers.analyses.counts import NEVER, Count, Sum, Tally, tally
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import Kernel, block_parameters, cores_per_block, is_unsplit, lanes
 from ptodialect.verifiers.analyses.pipe_ends import ends_of
 from ptodialect.verifiers.analyses.traces import Act, Step, Trace, Tracer, specialised, steps_in

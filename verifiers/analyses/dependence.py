@@ -11,7 +11,8 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from ptodialect.ir.ops.launch import ParallelFor
 from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetSubBlockIdx
-from ptodialect.verifiers.analyses.calls import Calls, ops_of
+from ptodialect.verifiers.analyses.calls import Calls
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import block_parameters
 from ptodialect.verifiers.analyses.origins import exits, incoming
 from ptodialect.verifiers.program import Program

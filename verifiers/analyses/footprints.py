@@ -22,7 +22,7 @@ from ptodialect.ir.ops.views import DeclareGlobal, MakeTensorView, PartitionView
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import PtrType
 from ptodialect.verifiers.analyses.affine import ZERO, Affine, Range, Role, Symbol
-from ptodialect.verifiers.analyses.calls import ops_of
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.lazy import Lazy
 from ptodialect.verifiers.analyses.origins import Edge, incoming
 from ptodialect.verifiers.analyses.overlap import Footprint, Overlap, Window, meet, strided

@@ -19,7 +19,8 @@ from ptodialect.ir.ops.reserved import ImportReservedBuffer
 from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetBlockNum, GetSubBlockIdx, Section
 from ptodialect.ir.rules.surroundings import ancestors, kernel_kind_of
 from ptodialect.ir.target import Arch
-from ptodialect.verifiers.analyses.calls import Calls, holders, ops_of
+from ptodialect.verifiers.analyses.calls import Calls, holders
+from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
 from ptodialect.verifiers.analyses.signatures import may_touch, signature_of
 from ptodialect.verifiers.entries import ENTRY_MARKS
 from ptodialect.verifiers.program import Program, ops_within
@@ -213,7 +214,7 @@ def _pairs(program: Program, roots: list[FuncOp]) -> list[tuple[FuncOp, FuncOp]]
 def _kernels(program: Program) -> list[Kernel]:
     launches: dict[tuple[FuncOp, ...], list[Launch]] = {}
     hosts = holders(program, SpmdLaunch)
-    for host in program.functions if hosts else ():
+    for host in functions_with(program, SpmdLaunch):
         for op in ops_of(program, host, SpmdLaunch):
             if functions := launched(program, op):
                 launches.setdefault(functions, []).append(Launch(op.core_num, op))

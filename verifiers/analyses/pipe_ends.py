@@ -10,7 +10,8 @@ from xdsl.dialects.func import FuncOp
 from ptodialect.ir.op import Core
 from ptodialect.ir.ops.pipe_base import Direction, PipeInitializer, PipeUse, lane_of
 from ptodialect.ir.ops.reserved import ImportReservedBuffer, ReserveBuffer
-from ptodialect.verifiers.analyses.calls import Calls, ops_of
+from ptodialect.verifiers.analyses.calls import Calls
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import Kernel
 from ptodialect.verifiers.program import Program
 

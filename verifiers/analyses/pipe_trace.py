@@ -13,8 +13,9 @@ from ptodialect.ir.ops.flags import FlagOp, FlagSet
 from ptodialect.ir.ops.pipe_base import Pop
 from ptodialect.ir.ops.structure import BlockQuery, Section
 from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Role, Symbol
-from ptodialect.verifiers.analyses.calls import Calls, function_around, ops_of
+from ptodialect.verifiers.analyses.calls import Calls, function_around
 from ptodialect.verifiers.analyses.footprints import Footprints, footprints_of
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.iterations import Rhythm, Summary, roles
 from ptodialect.verifiers.analyses.kernels import core_of, declared_lane
 from ptodialect.verifiers.analyses.pipe_work import Work, number, parts_of

@@ -142,7 +142,8 @@ def _deciding(values: Values, op: Operation) -> Iterator[Symbol | None]:
 
 def _scopes(program: Program) -> list[Scope]:
     # Only PTO ops touch the memory that these rules are about.
-    relevant = holders(program, Op)
+    if not (relevant := holders(program, Op)):
+        return []
     scopes = [Scope(footprints_of(program, f)) for f in program.functions if f in relevant]
     calls = program.analysis(Calls)
     # Following every chain of calls could take exponential time, so it gets as much as the module itself.

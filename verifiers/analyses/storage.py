@@ -14,7 +14,6 @@ from ptodialect.ir.ops.allocation import Allocation, TAssign
 from ptodialect.ir.ops.reserved import ReserveBuffer
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine
-from ptodialect.verifiers.analyses.calls import ops_of
 from ptodialect.verifiers.analyses.footprints import (
     Footprint,
     Footprints,
@@ -22,6 +21,7 @@ from ptodialect.verifiers.analyses.footprints import (
     tile_footprint,
     viewed_by,
 )
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.program import Program
 
 

@@ -19,7 +19,7 @@ from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetSubBlockIdx
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import ONE, Affine, Range, Role, Symbol
 from ptodialect.verifiers.analyses.arithmetic import BINARY, PREDICATES, Arithmetic
-from ptodialect.verifiers.analyses.calls import ops_of
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import BLOCK_PARAMETERS
 from ptodialect.verifiers.analyses.lazy import Lazy
 from ptodialect.verifiers.program import Program

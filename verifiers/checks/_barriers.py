@@ -16,8 +16,9 @@ from ptodialect.ir.op import Core
 from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT, SyncAll
 from ptodialect.verifiers.analyses.arrivals import TAKE_PART, Arrivals, Stop
 from ptodialect.verifiers.analyses.cache_lines import is_store, lines_of
-from ptodialect.verifiers.analyses.calls import function_around, ops_of
+from ptodialect.verifiers.analyses.calls import function_around
 from ptodialect.verifiers.analyses.footprints import Overlap, footprints_of
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import Kernel, Launch, asks_sub_block, cores_per_block
 from ptodialect.verifiers.analyses.origins import origins
 from ptodialect.verifiers.analyses.values import values_of

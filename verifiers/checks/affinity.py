@@ -12,7 +12,8 @@ from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SyncAll
 from ptodialect.ir.ops.flags import BufferLock, PipeBarrier
 from ptodialect.ir.ops.structure import Section
-from ptodialect.verifiers.analyses.calls import Calls, ops_of
+from ptodialect.verifiers.analyses.calls import Calls
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import core_of, declared_lane, section_of
 from ptodialect.verifiers.analyses.values import values_of
 from ptodialect.verifiers.program import Program

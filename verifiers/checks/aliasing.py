@@ -14,8 +14,8 @@ from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.pipe_base import Free, Pop
 from ptodialect.ir.ops.reserved import ReserveBuffer
 from ptodialect.ir.rules.terms import Rule
-from ptodialect.verifiers.analyses.calls import ops_of
 from ptodialect.verifiers.analyses.footprints import Footprint, Overlap, Use
+from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
 from ptodialect.verifiers.analyses.overlap import meet
 from ptodialect.verifiers.analyses.scopes import Scope, named, once_each, scopes_of
 from ptodialect.verifiers.analyses.storage import Buffer, Storage
@@ -26,9 +26,8 @@ _MOST_RESERVATIONS = 32
 
 def check(program: Program) -> Iterator[Diagnostic]:
     yield from once_each(found for scope in scopes_of(program) for found in _operands(scope))
-    for function in program.functions:
-        if ops_of(program, function, ReserveBuffer):
-            yield from once_each(_reservations(program.analysis(Storage, function)))
+    for function in functions_with(program, ReserveBuffer):
+        yield from once_each(_reservations(program.analysis(Storage, function)))
 
 
 def _operands(scope: Scope) -> Iterator[Diagnostic]:

@@ -26,9 +26,10 @@ from ptodialect.ir.ops.cross_core import CrossCoreSet, SyncAll
 from ptodialect.ir.target import Arch
 from ptodialect.verifiers.analyses.affine import Affine
 from ptodialect.verifiers.analyses.cache_lines import is_global
-from ptodialect.verifiers.analyses.calls import holders, ops_of
+from ptodialect.verifiers.analyses.calls import holders
 from ptodialect.verifiers.analyses.dependence import Varies, controls, varies
 from ptodialect.verifiers.analyses.footprints import Overlap, Use
+from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
 from ptodialect.verifiers.analyses.kernels import kernels, kernels_running, lanes
 from ptodialect.verifiers.analyses.origins import origins, parameter_of
 from ptodialect.verifiers.analyses.pending import Fact, Loop, Pending, Walk
@@ -51,7 +52,7 @@ _WAIT_FIRST = "wait for its event with pto.comm.wait_async_event first"
 def check(program: Program) -> Iterator[Diagnostic]:
     if not (users := holders(program, EngineOp)):
         return
-    for function in program.functions:
+    for function in functions_with(program, CommBuildAsyncSession):
         for build in ops_of(program, function, CommBuildAsyncSession):
             if build.dma_engine is DmaEngine.SDMA:
                 yield from _channel_limits(program, function, build)

@@ -16,14 +16,14 @@ from ptodialect.ir.ops.comm import (
     MakePrefetchAsyncContext,
     TPrefetchAsync,
 )
-from ptodialect.verifiers.analyses.calls import ops_of
+from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
 from ptodialect.verifiers.analyses.origins import origins, parameter_of
 from ptodialect.verifiers.analyses.paths import Path, trace_back
 from ptodialect.verifiers.program import Program
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    for function in program.functions:
+    for function in functions_with(program, AsyncTransfer, AsyncCompletion):
         for transfer in ops_of(program, function, AsyncTransfer):
             yield from _engine(program, transfer)
         for completion in ops_of(program, function, AsyncCompletion):

@@ -12,7 +12,8 @@ from ptodialect.diagnostics import Diagnostic, Note, diagnostic, hint, note, war
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.hardware import EVENT_IDS
 from ptodialect.ir.ops.flags import Flag, FlagOp, FlagSet
-from ptodialect.verifiers.analyses.calls import function_around, ops_of
+from ptodialect.verifiers.analyses.calls import function_around
+from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
 from ptodialect.verifiers.analyses.values import values_of
 from ptodialect.verifiers.program import Program
 
@@ -55,12 +56,12 @@ _WORDING = {
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    if any(ops_of(program, function, FlagOp) for function in program.functions):
+    if with_flags := functions_with(program, FlagOp):
         from ptodialect.verifiers.analyses.happens_before import findings
 
         for fault in program.analysis(findings).flags.values():
             yield _report(fault, program)
-        for function in program.functions:
+        for function in with_flags:
             yield from _dead_arms(program, function)
 
 

@@ -17,8 +17,9 @@ from ptodialect.ir.ops.transfer import TLoad, TStore
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine
 from ptodialect.verifiers.analyses.cache_lines import is_store, lines_of, may_clean
-from ptodialect.verifiers.analyses.calls import Calls, holders, ops_of
+from ptodialect.verifiers.analyses.calls import Calls, holders
 from ptodialect.verifiers.analyses.footprints import Overlap, Places, footprints_of
+from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
 from ptodialect.verifiers.analyses.kernels import kernels, lanes
 from ptodialect.verifiers.analyses.pending import Pending, Walk
 from ptodialect.verifiers.program import Program
@@ -47,7 +48,9 @@ _FENCE = "pto.fence.barrier_all #pto.fence_scope<gm>"
 def check(program: Program) -> Iterator[Diagnostic]:
     users = holders(program, SignalOp) | (holders(program, StoreScalar) & holders(program, TStore))
     users |= holders(program, AsyncTransfer)
-    users |= program.analysis(Calls).reaching(f for f in program.functions if _reloads(program, f))
+    users |= program.analysis(Calls).reaching(
+        f for f in functions_with(program, FlagWait) if _reloads(program, f)
+    )
     for kernel in kernels(program) if users else ():
         for lane, function in lanes(program, kernel).items():
             if function in users:
@@ -55,9 +58,7 @@ def check(program: Program) -> Iterator[Diagnostic]:
 
 
 def _reloads(program: Program, function: FuncOp) -> bool:
-    """Whether a function with flags of its own loads from a buffer that it stores to."""
-    if not ops_of(program, function, FlagWait):
-        return False
+    """Whether a function loads from a buffer that it stores to."""
     of = footprints_of(program, function).of
     stored = {place.base for op in ops_of(program, function, TStore) for place in of(op.dst)}
     return any(place.base in stored for op in ops_of(program, function, TLoad) for place in of(op.src))

@@ -15,7 +15,8 @@ from ptodialect.ir.ops.flags import FlagOp, PipeBarrier
 from ptodialect.ir.ops.launch import PRAGMAS, ParallelFor, SpmdLaunch
 from ptodialect.ir.ops.structure import BlockQuery
 from ptodialect.ir.rules.surroundings import enclosing, kernel_kind_of
-from ptodialect.verifiers.analyses.calls import Calls, holders, ops_of
+from ptodialect.verifiers.analyses.calls import Calls, holders
+from ptodialect.verifiers.analyses.inventory import annotated, functions_with, ops_of, outside_functions
 from ptodialect.verifiers.analyses.kernels import (
     as_pair,
     block_parameters,
@@ -30,7 +31,7 @@ _INERT_DIALECTS = ("arith", "cf", "func", "math", "scf")
 
 def check(program: Program) -> Iterator[Diagnostic]:
     yield from _pragmas(program)
-    for op in _outside_functions(program):
+    for op in outside_functions(program):
         if isinstance(op, SpmdLaunch):
             yield error("host-code", op, "a launch must stand in a function")
     if holders(program, ParallelFor):
@@ -39,20 +40,11 @@ def check(program: Program) -> Iterator[Diagnostic]:
         yield from _launches(program)
 
 
-def _outside_functions(program: Program) -> list[Operation]:
-    found: list[Operation] = [program.module]
-    for op in found:
-        if isinstance(op, ModuleOp):
-            found += op.ops
-    return found
-
-
 def _pragmas(program: Program) -> Iterator[Diagnostic]:
-    for ops in (_outside_functions(program), *map(program.ops, program.functions)):
-        for op in ops:
-            for name in op.attributes:
-                if advice := PRAGMAS.get(name.removeprefix("pto.")):
-                    yield error("parallel-pragma", op, f"{name} is not supported", hint(advice))
+    for op in annotated(program):
+        for name in op.attributes:
+            if advice := PRAGMAS.get(name.removeprefix("pto.")):
+                yield error("parallel-pragma", op, f"{name} is not supported", hint(advice))
 
 
 def work_sharing_faults(program: Program) -> Iterator[Diagnostic]:
@@ -79,11 +71,11 @@ def work_sharing_faults(program: Program) -> Iterator[Diagnostic]:
 def _launches(program: Program) -> Iterator[Diagnostic]:
     calls, hosts = program.analysis(Calls), holders(program, SpmdLaunch)
     declared = {
-        (op.parent_op(), op.sym_name.data): op for op in _outside_functions(program) if isinstance(op, FuncOp)
+        (op.parent_op(), op.sym_name.data): op for op in outside_functions(program) if isinstance(op, FuncOp)
     }
     # Each kernel that launches, with the op that shows it to be a kernel.
     nesting: dict[FuncOp, Operation] = {f: f for f in program.functions if f in hosts and kernel_kind_of(f)}
-    for function in program.functions:
+    for function in functions_with(program, SpmdLaunch):
         for launch in ops_of(program, function, SpmdLaunch):
             module = enclosing(launch, ModuleOp.name)
             callees = [calls.find(name, launch) or declared.get((module, name)) for name in launch.kernels]

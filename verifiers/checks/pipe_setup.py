@@ -18,8 +18,9 @@ from ptodialect.ir.ops.pipe_handles import FLAGS_PER_DIRECTION
 from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine
-from ptodialect.verifiers.analyses.calls import Calls, function_around, holders, ops_of
+from ptodialect.verifiers.analyses.calls import Calls, function_around, holders
 from ptodialect.verifiers.analyses.footprints import footprints_of
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import Kernel, kernels, kernels_running, lanes
 from ptodialect.verifiers.analyses.pipe_ends import ends_of, flag_base, pipe_name, reservation_of, uses_in
 from ptodialect.verifiers.analyses.scopes import Scope
@@ -36,7 +37,7 @@ _SETTINGS = {
 
 def check(program: Program) -> Iterator[Diagnostic]:
     users = holders(program, PipeInitializer) | holders(program, CrossCoreFlagOp)
-    for function in filter(users.__contains__, program.functions):
+    for function in filter(users.__contains__, program.functions if users else ()):
         yield from _ffts(program, function)
         for end in ops_of(program, function, PipeInitializer):
             yield from _ring_size(function, end)

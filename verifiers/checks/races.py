@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ptodialect.diagnostics import Diagnostic, diagnostic, hint, note, warning
 from ptodialect.ir.enums import Pipe, Space
 from ptodialect.ir.ops.flags import FlagOp
-from ptodialect.verifiers.analyses.calls import ops_of
+from ptodialect.verifiers.analyses.inventory import functions_with
 from ptodialect.verifiers.program import Program
 
 if TYPE_CHECKING:
@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    if program.sync == "manual" or (
-        program.sync == "auto" and any(ops_of(program, function, FlagOp) for function in program.functions)
-    ):
+    if program.sync == "manual" or (program.sync == "auto" and functions_with(program, FlagOp)):
         from ptodialect.verifiers.analyses.happens_before import findings
 
         yield from map(_report, program.analysis(findings).races.values())

@@ -22,8 +22,8 @@ from ptodialect.ir.ops.views import MakeTensorView, PartitionView
 from ptodialect.ir.rules.messages import Problem
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.verifiers.analyses.affine import Affine
-from ptodialect.verifiers.analyses.calls import ops_of
 from ptodialect.verifiers.analyses.footprints import Use
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.scopes import Scope, named, once_each, scopes_of, with_valid
 from ptodialect.verifiers.analyses.signatures import Signature
 from ptodialect.verifiers.program import Program

@@ -18,8 +18,9 @@ from ptodialect.ir.ops.pointers import StoreScalar
 from ptodialect.ir.ops.transfer import TStore
 from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Role, Symbol
 from ptodialect.verifiers.analyses.cache_lines import is_store, line_of
-from ptodialect.verifiers.analyses.calls import Calls, holders, ops_of
+from ptodialect.verifiers.analyses.calls import Calls, holders
 from ptodialect.verifiers.analyses.footprints import Footprint, Footprints, Overlap, footprints_of
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import kernels
 from ptodialect.verifiers.analyses.overlap import meet
 from ptodialect.verifiers.analyses.values import Values

@@ -21,9 +21,10 @@ from ptodialect.ir.ops.pipe_base import Push
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import ZERO
-from ptodialect.verifiers.analyses.calls import Calls, ops_of
+from ptodialect.verifiers.analyses.calls import Calls
 from ptodialect.verifiers.analyses.contents import Contents, Write
 from ptodialect.verifiers.analyses.footprints import Footprint, Overlap, Use, is_lowered_view
+from ptodialect.verifiers.analyses.inventory import functions_with
 from ptodialect.verifiers.analyses.scopes import named, once_each
 from ptodialect.verifiers.analyses.storage import Storage
 from ptodialect.verifiers.program import Program
@@ -33,8 +34,8 @@ _PLAIN_DIALECTS = ("arith.", "scf.", "math.", "func.return")
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    for function in program.functions:
-        if len(function.body.blocks) == 1 and ops_of(program, function, Allocation):
+    for function in functions_with(program, Allocation):
+        if len(function.body.blocks) == 1:
             yield from once_each(_Reading(program, function).run())
 
 

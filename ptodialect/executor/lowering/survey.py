@@ -20,7 +20,8 @@ from ptodialect.ir.ops.structure import Section
 from ptodialect.ir.target import arch_of
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.verifiers.analyses import kernels as analysis
-from ptodialect.verifiers.analyses.calls import Calls, ops_of
+from ptodialect.verifiers.analyses.calls import Calls
+from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.program import Program
 
 

@@ -1,0 +1,77 @@
+"""Which ops a module holds and where, so that a rule need not search every function for its own."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from itertools import chain
+from typing import Any, TypeVar
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from ptodialect.verifiers.program import Program
+
+OpT = TypeVar("OpT", bound=Operation)
+
+
+class _Inventory:
+    """Gathered in one pass, while each function is in the processor's cache."""
+
+    def __init__(self, program: Program) -> None:
+        self.classes_in: dict[FuncOp, frozenset[type]] = {}
+        self.annotated: list[Operation] = []
+        for function in program.functions:
+            ops = program.ops(function)
+            self.classes_in[function] = frozenset(map(type, ops))
+            self.annotated += [op for op in ops if op.attributes]
+        self.classes = frozenset(chain.from_iterable(self.classes_in.values()))
+
+
+@lru_cache(maxsize=8192)
+def _deriving(classes: frozenset[type], base: type) -> frozenset[type]:
+    return frozenset(cls for cls in classes if base in cls.__mro__)
+
+
+def _ops_of(program: Program, function: FuncOp, classes: frozenset[type]) -> list[Any]:
+    return [op for op in program.ops(function) if type(op) in classes]
+
+
+def ops_of(program: Program, function: FuncOp, base: type[OpT]) -> list[OpT]:
+    """The ops of one class, at any depth and in order. Asking for a class that is absent costs little."""
+    # A function in a module inside another function is not in the inventory.
+    held = program.analysis(_Inventory).classes_in.get(function) or frozenset(
+        map(type, program.ops(function))
+    )
+    classes = _deriving(held, base)
+    return program.analysis(_ops_of, function, classes) if classes else []
+
+
+def functions_with(program: Program, *bases: type[Operation]) -> list[FuncOp]:
+    """The functions that themselves hold an op of one of these classes, in order."""
+    inventory = program.analysis(_Inventory)
+    if not (wanted := {cls for base in bases for cls in _deriving(inventory.classes, base)}):
+        return []
+    return [function for function, classes in inventory.classes_in.items() if not wanted.isdisjoint(classes)]
+
+
+def _outside_functions(program: Program) -> list[Operation]:
+    found: list[Operation] = [program.module]
+    for op in found:
+        if isinstance(op, ModuleOp):
+            found += iter(op.ops)  # Without `iter`, the list would first walk the ops to count them.
+    return found
+
+
+def outside_functions(program: Program) -> list[Operation]:
+    """The modules and the ops that stand directly in them, functions included."""
+    return program.analysis(_outside_functions)
+
+
+def _annotated(program: Program) -> list[Operation]:
+    return [op for op in outside_functions(program) if op.attributes] + program.analysis(_Inventory).annotated
+
+
+def annotated(program: Program) -> list[Operation]:
+    """The ops that have attributes besides their properties, in functions or outside them."""
+    return program.analysis(_annotated)
