@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 
 import ptodialect as pto
 from ptodialect.cli.inputs import STDIN
@@ -21,6 +21,9 @@ from ptodialect.cli.status import CommandError
 _WORK_PER_FILE = 2_000
 _WORK_PER_BATCH = 150_000
 _WORK_WORTH_A_PROCESS = 400_000
+
+_FILES_PER_FULL_COLLECTION = 2_000
+_files_begun = count(1)
 
 
 @contextmanager
@@ -84,14 +87,21 @@ def _batches(files: list[str], work: list[int]) -> Iterator[list[str]]:
 
 
 def _process_batch(batch: list[str], options: Options) -> list[Outcome]:
-    _collect_garbage()
-    return [process_file(file, options) for file in batch]
+    outcomes = []
+    for file in batch:
+        _collect_garbage()
+        outcomes.append(process_file(file, options))
+    return outcomes
 
 
 def _collect_garbage() -> None:
-    """IR is full of cycles, so finished modules pile up while the collector is off."""
-    if not gc.isenabled() and gc.get_count()[0] > 500_000:
-        gc.collect()
+    """IR is full of cycles, so finished modules pile up while the collector is off.
+
+    Freeing the last file's at once costs least: it is the youngest generation, and still in the
+    processor's cache. Older objects are mostly cache entries, and are seldom garbage.
+    """
+    if not gc.isenabled():
+        gc.collect(0 if next(_files_begun) % _FILES_PER_FULL_COLLECTION else 2)
 
 
 def start_worker() -> None:

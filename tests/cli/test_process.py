@@ -86,3 +86,14 @@ def test_a_killed_worker_is_reported(many):
     before = "import os, ptodialect.cli.workers as w; w.process_file = lambda *_: os._exit(9); "
     status, _, err = finish(start("--verify", many, "--jobs", "2", before=before))
     assert status == 2 and err.startswith(b"pto-opt: error: a worker process was killed")
+
+
+def test_a_finished_module_is_freed_before_the_next_file_is_read(many):
+    (many / "10.mlir").write_text("func.func @f() {\n  %x = unfinished")
+    before = (
+        "import gc, ptodialect as pto; from xdsl.ir import Region; parse = pto.parse; "
+        "alive = lambda: sum(isinstance(thing, Region) for thing in gc.get_objects()); "
+        "pto.parse = lambda *text, **how: print(alive(), flush=True) or parse(*text, **how); "
+    )
+    status, out, _ = finish(start("--verify", many, "--jobs", "1", before=before))
+    assert (status, out.split()) == (1, [b"0"] * 30)
