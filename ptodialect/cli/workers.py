@@ -73,17 +73,19 @@ def available_cores() -> int:
 
 
 def _batches(files: list[str], work: list[int]) -> Iterator[list[str]]:
-    """Runs of neighbours, which tend to be alike and so share what the parser has cached."""
+    """Runs of neighbours, which tend to be alike and so share what the parser has cached.
+
+    The last runs are shorter, so that the workers finish together.
+    """
     batch: list[str] = []
-    total = 0
+    total, left = 0, sum(work)
     for file, amount in zip(files, work, strict=True):
         batch.append(file)
         total += amount
-        if total >= _WORK_PER_BATCH:
+        left -= amount
+        if total >= min(_WORK_PER_BATCH, left / 4):
             yield batch
             batch, total = [], 0
-    if batch:
-        yield batch
 
 
 def _process_batch(batch: list[str], options: Options) -> list[Outcome]:
