@@ -15,8 +15,8 @@ from ptodialect.fuzz.single_op.moves import moves
 from ptodialect.fuzz.single_op.sketch import Sketch
 from ptodialect.ir.fields import Arity
 from ptodialect.ir.op import Op
-from ptodialect.ir.rules.messages import explain, first_breach
-from ptodialect.ir.rules.terms import Topic
+from ptodialect.ir.rules.messages import explain
+from ptodialect.ir.rules.terms import Topic, first_breach
 
 
 class Planted(NamedTuple):

@@ -10,10 +10,20 @@ from ptodialect.fuzz.single_op.moves import CONSTANT, PRESENCE, moves, plainest,
 from ptodialect.fuzz.single_op.sketch import Sketch
 from ptodialect.ir.op import Op
 from ptodialect.ir.rules.logic import When, Wrapped
-from ptodialect.ir.rules.messages import first_breach
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.surroundings import Around, Behind
-from ptodialect.ir.rules.terms import AllOf, AnyOf, Breach, Constant, Derived, Ref, Rule, Term, Test
+from ptodialect.ir.rules.terms import (
+    AllOf,
+    AnyOf,
+    Breach,
+    Constant,
+    Derived,
+    Ref,
+    Rule,
+    Term,
+    Test,
+    first_breach,
+)
 from ptodialect.ir.target import Arch
 from ptodialect.verifiers.walk import check_ops
 

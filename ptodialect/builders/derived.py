@@ -30,8 +30,8 @@ from ptodialect.ir.fields import Arity, Property
 from ptodialect.ir.kinds import Kind
 from ptodialect.ir.op import Op
 from ptodialect.ir.properties import FLAG, Cases
-from ptodialect.ir.rules.messages import first_breach
 from ptodialect.ir.rules.site import Site
+from ptodialect.ir.rules.terms import first_breach
 from ptodialect.ir.target import Arch, arch_of
 
 Values = Mapping[str, Sequence[SSAValue]]

@@ -8,9 +8,9 @@ from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.declaration import SEGMENTS
 from ptodialect.ir.enums import Space
-from ptodialect.ir.rules.messages import Problem, explain, first_breach
+from ptodialect.ir.rules.messages import Problem, explain
 from ptodialect.ir.rules.site import Site
-from ptodialect.ir.rules.terms import Topic
+from ptodialect.ir.rules.terms import Topic, first_breach
 from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import TileBufType, left_layout
 from ptodialect.ir.wording import counted

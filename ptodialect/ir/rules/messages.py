@@ -1,14 +1,13 @@
 """From a broken rule to a sentence."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from xdsl.ir import Operation
 
 from ptodialect.ir.rules.logic import Level, OnArch, heading
 from ptodialect.ir.rules.site import Site
-from ptodialect.ir.rules.terms import Breach, Rule, Topic
+from ptodialect.ir.rules.terms import Breach, Topic
 from ptodialect.ir.wording import both, shown
 
 
@@ -20,10 +19,6 @@ class Problem(NamedTuple):
     hints: tuple[str, ...] = ()
     op: Operation | None = None
     """The op to blame, where a rule found one inside the op that it belongs to."""
-
-
-def first_breach(rules: Iterable[Rule], site: Site) -> Breach | None:
-    return next(filter(None, (rule.breach(site) for rule in rules)), None)
 
 
 def _code(breach: Breach) -> str:

@@ -8,7 +8,7 @@ Every term can say what it is, so messages and the op reference follow from the 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from xdsl.ir import SSAValue
@@ -225,6 +225,16 @@ class Ref(Term):
         return self.key
 
 
+def _values(terms: Sequence[Term], site: Site, total: bool) -> list[Any] | None:
+    """The value of each term; None if one is unknown and the reader is not `total`."""
+    values = []
+    for term in terms:
+        if (value := term.value(site)) is None and not total:
+            return None
+        values.append(value)
+    return values
+
+
 class Derived(Term):
     """A function of other terms, unknown when any of them is, unless it is `total`."""
 
@@ -243,8 +253,8 @@ class Derived(Term):
         self.total = total
 
     def value(self, site: Site) -> Any:
-        values = [part.value(site) for part in self.parts]
-        return self.compute(*values) if self.total or all(v is not None for v in values) else None
+        values = _values(self.parts, site, self.total)
+        return None if values is None else self.compute(*values)
 
     def __str__(self) -> str:
         return self.label.format(*self.parts)
@@ -335,6 +345,13 @@ class Rule(Term):
         return AnyOf(self, other)
 
 
+def first_breach(rules: Iterable[Rule], site: Site) -> Breach | None:
+    for rule in rules:
+        if (breach := rule.breach(site)) is not None:
+            return breach
+    return None
+
+
 def verb(must: bool, negated: bool) -> str:
     return ("must not be" if negated else "must be") if must else ("is not" if negated else "is")
 
@@ -360,9 +377,8 @@ class Test(Rule):
         self.evident = evident
 
     def value(self, site: Site) -> bool | None:
-        values = [part.value(site) for part in self.parts]
-        known = self.total or all(value is not None for value in values)
-        return None if not known or (verdict := self.check(*values)) is None else bool(verdict)
+        values = _values(self.parts, site, self.total)
+        return None if values is None or (verdict := self.check(*values)) is None else bool(verdict)
 
     def evidence(self) -> Iterator[Term]:
         return iter(()) if self.evident else super().evidence()
@@ -429,7 +445,7 @@ class AllOf(Junction):
     decisive = False
 
     def breach(self, site: Site) -> Breach | None:
-        return next(filter(None, (rule.breach(site) for rule in self.rules)), None)
+        return first_breach(self.rules, site)
 
     def outline(self) -> Iterator[tuple[int, str]]:
         for rule in self.rules:
