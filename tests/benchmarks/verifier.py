@@ -78,18 +78,20 @@ SHAPES = {
 }
 
 
-def timed(command):
-    """The CPU time and the wall time of a command."""
+def timed(command, copies=1):
+    """The CPU time and the wall time of a command, or of several copies of it at once."""
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    if subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).returncode > 1:
-        sys.exit(f"failed: {' '.join(command)}")
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    for process in [subprocess.Popen(command, **quiet) for _ in range(copies)]:
+        if process.wait() not in (0, 1):
+            sys.exit(f"failed: {' '.join(command)}")
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall
 
 
-def in_turn(commands, repeat):
-    """For each command, its CPU time and wall time in each round."""
-    return zip(*([timed(command) for command in commands] for _ in range(repeat)), strict=True)
+def in_turn(timings, repeat):
+    """For each timing, its CPU time and wall time in each round."""
+    return zip(*([timing() for timing in timings] for _ in range(repeat)), strict=True)
 
 
 def ratio(runs, others, clock=CPU):
@@ -107,18 +109,22 @@ def command_ratios(folder, repeat):
         generic = Path(scratch, "generic.mlir")
         generic.write_text("".join(pto.to_mlir(pto.parse(path.read_bytes()), generic=True) for path in files))
         subprocess.run([*YARDSTICK, str(generic)], stdout=subprocess.DEVNULL, check=True)
-        commands = [
-            [*YARDSTICK, str(generic)],
-            [*PTO_OPT, "--checks", "ops", "--jobs", "1", str(folder)],
-            [*PTO_OPT, "--jobs", "1", str(folder)],
-            [*PTO_OPT, "--jobs", "2", str(folder)],
+        timings = [
+            partial(timed, [*YARDSTICK, str(generic)]),
+            partial(timed, [*PTO_OPT, "--checks", "ops", "--jobs", "1", str(folder)]),
+            partial(timed, [*PTO_OPT, "--jobs", "1", str(folder)]),
+            partial(timed, [*PTO_OPT, "--jobs", "2", str(folder)]),
+            # On a shared machine two cores can give much less than twice the work of one.
+            partial(timed, [*PTO_OPT, "--jobs", "1", str(folder)], copies=2),
         ]
-        yardstick, ops, whole, parallel = in_turn(commands, repeat)
+        yardstick, ops, whole, parallel, twice = in_turn(timings, repeat)
     print(f"{len(files)} files; mlir-opt-19 takes {median(run[CPU] for run in yardstick):.2f} s of CPU")
     print(f"--checks ops, CPU against mlir-opt-19  {ratio(ops, yardstick):5.1f} x")
     print(f"all checks, CPU against mlir-opt-19    {ratio(whole, yardstick):5.1f} x")
     print(f"--jobs 2, wall time against --jobs 1   {ratio(whole, parallel, WALL):5.2f} x faster")
-    imports, small = in_turn([[sys.executable, "-c", IMPORTS], [*PTO_OPT, str(SMALL)]], 5 * repeat)
+    print(f"  two --jobs 1 at once, for comparison {2 * ratio(whole, twice, WALL):5.2f} x the throughput")
+    starts = [partial(timed, [sys.executable, "-c", IMPORTS]), partial(timed, [*PTO_OPT, str(SMALL)])]
+    imports, small = in_turn(starts, 5 * repeat)
     print(f"one small file against importing xDSL  {ratio(small, imports):5.2f} x")
 
 
