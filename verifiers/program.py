@@ -61,14 +61,7 @@ class Program:
     @cached_property
     def functions(self) -> list[FuncOp]:
         """Every function with a body, in nested modules too."""
-        functions, modules = [], [self.module]
-        for module in modules:
-            for op in module.ops:
-                if isinstance(op, ModuleOp):
-                    modules.append(op)
-                elif isinstance(op, FuncOp) and not op.is_declaration:
-                    functions.append(op)
-        return functions
+        return [op for op in outside_functions(self) if isinstance(op, FuncOp) and not op.is_declaration]
 
     def ops(self, function: FuncOp) -> list[Operation]:
         """Every op of a function, at any depth, in order."""
@@ -82,6 +75,19 @@ class Program:
         return (
             device._replace(cube_cores=self._cores[0], vector_cores=self._cores[1]) if self._cores else device
         )
+
+
+def outside_functions(program: Program) -> list[Operation]:
+    """The modules and the ops that stand directly in them, functions included."""
+    return program.analysis(_outside_functions)
+
+
+def _outside_functions(program: Program) -> list[Operation]:
+    found: list[Operation] = [program.module]
+    for op in found:
+        if isinstance(op, ModuleOp):
+            found += iter(op.ops)  # Without `iter`, the list would first walk the ops to count them.
+    return found
 
 
 def _ops(program: Program, function: FuncOp) -> list[Operation]:

@@ -6,11 +6,10 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeVar
 
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from ptodialect.verifiers.program import Program
+from ptodialect.verifiers.program import Program, outside_functions
 
 OpT = TypeVar("OpT", bound=Operation)
 
@@ -20,7 +19,7 @@ class _Inventory:
 
     def __init__(self, program: Program) -> None:
         self.classes_in: dict[FuncOp, frozenset[type]] = {}
-        self.annotated: list[Operation] = []
+        self.annotated = [op for op in outside_functions(program) if op.attributes]
         for function in program.functions:
             ops = program.ops(function)
             self.classes_in[function] = frozenset(map(type, ops))
@@ -55,23 +54,6 @@ def functions_with(program: Program, *bases: type[Operation]) -> list[FuncOp]:
     return [function for function, classes in inventory.classes_in.items() if not wanted.isdisjoint(classes)]
 
 
-def _outside_functions(program: Program) -> list[Operation]:
-    found: list[Operation] = [program.module]
-    for op in found:
-        if isinstance(op, ModuleOp):
-            found += iter(op.ops)  # Without `iter`, the list would first walk the ops to count them.
-    return found
-
-
-def outside_functions(program: Program) -> list[Operation]:
-    """The modules and the ops that stand directly in them, functions included."""
-    return program.analysis(_outside_functions)
-
-
-def _annotated(program: Program) -> list[Operation]:
-    return [op for op in outside_functions(program) if op.attributes] + program.analysis(_Inventory).annotated
-
-
 def annotated(program: Program) -> list[Operation]:
     """The ops that have attributes besides their properties, in functions or outside them."""
-    return program.analysis(_annotated)
+    return program.analysis(_Inventory).annotated

@@ -16,7 +16,7 @@ from ptodialect.ir.ops.launch import PRAGMAS, ParallelFor, SpmdLaunch
 from ptodialect.ir.ops.structure import BlockQuery
 from ptodialect.ir.rules.surroundings import enclosing, kernel_kind_of
 from ptodialect.verifiers.analyses.calls import Calls, holders
-from ptodialect.verifiers.analyses.inventory import annotated, functions_with, ops_of, outside_functions
+from ptodialect.verifiers.analyses.inventory import annotated, functions_with, ops_of
 from ptodialect.verifiers.analyses.kernels import (
     as_pair,
     block_parameters,
@@ -24,7 +24,7 @@ from ptodialect.verifiers.analyses.kernels import (
     is_marked_kernel,
     lanes_of,
 )
-from ptodialect.verifiers.program import Program, ops_within
+from ptodialect.verifiers.program import Program, ops_within, outside_functions
 
 _INERT_DIALECTS = ("arith", "cf", "func", "math", "scf")
 
