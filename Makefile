@@ -21,7 +21,7 @@ lint: $(VENV)/installed-dev
 
 generated: $(VENV)/installed-dev
 	$(BIN)/python -m ptodialect.cli.reference docs
-	$(BIN)/python -m ptodialect.builders.stub
+	$(BIN)/python -m ptodialect.python.builders.stub
 
 clean:
 	rm -rf .venv build dist *.egg-info .*_cache .hypothesis

@@ -10,7 +10,7 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 
 from ptodialect.parser.api import parse
-from ptodialect.printers.mlir import to_mlir
+from ptodialect.printers.mlir.printer import to_mlir
 
 _MARK = "// pto-fuzz: "
 

@@ -15,10 +15,10 @@ from ptodialect.diagnostics import Error
 from ptodialect.fuzz.spellings import strings
 from ptodialect.fuzz.values import attributes, locations
 from ptodialect.parser.api import parse
-from ptodialect.printers.mlir import to_mlir
+from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.printers.plain import printable
-from ptodialect.printers.python.reader import from_python
 from ptodialect.printers.python.writer import to_python
+from ptodialect.python.reader.api import from_python
 
 # pypto's block arguments are known by their names.
 _STRING_OR_VALUE = re.compile(r'"(?:[^"\\\n]|\\.)*"|%(?!__pypto)[\w$.-]+')

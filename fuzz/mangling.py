@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ptodialect.fuzz.composition import modules
 from ptodialect.fuzz.ops import single_ops
 from ptodialect.parser.api import parse
-from ptodialect.printers.mlir import to_mlir
+from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.verifiers import catalog
 
 Edit = tuple[int, int, str]

@@ -4,7 +4,7 @@ from hypothesis import note
 from hypothesis import strategies as st
 from xdsl.dialects.builtin import ModuleOp
 
-from ptodialect.printers.mlir import to_mlir
+from ptodialect.printers.mlir.printer import to_mlir
 
 
 class _Text:

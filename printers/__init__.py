@@ -1,1 +1,1 @@
-"""MLIR out, Python out and back in, and reports for people."""
+"""MLIR and Python out, and reports for people."""

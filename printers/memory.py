@@ -16,7 +16,7 @@ from xdsl.dialects.func import FuncOp
 from ptodialect.diagnostics import position_of
 from ptodialect.ir.enums import Space
 from ptodialect.ir.hardware import KIB, Device
-from ptodialect.ir.ops.reserved import ReserveBuffer
+from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.ir.records import spell_shape
 from ptodialect.printers.plain import counted, printable
 from ptodialect.verifiers.analyses.storage import Buffer, Storage
@@ -130,7 +130,7 @@ def _remark(row: _Row, furthest: _Row | None, capacity: int, scratch: range) -> 
 
 
 def _name(buffer: Buffer) -> str:
-    if isinstance(buffer.op, ReserveBuffer):
+    if isinstance(buffer.op, ReserveBufferOp):
         return f"reserved '{printable(buffer.op.buffer_name)}'"
     if buffer.value.name_hint:
         return f"%{printable(buffer.value.name_hint)}"

@@ -8,9 +8,9 @@ from ptodialect.diagnostics import Diagnostic, Error
 if TYPE_CHECKING:
     from ptodialect.executor.api import compile_kernel, run, run_ranks, to_numpy
     from ptodialect.parser.api import parse
-    from ptodialect.printers.mlir import to_mlir
-    from ptodialect.printers.python.reader import from_python
+    from ptodialect.printers.mlir.printer import to_mlir
     from ptodialect.printers.python.writer import to_python
+    from ptodialect.python.reader.api import from_python
     from ptodialect.verifiers.api import verify
 
 __version__ = "0.1.0"
@@ -31,11 +31,11 @@ __all__ = [
 # Each name loads on first use, so that a command pays only for what it calls.
 _HOMES = {
     "compile_kernel": "executor.api",
-    "from_python": "printers.python.reader",
+    "from_python": "python.reader.api",
     "parse": "parser.api",
     "run": "executor.api",
     "run_ranks": "executor.api",
-    "to_mlir": "printers.mlir",
+    "to_mlir": "printers.mlir.printer",
     "to_numpy": "executor.api",
     "to_python": "printers.python.writer",
     "verify": "verifiers.api",

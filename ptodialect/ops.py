@@ -1,11 +1,11 @@
 """Everything that a kernel written in Python needs: a builder for each op, types, enums and control flow.
 
-`ops.pyi` lists it all for editors; `python -m ptodialect.builders.stub` writes that file.
+`ops.pyi` lists it all for editors; `python -m ptodialect.python.builders.stub` writes that file.
 """
 
 from typing import Any as _Any
 
-from ptodialect.builders import namespace as _namespace
+from ptodialect.python.builders import namespace as _namespace
 
 
 def __getattr__(name: str) -> _Any:

@@ -14,7 +14,11 @@ from unittest import mock
 ROOT = Path(__file__).parent.parent
 EXAMPLE = ROOT / "docs/examples/vector_add.mlir"
 
-_OURS = {"pto-opt": "ptodialect.cli.opt", "pto-run": "ptodialect.cli.run", "pto-fuzz": "ptodialect.cli.fuzz"}
+_OURS = {
+    "pto-opt": "ptodialect.cli.opt.main",
+    "pto-run": "ptodialect.cli.run.main",
+    "pto-fuzz": "ptodialect.cli.fuzz.main",
+}
 
 
 class Result(NamedTuple):

@@ -17,11 +17,11 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.rules.survey import unchanging
 from ptodialect.ir.rules.terms import Topic
-from ptodialect.verifiers.advice import with_advice
 from ptodialect.verifiers.analyses.inventory import annotated
 from ptodialect.verifiers.catalog import codes
 from ptodialect.verifiers.program import Check, Program, Sync, ops_within
-from ptodialect.verifiers.walk import check_ops
+from ptodialect.verifiers.structure.advice import with_advice
+from ptodialect.verifiers.structure.walk import check_ops
 
 Level = Literal["level1", "level2", "level3"]
 IGNORE_ATTRIBUTE = "pto.ignore"
@@ -67,7 +67,7 @@ def verify(
     number = None if level is None else int(level[-1])
     found = [with_advice(diagnostic) for diagnostic in check_ops(module, level=number)]
     if number is not None:
-        from ptodialect.verifiers.entries import check_entries
+        from ptodialect.verifiers.structure.entries import check_entries
 
         found += check_entries(module, number)
     if checks == "ops":

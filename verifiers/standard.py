@@ -19,7 +19,7 @@ from ptodialect.diagnostics import Diagnostic, Note, closest, error, hint, note
 from ptodialect.ir.standard.lookup import DIALECTS
 from ptodialect.ir.standard.types import integers
 from ptodialect.ir.wording import counted
-from ptodialect.verifiers.structure import roles_of, symbol_name
+from ptodialect.verifiers.structure.blocks import roles_of, symbol_name
 
 T = TypeVar("T")
 Check = Callable[[Operation, "Symbols"], object]

@@ -25,9 +25,9 @@ from ptodialect.fuzz.runnable.program import HOST, Runnable
 from ptodialect.fuzz.runnable.steps import vector_ops
 from ptodialect.ir.op import Effect, Op
 from ptodialect.ir.ops.flags import FlagSet, FlagWait, PipeBarrier
-from ptodialect.ir.ops.launch import ParallelFor
+from ptodialect.ir.ops.launch import ParallelForOp
 from ptodialect.parser.api import parse
-from ptodialect.printers.mlir import to_mlir
+from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.transforms import MENDED_PASSES, PASSES
 from ptodialect.transforms.verify import VerifyPass
 
@@ -146,7 +146,7 @@ def _is_entry(op: Operation) -> bool:
 
 
 def _shares_work(op: Operation, ran: set[Operation]) -> bool:
-    return isinstance(op, ParallelFor) and op.regions[0].block.first_op in ran
+    return isinstance(op, ParallelForOp) and op.regions[0].block.first_op in ran
 
 
 def _require_tags(tagged: dict[int, Operation], module: ModuleOp, passes: list[str]) -> None:

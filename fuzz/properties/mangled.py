@@ -13,9 +13,9 @@ from ptodialect.fuzz.properties import holds_for, require
 from ptodialect.fuzz.properties.round_trips import check_python, check_text
 from ptodialect.fuzz.properties.verdicts import require_located
 from ptodialect.parser.api import parse
-from ptodialect.printers.mlir import to_mlir
-from ptodialect.printers.python.reader import from_python
+from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.printers.python.writer import to_python
+from ptodialect.python.reader.api import from_python
 from ptodialect.verifiers.api import verify
 
 # A case takes some milliseconds.

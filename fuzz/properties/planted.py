@@ -14,8 +14,8 @@ from ptodialect.fuzz.faults import Planted, planted_faults
 from ptodialect.fuzz.properties import holds_for, require
 from ptodialect.fuzz.properties.verdicts import require_located
 from ptodialect.parser.api import parse
-from ptodialect.printers.mlir import to_mlir
-from ptodialect.printers.python.reader import from_python
+from ptodialect.printers.mlir.printer import to_mlir
+from ptodialect.python.reader.api import from_python
 from ptodialect.verifiers import catalog
 from ptodialect.verifiers.api import verify
 

@@ -16,10 +16,10 @@ from ptodialect.fuzz.properties import holds_for, require
 from ptodialect.fuzz.values import attributes, constants, float_types, types
 from ptodialect.ir.target import ARCH_ATTRIBUTE
 from ptodialect.parser.api import parse
-from ptodialect.printers.mlir import to_mlir
-from ptodialect.printers.python.reader import from_python
+from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.printers.python.writer import to_python
-from ptodialect.verifiers.walk import check_ops
+from ptodialect.python.reader.api import from_python
+from ptodialect.verifiers.structure.walk import check_ops
 
 
 def require_same(module: ModuleOp, copy: ModuleOp, route: str, *, names: bool = True) -> None:

@@ -13,10 +13,10 @@ from ptodialect.fuzz.composition import modules
 from ptodialect.fuzz.mangling import mangled_texts
 from ptodialect.fuzz.properties import holds_for, require
 from ptodialect.parser.api import parse, read_module
-from ptodialect.printers.mlir import to_mlir
+from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.verifiers.api import verify
 from ptodialect.verifiers.catalog import codes
-from ptodialect.verifiers.walk import check_ops
+from ptodialect.verifiers.structure.walk import check_ops
 
 
 def require_located(found: Iterable[Diagnostic]) -> None:

@@ -25,7 +25,7 @@ from ptodialect.ir.rules.terms import (
     first_breach,
 )
 from ptodialect.ir.target import Arch
-from ptodialect.verifiers.walk import check_ops
+from ptodialect.verifiers.structure.walk import check_ops
 
 Keep = Callable[[Sketch], bool]
 _MOST_WEIGHED = 16

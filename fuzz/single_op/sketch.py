@@ -13,7 +13,7 @@ from xdsl.rewriter import Rewriter
 
 from ptodialect.fuzz.single_op import scenes
 from ptodialect.ir.op import Op
-from ptodialect.ir.ops.structure import FusionRegion, Yield
+from ptodialect.ir.ops.structure import FusionRegionOp, YieldOp
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.standard.lookup import name_of
 from ptodialect.ir.target import Arch
@@ -87,7 +87,7 @@ class Sketch(NamedTuple):
             results = [
                 stage.value(type, None) for field in declaration.results for type in self.types[field.key]
             ]
-            return Block([Yield.create(operands=results)])
+            return Block([YieldOp.create(operands=results)])
         if self.body is Body.CAPTURES:
             return Block(arg_types=[type for field in declaration.operands for type in self.types[field.key]])
         return Block(arg_types=[IndexType()] if self.body is Body.COUNTER else [])
@@ -115,9 +115,9 @@ class _Stage:
         assert block is not None
         block.insert_op_before(op, self.hole)
         block.erase_op(self.hole)
-        if isinstance(owner := block.parent_op(), FusionRegion):
-            if not isinstance(op, Yield):
-                block.add_op(op := Yield.create())
-            fused = FusionRegion.create(result_types=op.operand_types, regions=[owner.detach_region(0)])
+        if isinstance(owner := block.parent_op(), FusionRegionOp):
+            if not isinstance(op, YieldOp):
+                block.add_op(op := YieldOp.create())
+            fused = FusionRegionOp.create(result_types=op.operand_types, regions=[owner.detach_region(0)])
             Rewriter.replace_op(owner, fused, new_results=[])
         self.function.function_type = FunctionType.from_lists(self.function.body.block.arg_types, ())

@@ -1,1 +1,1 @@
-"""Python out (`writer`) and back in (`reader`)."""
+"""Python out."""

@@ -13,9 +13,6 @@ from xdsl.dialects.utils import BitEnumAttribute, EnumAttribute
 from xdsl.ir import Attribute, BuiltinAttribute, ParametrizedAttribute, TypeAttribute, affine
 from xdsl.utils.exceptions import VerifyException
 
-from ptodialect.builders.attributes import MAX_SPLAT_BYTES
-from ptodialect.builders.namespace import CONSTANTS
-from ptodialect.builders.records import named_classes, record_name, record_signature
 from ptodialect.ir.cases import Case, CaseAttr
 from ptodialect.ir.facets import element_of, shape_of
 from ptodialect.ir.records import Record
@@ -35,6 +32,9 @@ from ptodialect.printers.python.layout import (
 )
 from ptodialect.printers.python.numerals import element_literals, integer_literal, number_literal, quoted
 from ptodialect.printers.python.variables import Variables
+from ptodialect.python.builders.attributes import MAX_SPLAT_BYTES
+from ptodialect.python.builders.namespace import CONSTANTS
+from ptodialect.python.builders.records import named_classes, record_name, record_signature
 
 # Naming whatever is longer keeps the text linear in the module, however often aliases repeat each other.
 _LONGEST_INLINE = 72

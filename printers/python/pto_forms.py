@@ -8,10 +8,6 @@ from typing import Any
 
 from xdsl.ir import Attribute
 
-from ptodialect.builders import derived
-from ptodialect.builders.names import python_name
-from ptodialect.builders.signatures import NO_MATCH
-from ptodialect.builders.value import INDEX
 from ptodialect.ir.cases import Case
 from ptodialect.ir.enums import SyncAllMode, SyncCoreType
 from ptodialect.ir.fields import Arity, Property
@@ -22,6 +18,10 @@ from ptodialect.ir.target import arch_of
 from ptodialect.printers.python.forms import Context, Part, Spelling, extras, has_one_block
 from ptodialect.printers.python.layout import Expression, call, call_with, listed
 from ptodialect.printers.python.standard_forms import spell_standard
+from ptodialect.python.builders import derived
+from ptodialect.python.builders.names import python_name
+from ptodialect.python.builders.signatures import NO_MATCH
+from ptodialect.python.builders.value import INDEX
 
 
 def _plain(field: Property[Any], attribute: Attribute) -> Any:

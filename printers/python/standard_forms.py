@@ -8,18 +8,6 @@ from typing import Any
 from xdsl.dialects import builtin as b
 from xdsl.ir import Attribute, Operation, Region, TypeAttribute
 
-from ptodialect.builders import control
-from ptodialect.builders.namespace import DIALECTS, builders_in
-from ptodialect.builders.scalars import FLOATS, INTEGERS, truth_type
-from ptodialect.builders.value import (
-    ARITHMETIC,
-    COMPARISONS,
-    FLOAT_PREDICATES,
-    INDEX,
-    INTEGER_PREDICATES,
-    is_integer,
-    sort_of,
-)
 from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
 from ptodialect.ir.enums import KernelKind
@@ -37,6 +25,18 @@ from ptodialect.printers.python.forms import (
 )
 from ptodialect.printers.python.layout import Expression, call, listed, parenthesized
 from ptodialect.printers.python.numerals import number_literal, quoted
+from ptodialect.python.builders import control
+from ptodialect.python.builders.namespace import DIALECTS, builders_in
+from ptodialect.python.builders.scalars import FLOATS, INTEGERS, truth_type
+from ptodialect.python.builders.value import (
+    ARITHMETIC,
+    COMPARISONS,
+    FLOAT_PREDICATES,
+    INDEX,
+    INTEGER_PREDICATES,
+    is_integer,
+    sort_of,
+)
 
 _LONGEST_HANDLE = 24
 _OPERATORS = {

@@ -9,7 +9,6 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, UnregisteredOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
 from ptodialect._xdsl import exact_name
-from ptodialect.builders.names import known_op, python_name
 from ptodialect.diagnostics import Error, error
 from ptodialect.ir.op import Op
 from ptodialect.ir.standard.lookup import is_terminator, name_of
@@ -30,6 +29,7 @@ from ptodialect.printers.python.numerals import quoted
 from ptodialect.printers.python.pto_forms import spell_pto
 from ptodialect.printers.python.standard_forms import spell_standard
 from ptodialect.printers.python.variables import Variables
+from ptodialect.python.builders.names import known_op, python_name
 
 # Python compiles at most 20 nested blocks. Deeper regions are filled in further down, from the left margin.
 _MAX_NESTING = 16

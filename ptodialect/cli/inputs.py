@@ -33,7 +33,7 @@ def read_text(path: str) -> str:
         with open(path, "rb") as file:
             data = file.read(MAX_BYTES + 1)
         if _is_python(path):
-            from ptodialect.printers.python.source import python_text
+            from ptodialect.python.reader.source import python_text
 
             return python_text(data, path)
         return decode(data, path)

@@ -9,8 +9,8 @@ from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from ptodialect.ir.ops.launch import ParallelFor
-from ptodialect.ir.ops.structure import GetBlockIdx, GetBlockNum
+from ptodialect.ir.ops.launch import ParallelForOp
+from ptodialect.ir.ops.structure import GetBlockIdxOp, GetBlockNumOp
 from ptodialect.transforms.editing import Scalars, refuse_if_any, standing_for
 from ptodialect.verifiers.analyses.calls import function_around
 from ptodialect.verifiers.checks.launches import work_sharing_faults
@@ -25,16 +25,16 @@ class LowerParallelPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         refuse_if_any(work_sharing_faults(Program(op)))
-        for loop in [inner for inner in ops_within(op) if isinstance(inner, ParallelFor)]:
+        for loop in [inner for inner in ops_within(op) if isinstance(inner, ParallelForOp)]:
             _lower(loop)
 
 
-def _share(loop: ParallelFor) -> tuple[SSAValue, SSAValue, SSAValue]:
+def _share(loop: ParallelForOp) -> tuple[SSAValue, SSAValue, SSAValue]:
     """The bounds and the step of one block's iterations."""
     scalars, function = Scalars(loop), function_around(loop)
     add, lower, upper, step = scalars.add, loop.lower_bound, loop.upper_bound, loop.step
-    block = scalars.query(function, GetBlockIdx, "block")
-    blocks = scalars.query(function, GetBlockNum, "blocks")
+    block = scalars.query(function, GetBlockIdxOp, "block")
+    blocks = scalars.query(function, GetBlockNumOp, "blocks")
     if loop.parallel_stride_pattern:
         first = add(arith.AddiOp(lower, add(arith.MuliOp(block, step), "skipped")), "first")
         return first, upper, add(arith.MuliOp(blocks, step), "stride")
@@ -45,7 +45,7 @@ def _share(loop: ParallelFor) -> tuple[SSAValue, SSAValue, SSAValue]:
     return first, add(arith.MinSIOp(add(arith.AddiOp(first, chunk), "chunk_end"), upper), "end"), step
 
 
-def _lower(loop: ParallelFor) -> None:
+def _lower(loop: ParallelForOp) -> None:
     lower, upper, step = _share(loop)
     body = loop.detach_region(0)
     body.block.add_op(standing_for(loop, scf.YieldOp()))

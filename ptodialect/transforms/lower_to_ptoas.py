@@ -21,8 +21,8 @@ from xdsl.rewriter import Rewriter
 
 from ptodialect.diagnostics import Diagnostic, error, hint
 from ptodialect.ir.op import Op
-from ptodialect.ir.ops.cross_core import SyncAll
-from ptodialect.ir.ops.launch import ParallelFor, SpmdLaunch
+from ptodialect.ir.ops.cross_core import SyncAllOp
+from ptodialect.ir.ops.launch import ParallelForOp, SpmdLaunchOp
 from ptodialect.ir.rules.surroundings import enclosing
 from ptodialect.transforms import upgrade_syncall
 from ptodialect.transforms.editing import refuse_if_any
@@ -54,7 +54,7 @@ class LowerToPtoasPass(ModulePass):
 
 def _inexpressible(module: ModuleOp) -> Iterator[Diagnostic]:
     for op in ops_within(module):
-        if not isinstance(op, Op) or isinstance(op, SpmdLaunch | ParallelFor | SyncAll):
+        if not isinstance(op, Op) or isinstance(op, SpmdLaunchOp | ParallelForOp | SyncAllOp):
             continue
         fields = {field.name: field for field in op.declaration().extensions}
         for extension in op.extensions_used():
@@ -67,7 +67,7 @@ def _inexpressible(module: ModuleOp) -> Iterator[Diagnostic]:
                 yield error("pass-failed", op, f"ptoas 0.60 cannot express {extension}")
 
 
-def _record(launch: SpmdLaunch, host: FuncOp, order: int) -> DictionaryAttr:
+def _record(launch: SpmdLaunchOp, host: FuncOp, order: int) -> DictionaryAttr:
     entries: dict[str, Attribute] = {
         "core_num": IntegerAttr(launch.core_num, i64),
         "sync_start": BoolAttr.from_bool(bool(launch.sync_start)),
@@ -85,13 +85,13 @@ def _record(launch: SpmdLaunch, host: FuncOp, order: int) -> DictionaryAttr:
 
 def _drop_host_code(program: Program) -> None:
     calls = program.analysis(Calls)
-    hosts = [function for function in program.functions if function in holders(program, SpmdLaunch)]
+    hosts = [function for function in program.functions if function in holders(program, SpmdLaunchOp)]
     functions = [op for op in ops_within(program.module) if isinstance(op, FuncOp)] if hosts else []
     declared = {(op.parent_op(), op.sym_name.data): op for op in functions}
     records: dict[Operation, list[Attribute]] = {}
     for host in hosts:
         module = enclosing(host, ModuleOp.name)
-        for order, launch in enumerate(ops_of(program, host, SpmdLaunch)):
+        for order, launch in enumerate(ops_of(program, host, SpmdLaunchOp)):
             for name in launch.kernels:
                 kernel = calls.find(name, host) or declared[module, name]
                 records.setdefault(kernel, []).append(_record(launch, host, order))

@@ -18,10 +18,10 @@ from ptodialect.ir.facets import space_of
 from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Effect, Op
 from ptodialect.ir.ops.comm import SignalOp
-from ptodialect.ir.ops.cross_core import SyncAll
+from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.pipe_base import PipeInitializer
-from ptodialect.ir.ops.reserved import ImportReservedBuffer, ReserveBuffer
-from ptodialect.ir.ops.structure import Section, SectionCube, SectionVector
+from ptodialect.ir.ops.reserved import ImportReservedBufferOp, ReserveBufferOp
+from ptodialect.ir.ops.structure import Section, SectionCubeOp, SectionVectorOp
 from ptodialect.transforms.editing import PassError, all_or_nothing, refuse_if_any, standing_for
 from ptodialect.transforms.inlining import dissolve, inline
 from ptodialect.transforms.slicing import Slice
@@ -45,7 +45,7 @@ from ptodialect.verifiers.analyses.overlap import Overlap
 from ptodialect.verifiers.program import Program, ops_within
 
 _MOST_INLINED_OPS = 200_000
-_SECTIONS = {Core.CUBE: SectionCube, Core.VECTOR: SectionVector}
+_SECTIONS = {Core.CUBE: SectionCubeOp, Core.VECTOR: SectionVectorOp}
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class _Plan:
         self._function = function
         *ops, self._return = program.ops(function)
         # These name memory that the whole function has, and so stay outside the sections.
-        self._common = [op for op in ops if isinstance(op, ReserveBuffer | ImportReservedBuffer)]
+        self._common = [op for op in ops if isinstance(op, ReserveBufferOp | ImportReservedBufferOp)]
         self._load = load = Workload(program, [op for op in ops if op not in self._common])
         self._lanes = {op: self._lane_of(op) for op in load.work}
         self._placed = {op for op in load.work if self._is_placed(op)}
@@ -166,7 +166,7 @@ class _Plan:
         moving = {
             lane
             for op, lane in self._lanes.items()
-            if isinstance(op, Op) and lane is not Core.SHARED and not isinstance(op, SyncAll)
+            if isinstance(op, Op) and lane is not Core.SHARED and not isinstance(op, SyncAllOp)
             if not all(is_on_chip(touch.value) for touch in op.touches())
         }
         has_signals = ops_of(self._program, self._function, SignalOp)
@@ -204,7 +204,7 @@ class _Plan:
 
     def _op_faults(self, op: Op, work: Work, lane: Core) -> Iterator[Diagnostic]:
         by_hand = hint("put it in a pto.section.cube or a pto.section.vector")
-        if isinstance(op, SyncAll):
+        if isinstance(op, SyncAllOp):
             return
         if op.micro:
             yield _refusal(op, f"the effects of {op.name}, a micro-op, are not modelled", by_hand)
@@ -226,7 +226,7 @@ class _Plan:
         loads: dict[tuple[Places, bool, bool], Operation] = {}
         stores: dict[tuple[Places, bool, bool], Operation] = {}
         for op, work in self._load.work.items():
-            if isinstance(op, SyncAll) and op.core_type is SyncCoreType.MIX:
+            if isinstance(op, SyncAllOp) and op.core_type is SyncCoreType.MIX:
                 loads, stores = {}, {}
             if not isinstance(op, Op) or work is Work.MEETING or op in self._placed:
                 continue

@@ -13,9 +13,9 @@ from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Effect, Op
 from ptodialect.ir.ops.allocation import Allocation
-from ptodialect.ir.ops.cross_core import SyncAll
+from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.pipe_base import Pop
-from ptodialect.ir.ops.structure import GetSubBlockIdx
+from ptodialect.ir.ops.structure import GetSubBlockIdxOp
 from ptodialect.transforms.editing import Scalars, refuse_if_any, standing_for
 from ptodialect.transforms.slicing import Slice
 from ptodialect.transforms.work import Work, Workload, is_on_chip
@@ -46,7 +46,7 @@ def asking_ops(program: Program, function: FuncOp) -> set[Operation]:
         for op in program.ops(function):
             if loops_only and not footprints.values.loops_around(op):
                 continue
-            uses = footprints.uses(op) if not isinstance(op, SyncAll) else []
+            uses = footprints.uses(op) if not isinstance(op, SyncAllOp) else []
             written = [use.places for use in uses if Access.WRITE in use.access and is_on_chip(use.value)]
             if asks(op):
                 asking.add(op)
@@ -86,7 +86,7 @@ class _Guard:
                 c for result in (source.results if source else ()) for c in self._load.changes_of(result)
             ]
             return [self._made[change] for change in changes if change in self._made]
-        if self._tile_work_wanted or not isinstance(item, Op) or isinstance(item, SyncAll):
+        if self._tile_work_wanted or not isinstance(item, Op) or isinstance(item, SyncAllOp):
             return ()
         if not any(is_on_chip(touch.value) for touch in item.touches()):
             return ()
@@ -156,7 +156,7 @@ def guard_sub_block(
     first = section.regions[0].block.first_op
     assert first is not None
     scalars = Scalars(first)
-    sub_block = scalars.query(function, GetSubBlockIdx, "sub_block")
+    sub_block = scalars.query(function, GetSubBlockIdxOp, "sub_block")
     is_first = scalars.add(arith.CmpiOp(sub_block, scalars.zero(IndexType()), "eq"), "is_sub_block0")
     for run in runs:
         block, body = run[-1].parent, Block()

@@ -10,7 +10,7 @@ from xdsl.passes import ModulePass
 from ptodialect.diagnostics import Diagnostic, error, hint
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
 from ptodialect.ir.facets import shape_of, volume
-from ptodialect.ir.ops.cross_core import WORKSPACE_WORDS, SyncAll
+from ptodialect.ir.ops.cross_core import WORKSPACE_WORDS, SyncAllOp
 from ptodialect.transforms.editing import refuse_if_any
 from ptodialect.verifiers.program import ops_within
 
@@ -29,8 +29,8 @@ class UpgradeSyncAllPass(ModulePass):
             barrier.properties[SEGMENTS] = segment_sizes((1, len(used)))
 
 
-def _with_tiles(module: ModuleOp) -> list[SyncAll]:
-    return [op for op in ops_within(module) if isinstance(op, SyncAll) and len(op.gm_workspace) > 1]
+def _with_tiles(module: ModuleOp) -> list[SyncAllOp]:
+    return [op for op in ops_within(module) if isinstance(op, SyncAllOp) and len(op.gm_workspace) > 1]
 
 
 def obstacles(module: ModuleOp) -> Iterator[Diagnostic]:

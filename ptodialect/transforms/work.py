@@ -11,11 +11,18 @@ from ptodialect.ir.enums import Space
 from ptodialect.ir.facets import space_of
 from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Effect, Op
-from ptodialect.ir.ops.allocation import TAssign
+from ptodialect.ir.ops.allocation import TAssignOp
 from ptodialect.ir.ops.comm import AsyncCompletion, EngineOp, SignalOp
-from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SetFfts, SyncAll
-from ptodialect.ir.ops.element import TPrint
-from ptodialect.ir.ops.flags import BufferLock, CmoCacheInvalid, FenceBarrierAll, FlagOp, PipeBarrier, TSync
+from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SetFftsOp, SyncAllOp
+from ptodialect.ir.ops.element import TPrintOp
+from ptodialect.ir.ops.flags import (
+    BufferLock,
+    CmoCacheInvalidOp,
+    FenceBarrierAllOp,
+    FlagOp,
+    PipeBarrier,
+    TSyncOp,
+)
 from ptodialect.ir.ops.pipe_base import PipeInitializer, PipeUse
 from ptodialect.ir.ops.tile_views import TileView
 from ptodialect.ir.tiles import TileBufType
@@ -47,7 +54,7 @@ def handles_behind(program: Program, value: SSAValue) -> set[SSAValue]:
     found, pending, seen = set(), [value], {value}
     for current in pending:
         for origin in origins(program, current, callers=False):
-            if not isinstance(origin.owner, TileView | TAssign):
+            if not isinstance(origin.owner, TileView | TAssignOp):
                 found.add(origin)
             elif (source := origin.owner.operands[0]) not in seen:
                 seen.add(source)
@@ -65,12 +72,12 @@ def work_of(program: Program, op: Operation) -> Work:
     if op.effect is not Effect.ACTS:
         return Work.FREE
     if isinstance(
-        op, FlagOp | PipeBarrier | BufferLock | TSync | FenceBarrierAll | CmoCacheInvalid | SetFfts
+        op, FlagOp | PipeBarrier | BufferLock | TSyncOp | FenceBarrierAllOp | CmoCacheInvalidOp | SetFftsOp
     ):
         return Work.ORDERING
-    if isinstance(op, SyncAll | CrossCoreFlagOp | PipeInitializer | PipeUse):
+    if isinstance(op, SyncAllOp | CrossCoreFlagOp | PipeInitializer | PipeUse):
         return Work.MEETING
-    if isinstance(op, SignalOp | EngineOp | AsyncCompletion | TPrint):
+    if isinstance(op, SignalOp | EngineOp | AsyncCompletion | TPrintOp):
         return Work.VISIBLE
     written = [touch.value for touch in op.touches() if Access.WRITE in touch.access]
     if written and all(map(is_on_chip, written)):

@@ -157,7 +157,7 @@ def start_up(path):
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
-    run = ("-c", "import sys; from ptodialect.cli.run import main; sys.exit(main())", str(path))
+    run = ("-c", "import sys; from ptodialect.cli.run.main import main; sys.exit(main())", str(path))
     times = [(cpu_time(*run), cpu_time("-c", "import xdsl.parser, numpy")) for _ in range(7)]
     report("pto-run on rmsnorm against importing xDSL and NumPy", *map(min, zip(*times, strict=True)), 1.6)
 

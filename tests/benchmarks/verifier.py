@@ -20,7 +20,7 @@ from statistics import median
 
 import ptodialect as pto
 from ptodialect.parser.api import read_module
-from ptodialect.verifiers.walk import check_ops
+from ptodialect.verifiers.structure.walk import check_ops
 
 CPU, WALL = 0, 1
 PTO_OPT = ["pto-opt", "--verify"]

@@ -6,19 +6,19 @@ import inspect
 import pytest
 
 from ptodialect import ops
-from ptodialect.builders import namespace, stub
-from ptodialect.builders.names import ops_by_python_name, python_name
-from ptodialect.builders.records import named_classes, record_name
 from ptodialect.ir.dialect import all_attributes, all_enums, all_ops, op_names
 from ptodialect.ir.fields import Arity
 from ptodialect.ir.records import Record
+from ptodialect.python.builders import namespace, stub
+from ptodialect.python.builders.names import ops_by_python_name, python_name
+from ptodialect.python.builders.records import named_classes, record_name
 
 
 def test_the_stub_is_current():
     text = stub.stub_text()
     ast.parse(text)
     is_current = stub.PATH.read_text(encoding="utf-8") == text
-    assert is_current, "run `python -m ptodialect.builders.stub`"
+    assert is_current, "run `python -m ptodialect.python.builders.stub`"
 
 
 def test_builders_are_named_after_their_ops():

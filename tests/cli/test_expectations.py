@@ -1,7 +1,7 @@
 import pytest
 
-from ptodialect.cli.expectations import mismatches
-from ptodialect.cli.split import split
+from ptodialect.cli.opt.expectations import mismatches
+from ptodialect.cli.opt.split import split
 from ptodialect.diagnostics import Note, Position, Source, error, hint
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from commands import EXAMPLE, environment
 
-MAIN = "from ptodialect.cli.opt import main; main()"
+MAIN = "from ptodialect.cli.opt.main import main; main()"
 
 
 def start(*arguments, before="", flags=(), env=(), **streams):
@@ -83,7 +83,7 @@ def test_jobs_change_neither_the_output_nor_its_order(many, pto_opt):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the fault is planted before a fork")
 def test_a_killed_worker_is_reported(many):
-    before = "import os, ptodialect.cli.workers as w; w.process_file = lambda *_: os._exit(9); "
+    before = "import os, ptodialect.cli.opt.workers as w; w.process_file = lambda *_: os._exit(9); "
     status, _, err = finish(start("--verify", many, "--jobs", "2", before=before))
     assert status == 2 and err.startswith(b"pto-opt: error: a worker process was killed")
 

@@ -111,7 +111,7 @@ def test_the_summary():
 def test_progress_appears_only_on_a_long_run():
     arguments = ROOT / "docs/examples/spmd_add.mlir", "--entry", "spmd_add", "--blocks", 4
     assert pto_run(*arguments, terminal=True).err == ""
-    with mock.patch("ptodialect.cli.run._SECONDS_WORTH_A_PROGRESS_BAR", 0):
+    with mock.patch("ptodialect.cli.run.main._SECONDS_WORTH_A_PROGRESS_BAR", 0):
         assert "blocks" in pto_run(*arguments, terminal=True).err
         assert pto_run(*arguments).err == ""
 

@@ -8,12 +8,12 @@ import ptodialect as pto
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.allocation import Allocation, AllocMultiTile
-from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, CrossCoreSet, SyncAll
+from ptodialect.ir.ops.allocation import Allocation, AllocMultiTileOp
+from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, CrossCoreSet, SyncAllOp
 from ptodialect.ir.ops.flags import BufferAcquire, BufferLock, FlagOp, FlagSet, PipeBarrier
-from ptodialect.ir.ops.launch import ParallelFor, SpmdLaunch
+from ptodialect.ir.ops.launch import ParallelForOp, SpmdLaunchOp
 from ptodialect.ir.ops.pipe_base import Direction, PipeInitializer, PipeUse
-from ptodialect.ir.ops.reserved import ImportReservedBuffer
+from ptodialect.ir.ops.reserved import ImportReservedBufferOp
 
 DOWN, UP = Direction.CUBE_TO_VECTOR, Direction.VECTOR_TO_CUBE
 
@@ -66,7 +66,7 @@ def test_cross_core_flags_give_their_id_and_reach():
 
 
 def test_a_barrier_names_its_tiles_and_takes_its_affinity_from_its_core_type():
-    barriers = ops(legal("syncall_scratch"), SyncAll)
+    barriers = ops(legal("syncall_scratch"), SyncAllOp)
     assert [(named(op.ub_scratch), named(op.l1_scratch), op.core_of()) for op in barriers] == [
         ("ub", None, Core.VECTOR),
         (None, "l1", Core.CUBE),
@@ -93,11 +93,11 @@ def test_each_use_of_an_extension_draws_a_warning(family, uses):
 
 def test_launches_and_loops():
     module = legal("launch")
-    assert [(op.kernels, op.core_num, op.sync_start) for op in ops(module, SpmdLaunch)] == [
+    assert [(op.kernels, op.core_num, op.sync_start) for op in ops(module, SpmdLaunchOp)] == [
         (("kernel",), 4, True),
         (("cube", "vector"), 24, False),
     ]
-    loops = ops(module, ParallelFor)
+    loops = ops(module, ParallelForOp)
     assert [(named(op.induction_variable), op.parallel_stride_pattern) for op in loops] == [
         ("i", True),
         ("k", False),
@@ -116,7 +116,7 @@ def test_pipes_give_their_effective_slots_and_buffers():
     ]
     first = ops(module, PipeInitializer)[0]
     assert [named(first.consumer_buffer(way)) for way in first.directions] == ["down", "up"]
-    assert [op.reservation.space for op in ops(module, ImportReservedBuffer)] == ["vec", "mat"]
+    assert [op.reservation.space for op in ops(module, ImportReservedBufferOp)] == ["vec", "mat"]
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_allocations_give_their_slots():
         ((1, 16), 1),
         ((16, 16), 2),
     ]
-    assert ops(module, AllocMultiTile)[0].planned_addresses == (1024, 0)
+    assert ops(module, AllocMultiTileOp)[0].planned_addresses == (1024, 0)
 
 
 TWICE = """
@@ -193,7 +193,7 @@ def test_dce_keeps_a_reservation_that_only_the_peer_uses(pto_opt):
 
 
 def test_an_import_forgets_a_peer_that_was_removed():
-    imported = ops(legal("pipes"), ImportReservedBuffer)[0]
+    imported = ops(legal("pipes"), ImportReservedBufferOp)[0]
     peer = imported.peer
     assert peer.sym_name.data == "vector"
     peer.detach()

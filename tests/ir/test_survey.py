@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 from xdsl.utils.exceptions import VerifyException
 
 import ptodialect as pto
-from ptodialect.ir.ops.reserved import ReserveBuffer
+from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.ir.rules.survey import function_named, ops_in, surveyed, unchanging
 
 PAIR = (Path(__file__).parents[1] / "filecheck/ops/fixpipe.mlir").read_text().split("// -----")[0]
@@ -40,10 +40,10 @@ def test_twice_the_ops_take_twice_the_visits(build, monkeypatch):
 def test_a_change_is_seen_once_the_promise_has_ended():
     module = reservations(2)
     with unchanging():
-        (second,) = ops_in(module, ReserveBuffer, buffer_name="b1")
+        (second,) = ops_in(module, ReserveBufferOp, buffer_name="b1")
     second.detach()
-    assert not ops_in(module, ReserveBuffer, buffer_name="b1")
-    assert len(ops_in(function_named(module, "f"), ReserveBuffer)) == 1
+    assert not ops_in(module, ReserveBufferOp, buffer_name="b1")
+    assert len(ops_in(function_named(module, "f"), ReserveBufferOp)) == 1
 
 
 def test_a_search_that_meets_a_malformed_op_is_not_repeated():

@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import StringAttr
 import ptodialect as pto
 from ptodialect.diagnostics import position_of
 from ptodialect.parser import api, caches
-from ptodialect.verifiers.walk import check_ops
+from ptodialect.verifiers.structure.walk import check_ops
 
 KERNEL = """\
 !view = !pto.tensor_view<?x?xf32>

@@ -4,7 +4,7 @@ from launch_text import VEC, barrier, block, call, function, host, launch, modul
 
 import ptodialect as pto
 from commands import ROOT
-from ptodialect.cli.passes import apply_pass, parse_passes
+from ptodialect.cli.opt.passes import apply_pass, parse_passes
 from ptodialect.diagnostics import position_of
 
 EXAMPLES = sorted((ROOT / "docs/examples").glob("*.mlir"))

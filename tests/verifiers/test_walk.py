@@ -4,7 +4,7 @@ import pytest
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
 import ptodialect as pto
-from ptodialect.verifiers.walk import check_ops
+from ptodialect.verifiers.structure.walk import check_ops
 
 HEAD = """\
 func.func private @g(i32) -> i32

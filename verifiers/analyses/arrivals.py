@@ -13,14 +13,14 @@ from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from ptodialect.ir.enums import SyncAllMode, SyncCoreType
 from ptodialect.ir.op import Core
-from ptodialect.ir.ops.cross_core import SyncAll
-from ptodialect.ir.ops.launch import ParallelFor, SpmdLaunch
+from ptodialect.ir.ops.cross_core import SyncAllOp
+from ptodialect.ir.ops.launch import ParallelForOp, SpmdLaunchOp
 from ptodialect.ir.ops.structure import (
     BlockQuery,
-    GetBlockIdx,
-    GetBlockNum,
-    GetSubBlockIdx,
-    GetSubBlockNum,
+    GetBlockIdxOp,
+    GetBlockNumOp,
+    GetSubBlockIdxOp,
+    GetSubBlockNumOp,
     Section,
 )
 from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Symbol
@@ -80,7 +80,7 @@ class Scope(NamedTuple):
 class Stop(NamedTuple):
     """A barrier, on one path of calls."""
 
-    op: SyncAll
+    op: SyncAllOp
     meeting: Meeting
     scope: int
     values: Values
@@ -107,9 +107,9 @@ class Route:
 
 def _leading_to_barriers(program: Program, function: FuncOp) -> dict[Block, list[Operation]]:
     """Each block's ops that are barriers, or that hold or call one."""
-    calls, reaching = program.analysis(Calls), holders(program, SyncAll)
+    calls, reaching = program.analysis(Calls), holders(program, SyncAllOp)
     pending: list[Operation] = [call for call in calls.calls_in[function] if calls.callee[call] in reaching]
-    pending += ops_of(program, function, SyncAll)
+    pending += ops_of(program, function, SyncAllOp)
     leading = set(pending)
     for op in pending:
         if (outer := op.parent_op()) is not None and outer is not function and outer not in leading:
@@ -133,7 +133,7 @@ class _Visit(NamedTuple):
 class Arrivals:
     """The barriers of one kernel under one launch. Counts are forms in what is not known until it runs."""
 
-    def __init__(self, program: Program, kernel: Kernel, launch: SpmdLaunch | None) -> None:
+    def __init__(self, program: Program, kernel: Kernel, launch: SpmdLaunchOp | None) -> None:
         self._program = program
         self._calls = program.analysis(Calls)
         self._queries: dict[Symbol, type[BlockQuery]] = {}
@@ -157,7 +157,7 @@ class Arrivals:
         }
         self.routes = {lane: self._trace(lane, entry, bound[entry]) for lane, entry in entries.items()}
 
-    def _arguments(self, kernel: Kernel, launch: SpmdLaunch | None) -> tuple[Values, tuple[SSAValue, ...]]:
+    def _arguments(self, kernel: Kernel, launch: SpmdLaunchOp | None) -> tuple[Values, tuple[SSAValue, ...]]:
         """What the kernel is given, which the two functions of a pair share."""
         if launch is not None and (host := function_around(launch)) is not None:
             return Values(self._program, host), tuple(launch.args)
@@ -178,7 +178,7 @@ class Arrivals:
         return route
 
     def _pass(self, route: Route, lane: Core, op: Operation, at: _Visit) -> Iterator[_Visit]:
-        if isinstance(op, SyncAll):
+        if isinstance(op, SyncAllOp):
             if lane in TAKE_PART[op.core_type]:
                 used = ZERO if op.used_cores is None else self._form(at.values, op.used_cores)
                 route.stops.append(Stop(op, Meeting(op.core_type, op.mode, used), at.scope, at.values))
@@ -232,7 +232,7 @@ class Arrivals:
         apply = self._arithmetic.apply
         if isinstance(op, Section) or op.name in _RUN_ONCE:
             return [ONE]
-        if isinstance(op, ParallelFor):
+        if isinstance(op, ParallelForOp):
             return [ZERO]  # A barrier there is refused outright.
         if op.name == "scf.if":
             taken = self._form(values, op.operands[0])
@@ -292,17 +292,17 @@ class Arrivals:
 
     def depends_on_core(self, form: Affine) -> bool:
         return any(
-            self._queries.get(symbol) in (GetBlockIdx, GetSubBlockIdx) or self._private.get(symbol)
+            self._queries.get(symbol) in (GetBlockIdxOp, GetSubBlockIdxOp) or self._private.get(symbol)
             for symbol in form.symbols()
         )
 
     def on(self, who: Who, *forms: Affine) -> list[Affine]:
         """Forms as one core sees them."""
         facts = {
-            GetBlockIdx: who.block,
-            GetBlockNum: who.blocks,
-            GetSubBlockIdx: who.sub_block,
-            GetSubBlockNum: who.sub_blocks,
+            GetBlockIdxOp: who.block,
+            GetBlockNumOp: who.blocks,
+            GetSubBlockIdxOp: who.sub_block,
+            GetSubBlockNumOp: who.sub_blocks,
         }
 
         def seen(symbol: Symbol) -> Affine:
@@ -324,7 +324,7 @@ class Arrivals:
 
     def tally(self, who: Who) -> Tally:
         """How often one core arrives at each meeting."""
-        if GetBlockNum not in self._queries.values():
+        if GetBlockNumOp not in self._queries.values():
             who = who._replace(blocks=0)
         if who not in self._by_core:
             self._by_core[who] = self._tally_of(who)

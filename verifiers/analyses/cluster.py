@@ -11,9 +11,9 @@ from xdsl.ir import SSAValue
 
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SetIntraBlock, WaitIntraBlock
+from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SetIntraBlockOp, WaitIntraBlockOp
 from ptodialect.ir.ops.pipe_base import Direction, PipeInitializer, PipeUse
-from ptodialect.ir.ops.structure import GetSubBlockNum
+from ptodialect.ir.ops.structure import GetSubBlockNumOp
 from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine, Role, Symbol
@@ -119,7 +119,7 @@ class Cluster:
             for symbol in self.tracer.symbols:
                 if symbol.role is Role.SUB_BLOCK:
                     known[symbol] = Affine(member.number)
-                elif symbol.value is not None and isinstance(symbol.value.owner, GetSubBlockNum):
+                elif symbol.value is not None and isinstance(symbol.value.owner, GetSubBlockNumOp):
                     known[symbol] = Affine(len(self.members(member.lane)))
             traces[member] = specialised(trace, self._arithmetic, known)
         return traces
@@ -143,7 +143,7 @@ class Cluster:
         if not isinstance(op, CrossCoreFlagOp):
             return Barrier()
         to = _other(member.lane) if step.act is Act.SEND and op.reach == 2 else member.lane
-        if self.arch is Arch.A5 and isinstance(op, SetIntraBlock | WaitIntraBlock):
+        if self.arch is Arch.A5 and isinstance(op, SetIntraBlockOp | WaitIntraBlockOp):
             number, id = divmod(id, CROSS_CORE_FLAG_IDS)
             return Flag(id, to, number if member.lane is Core.CUBE else member.number)
         return Flag(id, to)

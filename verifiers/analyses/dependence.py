@@ -9,8 +9,8 @@ from enum import Flag, auto
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from ptodialect.ir.ops.launch import ParallelFor
-from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetSubBlockIdx
+from ptodialect.ir.ops.launch import ParallelForOp
+from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdxOp, GetSubBlockIdxOp
 from ptodialect.verifiers.analyses.calls import Calls
 from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import block_parameters
@@ -25,7 +25,7 @@ class Varies(Flag):
 
 
 _Users = dict[SSAValue, list[SSAValue]]
-_VARIES = {GetBlockIdx: Varies.BY_BLOCK, GetSubBlockIdx: Varies.BY_SUB_BLOCK}
+_VARIES = {GetBlockIdxOp: Varies.BY_BLOCK, GetSubBlockIdxOp: Varies.BY_SUB_BLOCK}
 
 
 def controls(op: Operation) -> list[SSAValue]:
@@ -59,7 +59,7 @@ def _seeds(program: Program, function: FuncOp) -> Iterator[tuple[SSAValue, Varie
     queries: list[tuple[SSAValue, type[BlockQuery]]] = [*block_parameters(function).items()]
     queries += ((op.result, type(op)) for op in ops_of(program, function, BlockQuery))
     yield from ((value, _VARIES[query]) for value, query in queries if query in _VARIES)
-    yield from ((op.induction_variable, Varies.BY_BLOCK) for op in ops_of(program, function, ParallelFor))
+    yield from ((op.induction_variable, Varies.BY_BLOCK) for op in ops_of(program, function, ParallelForOp))
 
 
 def _spread(found: dict[SSAValue, Varies], *graphs: _Users) -> None:

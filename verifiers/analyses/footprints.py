@@ -17,8 +17,8 @@ from ptodialect.ir.facets import dtype_of, size_of, space_of
 from ptodialect.ir.fields import Access
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.op import Op
-from ptodialect.ir.ops.allocation import Allocation, AllocMultiTile, DeclareTile, TAssign
-from ptodialect.ir.ops.views import DeclareGlobal, MakeTensorView, PartitionView
+from ptodialect.ir.ops.allocation import Allocation, AllocMultiTileOp, DeclareTileOp, TAssignOp
+from ptodialect.ir.ops.views import DeclareGlobalOp, MakeTensorViewOp, PartitionViewOp
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import PtrType
 from ptodialect.verifiers.analyses.affine import ZERO, Affine, Range, Role, Symbol
@@ -149,9 +149,9 @@ class Footprints:
         """All the bytes of a tile or view, or those from a pointer on. `at` matters if a tile moves."""
         if self._moves and (moves := self._moves.get(handle := self.values.handle(value))):
             last = self.values.latest(handle, moves, at) if at else None
-            if last is None and len(moves) == 1 and isinstance(handle.owner, DeclareTile):
+            if last is None and len(moves) == 1 and isinstance(handle.owner, DeclareTileOp):
                 last = moves[0]
-            if isinstance(last, TAssign) and isinstance(value.type, TileBufType):
+            if isinstance(last, TAssignOp) and isinstance(value.type, TileBufType):
                 return (tile_footprint(value.type, None, self.values.affine(operands_of(last)[1])),)
             if last is not handle.owner:
                 return _lost(value)
@@ -284,15 +284,17 @@ class Footprints:
         """The ops that give each tile another address."""
         moves: dict[SSAValue, list[Operation]] = {}
         for op in self.program.ops(self.function):
-            if op.name in (TAssign.name, "pto.tget_scale_addr"):
-                moves.setdefault(self.values.handle(operands_of(op)[op.name != TAssign.name]), []).append(op)
+            if op.name in (TAssignOp.name, "pto.tget_scale_addr"):
+                moves.setdefault(self.values.handle(operands_of(op)[op.name != TAssignOp.name]), []).append(
+                    op
+                )
         return moves
 
     def _compute(self, value: SSAValue) -> Places:
         op, type = value.owner, value.type
         if isinstance(op, Allocation):
             tile = cast(TileBufType, getattr(type, "slot", type))
-            planned = op.planned_addresses if tile is not type and isinstance(op, AllocMultiTile) else None
+            planned = op.planned_addresses if tile is not type and isinstance(op, AllocMultiTileOp) else None
             if planned:
                 return tuple(tile_footprint(tile, None, Affine(address)) for address in planned)
             if len(operands_of(op)) > tile.valid.count(None):
@@ -314,7 +316,7 @@ class Footprints:
             return self._from_address(value, self.values.affine(operands_of(op)[0]))
         popped = isinstance(op, Op) and hasattr(op, "payload")
         if not (
-            popped or isinstance(op, DeclareTile | DeclareGlobal) or op is self.function.body.first_block
+            popped or isinstance(op, DeclareTileOp | DeclareGlobalOp) or op is self.function.body.first_block
         ):
             return _lost(value)
         # Which slot of its ring a pop gets is the pipe's secret.
@@ -347,12 +349,12 @@ class Footprints:
     def _view(self, op: Operation, place: Footprint) -> Footprint:
         affine: Callable[[SSAValue], Affine] = self.values.affine
         type, operands = op.results[0].type, operands_of(op)[1:]
-        if isinstance(op, MakeTensorView):
+        if isinstance(op, MakeTensorViewOp):
             forms, rank = tuple(map(affine, operands)), len(operands) // 2
             return self._box(
                 place, Window(place.start, forms[rank:], (ZERO,) * rank, forms[:rank], _itemsize(type))
             )
-        if isinstance(op, PartitionView):
+        if isinstance(op, PartitionViewOp):
             forms, rank = tuple(map(affine, operands)), len(operands) // 2
             if place.window is None:
                 return place._replace(exact=False)

@@ -12,30 +12,30 @@ from xdsl.ir import BlockArgument, Operation
 from ptodialect.ir.enums import SyncCoreType
 from ptodialect.ir.hardware import VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SyncAll
-from ptodialect.ir.ops.launch import SpmdLaunch
+from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SyncAllOp
+from ptodialect.ir.ops.launch import SpmdLaunchOp
 from ptodialect.ir.ops.pipe_base import PipeInitializer, PipeUse
-from ptodialect.ir.ops.reserved import ImportReservedBuffer
-from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetBlockNum, GetSubBlockIdx, Section
+from ptodialect.ir.ops.reserved import ImportReservedBufferOp
+from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdxOp, GetBlockNumOp, GetSubBlockIdxOp, Section
 from ptodialect.ir.rules.surroundings import ancestors, kernel_kind_of
 from ptodialect.ir.target import Arch
 from ptodialect.verifiers.analyses.calls import Calls, holders
 from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
 from ptodialect.verifiers.analyses.signatures import may_touch, signature_of
-from ptodialect.verifiers.entries import ENTRY_MARKS
 from ptodialect.verifiers.program import Program, ops_within
+from ptodialect.verifiers.structure.entries import ENTRY_MARKS
 
 LANES = (Core.CUBE, Core.VECTOR)
 BLOCK_PARAMETERS: Mapping[str | None, type[BlockQuery]] = {
-    "__pypto_spmd_block_idx": GetBlockIdx,
-    "__pypto_spmd_block_num": GetBlockNum,
-    "__pypto_spmd_subblock_idx": GetSubBlockIdx,
+    "__pypto_spmd_block_idx": GetBlockIdxOp,
+    "__pypto_spmd_block_num": GetBlockNumOp,
+    "__pypto_spmd_subblock_idx": GetSubBlockIdxOp,
 }
 
 
 class Launch(NamedTuple):
     blocks: int
-    op: SpmdLaunch | None
+    op: SpmdLaunchOp | None
     """None where the size comes from `--blocks`, which is taken to start its blocks together."""
 
 
@@ -68,7 +68,7 @@ def is_marked_kernel(function: FuncOp) -> bool:
 
 def is_host(program: Program, function: FuncOp) -> bool:
     """Whether a function launches kernels, itself or through a callee."""
-    return function in holders(program, SpmdLaunch)
+    return function in holders(program, SpmdLaunchOp)
 
 
 @lru_cache(maxsize=1024)
@@ -100,7 +100,7 @@ def _own_lanes(program: Program, function: FuncOp) -> set[Core]:
     """The lanes that a function's own ops ask for."""
     if declared := declared_lane(function):
         return {declared}
-    if any(op.core_type is SyncCoreType.MIX for op in ops_of(program, function, SyncAll)):
+    if any(op.core_type is SyncCoreType.MIX for op in ops_of(program, function, SyncAllOp)):
         return set(LANES)
     return {core_of(program, function, op) for op in ops_of(program, function, Op)} - {Core.SHARED}
 
@@ -148,8 +148,8 @@ def ops_on(program: Program, function: FuncOp, lane: Core) -> Iterator[Operation
 
 
 def asks_sub_block(program: Program, function: FuncOp) -> bool:
-    return function in holders(program, GetSubBlockIdx) or any(
-        query is GetSubBlockIdx and argument.first_use
+    return function in holders(program, GetSubBlockIdxOp) or any(
+        query is GetSubBlockIdxOp and argument.first_use
         for argument, query in block_parameters(function).items()
     )
 
@@ -177,7 +177,7 @@ def as_pair(program: Program, one: FuncOp, other: FuncOp) -> tuple[FuncOp, FuncO
     return None
 
 
-def launched(program: Program, launch: SpmdLaunch) -> tuple[FuncOp, ...]:
+def launched(program: Program, launch: SpmdLaunchOp) -> tuple[FuncOp, ...]:
     """The functions that a launch starts; none if they are missing, opaque or no kernel."""
     calls = program.analysis(Calls)
     found = [f for name in launch.kernels if (f := calls.find(name, launch)) and not is_host(program, f)]
@@ -189,7 +189,7 @@ def launched(program: Program, launch: SpmdLaunch) -> tuple[FuncOp, ...]:
 def _meets_other_lane(program: Program, function: FuncOp) -> bool:
     return any(
         ops_of(program, reached, PipeInitializer)
-        or any(op.core_type is SyncCoreType.MIX for op in ops_of(program, reached, SyncAll))
+        or any(op.core_type is SyncCoreType.MIX for op in ops_of(program, reached, SyncAllOp))
         or any(op.reach == 2 for op in ops_of(program, reached, CrossCoreFlagOp))
         for reached in program.analysis(Calls).reached_from([function])
     )
@@ -200,7 +200,7 @@ def _pairs(program: Program, roots: list[FuncOp]) -> list[tuple[FuncOp, FuncOp]]
     calls, candidates = program.analysis(Calls), set(roots)
     pairs: dict[tuple[FuncOp, FuncOp], None] = {}
     for function in roots:
-        peers = [op.peer for op in ops_of(program, function, ImportReservedBuffer)]
+        peers = [op.peer for op in ops_of(program, function, ImportReservedBufferOp)]
         if (name := function.sym_name.data).endswith("_aic"):
             peers.append(calls.find(name.removesuffix("_aic") + "_aiv", function))
         for peer in peers:
@@ -213,9 +213,9 @@ def _pairs(program: Program, roots: list[FuncOp]) -> list[tuple[FuncOp, FuncOp]]
 
 def _kernels(program: Program) -> list[Kernel]:
     launches: dict[tuple[FuncOp, ...], list[Launch]] = {}
-    hosts = holders(program, SpmdLaunch)
-    for host in functions_with(program, SpmdLaunch):
-        for op in ops_of(program, host, SpmdLaunch):
+    hosts = holders(program, SpmdLaunchOp)
+    for host in functions_with(program, SpmdLaunchOp):
+        for op in ops_of(program, host, SpmdLaunchOp):
             if functions := launched(program, op):
                 launches.setdefault(functions, []).append(Launch(op.core_num, op))
     calls_of = program.analysis(Calls).calls_of

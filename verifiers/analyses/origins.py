@@ -9,11 +9,11 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 
 from ptodialect.ir.facets import literal_integer
-from ptodialect.ir.ops.structure import FusionRegion
+from ptodialect.ir.ops.structure import FusionRegionOp
 from ptodialect.verifiers.analyses.calls import Calls
 from ptodialect.verifiers.program import Program
 
-_YIELDING = ("scf.if", "scf.index_switch", "scf.execute_region", FusionRegion.name)
+_YIELDING = ("scf.if", "scf.index_switch", "scf.execute_region", FusionRegionOp.name)
 
 
 class Edge(NamedTuple):

@@ -9,7 +9,7 @@ from xdsl.dialects.func import FuncOp
 
 from ptodialect.ir.op import Core
 from ptodialect.ir.ops.pipe_base import Direction, PipeInitializer, PipeUse, lane_of
-from ptodialect.ir.ops.reserved import ImportReservedBuffer, ReserveBuffer
+from ptodialect.ir.ops.reserved import ImportReservedBufferOp, ReserveBufferOp
 from ptodialect.verifiers.analyses.calls import Calls
 from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import Kernel
@@ -22,12 +22,12 @@ class Ends(NamedTuple):
     unpaired: dict[Core, list[PipeInitializer]]
 
 
-def reservation_of(initializer: PipeInitializer, direction: Direction) -> ReserveBuffer | None:
+def reservation_of(initializer: PipeInitializer, direction: Direction) -> ReserveBufferOp | None:
     address = initializer.consumer_buffer(direction) if direction in initializer.directions else None
     owner = None if address is None else address.owner
-    if isinstance(owner, ImportReservedBuffer):
+    if isinstance(owner, ImportReservedBufferOp):
         return owner.reservation
-    return owner if isinstance(owner, ReserveBuffer) else None
+    return owner if isinstance(owner, ReserveBufferOp) else None
 
 
 def flag_base(initializer: PipeInitializer) -> int | None:

@@ -12,11 +12,11 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.comm import AsyncTransfer, Collective, CommBuildAsyncSession, RemoteCopy, SignalOp
+from ptodialect.ir.ops.comm import AsyncTransfer, Collective, CommBuildAsyncSessionOp, RemoteCopy, SignalOp
 from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, CrossCoreSet
-from ptodialect.ir.ops.flags import BufferLock, BufferRelease, FenceBarrierAll, PipeBarrier, TSync
+from ptodialect.ir.ops.flags import BufferLock, BufferRelease, FenceBarrierAllOp, PipeBarrier, TSyncOp
 from ptodialect.ir.ops.pipe_base import Claim, PipeUse, Pop, Push
-from ptodialect.ir.ops.structure import Trap
+from ptodialect.ir.ops.structure import TrapOp
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import ONE, Affine
 from ptodialect.verifiers.analyses.footprints import Footprints, Places, Use
@@ -57,11 +57,11 @@ def _pipe_of(op: Op, footprints: Footprints) -> Pipe | None:
 
 
 def parts_of(op: Op, footprints: Footprints, lane: Core | None) -> Iterator[Part]:
-    if op.micro or isinstance(op, TSync):
+    if op.micro or isinstance(op, TSyncOp):
         yield EVERYTHING
     elif isinstance(op, PipeBarrier):
         yield Order(op.drained, op.drained)
-    elif isinstance(op, FenceBarrierAll):
+    elif isinstance(op, FenceBarrierAllOp):
         drained = (Pipe.MTE2, Pipe.MTE3, Pipe.FIX) if lane is Core.CUBE else (Pipe.ALL,)
         yield from (Order(pipe, Pipe.ALL) for pipe in drained)
     elif isinstance(op, BufferLock):
@@ -69,11 +69,11 @@ def parts_of(op: Op, footprints: Footprints, lane: Core | None) -> Iterator[Part
     elif isinstance(op, CrossCoreFlagOp):
         sets = isinstance(op, CrossCoreSet)
         yield Handover(op.pipe if sets else Pipe.ALL, None, sets)
-    elif isinstance(op, Trap):
+    elif isinstance(op, TrapOp):
         yield Stop()
     elif isinstance(op, RemoteCopy | Collective):
         yield from _staged(op, footprints)
-    elif isinstance(op, AsyncTransfer | CommBuildAsyncSession):
+    elif isinstance(op, AsyncTransfer | CommBuildAsyncSessionOp):
         yield from _session(op)
     elif isinstance(op, PipeUse):
         yield from _ring(op, footprints)
@@ -107,9 +107,9 @@ def _staged(op: Op, footprints: Footprints) -> Iterator[Part]:
     yield Order(Pipe.MTE3, Pipe.MTE2)
 
 
-def _session(op: AsyncTransfer | CommBuildAsyncSession) -> Iterator[Part]:
+def _session(op: AsyncTransfer | CommBuildAsyncSessionOp) -> Iterator[Part]:
     builder = op.session.owner
-    if isinstance(builder, CommBuildAsyncSession):
+    if isinstance(builder, CommBuildAsyncSessionOp):
         yield Borrow(op, _STAGED, range(first := builder.sync_id or 0, first + 1))
 
 

@@ -12,8 +12,8 @@ from xdsl.ir import Operation, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, Note, note
 from ptodialect.ir.op import Op
-from ptodialect.ir.ops.allocation import Allocation, TAssign
-from ptodialect.ir.ops.tile_views import SetValidShape, TileView
+from ptodialect.ir.ops.allocation import Allocation, TAssignOp
+from ptodialect.ir.ops.tile_views import SetValidShapeOp, TileView
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.tiles import TileBufType
@@ -73,9 +73,9 @@ class Scope(NamedTuple):
 
     def _users(self, op: Operation) -> list[Operation]:
         """A tile may be made ahead of the test that guards its use, so it is its users that count."""
-        if isinstance(op, Allocation | TileView | TAssign):
+        if isinstance(op, Allocation | TileView | TAssignOp):
             return [use.operation for use in islice(op.results[0].uses, _MOST_USERS)]
-        if isinstance(op, SetValidShape) and op.parent is not None:
+        if isinstance(op, SetValidShapeOp) and op.parent is not None:
             order, block = self.values.order, op.parent
             users = (use.operation for use in islice(op.operands[0].uses, _MOST_USERS))
             return [user for user in users if order[user] > order[op] and block.is_ancestor(user)]

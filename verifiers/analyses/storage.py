@@ -10,8 +10,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from ptodialect.ir.fields import Access
-from ptodialect.ir.ops.allocation import Allocation, TAssign
-from ptodialect.ir.ops.reserved import ReserveBuffer
+from ptodialect.ir.ops.allocation import Allocation, TAssignOp
+from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine
 from ptodialect.verifiers.analyses.footprints import (
@@ -58,7 +58,7 @@ class Storage:
                     op.space, op.addr if op.base is None else None, Affine(op.base or 0), op.size, exact=True
                 ),
             )
-            for op in ops_of(self.program, self.function, ReserveBuffer)
+            for op in ops_of(self.program, self.function, ReserveBufferOp)
             if op.size > 0
         ]
 
@@ -122,7 +122,7 @@ def tiles_in(footprints: Footprints) -> list[Buffer]:
     for op in ops_of(program, function, Allocation):
         places = footprints.of(op.results[0], op)
         tiles += (Buffer(op, place) for place in places if not place.lost and values.can_run(op))
-    for move in ops_of(program, function, TAssign):
+    for move in ops_of(program, function, TAssignOp):
         if isinstance(type := move.result.type, TileBufType) and values.can_run(move):
             tiles.append(Buffer(move, tile_footprint(type, None, values.affine(move.addr))))
     return tiles

@@ -12,7 +12,7 @@ from xdsl.ir import Operation, Region, SSAValue
 
 from ptodialect.ir.enums import SyncCoreType
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, CrossCoreSet, SyncAll
+from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, CrossCoreSet, SyncAllOp
 from ptodialect.ir.ops.pipe_base import Claim, Free, PipeUse, Pop, Push
 from ptodialect.ir.ops.structure import Section
 from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Role, Symbol
@@ -103,7 +103,7 @@ class Tracer:
             elif type(op) is CallOp:
                 trace += self._call(op, values, lane, depth + 1)
             elif op.name.startswith("pto.") and isinstance(op, Op):
-                if isinstance(op, PipeUse | CrossCoreFlagOp | SyncAll):
+                if isinstance(op, PipeUse | CrossCoreFlagOp | SyncAllOp):
                     trace += self._steps(op, values)
                 elif entries and not entries.keys().isdisjoint(op.operands):
                     trace += self._uses(op)
@@ -111,8 +111,8 @@ class Tracer:
             raise Untraceable
         return tuple(trace)
 
-    def _steps(self, op: PipeUse | CrossCoreFlagOp | SyncAll, values: Values) -> Iterator[Step]:
-        if isinstance(op, SyncAll):
+    def _steps(self, op: PipeUse | CrossCoreFlagOp | SyncAllOp, values: Values) -> Iterator[Step]:
+        if isinstance(op, SyncAllOp):
             if op.core_type is SyncCoreType.MIX and op.used_cores is None:
                 yield from (Step(op, Act.SEND), Step(op, Act.TAKE))
         elif isinstance(op, CrossCoreFlagOp):
@@ -185,7 +185,7 @@ class Tracer:
 
 
 def _step_holders(program: Program) -> set[FuncOp]:
-    return holders(program, PipeUse) | holders(program, CrossCoreFlagOp) | holders(program, SyncAll)
+    return holders(program, PipeUse) | holders(program, CrossCoreFlagOp) | holders(program, SyncAllOp)
 
 
 def steps_in(trace: Trace) -> list[Step]:

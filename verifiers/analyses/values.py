@@ -14,8 +14,8 @@ from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 from ptodialect._xdsl import operands_of
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.hardware import VECTOR_CORES_PER_BLOCK
-from ptodialect.ir.ops.allocation import Allocation, TAssign
-from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdx, GetSubBlockIdx
+from ptodialect.ir.ops.allocation import Allocation, TAssignOp
+from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdxOp, GetSubBlockIdxOp
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import ONE, Affine, Range, Role, Symbol
 from ptodialect.verifiers.analyses.arithmetic import BINARY, PREDICATES, Arithmetic
@@ -182,7 +182,7 @@ class Values:
     @cached_property
     def _handles(self) -> dict[SSAValue, SSAValue]:
         handles: dict[SSAValue, SSAValue] = {}
-        for op in ops_of(self.program, self.function, TAssign):
+        for op in ops_of(self.program, self.function, TAssignOp):
             handles[op.results[0]] = handles.get(operands_of(op)[0], operands_of(op)[0])
         return handles
 
@@ -253,9 +253,9 @@ class Values:
 
     def _query(self, name: str, value: SSAValue) -> Affine:
         if name not in self._queries:
-            if name == GetBlockIdx.name:
+            if name == GetBlockIdxOp.name:
                 symbol = Symbol(value, Range(0, inf), role=Role.BLOCK)
-            elif name == GetSubBlockIdx.name:
+            elif name == GetSubBlockIdxOp.name:
                 symbol = Symbol(value, Range(0, VECTOR_CORES_PER_BLOCK - 1), role=Role.SUB_BLOCK)
             else:
                 symbol = Symbol(value, Range(1, inf))

@@ -13,7 +13,7 @@ from ptodialect.ir.enums import SyncAllMode, SyncCoreType
 from ptodialect.ir.facets import shape_of, volume
 from ptodialect.ir.hardware import CACHE_LINE_BYTES, VECTOR_CORES_PER_BLOCK, Device
 from ptodialect.ir.op import Core
-from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT, SyncAll
+from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT, SyncAllOp
 from ptodialect.verifiers.analyses.arrivals import TAKE_PART, Arrivals, Stop
 from ptodialect.verifiers.analyses.cache_lines import is_store, lines_of
 from ptodialect.verifiers.analyses.calls import function_around
@@ -54,14 +54,14 @@ def check_kernel(program: Program, kernel: Kernel) -> Iterator[Diagnostic]:
 
 def _crowded_lines(program: Program, function: FuncOp) -> Iterator[Diagnostic]:
     """Stores to the line that a soft barrier counts in. A kernel with a hard one may be clearing it."""
-    barriers, footprints = ops_of(program, function, SyncAll), footprints_of(program, function)
+    barriers, footprints = ops_of(program, function, SyncAllOp), footprints_of(program, function)
     spaces = [op.workspace for op in barriers if op.workspace is not None]
     if len(spaces) < len(barriers):
         return
     lines = {lines_of(footprints.of(space, op)): op for space, op in zip(spaces, barriers, strict=True)}
     for line, barrier in islice(lines.items(), _MOST_WORKSPACES):
         for op, uses in footprints.accesses:
-            if not isinstance(op, SyncAll) and any(
+            if not isinstance(op, SyncAllOp) and any(
                 is_store(use) and footprints.overlap(line, use.places) is Overlap.MUST for use in uses
             ):
                 message = "this store shares a cache line with a soft barrier's counters"

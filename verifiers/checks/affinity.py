@@ -9,7 +9,7 @@ from xdsl.ir import Operation
 
 from ptodialect.diagnostics import Diagnostic, Note, error, hint, note, warning
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SyncAll
+from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SyncAllOp
 from ptodialect.ir.ops.flags import BufferLock, PipeBarrier
 from ptodialect.ir.ops.structure import Section
 from ptodialect.verifiers.analyses.calls import Calls
@@ -75,7 +75,7 @@ def _misplaced(
         if isinstance(cause, FuncOp | Section):
             what = "section" if isinstance(op, Section) else "function"
             yield warning("core-affinity", op, f"this {core} {what} never runs", _why(cause, lane))
-    elif isinstance(op, SyncAll):
+    elif isinstance(op, SyncAllOp):
         message = f"an {op.core_type} barrier is for {core} cores, but a {lane} core reaches it"
         advice = hint(f"move it to the {core} lane, or change its core_type")
         yield error("core-affinity", op, message, _why(cause, lane), advice)

@@ -12,7 +12,7 @@ from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Apart, Op
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.pipe_base import Free, Pop
-from ptodialect.ir.ops.reserved import ReserveBuffer
+from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.ir.rules.terms import Rule
 from ptodialect.verifiers.analyses.footprints import Footprint, Overlap, Use
 from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
@@ -26,7 +26,7 @@ _MOST_RESERVATIONS = 32
 
 def check(program: Program) -> Iterator[Diagnostic]:
     yield from once_each(found for scope in scopes_of(program) for found in _operands(scope))
-    for function in functions_with(program, ReserveBuffer):
+    for function in functions_with(program, ReserveBufferOp):
         yield from once_each(_reservations(program.analysis(Storage, function)))
 
 
@@ -158,7 +158,7 @@ def _reservations(storage: Storage) -> Iterator[Diagnostic]:
     steps = [order[op] for kind in (Pop, Free) for op in ops_of(program, storage.function, kind)]
     for index, buffer in enumerate(placed):
         op = buffer.op
-        assert isinstance(op, ReserveBuffer)
+        assert isinstance(op, ReserveBufferOp)
         low, high = buffer.place.bounds
         where = f"the reserved buffer '{op.buffer_name}', bytes {low} to {high} of {op.space}"
         reserved = note(op, "it is reserved here, for the whole function")

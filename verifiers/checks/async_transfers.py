@@ -15,14 +15,14 @@ from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.comm import (
     AsyncCompletion,
     AsyncTransfer,
-    CommBuildAsyncSession,
-    CommTestAsyncEvent,
-    CommTNotify,
-    CommTPutAsync,
-    CommWaitAsyncEvent,
+    CommBuildAsyncSessionOp,
+    CommTestAsyncEventOp,
+    CommTNotifyOp,
+    CommTPutAsyncOp,
+    CommWaitAsyncEventOp,
     EngineOp,
 )
-from ptodialect.ir.ops.cross_core import CrossCoreSet, SyncAll
+from ptodialect.ir.ops.cross_core import CrossCoreSet, SyncAllOp
 from ptodialect.ir.target import Arch
 from ptodialect.verifiers.analyses.affine import Affine
 from ptodialect.verifiers.analyses.cache_lines import is_global
@@ -52,8 +52,8 @@ _WAIT_FIRST = "wait for its event with pto.comm.wait_async_event first"
 def check(program: Program) -> Iterator[Diagnostic]:
     if not (users := holders(program, EngineOp)):
         return
-    for function in functions_with(program, CommBuildAsyncSession):
-        for build in ops_of(program, function, CommBuildAsyncSession):
+    for function in functions_with(program, CommBuildAsyncSessionOp):
+        for build in ops_of(program, function, CommBuildAsyncSessionOp):
             if build.dma_engine is DmaEngine.SDMA:
                 yield from _channel_limits(program, function, build)
     for kernel in kernels(program):
@@ -61,12 +61,14 @@ def check(program: Program) -> Iterator[Diagnostic]:
             yield from _Transfers(program, entry, Core.VECTOR).run()
 
 
-def _group(build: CommBuildAsyncSession) -> int | None:
+def _group(build: CommBuildAsyncSessionOp) -> int | None:
     """None where it is the block index."""
     return None if build.channel_group_idx == _AUTOMATIC_GROUP else build.channel_group_idx
 
 
-def _channel_limits(program: Program, function: FuncOp, build: CommBuildAsyncSession) -> Iterator[Diagnostic]:
+def _channel_limits(
+    program: Program, function: FuncOp, build: CommBuildAsyncSessionOp
+) -> Iterator[Diagnostic]:
     queues, group = build.queue_num or 1, _group(build)
     groups = SDMA_CHANNELS // queues
     launched = kernels_running(program, function)
@@ -96,8 +98,8 @@ def _is_for_some_blocks(program: Program, op: Operation) -> bool:
     return False
 
 
-def _share_channels(a: Operation, b: CommBuildAsyncSession) -> bool:
-    assert isinstance(a, CommBuildAsyncSession)
+def _share_channels(a: Operation, b: CommBuildAsyncSessionOp) -> bool:
+    assert isinstance(a, CommBuildAsyncSessionOp)
     if {a.dma_engine, b.dma_engine} != {DmaEngine.SDMA} or (_group(a) is None) != (_group(b) is None):
         return False
     first, second = (((_group(op) or 0) * (op.queue_num or 1), op.queue_num or 1) for op in (a, b))
@@ -117,7 +119,7 @@ def _only_decides_branches(value: SSAValue, depth: int = 4) -> bool:
 
 class _Transfers(Walk):
     most_pending = 2 * MOST_OUTSTANDING
-    finishers = (CommWaitAsyncEvent, CommTestAsyncEvent)
+    finishers = (CommWaitAsyncEventOp, CommTestAsyncEventOp)
 
     def __init__(self, program: Program, function: FuncOp, lane: Core) -> None:
         super().__init__(program, function, lane)
@@ -126,7 +128,7 @@ class _Transfers(Walk):
         self._uses: dict[Fact, list[Use]] = {}
 
     def _sessions(self, op: Operation) -> set[SSAValue]:
-        assert isinstance(op, AsyncTransfer | AsyncCompletion | CommBuildAsyncSession)
+        assert isinstance(op, AsyncTransfer | AsyncCompletion | CommBuildAsyncSessionOp)
         return set(origins(self.program, op.session))
 
     def _of_session(self, op: Operation, *kinds: str) -> list[Pending]:
@@ -140,17 +142,17 @@ class _Transfers(Walk):
                 self.report(each.fact.detail)
         if self.state:
             self._accesses(op)
-        if isinstance(op, CommBuildAsyncSession):
+        if isinstance(op, CommBuildAsyncSessionOp):
             self._open(op)
         elif isinstance(op, AsyncTransfer):
             fact = self._latest[op] = self.begin(_TRANSFER, op, (), self.frame)
             self._uses[fact] = self.frame.uses(op)
             self._count(op)
-        elif isinstance(op, CommTestAsyncEvent) and _only_decides_branches(op.completed):
+        elif isinstance(op, CommTestAsyncEventOp) and _only_decides_branches(op.completed):
             self._tests[self.frame.values.affine(op.completed)] = op
         elif isinstance(op, AsyncCompletion):
             self._complete(op)
-        elif isinstance(op, CommTNotify | CrossCoreSet | SyncAll):
+        elif isinstance(op, CommTNotifyOp | CrossCoreSet | SyncAllOp):
             self._signal(op)
 
     def assume(self, condition: Affine) -> None:
@@ -181,7 +183,7 @@ class _Transfers(Walk):
         session_of = op if named is None else named.op
         self.end(each for each in self._of_session(session_of, _TRANSFER, _BACKLOG) if not is_later(each))
 
-    def _open(self, build: CommBuildAsyncSession) -> None:
+    def _open(self, build: CommBuildAsyncSessionOp) -> None:
         advice = hint("give each session that is in use its own channel_group_idx")
         for each in self.pending(_SESSION):
             other = each.fact.op
@@ -216,7 +218,7 @@ class _Transfers(Walk):
         op = each.fact.op
         assert isinstance(op, AsyncTransfer)
         # On A5 an SDMA put happens to be done when it returns.
-        is_copy = isinstance(op, CommTPutAsync) and op.dma_engine is DmaEngine.SDMA
+        is_copy = isinstance(op, CommTPutAsyncOp) and op.dma_engine is DmaEngine.SDMA
         return self.is_sure(each) and not (is_copy and self.program.arch(self.function) is Arch.A5)
 
     def _collide(self, each: Pending, theirs: Use, op: Op, ours: Use) -> None:
@@ -252,7 +254,7 @@ class _Transfers(Walk):
     def _signal(self, op: Op) -> None:
         """A notify tells another rank of a put; a flag or a barrier tells this rank's cores of a get."""
         for each in self.pending(_TRANSFER):
-            if isinstance(each.fact.op, CommTPutAsync) == isinstance(op, CommTNotify):
+            if isinstance(each.fact.op, CommTPutAsyncOp) == isinstance(op, CommTNotifyOp):
                 message = f"{op.name} can overtake a transfer that is still in flight; no fence waits for it"
                 started = note(each.fact.op, "started here")
                 self.report(warning("async-not-awaited", op, message, started, hint(_WAIT_FIRST)))

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ptodialect.diagnostics import Diagnostic
-from ptodialect.ir.ops.cross_core import SyncAll
+from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.verifiers.analyses.calls import holders
 from ptodialect.verifiers.analyses.kernels import kernels
 from ptodialect.verifiers.program import Program
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    if not (with_barriers := holders(program, SyncAll)):
+    if not (with_barriers := holders(program, SyncAllOp)):
         return
     # Few kernels have a barrier, so the others do not pay for this import.
     from ptodialect.verifiers.checks._barriers import check_kernel

@@ -12,7 +12,7 @@ from ptodialect.ir.enums import Pipe, Space
 from ptodialect.ir.hardware import BLOCK_BYTES, KIB, Device, base_alignment
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation
-from ptodialect.ir.ops.reserved import ReserveBuffer
+from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.verifiers.analyses.affine import Affine
 from ptodialect.verifiers.analyses.footprints import Overlap, Use, is_lowered_view
 from ptodialect.verifiers.analyses.scopes import Scope, named, once_each, scopes_of
@@ -58,7 +58,7 @@ def _placement(scope: Scope, storage: Storage, buffer: Buffer, device: Device) -
             message = f"{_name(buffer)} ends at byte {end} of vec; {sizes}"
             yield warning("buffer-overflow", op, message, hint(f"keep below {A5_VEC_IN_PTOAS}"))
     off = _misalignment(scope, start, unit, op) if start.terms else start.constant % unit
-    if off and not (isinstance(op, ReserveBuffer) or is_lowered_view(op)):
+    if off and not (isinstance(op, ReserveBufferOp) or is_lowered_view(op)):
         message = f"{_name(buffer)} begins {off} bytes past a {unit}-byte boundary of {place.space}"
         yield error(
             "misaligned-tile", op, message, *scope.notes(), hint(f"make its address a multiple of {unit}")
@@ -66,7 +66,7 @@ def _placement(scope: Scope, storage: Storage, buffer: Buffer, device: Device) -
 
 
 def _name(buffer: Buffer) -> str:
-    if isinstance(buffer.op, ReserveBuffer):
+    if isinstance(buffer.op, ReserveBufferOp):
         return f"the reserved buffer '{buffer.op.buffer_name}'"
     slots = buffer.op.slots if isinstance(buffer.op, Allocation) else 1
     return named(buffer.value) + f", with its {slots} slots," * (slots > 1)
@@ -102,7 +102,9 @@ def _in_scratch(storage: Storage, buffer: Buffer, end: float, device: Device) ->
     start, order = device.library_scratch.start, storage.values.order
     message = f"{_name(buffer)} ends at byte {end} of vec, in the library's scratch area from {start} on"
     users = storage.program.analysis(_scratch_users, storage)
-    first, last = (0, len(order)) if isinstance(buffer.op, ReserveBuffer) else storage.lifetime(buffer.value)
+    first, last = (
+        (0, len(order)) if isinstance(buffer.op, ReserveBufferOp) else storage.lifetime(buffer.value)
+    )
     index = bisect_left(users, first, key=order.__getitem__)
     if index == len(users) or order[users[index]] > last:
         return warning("library-scratch", buffer.op, message, hint(f"keep below {start}"))

@@ -11,10 +11,10 @@ from ptodialect.ir.enums import DmaEngine
 from ptodialect.ir.ops.comm import (
     AsyncCompletion,
     AsyncTransfer,
-    CommBuildAsyncSession,
-    GetPrefetchAsyncSession,
-    MakePrefetchAsyncContext,
-    TPrefetchAsync,
+    CommBuildAsyncSessionOp,
+    GetPrefetchAsyncSessionOp,
+    MakePrefetchAsyncContextOp,
+    TPrefetchAsyncOp,
 )
 from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
 from ptodialect.verifiers.analyses.origins import origins, parameter_of
@@ -35,14 +35,14 @@ def _session_behind(value: SSAValue) -> SSAValue | None:
     op = value.owner
     if isinstance(op, AsyncTransfer):
         return op.session
-    return op.ctx if isinstance(op, TPrefetchAsync | GetPrefetchAsyncSession) else None
+    return op.ctx if isinstance(op, TPrefetchAsyncOp | GetPrefetchAsyncSessionOp) else None
 
 
 def _engine_of(session: SSAValue) -> DmaEngine | None:
     op = session.owner
-    if isinstance(op, CommBuildAsyncSession):
+    if isinstance(op, CommBuildAsyncSessionOp):
         return op.dma_engine
-    return DmaEngine.SDMA if isinstance(op, GetPrefetchAsyncSession | MakePrefetchAsyncContext) else None
+    return DmaEngine.SDMA if isinstance(op, GetPrefetchAsyncSessionOp | MakePrefetchAsyncContextOp) else None
 
 
 def _worst(wrong: list[Path], paths: list[Path]) -> tuple[Path, bool]:

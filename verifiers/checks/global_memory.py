@@ -9,11 +9,11 @@ from xdsl.dialects.func import FuncOp
 from ptodialect.diagnostics import Diagnostic, hint, note, warning
 from ptodialect.ir.enums import FenceScope, NotifyOp, Pipe, Space, WaitCmp
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.comm import AsyncTransfer, CommTNotify, CommTTest, CommTWait, SignalOp
-from ptodialect.ir.ops.cross_core import CrossCoreWait, SyncAll
-from ptodialect.ir.ops.flags import CmoCacheInvalid, FenceBarrierAll, FlagWait, PipeBarrier
-from ptodialect.ir.ops.pointers import LoadScalar, StoreScalar
-from ptodialect.ir.ops.transfer import TLoad, TStore
+from ptodialect.ir.ops.comm import AsyncTransfer, CommTNotifyOp, CommTTestOp, CommTWaitOp, SignalOp
+from ptodialect.ir.ops.cross_core import CrossCoreWait, SyncAllOp
+from ptodialect.ir.ops.flags import CmoCacheInvalidOp, FenceBarrierAllOp, FlagWait, PipeBarrier
+from ptodialect.ir.ops.pointers import LoadScalarOp, StoreScalarOp
+from ptodialect.ir.ops.transfer import TLoadOp, TStoreOp
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.analyses.affine import Affine
 from ptodialect.verifiers.analyses.cache_lines import is_store, lines_of, may_clean
@@ -46,7 +46,7 @@ _FENCE = "pto.fence.barrier_all #pto.fence_scope<gm>"
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    users = holders(program, SignalOp) | (holders(program, StoreScalar) & holders(program, TStore))
+    users = holders(program, SignalOp) | (holders(program, StoreScalarOp) & holders(program, TStoreOp))
     users |= holders(program, AsyncTransfer)
     users |= program.analysis(Calls).reaching(
         f for f in functions_with(program, FlagWait) if _reloads(program, f)
@@ -60,8 +60,8 @@ def check(program: Program) -> Iterator[Diagnostic]:
 def _reloads(program: Program, function: FuncOp) -> bool:
     """Whether a function loads from a buffer that it stores to."""
     of = footprints_of(program, function).of
-    stored = {place.base for op in ops_of(program, function, TStore) for place in of(op.dst)}
-    return any(place.base in stored for op in ops_of(program, function, TLoad) for place in of(op.src))
+    stored = {place.base for op in ops_of(program, function, TStoreOp) for place in of(op.dst)}
+    return any(place.base in stored for op in ops_of(program, function, TLoadOp) for place in of(op.src))
 
 
 def _cure(store: Pending) -> str:
@@ -69,18 +69,18 @@ def _cure(store: Pending) -> str:
 
 
 class _Visibility(Walk):
-    finishers = (FenceBarrierAll,)
+    finishers = (FenceBarrierAllOp,)
 
     def __init__(self, program: Program, function: FuncOp, lane: Core) -> None:
         super().__init__(program, function, lane)
-        self._tests: dict[Affine, tuple[CommTTest, Places]] = {}
-        self._notifies = function in holders(program, CommTNotify)
-        self._has_scalar_stores = function in holders(program, StoreScalar)
+        self._tests: dict[Affine, tuple[CommTTestOp, Places]] = {}
+        self._notifies = function in holders(program, CommTNotifyOp)
+        self._has_scalar_stores = function in holders(program, StoreScalarOp)
         self._has_flags = function in holders(program, FlagWait)
 
     def visit(self, op: Op) -> None:
         match op:
-            case FenceBarrierAll():
+            case FenceBarrierAllOp():
                 if op.scope is not FenceScope.LOCAL_MEMORY:
                     self.end(self.pending(_WRITTEN_BACK, _UNFENCED))
                     self._drain(Pipe.ALL)
@@ -88,22 +88,22 @@ class _Visibility(Walk):
                 self._drain(op.drained)
             case FlagWait():
                 self._flag(op)
-            case CmoCacheInvalid():
+            case CmoCacheInvalidOp():
                 self._invalidate(None if op.addr is None else self.frame.of(op.addr, op))
-            case CommTNotify():
+            case CommTNotifyOp():
                 self._notify(op, self.frame.of(op.signal, op))
-            case CommTWait():
+            case CommTWaitOp():
                 self._wait(op, self.frame.of(op.signal, op))
-            case CommTTest():
+            case CommTTestOp():
                 self._tests[self.frame.values.affine(op.result)] = op, self.frame.of(op.signal, op)
-            case SyncAll() | CrossCoreWait():
+            case SyncAllOp() | CrossCoreWait():
                 # Another core may have read or reset a signal by now.
                 self.end(self.pending(_SET, _MET))
             case AsyncTransfer():
                 self._start(op)
-            case LoadScalar():
+            case LoadScalarOp():
                 self._load_scalar(op)
-            case TLoad():
+            case TLoadOp():
                 self._load(op)
             case _ if any(not isinstance(value.type, TileBufType) for value in op.operands):
                 for use in filter(is_store, self.frame.uses(op)):
@@ -155,7 +155,7 @@ class _Visibility(Walk):
 
     def _store(self, op: Op, places: Places) -> None:
         self._reset(places)
-        is_scalar = isinstance(op, StoreScalar)
+        is_scalar = isinstance(op, StoreScalarOp)
         for each in self.pending(_BESIDE_CACHE if is_scalar else _CACHED):
             earlier = each.fact.places
             pair = (earlier, lines_of(places)) if is_scalar else (lines_of(earlier), places)
@@ -172,13 +172,13 @@ class _Visibility(Walk):
             self.begin(_UNFENCED, op, places)
         if self._has_scalar_stores:
             self.begin(_BESIDE_CACHE, op, places, frozenset((_ORDER, _INVALIDATE)))
-        if self._has_flags and isinstance(op, TStore):
+        if self._has_flags and isinstance(op, TStoreOp):
             self.begin(_UNDRAINED, op, places, False)
 
     def _reset(self, places: Places) -> None:
         self.end(e for e in self.pending(_MET) if self.overlap(e, e.fact.places, places) is not Overlap.NO)
 
-    def _load(self, op: TLoad) -> None:
+    def _load(self, op: TLoadOp) -> None:
         for each in self.pending(_UNDRAINED):
             if (
                 each.fact.detail
@@ -201,7 +201,7 @@ class _Visibility(Walk):
                     warning("store-then-load", op, message, note(each.fact.op, "stored here"), advice)
                 )
 
-    def _load_scalar(self, op: LoadScalar) -> None:
+    def _load_scalar(self, op: LoadScalarOp) -> None:
         for each in self.pending(_RECEIVED):
             places, cleaned = self.frame.uses(op)[0].places, each.fact.detail
             assert isinstance(cleaned, tuple)
@@ -213,7 +213,7 @@ class _Visibility(Walk):
                     warning("stale-scalar-read", op, message, note(each.fact.op, "seen here"), advice)
                 )
 
-    def _notify(self, op: CommTNotify, signal: Places) -> None:
+    def _notify(self, op: CommTNotifyOp, signal: Places) -> None:
         for each in self.pending(_CACHED, _WRITTEN_BACK, _UNFENCED):
             is_cached = each.fact.kind == _CACHED
             reason = "is still in the scalar cache" if is_cached else "no fence has finished"
@@ -231,7 +231,7 @@ class _Visibility(Walk):
                     self.report(warning("signal-overwritten", op, message, earlier, advice))
             self.begin(_SET, op, signal)
 
-    def _wait(self, op: CommTWait, signal: Places) -> None:
+    def _wait(self, op: CommTWaitOp, signal: Places) -> None:
         value = self.frame.values.affine(op.cmp_value)
         for each in self.pending(_MET):
             assert isinstance(each.fact.detail, tuple)

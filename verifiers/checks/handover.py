@@ -11,10 +11,10 @@ from ptodialect.diagnostics import Diagnostic, hint, note, warning
 from ptodialect.ir.enums import FenceScope, Pipe
 from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.cross_core import CrossCoreSet, CrossCoreWait, SyncAll
-from ptodialect.ir.ops.flags import CmoCacheInvalid, FenceBarrierAll, FlagWait, PipeBarrier
-from ptodialect.ir.ops.pointers import StoreScalar
-from ptodialect.ir.ops.transfer import TStore
+from ptodialect.ir.ops.cross_core import CrossCoreSet, CrossCoreWait, SyncAllOp
+from ptodialect.ir.ops.flags import CmoCacheInvalidOp, FenceBarrierAllOp, FlagWait, PipeBarrier
+from ptodialect.ir.ops.pointers import StoreScalarOp
+from ptodialect.ir.ops.transfer import TStoreOp
 from ptodialect.verifiers.analyses.cache_lines import is_global, is_store, may_clean
 from ptodialect.verifiers.analyses.calls import holders
 from ptodialect.verifiers.analyses.footprints import Footprint, footprints_of
@@ -29,7 +29,7 @@ _CACHED = "cached"
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    users = holders(program, SyncAll) | holders(program, CrossCoreSet)
+    users = holders(program, SyncAllOp) | holders(program, CrossCoreSet)
     for kernel in kernels(program) if users else ():
         if not users.isdisjoint(kernel.functions):
             entries = lanes(program, kernel)
@@ -48,7 +48,7 @@ def _readers(program: Program, function: FuncOp, lane: Core) -> dict[object, Op]
     """The last op that reads each buffer, of those that come after a barrier or a wait."""
     footprints, found, waited = footprints_of(program, function), {}, False
     for op in ops_on(program, function, lane):
-        if isinstance(op, SyncAll | CrossCoreWait):
+        if isinstance(op, SyncAllOp | CrossCoreWait):
             waited = True
         elif waited and isinstance(op, Op):
             for use in footprints.uses(op):
@@ -58,7 +58,7 @@ def _readers(program: Program, function: FuncOp, lane: Core) -> dict[object, Op]
 
 
 class _Handover(Walk):
-    finishers = (FenceBarrierAll, PipeBarrier, CmoCacheInvalid)
+    finishers = (FenceBarrierAllOp, PipeBarrier, CmoCacheInvalidOp)
 
     def __init__(
         self, program: Program, function: FuncOp, lane: Core, readers: dict[Core, dict[object, Op]]
@@ -69,11 +69,11 @@ class _Handover(Walk):
 
     def visit(self, op: Op) -> None:
         match op:
-            case TStore() | StoreScalar():
+            case TStoreOp() | StoreScalarOp():
                 for use in filter(is_store, self.frame.uses(op)):
-                    kind = _RUNNING if isinstance(op, TStore) else _CACHED
+                    kind = _RUNNING if isinstance(op, TStoreOp) else _CACHED
                     self.begin(kind, op, use.places, frozenset([op.pipe_of()]))
-            case FenceBarrierAll() if op.scope is not FenceScope.LOCAL_MEMORY:
+            case FenceBarrierAllOp() if op.scope is not FenceScope.LOCAL_MEMORY:
                 self.end(self.pending(_RUNNING))
             case PipeBarrier():
                 self.end(e for e in self.pending(_RUNNING) if op.drained in (Pipe.ALL, *_after(e)))
@@ -83,10 +83,10 @@ class _Handover(Walk):
                         self.end([each])
                     else:
                         self.change(each, _RUNNING, _after(each) | {op.flag.dst})
-            case CmoCacheInvalid():
+            case CmoCacheInvalidOp():
                 address = None if op.addr is None else self.frame.of(op.addr, op)
                 self.end(e for e in self.pending(_CACHED) if not address or may_clean(address, e.fact.places))
-            case SyncAll():
+            case SyncAllOp():
                 self._hand_over(op, self.pending(_RUNNING, _CACHED), list(self._readers))
             case CrossCoreSet():
                 # A set on one pipe says nothing of a store that a set on another pipe will announce.

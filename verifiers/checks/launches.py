@@ -10,9 +10,9 @@ from xdsl.ir import Operation
 
 from ptodialect.diagnostics import Diagnostic, Note, closest, error, hint, note
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.cross_core import SyncAll
+from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.flags import FlagOp, PipeBarrier
-from ptodialect.ir.ops.launch import PRAGMAS, ParallelFor, SpmdLaunch
+from ptodialect.ir.ops.launch import PRAGMAS, ParallelForOp, SpmdLaunchOp
 from ptodialect.ir.ops.structure import BlockQuery
 from ptodialect.ir.rules.surroundings import enclosing, kernel_kind_of
 from ptodialect.verifiers.analyses.calls import Calls, holders
@@ -32,11 +32,11 @@ _INERT_DIALECTS = ("arith", "cf", "func", "math", "scf")
 def check(program: Program) -> Iterator[Diagnostic]:
     yield from _pragmas(program)
     for op in outside_functions(program):
-        if isinstance(op, SpmdLaunch):
+        if isinstance(op, SpmdLaunchOp):
             yield error("host-code", op, "a launch must stand in a function")
-    if holders(program, ParallelFor):
+    if holders(program, ParallelForOp):
         yield from work_sharing_faults(program)
-    if holders(program, SpmdLaunch):
+    if holders(program, SpmdLaunchOp):
         yield from _launches(program)
 
 
@@ -50,7 +50,7 @@ def _pragmas(program: Program) -> Iterator[Diagnostic]:
 def work_sharing_faults(program: Program) -> Iterator[Diagnostic]:
     calls = program.analysis(Calls)
     seen: set[Operation] = set()
-    for loop in (loop for function in program.functions for loop in ops_of(program, function, ParallelFor)):
+    for loop in (loop for function in program.functions for loop in ops_of(program, function, ParallelForOp)):
         pending: list[tuple[Operation, list[Note]]] = [(loop, [note(loop, "inside this loop")])]
         for holder, way in pending:
             if holder in seen:
@@ -59,24 +59,24 @@ def work_sharing_faults(program: Program) -> Iterator[Diagnostic]:
             for op in ops_within(holder):
                 if callee := calls.callee.get(op):
                     pending.append((callee, [way[0], *(way[1:] or [note(op, "through this call")])]))
-                elif isinstance(op, ParallelFor):
+                elif isinstance(op, ParallelForOp):
                     seen.add(op)
                     advice = hint("the outer loop already uses every block; make the inner one an scf.for")
                     yield error("parallel-nesting", op, "work-sharing loops do not nest", *way, advice)
-                elif isinstance(op, SyncAll):
+                elif isinstance(op, SyncAllOp):
                     message = "a barrier cannot stand in a work-sharing loop, whose iterations blocks share"
                     yield error("barrier-divergent", op, message, *way, hint("put it after the loop"))
 
 
 def _launches(program: Program) -> Iterator[Diagnostic]:
-    calls, hosts = program.analysis(Calls), holders(program, SpmdLaunch)
+    calls, hosts = program.analysis(Calls), holders(program, SpmdLaunchOp)
     declared = {
         (op.parent_op(), op.sym_name.data): op for op in outside_functions(program) if isinstance(op, FuncOp)
     }
     # Each kernel that launches, with the op that shows it to be a kernel.
     nesting: dict[FuncOp, Operation] = {f: f for f in program.functions if f in hosts and kernel_kind_of(f)}
-    for function in functions_with(program, SpmdLaunch):
-        for launch in ops_of(program, function, SpmdLaunch):
+    for function in functions_with(program, SpmdLaunchOp):
+        for launch in ops_of(program, function, SpmdLaunchOp):
             module = enclosing(launch, ModuleOp.name)
             callees = [calls.find(name, launch) or declared.get((module, name)) for name in launch.kernels]
             if None in callees:
@@ -94,12 +94,12 @@ def _launches(program: Program) -> Iterator[Diagnostic]:
                 note(cause, f"@{kernel.sym_name.data} {how} here"),
                 hint("launch both in turn from host code"),
             )
-            for launch in ops_of(program, function, SpmdLaunch):
+            for launch in ops_of(program, function, SpmdLaunchOp):
                 yield error("launch-nesting", launch, "a kernel cannot launch: launches do not nest", *notes)
     yield from _host_code(program, [f for f in program.functions if f in hosts and f not in in_kernels])
 
 
-def _missing(launch: SpmdLaunch, name: str, names: list[str]) -> Diagnostic:
+def _missing(launch: SpmdLaunchOp, name: str, names: list[str]) -> Diagnostic:
     guess = closest(name, names)
     advice = [hint(f"did you mean @{guess}?")] if guess and guess != name else []
     return error("launch-callee", launch, f"there is no function @{name} to launch", *advice)
@@ -116,7 +116,7 @@ def _does_device_work(program: Program, function: FuncOp) -> bool:
     )
 
 
-def _callee_fault(program: Program, launch: SpmdLaunch, callees: list[FuncOp]) -> Diagnostic | None:
+def _callee_fault(program: Program, launch: SpmdLaunchOp, callees: list[FuncOp]) -> Diagnostic | None:
     for callee in callees:
         name, here = f"@{callee.sym_name.data}", note(callee, "it is defined here")
         if callee.function_type.outputs:
@@ -143,7 +143,7 @@ def _required(function: FuncOp) -> int:
     return len(function.function_type.inputs) - optional
 
 
-def _argument_fault(launch: SpmdLaunch, callees: list[FuncOp]) -> Diagnostic | None:
+def _argument_fault(launch: SpmdLaunchOp, callees: list[FuncOp]) -> Diagnostic | None:
     """Each function of a pair takes as many of the leading arguments as it needs."""
     longest = max(callees, key=lambda callee: (_required(callee), len(callee.function_type.inputs)))
     given = launch.operand_types
@@ -169,7 +169,7 @@ def _host_code(program: Program, hosts: list[FuncOp]) -> Iterator[Diagnostic]:
     causes = {
         f: note(op, "this launch makes it host code")
         for f in hosts
-        for op in ops_of(program, f, SpmdLaunch)[:1]
+        for op in ops_of(program, f, SpmdLaunchOp)[:1]
     }
     for function in (reached := calls.reached_from(hosts)):
         for call in calls.calls_in[function]:
@@ -179,13 +179,13 @@ def _host_code(program: Program, hosts: list[FuncOp]) -> Iterator[Diagnostic]:
         work = [
             op
             for op in ops_of(program, function, Op)
-            if isinstance(op, SyncAll | ParallelFor | BlockQuery | FlagOp | PipeBarrier)
+            if isinstance(op, SyncAllOp | ParallelForOp | BlockQuery | FlagOp | PipeBarrier)
             or core_of(program, function, op) is not Core.SHARED
         ]
-        others = [op for op in work if not isinstance(op, SyncAll)]
+        others = [op for op in work if not isinstance(op, SyncAllOp)]
         for op in others[:1]:
             yield error("host-code", op, f"{op.name} cannot run in host code", *cause, advice)
-        for op in ops_of(program, function, SyncAll):
+        for op in ops_of(program, function, SyncAllOp):
             in_order = hint(
                 "launches already run one after another; within one, put the barrier in the kernel"
             )

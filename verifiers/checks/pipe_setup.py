@@ -12,7 +12,13 @@ from ptodialect.ir.enums import SyncAllMode
 from ptodialect.ir.facets import dtype_of
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.op import Core
-from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SetFfts, SetIntraBlock, SyncAll, WaitIntraBlock
+from ptodialect.ir.ops.cross_core import (
+    CrossCoreFlagOp,
+    SetFftsOp,
+    SetIntraBlockOp,
+    SyncAllOp,
+    WaitIntraBlockOp,
+)
 from ptodialect.ir.ops.pipe_base import Direction, PipeInitializer, PipeUse, Pop, Push, lane_of
 from ptodialect.ir.ops.pipe_handles import FLAGS_PER_DIRECTION
 from ptodialect.ir.target import Arch
@@ -51,7 +57,7 @@ def check(program: Program) -> Iterator[Diagnostic]:
 
 def _ffts(program: Program, function: FuncOp) -> Iterator[Diagnostic]:
     flags = ops_of(program, function, CrossCoreFlagOp)
-    if flags and program.arch(function) is not Arch.A5 and not ops_of(program, function, SetFfts):
+    if flags and program.arch(function) is not Arch.A5 and not ops_of(program, function, SetFftsOp):
         message = f"on A2/A3, {flags[0].name} needs a pto.set_ffts in the same function"
         yield error(
             "missing-ffts", flags[0], message, hint("pass in the runtime's flag area and set it first")
@@ -179,7 +185,7 @@ def _flag_ids(program: Program, kernel: Kernel) -> Iterator[Diagnostic]:
             ends = [end for end in ops_of(program, function, PipeInitializer) if lane_of(end) in (lane, None)]
             yield from _pipe_flags(ends, own)
             owners |= own
-    barriers = (op for f in functions for op in ops_of(program, f, SyncAll) if op.mode is SyncAllMode.HARD)
+    barriers = (op for f in functions for op in ops_of(program, f, SyncAllOp) if op.mode is SyncAllMode.HARD)
     barrier = None if is_a5 else next(barriers, None)
     by_barrier = [] if barrier is None else [note(barrier, "a hard barrier uses flags 11 to 14")]
     if by_barrier and (shared := owners.keys() & _BARRIER_FLAGS):
@@ -190,7 +196,7 @@ def _flag_ids(program: Program, kernel: Kernel) -> Iterator[Diagnostic]:
         values = values_of(program, function)
         for op in filter(values.can_run, ops_of(program, function, CrossCoreFlagOp)):
             form = Affine(op.flag_id) if isinstance(op.flag_id, int) else values.affine(op.flag_id)
-            per_lane = is_a5 and isinstance(op, SetIntraBlock | WaitIntraBlock)
+            per_lane = is_a5 and isinstance(op, SetIntraBlockOp | WaitIntraBlockOp)
             limit, (low, high) = CROSS_CORE_FLAG_IDS * (VECTOR_CORES_PER_BLOCK if per_lane else 1), form.range
             id = None if form.terms else form.constant % CROSS_CORE_FLAG_IDS
             advice = hint("choose another id")

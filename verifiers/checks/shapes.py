@@ -16,9 +16,9 @@ from ptodialect.ir.legality import rule_problem
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.pipe_base import Pop
-from ptodialect.ir.ops.tile_views import MultiTileGet, SetValidShape, SubView
-from ptodialect.ir.ops.transfer import TStore
-from ptodialect.ir.ops.views import MakeTensorView, PartitionView
+from ptodialect.ir.ops.tile_views import MultiTileGetOp, SetValidShapeOp, SubViewOp
+from ptodialect.ir.ops.transfer import TStoreOp
+from ptodialect.ir.ops.views import MakeTensorViewOp, PartitionViewOp
 from ptodialect.ir.rules.messages import Problem
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.verifiers.analyses.affine import Affine
@@ -39,13 +39,13 @@ def check(program: Program) -> Iterator[Diagnostic]:
 def _check(program: Program, scope: Scope) -> Iterator[Diagnostic]:
     rules = (
         (Allocation, _valid_extents),
-        (SetValidShape, _valid_extents),
-        (SubView, _valid_extents),
+        (SetValidShapeOp, _valid_extents),
+        (SubViewOp, _valid_extents),
         (Pop, _valid_extents),
-        (SubView, _subview),
-        (MultiTileGet, _slot),
-        (PartitionView, _partition),
-        (MakeTensorView, _layout),
+        (SubViewOp, _subview),
+        (MultiTileGetOp, _slot),
+        (PartitionViewOp, _partition),
+        (MakeTensorViewOp, _layout),
     )
     for kind, rule in rules:
         for op in ops_of(program, scope.footprints.function, kind):
@@ -55,7 +55,7 @@ def _check(program: Program, scope: Scope) -> Iterator[Diagnostic]:
         signature = scope.footprints.signatures[op]
         if signature.offset is not None:
             yield from _element(scope, op, uses[0], op.operands[signature.offset])
-        elif isinstance(op, TStore) and (found := _store(scope, op, uses)):
+        elif isinstance(op, TStoreOp) and (found := _store(scope, op, uses)):
             yield found
         elif len(uses) > 1:
             yield from _rules_again(scope, op, uses, signature)
@@ -78,7 +78,7 @@ def _outside(scope: Scope, op: Operation, first: Affine, count: Affine, whole: A
 
 
 def _valid_extents(scope: Scope, op: Any) -> Iterator[Diagnostic]:
-    changes = isinstance(op, SetValidShape)
+    changes = isinstance(op, SetValidShapeOp)
     tile = op.results[0] if op.results else op.operands[0]
     type = getattr(tile.type, "slot", tile.type)
     if not isinstance(type, TileBufType) or None not in type.valid:

@@ -12,10 +12,10 @@ from ptodialect.diagnostics import Diagnostic, hint, note, warning
 from ptodialect.ir.enums import NotifyOp
 from ptodialect.ir.hardware import CACHE_LINE_BYTES
 from ptodialect.ir.op import Op
-from ptodialect.ir.ops.comm import CommTNotify
-from ptodialect.ir.ops.launch import ParallelFor
-from ptodialect.ir.ops.pointers import StoreScalar
-from ptodialect.ir.ops.transfer import TStore
+from ptodialect.ir.ops.comm import CommTNotifyOp
+from ptodialect.ir.ops.launch import ParallelForOp
+from ptodialect.ir.ops.pointers import StoreScalarOp
+from ptodialect.ir.ops.transfer import TStoreOp
 from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Role, Symbol
 from ptodialect.verifiers.analyses.cache_lines import is_store, line_of
 from ptodialect.verifiers.analyses.calls import Calls, holders
@@ -40,7 +40,7 @@ class _Store(NamedTuple):
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    users = holders(program, StoreScalar) | holders(program, CommTNotify)
+    users = holders(program, StoreScalarOp) | holders(program, CommTNotifyOp)
     for kernel in kernels(program) if users else ():
         several_blocks = not kernel.launches or any(launch.blocks > 1 for launch in kernel.launches)
         for function in filter(users.__contains__, kernel.functions):
@@ -55,7 +55,7 @@ def check(program: Program) -> Iterator[Diagnostic]:
 
 
 def _is_scalar(op: Op) -> bool:
-    return isinstance(op, StoreScalar) or (isinstance(op, CommTNotify) and op.notify_op is NotifyOp.SET)
+    return isinstance(op, StoreScalarOp) or (isinstance(op, CommTNotifyOp) and op.notify_op is NotifyOp.SET)
 
 
 def _guards(values: Values, op: Operation) -> tuple[Affine, ...]:
@@ -74,9 +74,9 @@ def _stores(program: Program, root: Footprints) -> Iterator[_Store]:
     calls = program.analysis(Calls)
     frames: list[tuple[Footprints, tuple[Affine, ...]]] = [(root, ())]
     for frame, outer in frames:
-        for base in (StoreScalar, CommTNotify, TStore):
+        for base in (StoreScalarOp, CommTNotifyOp, TStoreOp):
             ops: list[Op] = [*ops_of(program, frame.function, base)]
-            for op in (op for op in ops if base is TStore or _is_scalar(op)):
+            for op in (op for op in ops if base is TStoreOp or _is_scalar(op)):
                 for use in filter(is_store, frame.uses(op)):
                     if len(use.places) == 1 and not use.places[0].lost:
                         yield _Store(op, use.places[0], outer + _guards(frame.values, op))
@@ -87,7 +87,7 @@ def _stores(program: Program, root: Footprints) -> Iterator[_Store]:
 def _names_a_core(symbol: Symbol, several_blocks: bool) -> str | None:
     if symbol.role is Role.SUB_BLOCK:
         return "vector cores"
-    is_shared = symbol.role is Role.ITERATION and isinstance(symbol.loops[-1], ParallelFor)
+    is_shared = symbol.role is Role.ITERATION and isinstance(symbol.loops[-1], ParallelForOp)
     return "blocks" if several_blocks and (is_shared or symbol.role is Role.BLOCK) else None
 
 

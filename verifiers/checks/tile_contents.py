@@ -16,7 +16,7 @@ from ptodialect.ir.enums import CompactMode, PadValue, Space
 from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation
-from ptodialect.ir.ops.cross_core import CrossCoreWait, SyncAll
+from ptodialect.ir.ops.cross_core import CrossCoreWait, SyncAllOp
 from ptodialect.ir.ops.pipe_base import Push
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.tiles import TileBufType
@@ -42,7 +42,7 @@ def check(program: Program) -> Iterator[Diagnostic]:
 def _is_opaque(cls: type[Operation]) -> bool:
     """Whether such an op can write tiles, or let another core's writes arrive, without saying so."""
     if issubclass(cls, Op):
-        return cls.micro or issubclass(cls, CrossCoreWait | SyncAll)
+        return cls.micro or issubclass(cls, CrossCoreWait | SyncAllOp)
     return not cls.name.startswith(_PLAIN_DIALECTS)
 
 

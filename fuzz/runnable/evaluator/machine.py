@@ -22,11 +22,11 @@ from ptodialect.fuzz.runnable.evaluator.tile_ops import MEANINGS
 from ptodialect.ir.enums import Space, SyncCoreType
 from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.cross_core import SyncAll
-from ptodialect.ir.ops.launch import ParallelFor
+from ptodialect.ir.ops.cross_core import SyncAllOp
+from ptodialect.ir.ops.launch import ParallelForOp
 from ptodialect.ir.ops.structure import Section
 
-Run = Generator[SyncAll, None, list[Any]]
+Run = Generator[SyncAllOp, None, list[Any]]
 Ran = dict[Operation, Any]
 """The ops that have run, each with its fields once they have been looked up."""
 _MEMORY_BYTES = 256 * 1024
@@ -86,7 +86,7 @@ class _Core:
             self.ran.setdefault(op)
             if isinstance(op, scf.YieldOp | scf.ConditionOp | ReturnOp):
                 return self.of(op.operands)
-            if isinstance(op, SyncAll):
+            if isinstance(op, SyncAllOp):
                 yield op
             elif isinstance(op, CallOp):
                 callee = SymbolTable.lookup_symbol(op, op.callee)
@@ -112,7 +112,7 @@ class _Core:
             while (passed := (yield from self.run(first, operands)))[0]:
                 operands = yield from self.run(others[0], passed[1:])
             return passed[1:]
-        if isinstance(op, ParallelFor):
+        if isinstance(op, ParallelForOp):
             iterations = range(*operands)
             chunk = -(-len(iterations) // self.blocks)
             for k, i in enumerate(iterations):

@@ -15,7 +15,7 @@ from ptodialect.executor.machine.cores import Kind
 from ptodialect.executor.registry import Semantics, Table, meanings
 from ptodialect.ir.enums import SLayout
 from ptodialect.ir.op import Core
-from ptodialect.ir.ops.launch import SpmdLaunch
+from ptodialect.ir.ops.launch import SpmdLaunchOp
 from ptodialect.ir.ops.structure import Section
 from ptodialect.ir.target import arch_of
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
@@ -64,9 +64,9 @@ class Survey:
 
     def callees(self, op: Operation) -> list[FuncOp]:
         """The function that an op calls, or the one or two that it launches; none if one has no body."""
-        if not isinstance(op, (CallOp, SpmdLaunch)):
+        if not isinstance(op, (CallOp, SpmdLaunchOp)):
             return []
-        names = op.kernels if isinstance(op, SpmdLaunch) else [op.callee.root_reference.data]
+        names = op.kernels if isinstance(op, SpmdLaunchOp) else [op.callee.root_reference.data]
         found = [callee for name in names if (callee := self._program.analysis(Calls).find(name, op))]
         return found if len(found) == len(names) else []
 

@@ -16,14 +16,14 @@ from ptodialect.executor.registry import semantics
 from ptodialect.executor.semantics.views import valid_or
 from ptodialect.ir.attributes import AccPushEpilogueAttr
 from ptodialect.ir.enums import FixpipeQuant
-from ptodialect.ir.ops.reserved import ImportReservedBuffer
+from ptodialect.ir.ops.reserved import ImportReservedBufferOp
 from ptodialect.ir.target import Arch
 
 _TO_CUBE, _BOTH_WAYS = 2, 3
 
 
 def _reserved_base(op: Any) -> int:
-    base = getattr(op.reservation if isinstance(op, ImportReservedBuffer) else op, "base", None)
+    base = getattr(op.reservation if isinstance(op, ImportReservedBufferOp) else op, "base", None)
     return UNPLACED if base is None else int(base)
 
 

@@ -43,7 +43,7 @@ class Store(VectorMicroOp):
     rules = require(on_chip(destination), same(destination, Ref("updated_base")))
 
 
-class VLdS(Load):
+class VLdSOp(Load):
     """Load a register from `offset` elements past `source`."""
 
     name = "pto.vlds"
@@ -66,7 +66,7 @@ class VLdS(Load):
     )
 
 
-class VLdSX2(Load):
+class VLdSX2Op(Load):
     """Load two registers at once, parting the even elements from the odd ones."""
 
     name = "pto.vldsx2"
@@ -80,7 +80,7 @@ class VLdSX2(Load):
     rules = require(same_dtype(low, high), dist.among("BDINTLV", *_widths("DINTLV", 8, 16, 32)))
 
 
-class VSLdB(Load):
+class VSLdBOp(Load):
     """Load a register as eight 32-byte blocks that lie `block_stride` blocks apart."""
 
     name = "pto.vsldb"
@@ -99,7 +99,7 @@ class PlainLoad(VectorMicroOp):
     rules = require(on_chip(source))
 
 
-class UVLd(PlainLoad):
+class UVLdOp(PlainLoad):
     """Load a register from an address that need not be aligned."""
 
     name = "pto.uvld"
@@ -110,7 +110,7 @@ class UVLd(PlainLoad):
     rules = require(when(source.is_a(MEMREF), same_dtype(source, result)))
 
 
-class VGather2(PlainLoad):
+class VGather2Op(PlainLoad):
     """Load each lane from its own element offset. Bytes are widened to 16 bits."""
 
     name = "pto.vgather2"
@@ -132,7 +132,7 @@ class VGather2(PlainLoad):
     )
 
 
-class VGather2Bc(PlainLoad):
+class VGather2BcOp(PlainLoad):
     """Gather 32-bit lanes by element offset, in the broadcasting form of the instruction."""
 
     name = "pto.vgather2_bc"
@@ -143,7 +143,7 @@ class VGather2Bc(PlainLoad):
     rules = require(offsets.of("int32"), result.bits == 32)
 
 
-class VGatherB(PlainLoad):
+class VGatherBOp(PlainLoad):
     """Load each 32-byte block of a register from its own byte offset."""
 
     name = "pto.vgatherb"
@@ -164,20 +164,20 @@ class MaskLoad(Load):
     rules = require(dist.among("NORM", "US", "DS"))
 
 
-class PLdS(MaskLoad):
+class PLdSOp(MaskLoad):
     """Load a mask."""
 
     name = "pto.plds"
 
 
-class PLdI(MaskLoad):
+class PLdIOp(MaskLoad):
     """Load a mask from a constant offset."""
 
     name = "pto.pldi"
     rules = require(immediate(_offset))
 
 
-class VStS(Store):
+class VStSOp(Store):
     """Store the lanes that `mask` picks, `offset` elements past `destination`."""
 
     name = "pto.vsts"
@@ -206,7 +206,7 @@ class VStS(Store):
     )
 
 
-class VStSX2(VectorMicroOp):
+class VStSX2Op(VectorMicroOp):
     """Store two registers at once, alternating their lanes."""
 
     name = "pto.vstsx2"
@@ -220,7 +220,7 @@ class VStSX2(VectorMicroOp):
     rules = require(same_dtype(low, high), on_chip(destination), dist.among(*_widths("INTLV", 8, 16, 32)))
 
 
-class VSStB(Store):
+class VSStBOp(Store):
     """Store a register as eight 32-byte blocks that lie `block_stride` blocks apart."""
 
     name = "pto.vsstb"
@@ -233,7 +233,7 @@ class VSStB(Store):
     syntax = "%*{attrs} : !*[? -> !updated_base?]"
 
 
-class VScatter(VectorMicroOp):
+class VScatterOp(VectorMicroOp):
     """Store each lane at its own element offset. Of 8-bit lanes, every other one is stored."""
 
     name = "pto.vscatter"
@@ -262,13 +262,13 @@ class MaskStore(Store):
     rules = require(dist.among("NORM", "PK"))
 
 
-class PStS(MaskStore):
+class PStSOp(MaskStore):
     """Store a mask."""
 
     name = "pto.psts"
 
 
-class PStI(MaskStore):
+class PStIOp(MaskStore):
     """Store a mask at a constant offset."""
 
     name = "pto.psti"
@@ -280,7 +280,7 @@ class SpecialRegisterOp(VectorMicroOp):
     rules = require(spr.among("AR"), in_vector_scope)
 
 
-class SprClr(SpecialRegisterOp):
+class SprClrOp(SpecialRegisterOp):
     """Clear the register `AR`, which counts the bytes that `pto.vstur` has stored."""
 
     name = "pto.sprclr"
@@ -295,13 +295,13 @@ class SpecialRegisterStore(SpecialRegisterOp, Store):
     rules = require(held_in("ub", destination), destination.of("i32 ui32"))
 
 
-class SprStS(SpecialRegisterStore):
+class SprStSOp(SpecialRegisterStore):
     """Store the register `AR`."""
 
     name = "pto.sprsts"
 
 
-class SprStI(SpecialRegisterStore):
+class SprStIOp(SpecialRegisterStore):
     """Store the register `AR` at a constant offset."""
 
     name = "pto.sprsti"

@@ -34,43 +34,43 @@ class FullPrecisionUnary(Unary):
     rules = require(full_precision(input_))
 
 
-class VAbs(Unary):
+class VAbsOp(Unary):
     """The absolute value of each lane."""
 
     name = "pto.vabs"
 
 
-class VNeg(FullPrecisionUnary):
+class VNegOp(FullPrecisionUnary):
     """Negate each lane."""
 
     name = "pto.vneg"
 
 
-class VExp(FullPrecisionUnary):
+class VExpOp(FullPrecisionUnary):
     """Raise e to the power of each lane."""
 
     name = "pto.vexp"
 
 
-class VLn(FullPrecisionUnary):
+class VLnOp(FullPrecisionUnary):
     """The natural logarithm of each lane."""
 
     name = "pto.vln"
 
 
-class VSqrt(FullPrecisionUnary):
+class VSqrtOp(FullPrecisionUnary):
     """The square root of each lane."""
 
     name = "pto.vsqrt"
 
 
-class VNot(FullPrecisionUnary):
+class VNotOp(FullPrecisionUnary):
     """Flip every bit."""
 
     name = "pto.vnot"
 
 
-class VRelu(Unary):
+class VReluOp(Unary):
     """Replace negative lanes with zero."""
 
     name = "pto.vrelu"
@@ -92,43 +92,43 @@ class FullPrecisionBinary(Binary):
     rules = require(full_precision(lhs))
 
 
-class VAdd(FullPrecisionBinary):
+class VAddOp(FullPrecisionBinary):
     """Add two registers: `lhs + rhs`."""
 
     name = "pto.vadd"
 
 
-class VSub(FullPrecisionBinary):
+class VSubOp(FullPrecisionBinary):
     """Subtract two registers: `lhs - rhs`."""
 
     name = "pto.vsub"
 
 
-class VMul(FullPrecisionBinary):
+class VMulOp(FullPrecisionBinary):
     """Multiply two registers: `lhs * rhs`."""
 
     name = "pto.vmul"
 
 
-class VDiv(FullPrecisionBinary):
+class VDivOp(FullPrecisionBinary):
     """Divide two registers: `lhs / rhs`."""
 
     name = "pto.vdiv"
 
 
-class VMax(Binary):
+class VMaxOp(Binary):
     """The larger of each pair of lanes."""
 
     name = "pto.vmax"
 
 
-class VMin(Binary):
+class VMinOp(Binary):
     """The smaller of each pair of lanes."""
 
     name = "pto.vmin"
 
 
-class VPRelu(Binary):
+class VPReluOp(Binary):
     """Scale the negative lanes of `lhs` by those of `rhs`, and keep the others."""
 
     name = "pto.vprelu"
@@ -139,19 +139,19 @@ class Bitwise(Binary):
     rules = require(~lhs.of("bf16x2"))
 
 
-class VAnd(Bitwise):
+class VAndOp(Bitwise):
     """The bits that are set in both registers."""
 
     name = "pto.vand"
 
 
-class VOr(Bitwise):
+class VOrOp(Bitwise):
     """The bits that are set in either register."""
 
     name = "pto.vor"
 
 
-class VXor(Bitwise):
+class VXorOp(Bitwise):
     """The bits in which two registers differ."""
 
     name = "pto.vxor"
@@ -161,13 +161,13 @@ class Shift(TwoRegisters):
     rules = require(lhs.of("int"), same_dtype(lhs, result), rhs.of("signed"), same(lhs.bits, rhs.bits))
 
 
-class VShl(Shift):
+class VShlOp(Shift):
     """Shift each lane left by its own count: `lhs << rhs`."""
 
     name = "pto.vshl"
 
 
-class VShr(Shift):
+class VShrOp(Shift):
     """Shift each lane right by its own count: `lhs >> rhs`."""
 
     name = "pto.vshr"
@@ -179,13 +179,13 @@ class Carrying(Binary):
     rules = require(lhs.of("int32"))
 
 
-class VAddC(Carrying):
+class VAddCOp(Carrying):
     """Add two registers, and flag the lanes that carry."""
 
     name = "pto.vaddc"
 
 
-class VSubC(Carrying):
+class VSubCOp(Carrying):
     """Subtract two registers, and flag the lanes that do not borrow."""
 
     name = "pto.vsubc"
@@ -198,19 +198,19 @@ class CarryingOn(Carrying):
     mask = operand(MASK)
 
 
-class VAddCS(CarryingOn):
+class VAddCSOp(CarryingOn):
     """The next word of a wide addition: `lhs + rhs + carry_in`, with its own carry."""
 
     name = "pto.vaddcs"
 
 
-class VSubCS(CarryingOn):
+class VSubCSOp(CarryingOn):
     """The next word of a wide subtraction, from the carry of the word before."""
 
     name = "pto.vsubcs"
 
 
-class VMulL(RegisterOp):
+class VMulLOp(RegisterOp):
     """Multiply 32-bit lanes to 64 bits, and give the two halves of each product."""
 
     name = "pto.vmull"
@@ -230,31 +230,31 @@ class WithScalar(RegisterOp):
     rules = require(same_dtype(input, result), fits_lanes(scalar, input), full_precision(input))
 
 
-class VAddS(WithScalar):
+class VAddSOp(WithScalar):
     """Add a scalar to each lane."""
 
     name = "pto.vadds"
 
 
-class VMulS(WithScalar):
+class VMulSOp(WithScalar):
     """Multiply each lane by a scalar."""
 
     name = "pto.vmuls"
 
 
-class VMaxS(WithScalar):
+class VMaxSOp(WithScalar):
     """The larger of each lane and a scalar."""
 
     name = "pto.vmaxs"
 
 
-class VMinS(WithScalar):
+class VMinSOp(WithScalar):
     """The smaller of each lane and a scalar."""
 
     name = "pto.vmins"
 
 
-class VLRelu(WithScalar):
+class VLReluOp(WithScalar):
     """Scale the negative lanes by a scalar, and keep the others."""
 
     name = "pto.vlrelu"
@@ -268,13 +268,13 @@ class ScalarShift(RegisterOp):
     rules = require(same_dtype(input, result), input.of("int"))
 
 
-class VShlS(ScalarShift):
+class VShlSOp(ScalarShift):
     """Shift every lane left by one count."""
 
     name = "pto.vshls"
 
 
-class VShrS(ScalarShift):
+class VShrSOp(ScalarShift):
     """Shift every lane right by one count."""
 
     name = "pto.vshrs"
@@ -289,20 +289,20 @@ class Fused(RegisterOp):
     rules = require(same_dtype(acc, lhs, rhs, result))
 
 
-class VMulA(Fused):
+class VMulAOp(Fused):
     """Add a product to an accumulator: `acc + lhs * rhs`."""
 
     name = "pto.vmula"
 
 
-class VMAdd(Fused):
+class VMAddOp(Fused):
     """Multiply an accumulator, then add: `acc * lhs + rhs`."""
 
     name = "pto.vmadd"
     rules = require(Ref("acc").of("f16 bf16 f32"))
 
 
-class VAxpy(RegisterOp):
+class VAxpyOp(RegisterOp):
     """Scale one register and add another: `alpha * src0 + src1`."""
 
     name = "pto.vaxpy"
@@ -314,7 +314,7 @@ class VAxpy(RegisterOp):
     rules = require(same_dtype(src0, src1, alpha, result), governs(mask, src0))
 
 
-class VExpDif(RegisterOp):
+class VExpDifOp(RegisterOp):
     """The step of a softmax, `exp(input - max)`, in `f32`. Of `f16` lanes, `part` picks every other one."""
 
     name = "pto.vexpdif"

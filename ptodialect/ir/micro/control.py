@@ -11,7 +11,7 @@ from ptodialect.ir.op import Effect
 from ptodialect.ir.rules.logic import require
 
 
-class GetCtrl(MicroOp):
+class GetCtrlOp(MicroOp):
     """Read the core's control register."""
 
     name = "pto.get_ctrl"
@@ -20,7 +20,7 @@ class GetCtrl(MicroOp):
     effect = Effect.OBSERVES
 
 
-class GetVms4Sr(VectorMicroOp):
+class GetVms4SrOp(VectorMicroOp):
     """How many entries the last `pto.vmrgsort4` took from each of its lists."""
 
     name = "pto.get_vms4_sr"
@@ -39,13 +39,13 @@ class BitEdit(MicroOp):
     effect = Effect.PURE
 
 
-class SBitSet0(BitEdit):
+class SBitSet0Op(BitEdit):
     """`first`, with bit number `second` cleared."""
 
     name = "pto.sbitset0"
 
 
-class SBitSet1(BitEdit):
+class SBitSet1Op(BitEdit):
     """`first`, with bit number `second` set."""
 
     name = "pto.sbitset1"
@@ -55,73 +55,73 @@ class SetWord(MicroCommand):
     value = operand(I64)
 
 
-class SetCtrl(SetWord):
+class SetCtrlOp(SetWord):
     """Write the core's control register."""
 
     name = "pto.set_ctrl"
 
 
-class SetQuantPre(SetWord):
+class SetQuantPreOp(SetWord):
     """Set the scale by which data is quantised as it leaves the accumulator."""
 
     name = "pto.set_quant_pre"
 
 
-class SetReluAlpha(SetWord):
+class SetReluAlphaOp(SetWord):
     """Set the slope of the leaky ReLU applied as data leaves the accumulator."""
 
     name = "pto.set_relu_alpha"
 
 
-class SetFixClipRelu(SetWord):
+class SetFixClipReluOp(SetWord):
     """Set the bound at which data is clipped as it leaves the accumulator."""
 
     name = "pto.set_fix_clip_relu"
 
 
-class SetFpc(SetWord):
+class SetFpcOp(SetWord):
     """Set where the fixpipe finds its parameters for each column."""
 
     name = "pto.set_fpc"
 
 
-class SetStoreAtomicCfg(SetWord):
+class SetStoreAtomicCfgOp(SetWord):
     """Set the operation and the element type of atomic scalar stores."""
 
     name = "pto.set_store_atomic_cfg"
 
 
-class SetLoopSizeOutToL1(SetWord):
+class SetLoopSizeOutToL1Op(SetWord):
     """Set the trip counts of the two loops around a copy from gm to l1."""
 
     name = "pto.set_loop_size_outtol1"
 
 
-class SetLoop1StrideOutToL1(SetWord):
+class SetLoop1StrideOutToL1Op(SetWord):
     """Set the strides of the inner loop around a copy from gm to l1."""
 
     name = "pto.set_loop1_stride_outtol1"
 
 
-class SetLoop2StrideOutToL1(SetWord):
+class SetLoop2StrideOutToL1Op(SetWord):
     """Set the strides of the outer loop around a copy from gm to l1."""
 
     name = "pto.set_loop2_stride_outtol1"
 
 
-class SetPadValOutToL1(SetWord):
+class SetPadValOutToL1Op(SetWord):
     """Set what a copy from gm to l1 pads with."""
 
     name = "pto.set_pad_val_outtol1"
 
 
-class SetMte2NzPara(SetWord):
+class SetMte2NzParaOp(SetWord):
     """Set the count and the strides of the matrices that a copy to l1 lays out as NZ."""
 
     name = "pto.set_mte2_nz_para"
 
 
-class SetMovPadVal(MicroCommand):
+class SetMovPadValOp(MicroCommand):
     """Set what a copy from gm to ub pads with."""
 
     name = "pto.set_mov_pad_val"
@@ -133,49 +133,49 @@ class SetPair(MicroCommand):
     second = operand(I64)
 
 
-class SetLoopSizeOutToUb(SetPair):
+class SetLoopSizeOutToUbOp(SetPair):
     """Set the trip counts of the two loops around a copy from gm to ub."""
 
     name = "pto.set_loop_size_outtoub"
 
 
-class SetLoop1StrideOutToUb(SetPair):
+class SetLoop1StrideOutToUbOp(SetPair):
     """Set the strides of the inner loop around a copy from gm to ub."""
 
     name = "pto.set_loop1_stride_outtoub"
 
 
-class SetLoop2StrideOutToUb(SetPair):
+class SetLoop2StrideOutToUbOp(SetPair):
     """Set the strides of the outer loop around a copy from gm to ub."""
 
     name = "pto.set_loop2_stride_outtoub"
 
 
-class SetLoopSizeUbToOut(SetPair):
+class SetLoopSizeUbToOutOp(SetPair):
     """Set the trip counts of the two loops around a copy from ub to gm."""
 
     name = "pto.set_loop_size_ubtoout"
 
 
-class SetLoop1StrideUbToOut(SetPair):
+class SetLoop1StrideUbToOutOp(SetPair):
     """Set the strides of the inner loop around a copy from ub to gm."""
 
     name = "pto.set_loop1_stride_ubtoout"
 
 
-class SetLoop2StrideUbToOut(SetPair):
+class SetLoop2StrideUbToOutOp(SetPair):
     """Set the strides of the outer loop around a copy from ub to gm."""
 
     name = "pto.set_loop2_stride_ubtoout"
 
 
-class SetLoop3Para(SetPair):
+class SetLoop3ParaOp(SetPair):
     """Set the trip count and the strides of the loop around a copy out of the accumulator."""
 
     name = "pto.set_loop3_para"
 
 
-class SetChannelPara(SetPair):
+class SetChannelParaOp(SetPair):
     """Set the source stride of a transposing copy out of the accumulator."""
 
     name = "pto.set_channel_para"
@@ -185,67 +185,67 @@ class SetMode(MicroCommand):
     syntax = "{attrs}"
 
 
-class SetAtomicNone(SetMode):
+class SetAtomicNoneOp(SetMode):
     """Make copies to gm overwrite what is there."""
 
     name = "pto.set_atomic_none"
 
 
-class SetAtomicAdd(SetMode):
+class SetAtomicAddOp(SetMode):
     """Make copies to gm add to what is there."""
 
     name = "pto.set_atomic_add"
 
 
-class SetAtomicMax(SetMode):
+class SetAtomicMaxOp(SetMode):
     """Make copies to gm keep the larger value."""
 
     name = "pto.set_atomic_max"
 
 
-class SetAtomicMin(SetMode):
+class SetAtomicMinOp(SetMode):
     """Make copies to gm keep the smaller value."""
 
     name = "pto.set_atomic_min"
 
 
-class SetAtomicF32(SetMode):
+class SetAtomicF32Op(SetMode):
     """Make atomic copies to gm work on `f32`."""
 
     name = "pto.set_atomic_f32"
 
 
-class SetAtomicF16(SetMode):
+class SetAtomicF16Op(SetMode):
     """Make atomic copies to gm work on `f16`."""
 
     name = "pto.set_atomic_f16"
 
 
-class SetAtomicBF16(SetMode):
+class SetAtomicBF16Op(SetMode):
     """Make atomic copies to gm work on `bf16`."""
 
     name = "pto.set_atomic_bf16"
 
 
-class SetAtomicS32(SetMode):
+class SetAtomicS32Op(SetMode):
     """Make atomic copies to gm work on `si32`."""
 
     name = "pto.set_atomic_s32"
 
 
-class SetAtomicS16(SetMode):
+class SetAtomicS16Op(SetMode):
     """Make atomic copies to gm work on `si16`."""
 
     name = "pto.set_atomic_s16"
 
 
-class SetAtomicS8(SetMode):
+class SetAtomicS8Op(SetMode):
     """Make atomic copies to gm work on `si8`."""
 
     name = "pto.set_atomic_s8"
 
 
-class MemBar(MicroCommand):
+class MemBarOp(MicroCommand):
     """Finish one kind of access to the unified buffer before another kind begins."""
 
     name = "pto.mem_bar"
@@ -253,7 +253,7 @@ class MemBar(MicroCommand):
     syntax = "#kind{attrs}"
 
 
-class Dsb(MicroCommand):
+class DsbOp(MicroCommand):
     """Wait until the scalar unit's earlier accesses to a memory are complete."""
 
     name = "pto.dsb"
@@ -261,7 +261,7 @@ class Dsb(MicroCommand):
     syntax = "#mem{attrs}"
 
 
-class Dcci(MicroCommand):
+class DcciOp(MicroCommand):
     """Write back and drop one line of the data cache, or all of it."""
 
     name = "pto.dcci"

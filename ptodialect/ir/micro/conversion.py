@@ -125,7 +125,7 @@ def _conversion_rules(rnd: Term, sat: Term) -> Iterator[Rule]:
         yield when(input_.of(source), result.of(" ".join(row[0] for row in rows)), *options)
 
 
-class VCvt(RegisterOp):
+class VCvtOp(RegisterOp):
     """Convert lanes to another element type.
 
     `rnd` rounds to nearest even (`R`), to nearest away (`A`), down (`F`), up (`C`), towards zero (`Z`), to
@@ -151,7 +151,7 @@ class VCvt(RegisterOp):
     )
 
 
-class VTrc(RegisterOp):
+class VTrcOp(RegisterOp):
     """Round floats to whole numbers of the same type, in one of `pto.vcvt`'s modes."""
 
     name = "pto.vtrc"
@@ -160,7 +160,7 @@ class VTrc(RegisterOp):
     round_mode = prop(_Words())
     result = gives(VREG, infer=input)
     syntax = "%input, %mask, #round_mode{attrs}$short_names : !* -> !result"
-    directives = VCvt.directives
+    directives = VCvtOp.directives
     rules = require(
         same_dtype(input, result),
         input.of("f16 bf16 f32"),
@@ -169,7 +169,7 @@ class VTrc(RegisterOp):
     )
 
 
-class VMulSCvt(RegisterOp):
+class VMulSCvtOp(RegisterOp):
     """Multiply `f32` lanes by a scalar, into the even or the odd lanes of an `f16` register."""
 
     name = "pto.vmulscvt"
@@ -190,19 +190,19 @@ class Converting(RegisterOp):
     rules = require(same_dtype(lhs, rhs), lhs.of("int float"), result.of("int float"))
 
 
-class VAddReluConv(Converting):
+class VAddReluConvOp(Converting):
     """Add two registers, replace negative sums with zero, and convert to the result's element type."""
 
     name = "pto.vaddreluconv"
 
 
-class VMulConv(Converting):
+class VMulConvOp(Converting):
     """Multiply two registers, and convert to the result's element type."""
 
     name = "pto.vmulconv"
 
 
-class VBitcast(RegisterOp):
+class VBitcastOp(RegisterOp):
     """The same 256 bytes, as lanes of another type."""
 
     name = "pto.vbitcast"

@@ -38,7 +38,7 @@ class PointerCopy(MicroCommand):
     destination = operand(PTR)
 
 
-class CopyGmToUbuf(BufferCopy):
+class CopyGmToUbufOp(BufferCopy):
     """Copy bursts of bytes from gm to ub, with padding on either side of each."""
 
     name = "pto.copy_gm_to_ubuf"
@@ -55,7 +55,7 @@ class CopyGmToUbuf(BufferCopy):
     rules = inwards
 
 
-class CopyUbufToGm(BufferCopy):
+class CopyUbufToGmOp(BufferCopy):
     """Copy bursts of bytes from ub to gm."""
 
     name = "pto.copy_ubuf_to_gm"
@@ -77,7 +77,7 @@ class BlockCopy(PointerCopy):
     dst_stride = operand(I64)
 
 
-class CopyUbufToUbuf(BlockCopy):
+class CopyUbufToUbufOp(BlockCopy):
     """Copy bursts of 32-byte blocks within ub."""
 
     name = "pto.copy_ubuf_to_ubuf"
@@ -85,7 +85,7 @@ class CopyUbufToUbuf(BlockCopy):
     rules = within_ub
 
 
-class CopyUbufToCbuf(BlockCopy):
+class CopyUbufToCbufOp(BlockCopy):
     """Copy bursts of 32-byte blocks from ub to l1."""
 
     name = "pto.copy_ubuf_to_cbuf"
@@ -93,7 +93,7 @@ class CopyUbufToCbuf(BlockCopy):
     rules = ub_to_l1
 
 
-class CopyCbufToUbuf(BlockCopy):
+class CopyCbufToUbufOp(BlockCopy):
     """Copy bursts of 32-byte blocks from l1 to ub."""
 
     name = "pto.copy_cbuf_to_ubuf"
@@ -105,7 +105,7 @@ class CubeCopy(PointerCopy):
     affinity = Core.CUBE
 
 
-class CopyGmToCbuf(CubeCopy):
+class CopyGmToCbufOp(CubeCopy):
     """Copy bursts from gm to l1."""
 
     name = "pto.copy_gm_to_cbuf"
@@ -125,19 +125,19 @@ class FractalCopy(CubeCopy):
     smallc0_en = operand(I1)
 
 
-class CopyGmToCbufMultiNd2Nz(FractalCopy):
+class CopyGmToCbufMultiNd2NzOp(FractalCopy):
     """Copy row-major matrices from gm into NZ fractals in l1."""
 
     name = "pto.copy_gm_to_cbuf_multi_nd2nz"
 
 
-class CopyGmToCbufMultiDn2Nz(FractalCopy):
+class CopyGmToCbufMultiDn2NzOp(FractalCopy):
     """Copy column-major matrices from gm into NZ fractals in l1."""
 
     name = "pto.copy_gm_to_cbuf_multi_dn2nz"
 
 
-class CopyCbufToBt(CubeCopy):
+class CopyCbufToBtOp(CubeCopy):
     """Copy biases from l1 to the bias table, widening them to `f32` if `conv_control` is set."""
 
     name = "pto.copy_cbuf_to_bt"
@@ -148,7 +148,7 @@ class CopyCbufToBt(CubeCopy):
     dst_gap = operand(I64)
 
 
-class CopyCbufToFbuf(CubeCopy):
+class CopyCbufToFbufOp(CubeCopy):
     """Copy the fixpipe's parameters from l1 to its buffer."""
 
     name = "pto.copy_cbuf_to_fbuf"
@@ -158,7 +158,7 @@ class CopyCbufToFbuf(CubeCopy):
     dst_gap = operand(I64)
 
 
-class CopyMatrixCcToGm(CubeCopy):
+class CopyMatrixCcToGmOp(CubeCopy):
     """Copy the accumulator to gm, with the sizes and options packed into two words."""
 
     name = "pto.copy_matrix_cc_to_gm"
@@ -171,13 +171,13 @@ class AccumulatorCopy(CubeCopy):
     config1 = operand(I64)
 
 
-class CopyMatrixCcToCbuf(AccumulatorCopy):
+class CopyMatrixCcToCbufOp(AccumulatorCopy):
     """Copy the accumulator to l1, with the sizes and options packed into two words."""
 
     name = "pto.copy_matrix_cc_to_cbuf"
 
 
-class CopyMatrixCcToUb(AccumulatorCopy):
+class CopyMatrixCcToUbOp(AccumulatorCopy):
     """Copy the accumulator to ub, with the sizes and options packed into two words."""
 
     name = "pto.copy_matrix_cc_to_ub"
@@ -193,7 +193,7 @@ class Fill(MicroCommand):
     )
 
 
-class CreateCbufMatrix(Fill):
+class CreateCbufMatrixOp(Fill):
     """Fill runs of 32-byte blocks in l1 with one word."""
 
     name = "pto.create_cbuf_matrix"
@@ -205,7 +205,7 @@ class CreateCbufMatrix(Fill):
     rules = require(dst.of("ui16 ui32"), Fill.fill_word_bits == dst.bits)
 
 
-class RawFillL1(Fill):
+class RawFillL1Op(Fill):
     """Fill runs of 32-byte blocks in l1 with one word, whatever the buffer's element type."""
 
     name = "pto.raw_fill_l1"

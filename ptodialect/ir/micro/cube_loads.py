@@ -67,14 +67,14 @@ class PlainLoad(FractalLoad):
     rules = require(~source.of("fp4"), ~destination.of("fp4"))
 
 
-class LoadCbufToCa(PlainLoad):
+class LoadCbufToCaOp(PlainLoad):
     """Load `m_step` by `k_step` fractals from l1 into l0a."""
 
     name = "pto.load_cbuf_to_ca"
     rules = _into_left
 
 
-class LoadCbufToCb(PlainLoad):
+class LoadCbufToCbOp(PlainLoad):
     """Load `m_step` by `k_step` fractals from l1 into l0b."""
 
     name = "pto.load_cbuf_to_cb"
@@ -86,14 +86,14 @@ class PackedLoad(FractalLoad):
     rules = require(source.of("fp4"), same_dtype(source, destination), within(0, 1, transpose))
 
 
-class LoadCbufToCaS4(PackedLoad):
+class LoadCbufToCaS4Op(PackedLoad):
     """Load fractals of 4-bit floats from l1 into l0a."""
 
     name = "pto.load_cbuf_to_ca_s4"
     rules = _into_left
 
 
-class LoadCbufToCbS4(PackedLoad):
+class LoadCbufToCbS4Op(PackedLoad):
     """Load fractals of 4-bit floats from l1 into l0b."""
 
     name = "pto.load_cbuf_to_cb_s4"
@@ -110,14 +110,14 @@ class ScaleLoad(Instruction):
     rules = require(not_negative(x_start_position, y_start_position))
 
 
-class LoadCbufToCaMx(ScaleLoad):
+class LoadCbufToCaMxOp(ScaleLoad):
     """Load the MX scales of the data in l0a from l1."""
 
     name = "pto.load_cbuf_to_ca_mx"
     rules = _into_left
 
 
-class LoadCbufToCbMx(ScaleLoad):
+class LoadCbufToCbMxOp(ScaleLoad):
     """Load the MX scales of the data in l0b from l1."""
 
     name = "pto.load_cbuf_to_cb_mx"
@@ -221,7 +221,7 @@ class OfScales(Transfer):
     )
 
 
-class MteL1L0a(OfData, Left):
+class MteL1L0aOp(OfData, Left):
     """Load the left input of a product from l1 into l0a, by its shape or by the instruction's controls."""
 
     name = "pto.mte_l1_l0a"
@@ -229,7 +229,7 @@ class MteL1L0a(OfData, Left):
     rules = _one_form(_LEFT_SHAPE, _CONTROLS)
 
 
-class MteL1L0b(OfData, Right):
+class MteL1L0bOp(OfData, Right):
     """Load the right input of a product from l1 into l0b, by its shape or by the instruction's controls."""
 
     name = "pto.mte_l1_l0b"
@@ -237,7 +237,7 @@ class MteL1L0b(OfData, Right):
     rules = _one_form(_RIGHT_SHAPE, _CONTROLS)
 
 
-class MteL1L0aMx(OfScales, Left):
+class MteL1L0aMxOp(OfScales, Left):
     """Load the MX scales of a product's left input, by its shape or by the instruction's controls."""
 
     name = "pto.mte_l1_l0a_mx"
@@ -245,7 +245,7 @@ class MteL1L0aMx(OfScales, Left):
     rules = _one_form(_LEFT_SHAPE, _SCALE_CONTROLS)
 
 
-class MteL1L0bMx(OfScales, Right):
+class MteL1L0bMxOp(OfScales, Right):
     """Load the MX scales of a product's right input, by its shape or by the instruction's controls."""
 
     name = "pto.mte_l1_l0b_mx"

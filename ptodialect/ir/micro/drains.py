@@ -231,7 +231,7 @@ class Atomic(Drain):
     atomic_op = optional(prop(Keywords(DrainAtomicOp)))
 
 
-class MteL0cL1(Arranged, Atomic):
+class MteL0cL1Op(Arranged, Atomic):
     """Move the accumulator to l1, as the input of a later product."""
 
     name = "pto.mte_l0c_l1"
@@ -244,7 +244,7 @@ class ToGlobal(Atomic):
     l2_cache_ctrl = operand(I64)
 
 
-class MteL0cGm(Arranged, ToGlobal):
+class MteL0cGmOp(Arranged, ToGlobal):
     """Store the accumulator to gm, or combine it atomically with what is there."""
 
     name = "pto.mte_l0c_gm"
@@ -271,7 +271,7 @@ class ToVectorCores(Drain):
     )
 
 
-class MteL0cUb(Arranged, ToVectorCores):
+class MteL0cUbOp(Arranged, ToVectorCores):
     """Move the accumulator to the ub of one vector core, or half of it to each."""
 
     name = "pto.mte_l0c_ub"

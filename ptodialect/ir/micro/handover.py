@@ -71,7 +71,7 @@ class Handover(VectorMicroOp):
     )
 
 
-class Keep(Handover):
+class KeepOp(Handover):
     """Leave a value in a numbered slot, for the thread's next SIMT function or section."""
 
     name = "pto.keep"
@@ -83,7 +83,7 @@ class Keep(Handover):
     )
 
 
-class Resume(Handover):
+class ResumeOp(Handover):
     """Take the value that a `pto.keep` left in a slot."""
 
     name = "pto.resume"

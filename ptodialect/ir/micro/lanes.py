@@ -11,7 +11,7 @@ from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.vocabulary import combinations, full_precision, same, same_dtype
 
 
-class VBr(RegisterOp):
+class VBrOp(RegisterOp):
     """A register with one scalar in every lane."""
 
     name = "pto.vbr"
@@ -20,7 +20,7 @@ class VBr(RegisterOp):
     rules = require(fits_lanes(value, result))
 
 
-class VDup(RegisterOp):
+class VDupOp(RegisterOp):
     """Copy a scalar, or the lane at one end of a register, to the lanes that `mask` picks."""
 
     name = "pto.vdup"
@@ -40,7 +40,7 @@ class VDup(RegisterOp):
     )
 
 
-class VCi(RegisterOp):
+class VCiOp(RegisterOp):
     """Number the lanes from `index`: upwards, or downwards when `order` is `"DESC"`."""
 
     name = "pto.vci"
@@ -57,7 +57,7 @@ class Comparison(RegisterOp):
     rules = require(cmp_mode.among("eq", "ne", "lt", "le", "gt", "ge"))
 
 
-class VCmp(Comparison):
+class VCmpOp(Comparison):
     """Flag the lanes, of those that `mask` picks, where `src0` compares true with `src1`."""
 
     name = "pto.vcmp"
@@ -67,7 +67,7 @@ class VCmp(Comparison):
     rules = require(same_dtype(src0, src1))
 
 
-class VCmpS(Comparison):
+class VCmpSOp(Comparison):
     """Flag the lanes, of those that `mask` picks, that compare true with a scalar."""
 
     name = "pto.vcmps"
@@ -77,7 +77,7 @@ class VCmpS(Comparison):
     rules = require(fits_lanes(scalar, src))
 
 
-class VSel(RegisterOp):
+class VSelOp(RegisterOp):
     """Take `src0`'s lanes where `mask` is set, and `src1`'s elsewhere."""
 
     name = "pto.vsel"
@@ -97,25 +97,25 @@ class Lookup(RegisterOp):
     )
 
 
-class VSelR(Lookup):
+class VSelROp(Lookup):
     """Reorder lanes by index: lane `i` of the result is `src0[src1[i]]`."""
 
     name = "pto.vselr"
 
 
-class VSelRV2(Lookup):
+class VSelRV2Op(Lookup):
     """The second encoding of `pto.vselr`."""
 
     name = "pto.vselrv2"
 
 
-class VSqz(FullPrecisionUnary):
+class VSqzOp(FullPrecisionUnary):
     """Move the lanes that `mask` picks to the front, in order."""
 
     name = "pto.vsqz"
 
 
-class VUSqz(RegisterOp):
+class VUSqzOp(RegisterOp):
     """Give each lane the number of flags that are set before it in `mask`."""
 
     name = "pto.vusqz"
@@ -133,13 +133,13 @@ class Weave(RegisterOp):
     rules = require(same_dtype(lhs, rhs, low, high))
 
 
-class VIntlv(Weave):
+class VIntlvOp(Weave):
     """Alternate the lanes of two registers, across two results."""
 
     name = "pto.vintlv"
 
 
-class VDIntlv(Weave):
+class VDIntlvOp(Weave):
     """Part two registers into their even lanes and their odd lanes."""
 
     name = "pto.vdintlv"
@@ -160,19 +160,19 @@ class HalfWeave(Half):
     rules = require(same_dtype(lhs, rhs, result))
 
 
-class VIntlvV2(HalfWeave):
+class VIntlvV2Op(HalfWeave):
     """One of the two results of `pto.vintlv`."""
 
     name = "pto.vintlvv2"
 
 
-class VDIntlvV2(HalfWeave):
+class VDIntlvV2Op(HalfWeave):
     """One of the two results of `pto.vdintlv`."""
 
     name = "pto.vdintlvv2"
 
 
-class VPack(Half):
+class VPackOp(Half):
     """Cut each lane to half its width, filling one half of the result and zeroing the rest."""
 
     name = "pto.vpack"
@@ -189,13 +189,13 @@ class Unpack(RegisterOp):
     rules = require(src.of("int"), result.of("int"), result.bits == src.bits * 2)
 
 
-class VSUnpack(Unpack):
+class VSUnpackOp(Unpack):
     """Widen one half of a register's lanes, extending their signs."""
 
     name = "pto.vsunpack"
 
 
-class VZUnpack(Unpack):
+class VZUnpackOp(Unpack):
     """Widen one half of a register's lanes with zeros."""
 
     name = "pto.vzunpack"

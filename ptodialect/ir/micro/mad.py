@@ -59,38 +59,38 @@ class Unscaled(Sized):
     rules = require(when(tf32_mode.present, elements(lhs, rhs, dst, a3="f32")))
 
 
-class Mad(Unscaled):
+class MadOp(Unscaled):
     """Multiply an `m` by `k` matrix and a `k` by `n` one: `dst = lhs @ rhs`."""
 
     name = "pto.mad"
 
 
-class MadAcc(Unscaled):
+class MadAccOp(Unscaled):
     """Add a matrix product to the accumulator: `dst += lhs @ rhs`."""
 
     name = "pto.mad_acc"
 
 
-class MadBias(Unscaled, Biased):
+class MadBiasOp(Unscaled, Biased):
     """A matrix product with a bias added to each row: `dst = lhs @ rhs + bias`."""
 
     name = "pto.mad_bias"
     syntax = _form(bias=True, tf32=True)
 
 
-class MadMx(Sized, Scaled):
+class MadMxOp(Sized, Scaled):
     """`pto.mad` on MX data, with the scales that were loaded beside it."""
 
     name = "pto.mad_mx"
 
 
-class MadMxAcc(Sized, Scaled):
+class MadMxAccOp(Sized, Scaled):
     """`pto.mad_acc` on MX data, with the scales that were loaded beside it."""
 
     name = "pto.mad_mx_acc"
 
 
-class MadMxBias(Sized, Scaled, Biased):
+class MadMxBiasOp(Sized, Scaled, Biased):
     """`pto.mad_bias` on MX data, with the scales that were loaded beside it."""
 
     name = "pto.mad_mx_bias"
@@ -101,25 +101,25 @@ class Raw(Product):
     xt = operand(I64)
 
 
-class MadRaw(Raw):
+class MadRawOp(Raw):
     """A matrix product whose sizes and options are packed into `xt`."""
 
     name = "pto.mad_raw"
 
 
-class MadBiasRaw(Raw, Biased):
+class MadBiasRawOp(Raw, Biased):
     """`pto.mad_bias`, with its sizes and options packed into `xt`."""
 
     name = "pto.mad_bias_raw"
 
 
-class MadMxRaw(Raw, Scaled):
+class MadMxRawOp(Raw, Scaled):
     """`pto.mad_mx`, with its sizes and options packed into `xt`."""
 
     name = "pto.mad_mx_raw"
 
 
-class MadMxBiasRaw(Raw, Scaled, Biased):
+class MadMxBiasRawOp(Raw, Scaled, Biased):
     """`pto.mad_mx_bias`, with its sizes and options packed into `xt`."""
 
     name = "pto.mad_mx_bias_raw"

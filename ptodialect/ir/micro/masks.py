@@ -18,42 +18,42 @@ class Patterned(RegisterOp):
     rules = require(pattern.among(*(f"PAT_{name}" for name in _PATTERNS)))
 
 
-class PSetB8(Patterned):
+class PSetB8Op(Patterned):
     """A mask of 8-bit lanes in a named pattern, such as `PAT_ALL`."""
 
     name = "pto.pset_b8"
     result = gives(MASK8)
 
 
-class PSetB16(Patterned):
+class PSetB16Op(Patterned):
     """A mask of 16-bit lanes in a named pattern, such as `PAT_ALL`."""
 
     name = "pto.pset_b16"
     result = gives(MASK16)
 
 
-class PSetB32(Patterned):
+class PSetB32Op(Patterned):
     """A mask of 32-bit lanes in a named pattern, such as `PAT_ALL`."""
 
     name = "pto.pset_b32"
     result = gives(MASK32)
 
 
-class PGeB8(Patterned):
+class PGeB8Op(Patterned):
     """A mask of the leading 8-bit lanes, as many as a pattern such as `PAT_VL8` names."""
 
     name = "pto.pge_b8"
     result = gives(MASK8)
 
 
-class PGeB16(Patterned):
+class PGeB16Op(Patterned):
     """A mask of the leading 16-bit lanes, as many as a pattern such as `PAT_VL8` names."""
 
     name = "pto.pge_b16"
     result = gives(MASK16)
 
 
-class PGeB32(Patterned):
+class PGeB32Op(Patterned):
     """A mask of the leading 32-bit lanes, as many as a pattern such as `PAT_VL8` names."""
 
     name = "pto.pge_b32"
@@ -64,7 +64,7 @@ class Countdown(RegisterOp):
     scalar = operand(I32)
 
 
-class PLtB8(Countdown):
+class PLtB8Op(Countdown):
     """A mask of the first `scalar` of 256 lanes, and the count that is left for the next register."""
 
     name = "pto.plt_b8"
@@ -72,7 +72,7 @@ class PLtB8(Countdown):
     scalar_out = gives(I32)
 
 
-class PLtB16(Countdown):
+class PLtB16Op(Countdown):
     """A mask of the first `scalar` of 128 lanes, and the count that is left for the next register."""
 
     name = "pto.plt_b16"
@@ -80,7 +80,7 @@ class PLtB16(Countdown):
     scalar_out = gives(I32)
 
 
-class PLtB32(Countdown):
+class PLtB32Op(Countdown):
     """A mask of the first `scalar` of 64 lanes, and the count that is left for the next register."""
 
     name = "pto.plt_b32"
@@ -93,21 +93,21 @@ class LoopTail(RegisterOp):
     bound = operand(I32)
 
 
-class PLtMB8(LoopTail):
+class PLtMB8Op(LoopTail):
     """A mask of the lanes `i` for which `256 * loop + i < bound`."""
 
     name = "pto.pltm_b8"
     mask = gives(MASK8)
 
 
-class PLtMB16(LoopTail):
+class PLtMB16Op(LoopTail):
     """A mask of the lanes `i` for which `128 * loop + i < bound`."""
 
     name = "pto.pltm_b16"
     mask = gives(MASK16)
 
 
-class PLtMB32(LoopTail):
+class PLtMB32Op(LoopTail):
     """A mask of the lanes `i` for which `64 * loop + i < bound`."""
 
     name = "pto.pltm_b32"
@@ -135,37 +135,37 @@ class Weave32(RegisterOp):
     high = gives(MASK32)
 
 
-class PIntlvB8(Weave8):
+class PIntlvB8Op(Weave8):
     """Alternate the flags of two masks of 8-bit lanes, across two results."""
 
     name = "pto.pintlv_b8"
 
 
-class PIntlvB16(Weave16):
+class PIntlvB16Op(Weave16):
     """Alternate the flags of two masks of 16-bit lanes, across two results."""
 
     name = "pto.pintlv_b16"
 
 
-class PIntlvB32(Weave32):
+class PIntlvB32Op(Weave32):
     """Alternate the flags of two masks of 32-bit lanes, across two results."""
 
     name = "pto.pintlv_b32"
 
 
-class PDIntlvB8(Weave8):
+class PDIntlvB8Op(Weave8):
     """Part two masks of 8-bit lanes into their even flags and their odd flags."""
 
     name = "pto.pdintlv_b8"
 
 
-class PDIntlvB16(Weave16):
+class PDIntlvB16Op(Weave16):
     """Part two masks of 16-bit lanes into their even flags and their odd flags."""
 
     name = "pto.pdintlv_b16"
 
 
-class PDIntlvB32(Weave32):
+class PDIntlvB32Op(Weave32):
     """Part two masks of 32-bit lanes into their even flags and their odd flags."""
 
     name = "pto.pdintlv_b32"
@@ -178,31 +178,31 @@ class Logic(RegisterOp):
     result = gives(MASK, infer=src0)
 
 
-class PAnd(Logic):
+class PAndOp(Logic):
     """The flags, of those that `mask` picks, that are set in both sources."""
 
     name = "pto.pand"
 
 
-class POr(Logic):
+class POrOp(Logic):
     """The flags, of those that `mask` picks, that are set in either source."""
 
     name = "pto.por"
 
 
-class PXor(Logic):
+class PXorOp(Logic):
     """The flags, of those that `mask` picks, in which the sources differ."""
 
     name = "pto.pxor"
 
 
-class PSel(Logic):
+class PSelOp(Logic):
     """Take `src0`'s flags where `mask` is set, and `src1`'s elsewhere."""
 
     name = "pto.psel"
 
 
-class PNot(RegisterOp):
+class PNotOp(RegisterOp):
     """Flip the flags that `mask` picks."""
 
     name = "pto.pnot"
@@ -211,7 +211,7 @@ class PNot(RegisterOp):
     result = gives(MASK, infer=input)
 
 
-class PBitcast(RegisterOp):
+class PBitcastOp(RegisterOp):
     """The same predicate register, as a mask of lanes of another width."""
 
     name = "pto.pbitcast"
@@ -219,7 +219,7 @@ class PBitcast(RegisterOp):
     result = gives(MASK)
 
 
-class PPack(Half):
+class PPackOp(Half):
     """Pack every other bit of a mask into one half of the result. The other half is clear."""
 
     name = "pto.ppack"
@@ -228,7 +228,7 @@ class PPack(Half):
     rules = require(lane_bits(result).between(lane_bits(input) // 2, lane_bits(input)))
 
 
-class PUnpack(Half):
+class PUnpackOp(Half):
     """Spread one half of a mask over every other bit of the result."""
 
     name = "pto.punpack"

@@ -25,7 +25,7 @@ def _sum_type(element: Attribute) -> Attribute:
 _total = Derived("the type of a sum of input's lanes", _sum_type, input_.element)
 
 
-class VCAdd(RegisterOp):
+class VCAddOp(RegisterOp):
     """Sum the lanes into the first one. A sum of 8-bit or 16-bit integers is twice as wide."""
 
     name = "pto.vcadd"
@@ -35,19 +35,19 @@ class VCAdd(RegisterOp):
     rules = require(input.of(_SUMMABLE), result.element == _total)
 
 
-class VCMax(Unary):
+class VCMaxOp(Unary):
     """Put the largest lane first, and its position second."""
 
     name = "pto.vcmax"
 
 
-class VCMin(Unary):
+class VCMinOp(Unary):
     """Put the smallest lane first, and its position second."""
 
     name = "pto.vcmin"
 
 
-class VCPAdd(Unary):
+class VCPAddOp(Unary):
     """Running sums: each lane becomes the sum of itself and the lanes before it."""
 
     name = "pto.vcpadd"
@@ -58,19 +58,19 @@ class ByGroup(Unary):
     rules = require(input_.of(_SUMMABLE))
 
 
-class VCGAdd(ByGroup):
+class VCGAddOp(ByGroup):
     """Sum each 32-byte group of lanes, into the first eight lanes."""
 
     name = "pto.vcgadd"
 
 
-class VCGMax(ByGroup):
+class VCGMaxOp(ByGroup):
     """The largest lane of each 32-byte group, in the first eight lanes."""
 
     name = "pto.vcgmax"
 
 
-class VCGMin(ByGroup):
+class VCGMinOp(ByGroup):
     """The smallest lane of each 32-byte group, in the first eight lanes."""
 
     name = "pto.vcgmin"
@@ -84,13 +84,13 @@ class Extreme(RegisterOp):
     rules = require(same_dtype(input, value), same(mask, predicate), input.of(_SUMMABLE))
 
 
-class VCBMax(Extreme):
+class VCBMaxOp(Extreme):
     """The largest value, and a mask of the lanes that hold it."""
 
     name = "pto.vcbmax"
 
 
-class VCBMin(Extreme):
+class VCBMinOp(Extreme):
     """The smallest value, and a mask of the lanes that hold it."""
 
     name = "pto.vcbmin"
@@ -105,13 +105,13 @@ class Histogram(RegisterOp):
     rules = require(acc.of("int16"), source.of("int8"), same_dtype(acc, result))
 
 
-class DHistV2(Histogram):
+class DHistV2Op(Histogram):
     """Add to each of 128 counters the number of bytes equal to its value. `bin` picks the range of values."""
 
     name = "pto.dhistv2"
 
 
-class CHistV2(Histogram):
+class CHistV2Op(Histogram):
     """Add to each of 128 counters the number of bytes up to its value. `bin` picks the range of values."""
 
     name = "pto.chistv2"

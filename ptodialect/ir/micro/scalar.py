@@ -28,7 +28,7 @@ class Unary(ScalarOp):
     rules = require(same(Ref("value"), result))
 
 
-class AbsF(Unary):
+class AbsFOp(Unary):
     """The absolute value of a float."""
 
     name = "pto.absf"
@@ -41,19 +41,19 @@ class Transcendental(Unary):
     result = gives(_IEEE_OR_PAIR, infer=value)
 
 
-class Exp(Transcendental):
+class ExpOp(Transcendental):
     """Raise e to the power of a float."""
 
     name = "pto.exp"
 
 
-class Log(Transcendental):
+class LogOp(Transcendental):
     """The natural logarithm of a float."""
 
     name = "pto.log"
 
 
-class Sqrt(Transcendental):
+class SqrtOp(Transcendental):
     """The square root of a float."""
 
     name = "pto.sqrt"
@@ -64,13 +64,13 @@ class Trigonometric(ScalarOp):
     result = gives(F32)
 
 
-class Sin(Trigonometric):
+class SinOp(Trigonometric):
     """The sine of an angle in radians."""
 
     name = "pto.sin"
 
 
-class Cos(Trigonometric):
+class CosOp(Trigonometric):
     """The cosine of an angle in radians."""
 
     name = "pto.cos"
@@ -81,25 +81,25 @@ class Whole(Unary):
     result = gives(_FLOAT, infer=value)
 
 
-class Ceil(Whole):
+class CeilOp(Whole):
     """Round a float up to a whole number."""
 
     name = "pto.ceil"
 
 
-class Floor(Whole):
+class FloorOp(Whole):
     """Round a float down to a whole number."""
 
     name = "pto.floor"
 
 
-class Rint(Whole):
+class RintOp(Whole):
     """Round a float to the nearest whole number, ties to even."""
 
     name = "pto.rint"
 
 
-class Round(Whole):
+class RoundOp(Whole):
     """Round a float to the nearest whole number, ties away from zero."""
 
     name = "pto.round"
@@ -115,19 +115,19 @@ class Extreme(Binary):
     result = gives(_FLOAT_OR_PAIR, infer=lhs)
 
 
-class FMax(Extreme):
+class FMaxOp(Extreme):
     """The larger of two floats."""
 
     name = "pto.fmax"
 
 
-class FMin(Extreme):
+class FMinOp(Extreme):
     """The smaller of two floats."""
 
     name = "pto.fmin"
 
 
-class Pow(Binary):
+class PowOp(Binary):
     """Raise `lhs` to the power of `rhs`."""
 
     name = "pto.pow"
@@ -136,7 +136,7 @@ class Pow(Binary):
     result = gives(_IEEE_OR_PAIR, infer=lhs)
 
 
-class Fma(ScalarOp):
+class FmaOp(ScalarOp):
     """`lhs * rhs + acc`, rounded once."""
 
     name = "pto.fma"
@@ -152,7 +152,7 @@ class WideProduct(ScalarOp):
     syntax = "%* #signedness{attrs} : !* -> !result"
 
 
-class MulHi(WideProduct, Binary):
+class MulHiOp(WideProduct, Binary):
     """The upper half of the full product of two integers."""
 
     name = "pto.mulhi"
@@ -161,7 +161,7 @@ class MulHi(WideProduct, Binary):
     result = gives(_WORD, infer=lhs)
 
 
-class MulI32ToI64(WideProduct):
+class MulI32ToI64Op(WideProduct):
     """The full product of two 32-bit integers."""
 
     name = "pto.mul_i32toi64"
@@ -170,7 +170,7 @@ class MulI32ToI64(WideProduct):
     result = gives(I64)
 
 
-class Prmt(ScalarOp):
+class PrmtOp(ScalarOp):
     """Four of the eight bytes of `lhs` and `rhs`, as `selector` picks them."""
 
     name = "pto.prmt"
@@ -200,7 +200,7 @@ def _converts(source: Kind, *rows: tuple[Kind, str]) -> Rule:
     return when(src.is_a(source), dst.is_a(targets), *roundings)
 
 
-class Convert(Rounded):
+class ConvertOp(Rounded):
     """Convert a scalar, or a pair, to another type. `signedness` is that of the integer side.
 
     `rounding` is to nearest even (`r`), to nearest away (`a`), down (`f`), up (`c`), towards zero (`z`), to

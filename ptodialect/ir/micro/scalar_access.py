@@ -57,7 +57,7 @@ class Access(MicroOp):
     rules = require(_value == _ptr.element)
 
 
-class Load(Access):
+class LoadOp(Access):
     """Load one element."""
 
     name = "pto.load"
@@ -68,7 +68,7 @@ class Load(Access):
     effect = Effect.OBSERVES
 
 
-class Store(Access):
+class StoreOp(Access):
     """Store one element."""
 
     name = "pto.store"
@@ -85,7 +85,7 @@ class CachedAccess(Access, VectorMicroOp):
     rules = require(held_in("gm", ptr), in_simt_code)
 
 
-class Ldg(CachedAccess):
+class LdgOp(CachedAccess):
     """A thread's load from global memory, with its own cache policies."""
 
     name = "pto.ldg"
@@ -95,7 +95,7 @@ class Ldg(CachedAccess):
     directives = {"usual_policies": _UsualPolicies(l1cache=L1Cache.CACHE, l2cache=LoadL2Cache.NMFV)}
 
 
-class Stg(CachedAccess):
+class StgOp(CachedAccess):
     """A thread's store to global memory, with its own cache policies."""
 
     name = "pto.stg"
@@ -121,24 +121,24 @@ class DeviceAccess(Access):
     )
 
 
-class LdDev(DeviceAccess):
+class LdDevOp(DeviceAccess):
     """Load an integer from global memory, past the data cache."""
 
     name = "pto.ld_dev"
     ptr = operand(PTR)
     offset = operand(INDEX)
     value = gives(_DEVICE_WORD, infer=ptr.element)
-    syntax = Load.syntax
+    syntax = LoadOp.syntax
 
 
-class StDev(DeviceAccess):
+class StDevOp(DeviceAccess):
     """Store an integer to global memory, past the data cache."""
 
     name = "pto.st_dev"
     value = operand(_DEVICE_WORD, infer=_ptr.element)
     ptr = operand(PTR)
     offset = operand(INDEX)
-    syntax = Store.syntax
+    syntax = StoreOp.syntax
 
 
 _ATOMIC_OPTIONS = "[? l2cache(#l2cache)?][? #signedness?]{attrs}$usual_policies : !ptr, !value -> !old"
@@ -164,37 +164,37 @@ class Atomic(Access):
     )
 
 
-class AtomicExch(Atomic):
+class AtomicExchOp(Atomic):
     """Replace a value in memory, and give the old one."""
 
     name = "pto.atomic_exch"
 
 
-class AtomicAdd(Atomic):
+class AtomicAddOp(Atomic):
     """Add to a value in memory, and give the old one."""
 
     name = "pto.atomic_add"
 
 
-class AtomicSub(Atomic):
+class AtomicSubOp(Atomic):
     """Subtract from a value in memory, and give the old one."""
 
     name = "pto.atomic_sub"
 
 
-class AtomicMax(Atomic):
+class AtomicMaxOp(Atomic):
     """Raise a value in memory to at least `value`, and give the old one."""
 
     name = "pto.atomic_max"
 
 
-class AtomicMin(Atomic):
+class AtomicMinOp(Atomic):
     """Lower a value in memory to at most `value`, and give the old one."""
 
     name = "pto.atomic_min"
 
 
-class AtomicCas(Atomic):
+class AtomicCasOp(Atomic):
     """Replace a value in memory if it equals `compare`, and give the old one."""
 
     name = "pto.atomic_cas"
@@ -209,19 +209,19 @@ class BitwiseAtomic(Atomic):
     rules = require(_value.is_a(_WORD))
 
 
-class AtomicAnd(BitwiseAtomic):
+class AtomicAndOp(BitwiseAtomic):
     """Clear the bits in memory that `value` lacks, and give the old value."""
 
     name = "pto.atomic_and"
 
 
-class AtomicOr(BitwiseAtomic):
+class AtomicOrOp(BitwiseAtomic):
     """Set the bits of `value` in memory, and give the old value."""
 
     name = "pto.atomic_or"
 
 
-class AtomicXor(BitwiseAtomic):
+class AtomicXorOp(BitwiseAtomic):
     """Flip the bits of `value` in memory, and give the old value."""
 
     name = "pto.atomic_xor"

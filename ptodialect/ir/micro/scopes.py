@@ -60,7 +60,7 @@ class Scope(VectorMicroOp):
     )
 
 
-class VecScope(Scope):
+class VecScopeOp(Scope):
     """Run the body as one function of the vector unit."""
 
     name = "pto.vecscope"
@@ -69,7 +69,7 @@ class VecScope(Scope):
     rules = require(_arguments.count.called("body's argument count") == 0)
 
 
-class StrictVecScope(Scope):
+class StrictVecScopeOp(Scope):
     """A `pto.vecscope` that sees nothing from outside but its captures, as the body's arguments."""
 
     name = "pto.strict_vecscope"
@@ -89,7 +89,7 @@ class AddressOf(MicroOp):
     rules = require(same_dtype(_src, dst), same(_src.rank, dst.rank))
 
 
-class TensorViewAddr(AddressOf):
+class TensorViewAddrOp(AddressOf):
     """A pointer to, or a memref of, the elements of a view."""
 
     name = "pto.tensor_view_addr"
@@ -97,7 +97,7 @@ class TensorViewAddr(AddressOf):
     rules = require(src.space == Space.GM, AddressOf.dst.space == Space.GM)
 
 
-class TileBufAddr(AddressOf):
+class TileBufAddrOp(AddressOf):
     """A pointer to, or a memref of, the elements of a tile."""
 
     name = "pto.tile_buf_addr"

@@ -21,13 +21,13 @@ from ptodialect.ir.rules.terms import Derived, Ref
 from ptodialect.ir.rules.vocabulary import same
 
 
-def _entry_type(launch: SimtLaunch) -> Attribute | None:
+def _entry_type(launch: SimtLaunchOp) -> Attribute | None:
     """The callee's type, if it is a SIMT entry."""
     callee = function_named(enclosing(launch, "builtin.module"), launch.callee)
     return callee.properties.get("function_type") if callee and SIMT_ENTRY in callee.attributes else None
 
 
-class SimtLaunch(VectorMicroOp):
+class SimtLaunchOp(VectorMicroOp):
     """Run a `pto.simt_entry` function on `dim_x` by `dim_y` by `dim_z` threads."""
 
     name = "pto.simt_launch"
@@ -45,7 +45,7 @@ class SimtLaunch(VectorMicroOp):
     )
 
 
-class StoreVfSimtInfo(VectorMicroOp):
+class StoreVfSimtInfoOp(VectorMicroOp):
     """Set the number of threads for the next call of a `pto.simt_entry` function."""
 
     name = "pto.store_vfsimt_info"
@@ -65,128 +65,128 @@ class Coordinate(Query):
     effect = Effect.OBSERVES
 
 
-class GetTidX(Coordinate):
+class GetTidXOp(Coordinate):
     """The thread's position in its block, along x."""
 
     name = "pto.get_tid_x"
 
 
-class GetTidY(Coordinate):
+class GetTidYOp(Coordinate):
     """The thread's position in its block, along y."""
 
     name = "pto.get_tid_y"
 
 
-class GetTidZ(Coordinate):
+class GetTidZOp(Coordinate):
     """The thread's position in its block, along z."""
 
     name = "pto.get_tid_z"
 
 
-class GetBlockDimX(Coordinate):
+class GetBlockDimXOp(Coordinate):
     """The number of threads in a block, along x."""
 
     name = "pto.get_block_dim_x"
 
 
-class GetBlockDimY(Coordinate):
+class GetBlockDimYOp(Coordinate):
     """The number of threads in a block, along y."""
 
     name = "pto.get_block_dim_y"
 
 
-class GetBlockDimZ(Coordinate):
+class GetBlockDimZOp(Coordinate):
     """The number of threads in a block, along z."""
 
     name = "pto.get_block_dim_z"
 
 
-class GetBlockIdxX(Coordinate):
+class GetBlockIdxXOp(Coordinate):
     """The block's position in the grid, along x."""
 
     name = "pto.get_block_idx_x"
 
 
-class GetBlockIdxY(Coordinate):
+class GetBlockIdxYOp(Coordinate):
     """The block's position in the grid, along y."""
 
     name = "pto.get_block_idx_y"
 
 
-class GetBlockIdxZ(Coordinate):
+class GetBlockIdxZOp(Coordinate):
     """The block's position in the grid, along z."""
 
     name = "pto.get_block_idx_z"
 
 
-class GetGridDimX(Coordinate):
+class GetGridDimXOp(Coordinate):
     """The number of blocks in the grid, along x."""
 
     name = "pto.get_grid_dim_x"
 
 
-class GetGridDimY(Coordinate):
+class GetGridDimYOp(Coordinate):
     """The number of blocks in the grid, along y."""
 
     name = "pto.get_grid_dim_y"
 
 
-class GetGridDimZ(Coordinate):
+class GetGridDimZOp(Coordinate):
     """The number of blocks in the grid, along z."""
 
     name = "pto.get_grid_dim_z"
 
 
-class GetVecCoreId(Coordinate):
+class GetVecCoreIdOp(Coordinate):
     """The number of the vector core that runs the thread."""
 
     name = "pto.get_veccoreid"
 
 
-class GetLaneId(Coordinate):
+class GetLaneIdOp(Coordinate):
     """The thread's position in its warp."""
 
     name = "pto.get_laneid"
 
 
-class GetLaneMaskEq(Coordinate):
+class GetLaneMaskEqOp(Coordinate):
     """One bit, for the thread's own lane."""
 
     name = "pto.get_lanemask_eq"
 
 
-class GetLaneMaskLt(Coordinate):
+class GetLaneMaskLtOp(Coordinate):
     """A bit for each lane before the thread's own."""
 
     name = "pto.get_lanemask_lt"
 
 
-class GetLaneMaskLe(Coordinate):
+class GetLaneMaskLeOp(Coordinate):
     """A bit for each lane up to the thread's own."""
 
     name = "pto.get_lanemask_le"
 
 
-class GetLaneMaskGt(Coordinate):
+class GetLaneMaskGtOp(Coordinate):
     """A bit for each lane after the thread's own."""
 
     name = "pto.get_lanemask_gt"
 
 
-class GetLaneMaskGe(Coordinate):
+class GetLaneMaskGeOp(Coordinate):
     """A bit for each lane from the thread's own on."""
 
     name = "pto.get_lanemask_ge"
 
 
-class GetClock32(Query):
+class GetClock32Op(Query):
     """The cycle counter, in 32 bits."""
 
     name = "pto.get_clock32"
     result = gives(I32)
 
 
-class GetClock64(Query):
+class GetClock64Op(Query):
     """The cycle counter, in 64 bits."""
 
     name = "pto.get_clock64"
@@ -198,19 +198,19 @@ class Fence(VectorMicroOp):
     rules = require(in_simt_code)
 
 
-class SyncThreads(Fence):
+class SyncThreadsOp(Fence):
     """Wait until every thread of the block gets here."""
 
     name = "pto.syncthreads"
 
 
-class ThreadFence(Fence):
+class ThreadFenceOp(Fence):
     """Make the thread's earlier writes visible everywhere before its later ones."""
 
     name = "pto.threadfence"
 
 
-class ThreadFenceBlock(Fence):
+class ThreadFenceBlockOp(Fence):
     """Make the thread's earlier writes visible to its block before its later ones."""
 
     name = "pto.threadfence_block"
@@ -227,25 +227,25 @@ class Vote(WarpOp):
     result = gives(I1)
 
 
-class VoteAll(Vote):
+class VoteAllOp(Vote):
     """Whether `pred` holds in every active lane."""
 
     name = "pto.vote_all"
 
 
-class VoteAny(Vote):
+class VoteAnyOp(Vote):
     """Whether `pred` holds in some active lane."""
 
     name = "pto.vote_any"
 
 
-class VoteUni(Vote):
+class VoteUniOp(Vote):
     """Whether `pred` is the same in every active lane."""
 
     name = "pto.vote_uni"
 
 
-class VoteBallot(WarpOp):
+class VoteBallotOp(WarpOp):
     """A bit for each active lane in which `pred` holds."""
 
     name = "pto.vote_ballot"
@@ -260,28 +260,28 @@ class Shuffle(WarpOp):
     rules = require(same(value, result), width.among(16, 32))
 
 
-class ShuffleIdx(Shuffle):
+class ShuffleIdxOp(Shuffle):
     """`value` as lane `index` has it, within a group of `width` lanes."""
 
     name = "pto.shuffle_idx"
     index = operand(I32)
 
 
-class ShuffleUp(Shuffle):
+class ShuffleUpOp(Shuffle):
     """`value` as it is `offset` lanes before this one, within a group of `width` lanes."""
 
     name = "pto.shuffle_up"
     offset = operand(I32)
 
 
-class ShuffleDown(Shuffle):
+class ShuffleDownOp(Shuffle):
     """`value` as it is `offset` lanes after this one, within a group of `width` lanes."""
 
     name = "pto.shuffle_down"
     offset = operand(I32)
 
 
-class ShuffleBfly(Shuffle):
+class ShuffleBflyOp(Shuffle):
     """`value` as it is in the lane whose number differs from this one's in the bits of `mask`."""
 
     name = "pto.shuffle_bfly"
@@ -296,7 +296,7 @@ class Redux(WarpOp):
     rules = require(same(value, result), when(value.of("float"), signedness.absent))
 
 
-class ReduxAdd(Redux):
+class ReduxAddOp(Redux):
     """The sum of `value` over the active lanes."""
 
     name = "pto.redux_add"
@@ -306,13 +306,13 @@ class OrderedRedux(Redux):
     rules = require(when(Ref("value").of("i32"), Redux.signedness.present))
 
 
-class ReduxMax(OrderedRedux):
+class ReduxMaxOp(OrderedRedux):
     """The largest `value` of the active lanes."""
 
     name = "pto.redux_max"
 
 
-class ReduxMin(OrderedRedux):
+class ReduxMinOp(OrderedRedux):
     """The smallest `value` of the active lanes."""
 
     name = "pto.redux_min"

@@ -103,7 +103,7 @@ class Looping(BufferCopy):
     rules = require(same(*(Ref(key).count for key in _LOOP_FIELDS)))
 
 
-class MteGmUb(Looping):
+class MteGmUbOp(Looping):
     """Load bursts of `len_burst` bytes from gm to ub, padding each if `pad_value` is given."""
 
     name = "pto.mte_gm_ub"
@@ -131,7 +131,7 @@ class MteGmUb(Looping):
     )
 
 
-class MteUbGm(Looping):
+class MteUbGmOp(Looping):
     """Store bursts of `len_burst` bytes from ub to gm."""
 
     name = "pto.mte_ub_gm"
@@ -164,14 +164,14 @@ class CubeLooping(Looping):
     affinity = Core.CUBE
 
 
-class MteGmL1(CubeLooping):
+class MteGmL1Op(CubeLooping):
     """Load bursts from gm to l1, keeping their layout."""
 
     name = "pto.mte_gm_l1"
     rules = inwards
 
 
-class MteL1Ub(CubeLooping):
+class MteL1UbOp(CubeLooping):
     """Move bursts from l1 to ub."""
 
     name = "pto.mte_l1_ub"
@@ -190,14 +190,14 @@ class FromUb(PointerCopy):
     affinity = Core.VECTOR
 
 
-class MteUbUb(FromUb):
+class MteUbUbOp(FromUb):
     """Move bursts of 32-byte blocks within ub."""
 
     name = "pto.mte_ub_ub"
     rules = within_ub
 
 
-class MteUbL1(FromUb):
+class MteUbL1Op(FromUb):
     """Move bursts of 32-byte blocks from ub to l1."""
 
     name = "pto.mte_ub_l1"
@@ -215,7 +215,7 @@ class TableLoad(BufferCopy):
     rules = require(held_in("l1", source))
 
 
-class MteL1Bt(TableLoad):
+class MteL1BtOp(TableLoad):
     """Move biases from l1 to the bias table. 16-bit floats are widened."""
 
     name = "pto.mte_l1_bt"
@@ -225,7 +225,7 @@ class MteL1Bt(TableLoad):
     )
 
 
-class MteL1Fb(TableLoad):
+class MteL1FbOp(TableLoad):
     """Move the fixpipe's parameters from l1 to its buffer."""
 
     name = "pto.mte_l1_fb"
@@ -245,7 +245,7 @@ def _fractal_form(mode: FractalLoad) -> str:
     )
 
 
-class MteGmL1Frac(BufferCopy):
+class MteGmL1FracOp(BufferCopy):
     """Load `group_count` matrices of `n_value` by `d_value` from gm into NZ fractals in l1."""
 
     name = "pto.mte_gm_l1_frac"

@@ -28,43 +28,43 @@ class Unary(BufferOp):
     rules = require(held_in("ub", dst, src))
 
 
-class UbVAbs(Unary):
+class UbVAbsOp(Unary):
     """The absolute value of each element."""
 
     name = "pto.ub.vabs"
 
 
-class UbVExp(Unary):
+class UbVExpOp(Unary):
     """Raise e to the power of each element."""
 
     name = "pto.ub.vexp"
 
 
-class UbVLn(Unary):
+class UbVLnOp(Unary):
     """The natural logarithm of each element."""
 
     name = "pto.ub.vln"
 
 
-class UbVNot(Unary):
+class UbVNotOp(Unary):
     """Flip every bit."""
 
     name = "pto.ub.vnot"
 
 
-class UbVRelu(Unary):
+class UbVReluOp(Unary):
     """Replace negative elements with zero."""
 
     name = "pto.ub.vrelu"
 
 
-class UbVSqrt(Unary):
+class UbVSqrtOp(Unary):
     """The square root of each element."""
 
     name = "pto.ub.vsqrt"
 
 
-class UbVRsqrt(Unary):
+class UbVRsqrtOp(Unary):
     """One over the square root of each element."""
 
     name = "pto.ub.vrsqrt"
@@ -84,55 +84,55 @@ class Binary(BufferOp):
     rules = require(held_in("ub", dst, src0, src1))
 
 
-class UbVAdd(Binary):
+class UbVAddOp(Binary):
     """Add two buffers: `dst = src0 + src1`."""
 
     name = "pto.ub.vadd"
 
 
-class UbVAddRelu(Binary):
+class UbVAddReluOp(Binary):
     """Add two buffers and drop what is negative: `dst = max(src0 + src1, 0)`."""
 
     name = "pto.ub.vaddrelu"
 
 
-class UbVSub(Binary):
+class UbVSubOp(Binary):
     """Subtract two buffers: `dst = src0 - src1`."""
 
     name = "pto.ub.vsub"
 
 
-class UbVMul(Binary):
+class UbVMulOp(Binary):
     """Multiply two buffers: `dst = src0 * src1`."""
 
     name = "pto.ub.vmul"
 
 
-class UbVDiv(Binary):
+class UbVDivOp(Binary):
     """Divide two buffers: `dst = src0 / src1`."""
 
     name = "pto.ub.vdiv"
 
 
-class UbVMax(Binary):
+class UbVMaxOp(Binary):
     """The larger of each pair of elements."""
 
     name = "pto.ub.vmax"
 
 
-class UbVMin(Binary):
+class UbVMinOp(Binary):
     """The smaller of each pair of elements."""
 
     name = "pto.ub.vmin"
 
 
-class UbVAnd(Binary):
+class UbVAndOp(Binary):
     """The bits that are set in both buffers."""
 
     name = "pto.ub.vand"
 
 
-class UbVOr(Binary):
+class UbVOrOp(Binary):
     """The bits that are set in either buffer."""
 
     name = "pto.ub.vor"
@@ -150,43 +150,43 @@ class WithScalar(BufferOp):
     rules = require(held_in("ub", dst, src))
 
 
-class UbVShl(WithScalar):
+class UbVShlOp(WithScalar):
     """Shift each element left by `shift_dist` bits."""
 
     name = "pto.ub.vshl"
 
 
-class UbVShr(WithScalar):
+class UbVShrOp(WithScalar):
     """Shift each element right by `shift_dist` bits."""
 
     name = "pto.ub.vshr"
 
 
-class UbVAddS(WithScalar):
+class UbVAddSOp(WithScalar):
     """Add a scalar to each element. `shift_dist` holds the scalar's bits."""
 
     name = "pto.ub.vadds"
 
 
-class UbVMulS(WithScalar):
+class UbVMulSOp(WithScalar):
     """Multiply each element by a scalar. `shift_dist` holds the scalar's bits."""
 
     name = "pto.ub.vmuls"
 
 
-class UbVMaxS(WithScalar):
+class UbVMaxSOp(WithScalar):
     """The larger of each element and a scalar. `shift_dist` holds the scalar's bits."""
 
     name = "pto.ub.vmaxs"
 
 
-class UbVMinS(WithScalar):
+class UbVMinSOp(WithScalar):
     """The smaller of each element and a scalar. `shift_dist` holds the scalar's bits."""
 
     name = "pto.ub.vmins"
 
 
-class UbVDup(BufferOp):
+class UbVDupOp(BufferOp):
     """Fill a buffer with the element whose bits `scalar` holds."""
 
     name = "pto.ub.vdup"
@@ -200,7 +200,7 @@ class UbVDup(BufferOp):
     rules = require(held_in("ub", dst))
 
 
-class UbSetMask(BufferOp):
+class UbSetMaskOp(BufferOp):
     """Set the 128-bit mask that governs the `pto.ub` ops that follow."""
 
     name = "pto.ub.set_mask"
@@ -208,21 +208,21 @@ class UbSetMask(BufferOp):
     mask1 = operand(I64)
 
 
-class UbSetMaskCount(BufferOp):
+class UbSetMaskCountOp(BufferOp):
     """From here on, read the mask as a number of elements."""
 
     name = "pto.ub.set_mask_count"
     syntax = "{attrs}"
 
 
-class UbSetMaskNorm(BufferOp):
+class UbSetMaskNormOp(BufferOp):
     """From here on, read the mask as one bit an element."""
 
     name = "pto.ub.set_mask_norm"
     syntax = "{attrs}"
 
 
-class VBitSort(BufferOp):
+class VBitSortOp(BufferOp):
     """Sort each run of 32 scores, and write them out beside their indices."""
 
     name = "pto.vbitsort"
@@ -233,7 +233,7 @@ class VBitSort(BufferOp):
     rules = require(held_in("ub", destination, source, indices), ~in_vector_scope)
 
 
-class VMrgSort4(BufferOp):
+class VMrgSort4Op(BufferOp):
     """Merge up to four sorted lists, whose lengths are packed into `count`."""
 
     name = "pto.vmrgsort4"

@@ -19,7 +19,7 @@ _in_store_chain = Chain(
 ).rule()
 
 
-class VLdAS(VectorMicroOp):
+class VLdASOp(VectorMicroOp):
     """Begin a stream of loads at an unaligned address."""
 
     name = "pto.vldas"
@@ -29,7 +29,7 @@ class VLdAS(VectorMicroOp):
     rules = require(on_chip(source))
 
 
-class VLdUS(VectorMicroOp):
+class VLdUSOp(VectorMicroOp):
     """Load the next register of a stream and, given an `increment`, advance the pointer by it."""
 
     name = "pto.vldus"
@@ -44,7 +44,7 @@ class VLdUS(VectorMicroOp):
     )
 
 
-class InitAlign(VectorMicroOp):
+class InitAlignOp(VectorMicroOp):
     """Begin a stream of unaligned stores."""
 
     name = "pto.init_align"
@@ -57,7 +57,7 @@ class StreamStore(VectorMicroOp):
     rules = require(_in_store_chain, on_chip(Ref("base")))
 
 
-class VStUS(StreamStore):
+class VStUSOp(StreamStore):
     """Append the first `offset` lanes to a stream. A partial last block stays in the state."""
 
     name = "pto.vstus"
@@ -70,7 +70,7 @@ class VStUS(StreamStore):
     rules = require(same(base, base_out))
 
 
-class VStUR(StreamStore):
+class VStUROp(StreamStore):
     """Append the lanes that `pto.vsqz` kept to a stream, at the position in the register `AR`."""
 
     name = "pto.vstur"
@@ -83,7 +83,7 @@ class VStUR(StreamStore):
     rules = require(mode.among("POST_UPDATE", "NO_POST_UPDATE"))
 
 
-class PStU(StreamStore):
+class PStUOp(StreamStore):
     """Append a mask to a stream, one bit a lane, and advance the pointer."""
 
     name = "pto.pstu"
@@ -97,7 +97,7 @@ class PStU(StreamStore):
     )
 
 
-class VStAS(Store):
+class VStASOp(Store):
     """End a stream of stores: write out what the state holds, at `offset`."""
 
     name = "pto.vstas"
@@ -109,7 +109,7 @@ class VStAS(Store):
     rules = require(_in_store_chain)
 
 
-class VStAR(VectorMicroOp):
+class VStAROp(VectorMicroOp):
     """End a stream of stores: write out what the state holds, at the position in the register `AR`."""
 
     name = "pto.vstar"

@@ -120,7 +120,7 @@ class Allocation(Op):
         return type.count if isinstance(type, MultiTileBufType) else 1
 
 
-class AllocTile(Allocation):
+class AllocTileOp(Allocation):
     """Allocate a tile, at the byte address `addr` if that is given. Its contents are undefined.
 
     `valid_row` and `valid_col` give the valid extents that the type leaves as `?`.
@@ -135,7 +135,7 @@ _slot = Ref("result").part("slot").called("the slot")
 _addresses = Around(PLANNED_ADDRESSES, _planned)
 
 
-class AllocMultiTile(Allocation):
+class AllocMultiTileOp(Allocation):
     """Allocate several tiles of one type, one after another, for `pto.multi_tile_get` to pick from."""
 
     name = "pto.alloc_multi_tile"
@@ -163,7 +163,7 @@ class AllocMultiTile(Allocation):
         return tuple(_planned(self)) if PLANNED_ADDRESSES in self.attributes else None
 
 
-class DeclareTile(Op):
+class DeclareTileOp(Op):
     """A tile with no storage yet. `pto.tassign` or `pto.tpop` gives it some."""
 
     name = "pto.declare_tile"
@@ -172,7 +172,7 @@ class DeclareTile(Op):
     effect = Effect.CREATES
 
 
-class TAssign(Op):
+class TAssignOp(Op):
     """Move a tile to the byte address `addr`, copying nothing. The result is the same tile."""
 
     name = "pto.tassign"

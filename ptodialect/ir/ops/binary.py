@@ -90,28 +90,28 @@ class Binary(TwoTiles):
     rules = require(alike(src0, src1, dst))
 
 
-class TAdd(Binary):
+class TAddOp(Binary):
     """Add two tiles: `dst = src0 + src1`."""
 
     name = "pto.tadd"
     rules = require(elements(dst, a3=NUMBERS, a5=ALL_NUMBERS))
 
 
-class TSub(Binary):
+class TSubOp(Binary):
     """Subtract two tiles: `dst = src0 - src1`."""
 
     name = "pto.tsub"
     rules = require(elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8))
 
 
-class TMul(Binary):
+class TMulOp(Binary):
     """Multiply two tiles, element by element: `dst = src0 * src1`."""
 
     name = "pto.tmul"
     rules = require(dst.of(NUMBERS))
 
 
-class TDiv(Binary):
+class TDivOp(Binary):
     """Divide two tiles, element by element: `dst = src0 / src1`."""
 
     name = "pto.tdiv"
@@ -119,28 +119,28 @@ class TDiv(Binary):
     rules = require(elements(dst, a3=FLOATS, a5=NUMBERS))
 
 
-class TMax(Binary):
+class TMaxOp(Binary):
     """Keep the larger of each pair of elements: `dst = max(src0, src1)`."""
 
     name = "pto.tmax"
     rules = require(elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8))
 
 
-class TMin(Binary):
+class TMinOp(Binary):
     """Keep the smaller of each pair of elements: `dst = min(src0, src1)`."""
 
     name = "pto.tmin"
     rules = require(elements(dst, a3=NUMBERS, a5=ALL_NUMBERS))
 
 
-class TAddRelu(Binary):
+class TAddReluOp(Binary):
     """Add two tiles and clamp at zero: `dst = max(src0 + src1, 0)`."""
 
     name = "pto.taddrelu"
     rules = require(advise("write pto.tadd and then pto.trelu", is_a3), dst.of("int16 f16 f32"))
 
 
-class TFMod(Binary):
+class TFModOp(Binary):
     """The remainder of `src0 / src1` that has the sign of `src0`, like C's `fmod`."""
 
     name = "pto.tfmod"
@@ -149,7 +149,7 @@ class TFMod(Binary):
     apart = (Apart(dst, (src0, src1)),)
 
 
-class TRem(Binary):
+class TRemOp(Binary):
     """The remainder of `src0 / src1` that has the sign of `src1`, like Python's `%`."""
 
     name = "pto.trem"
@@ -161,7 +161,7 @@ class TRem(Binary):
     rules = require(remainder_rules(scratch_rows=2))
 
 
-class TPRelu(VectorOp):
+class TPReluOp(VectorOp):
     """Scale the negative elements, each by its own slope: `dst = src0 if src0 > 0 else src0 * src1`."""
 
     name = "pto.tprelu"
@@ -187,7 +187,7 @@ class TPRelu(VectorOp):
     )
 
 
-class TPow(VectorOp):
+class TPowOp(VectorOp):
     """Raise each element to its own power: `dst = base ** exp`."""
 
     name = "pto.tpow"
@@ -203,19 +203,19 @@ class Bitwise(Binary):
     rules = require(dst.of(INTEGERS))
 
 
-class TAnd(Bitwise):
+class TAndOp(Bitwise):
     """Bitwise and: `dst = src0 & src1`."""
 
     name = "pto.tand"
 
 
-class TOr(Bitwise):
+class TOrOp(Bitwise):
     """Bitwise or: `dst = src0 | src1`."""
 
     name = "pto.tor"
 
 
-class TXor(Bitwise):
+class TXorOp(Bitwise):
     """Bitwise exclusive or: `dst = src0 ^ src1`."""
 
     name = "pto.txor"
@@ -230,13 +230,13 @@ class Shift(TwoTiles):
     rules = require(alike(dst, src0, src1), dst.of(INTEGERS))
 
 
-class TShl(Shift):
+class TShlOp(Shift):
     """Shift each element left by its own count: `dst = src0 << src1`."""
 
     name = "pto.tshl"
 
 
-class TShr(Shift):
+class TShrOp(Shift):
     """Shift each element right by its own count: `dst = src0 >> src1`."""
 
     name = "pto.tshr"
@@ -249,14 +249,14 @@ class Ternary(VectorOp):
     dst = writes(DATA)
 
 
-class TAddC(Ternary):
+class TAddCOp(Ternary):
     """Add three tiles: `dst = src0 + src1 + src2`."""
 
     name = "pto.taddc"
     rules = require(*(identical(other.shape, src0.shape) for other in (src1, Ternary.src2, dst)))
 
 
-class TSubC(Ternary):
+class TSubCOp(Ternary):
     """Subtract one tile and add another: `dst = src0 - src1 + src2`."""
 
     name = "pto.tsubc"

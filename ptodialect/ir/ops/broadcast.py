@@ -48,7 +48,7 @@ class Expand(VectorOp):
     apart = (Apart(dst, (src,)),)
 
 
-class TRowExpand(Expand):
+class TRowExpandOp(Expand):
     """Fill each row with its first element: `dst[i, j] = src[i, 0]`."""
 
     name = "pto.trowexpand"
@@ -57,7 +57,7 @@ class TRowExpand(Expand):
     )
 
 
-class TColExpand(Expand):
+class TColExpandOp(Expand):
     """Repeat the first row down the tile: `dst[i, j] = src[0, j]`."""
 
     name = "pto.tcolexpand"
@@ -118,7 +118,7 @@ class RowBroadcast(VectorOp):
     library_scratch = is_a3 & tmp.absent & (col_major(src0) | col_major(src1))
 
 
-class TRowExpandAdd(RowBroadcast):
+class TRowExpandAddOp(RowBroadcast):
     """Add one value to each row: `dst[i, j] = src0[i, j] + src1[i, 0]`.
 
     A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
@@ -128,7 +128,7 @@ class TRowExpandAdd(RowBroadcast):
     rules = require(_ROW_ELEMENTS, _spread_over(src0, src1), _SCRATCH_WIDENS_A_COLUMN)
 
 
-class TRowExpandSub(RowBroadcast):
+class TRowExpandSubOp(RowBroadcast):
     """Subtract one value from each row: `dst[i, j] = src0[i, j] - src1[i, 0]`.
 
     A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
@@ -138,7 +138,7 @@ class TRowExpandSub(RowBroadcast):
     rules = require(_ROW_ELEMENTS, _SCRATCH_WIDENS_A_COLUMN)
 
 
-class TRowExpandMul(RowBroadcast):
+class TRowExpandMulOp(RowBroadcast):
     """Multiply each row by one value: `dst[i, j] = src0[i, j] * src1[i, 0]`.
 
     A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
@@ -148,7 +148,7 @@ class TRowExpandMul(RowBroadcast):
     rules = require(_ROW_ELEMENTS, _SCRATCH_WIDENS_A_COLUMN)
 
 
-class TRowExpandDiv(RowBroadcast):
+class TRowExpandDivOp(RowBroadcast):
     """Divide each row by one value: `dst[i, j] = src0[i, j] / src1[i, 0]`.
 
     A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
@@ -169,7 +169,7 @@ class RowClamp(RowBroadcast):
     )
 
 
-class TRowExpandMax(RowClamp):
+class TRowExpandMaxOp(RowClamp):
     """Clamp each row from below: `dst[i, j] = max(src0[i, j], src1[i, 0])`.
 
     A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
@@ -178,7 +178,7 @@ class TRowExpandMax(RowClamp):
     name = "pto.trowexpandmax"
 
 
-class TRowExpandMin(RowClamp):
+class TRowExpandMinOp(RowClamp):
     """Clamp each row from above: `dst[i, j] = min(src0[i, j], src1[i, 0])`.
 
     A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
@@ -187,7 +187,7 @@ class TRowExpandMin(RowClamp):
     name = "pto.trowexpandmin"
 
 
-class TRowExpandExpDif(RowBroadcast):
+class TRowExpandExpDifOp(RowBroadcast):
     """Subtract one value from each row and exponentiate: `dst[i, j] = exp(src0[i, j] - src1[i, 0])`.
 
     A row-major `src1` holds a 32-byte block for each row, which is repeated along the row.
@@ -214,37 +214,37 @@ class ColumnArithmetic(ColumnBroadcast):
     rules = require(elements(src0, src1, dst, a3=NUMBERS, a5=NUMBERS_AND_INT8))
 
 
-class TColExpandAdd(ColumnArithmetic):
+class TColExpandAddOp(ColumnArithmetic):
     """Add one row to every row: `dst[i, j] = src0[i, j] + src1[0, j]`."""
 
     name = "pto.tcolexpandadd"
 
 
-class TColExpandSub(ColumnArithmetic):
+class TColExpandSubOp(ColumnArithmetic):
     """Subtract one row from every row: `dst[i, j] = src0[i, j] - src1[0, j]`."""
 
     name = "pto.tcolexpandsub"
 
 
-class TColExpandMul(ColumnArithmetic):
+class TColExpandMulOp(ColumnArithmetic):
     """Multiply every row by one row: `dst[i, j] = src0[i, j] * src1[0, j]`."""
 
     name = "pto.tcolexpandmul"
 
 
-class TColExpandMax(ColumnArithmetic):
+class TColExpandMaxOp(ColumnArithmetic):
     """Clamp each column from below: `dst[i, j] = max(src0[i, j], src1[0, j])`."""
 
     name = "pto.tcolexpandmax"
 
 
-class TColExpandMin(ColumnArithmetic):
+class TColExpandMinOp(ColumnArithmetic):
     """Clamp each column from above: `dst[i, j] = min(src0[i, j], src1[0, j])`."""
 
     name = "pto.tcolexpandmin"
 
 
-class TColExpandDiv(ColumnBroadcast):
+class TColExpandDivOp(ColumnBroadcast):
     """Divide every row by one row: `dst[i, j] = src0[i, j] / src1[0, j]`."""
 
     name = "pto.tcolexpanddiv"
@@ -252,7 +252,7 @@ class TColExpandDiv(ColumnBroadcast):
     rules = require(elements(src0, src1, dst, a3=FLOATS, a5=NUMBERS_AND_INT8))
 
 
-class TColExpandExpDif(ColumnBroadcast):
+class TColExpandExpDifOp(ColumnBroadcast):
     """Subtract one row from every row and exponentiate: `dst[i, j] = exp(src0[i, j] - src1[0, j])`."""
 
     name = "pto.tcolexpandexpdif"

@@ -53,14 +53,14 @@ class RemoteCopy(Op):
     )
 
 
-class CommTPut(RemoteCopy):
+class CommTPutOp(RemoteCopy):
     """Copy the local `src` to another rank's `dst`, or add it there, staged through `ping` and `pong`."""
 
     name = "pto.comm.tput"
     atomic_type = prop(AtomicType, "atomicType", default=AtomicType.NONE)
 
 
-class CommTGet(RemoteCopy):
+class CommTGetOp(RemoteCopy):
     """Copy another rank's `src` to the local `dst`, staged through `ping` and `pong`."""
 
     name = "pto.comm.tget"
@@ -73,7 +73,7 @@ class SignalOp(Op):
     rules = require(_static(Ref("signal")), Ref("signal").of("i32"))
 
 
-class CommTNotify(SignalOp):
+class CommTNotifyOp(SignalOp):
     """Set a signal on another rank to `value`, or add `value` to it atomically."""
 
     name = "pto.comm.tnotify"
@@ -89,14 +89,14 @@ class SignalCheck(SignalOp):
     cmp = prop(WaitCmp)
 
 
-class CommTWait(SignalCheck):
+class CommTWaitOp(SignalCheck):
     """Wait until every element of a signal compares with `cmp_value` as `cmp` says."""
 
     name = "pto.comm.twait"
     syntax = "(%* : !*){attrs}"
 
 
-class CommTTest(SignalCheck):
+class CommTTestOp(SignalCheck):
     """Whether every element of a signal compares with `cmp_value` as `cmp` says, without waiting."""
 
     name = "pto.comm.ttest"
@@ -130,20 +130,20 @@ class _FromRoot(Collective):
     rules = require(_static(src), same_dtype(src, group[0]), _stages(src))
 
 
-class CommTBroadcast(_FromRoot):
+class CommTBroadcastOp(_FromRoot):
     """Copy the root's `src` to every rank's view in `group`."""
 
     name = "pto.comm.tbroadcast"
     rules = require(_group[0] == src)
 
 
-class CommTScatter(_FromRoot):
+class CommTScatterOp(_FromRoot):
     """Cut the root's `src` by rows into one part for each rank's view in `group`."""
 
     name = "pto.comm.tscatter"
 
 
-class CommTGather(Collective):
+class CommTGatherOp(Collective):
     """Stack every rank's view in `group`, by rows, in the root's `dst`."""
 
     name = "pto.comm.tgather"
@@ -155,7 +155,7 @@ class CommTGather(Collective):
     rules = require(_static(dst), same_dtype(dst, group[0]), _stages(dst))
 
 
-class CommTReduce(Collective):
+class CommTReduceOp(Collective):
     """Combine every rank's view in `group`, element by element, into the root's `dst`."""
 
     name = "pto.comm.treduce"
@@ -182,7 +182,7 @@ class EngineOp(Op):
 _engine = EngineOp.dma_engine
 
 
-class CommBuildAsyncSession(EngineOp):
+class CommBuildAsyncSessionOp(EngineOp):
     """Open a session for asynchronous transfers. It takes over `scratch` and the in-core flag `sync_id`."""
 
     name = "pto.comm.build_async_session"
@@ -229,13 +229,13 @@ class AsyncTransfer(EngineOp):
     )
 
 
-class CommTPutAsync(AsyncTransfer):
+class CommTPutAsyncOp(AsyncTransfer):
     """Start copying the local `src` to another rank's `dst`."""
 
     name = "pto.comm.tput_async"
 
 
-class CommTGetAsync(AsyncTransfer):
+class CommTGetAsyncOp(AsyncTransfer):
     """Start copying another rank's `src` to the local `dst`."""
 
     name = "pto.comm.tget_async"
@@ -250,19 +250,19 @@ class AsyncCompletion(Op):
     syntax = "(%* : !*){attrs} -> !completed"
 
 
-class CommWaitAsyncEvent(AsyncCompletion):
+class CommWaitAsyncEventOp(AsyncCompletion):
     """Wait for a transfer, and for the earlier ones of its session."""
 
     name = "pto.comm.wait_async_event"
 
 
-class CommTestAsyncEvent(AsyncCompletion):
+class CommTestAsyncEventOp(AsyncCompletion):
     """Whether a transfer is complete, without waiting."""
 
     name = "pto.comm.test_async_event"
 
 
-class MakePrefetchAsyncContext(Op):
+class MakePrefetchAsyncContextOp(Op):
     """The state of asynchronous prefetches, kept in `workspace`."""
 
     name = "pto.make_prefetch_async_context"
@@ -273,7 +273,7 @@ class MakePrefetchAsyncContext(Op):
     rules = require(workspace.of("int8"))
 
 
-class GetPrefetchAsyncSession(Op):
+class GetPrefetchAsyncSessionOp(Op):
     """The session with which a context's prefetches are waited for."""
 
     name = "pto.get_prefetch_async_session"
@@ -283,7 +283,7 @@ class GetPrefetchAsyncSession(Op):
     effect = Effect.OBSERVES
 
 
-class TPrefetchAsync(Op):
+class TPrefetchAsyncOp(Op):
     """Start bringing a view into the L2 cache. No value changes."""
 
     name = "pto.tprefetch_async"

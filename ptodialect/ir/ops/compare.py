@@ -25,7 +25,7 @@ class Comparison(VectorOp):
     syntax = "ins(%*{attrs} : !*) outs(%dst : !*)"
 
 
-class TCmp(Comparison):
+class TCmpOp(Comparison):
     """Compare two tiles. Each row of `dst` gets one bit for each element, lowest bit first."""
 
     name = "pto.tcmp"
@@ -42,7 +42,7 @@ class TCmp(Comparison):
     )
 
 
-class TCmpS(Comparison):
+class TCmpSOp(Comparison):
     """Compare a tile with a scalar. Each row of `dst` gets one bit for each element, lowest bit first."""
 
     name = "pto.tcmps"
@@ -58,7 +58,7 @@ class TCmpS(Comparison):
     )
 
 
-class TSel(VectorOp):
+class TSelOp(VectorOp):
     """Take `src0` where the bit of `mask` is set, and `src1` elsewhere."""
 
     name = "pto.tsel"
@@ -81,7 +81,7 @@ class TSel(VectorOp):
     apart = (Apart(dst, (mask,)), Apart(dst, (tmp,), only=is_a3))
 
 
-class TSelS(VectorOp):
+class TSelSOp(VectorOp):
     """Take `src` where the bit of `mask` is set, and `scalar` elsewhere."""
 
     name = "pto.tsels"

@@ -86,7 +86,7 @@ def _scratch_bytes() -> Term:
     ).called("the scratch that this conversion uses")
 
 
-class TCvt(VectorOp):
+class TCvtOp(VectorOp):
     """Convert elements to the type of `dst`, rounding by `rmode`. Integers wrap unless `satmode` is ON."""
 
     name = "pto.tcvt"

@@ -73,7 +73,7 @@ class _Sync(CrossCoreFlagOp):
         return 2 if self.ffts_mode is None else self.ffts_mode
 
 
-class SyncSet(_Sync, CrossCoreSet):
+class SyncSetOp(_Sync, CrossCoreSet):
     """Signal other cores once `pipe` has finished its earlier work.
 
     `ffts_mode` says which: 0 all cores of this kind, 1 the block's vector cores, 2 (the default) the block's
@@ -83,7 +83,7 @@ class SyncSet(_Sync, CrossCoreSet):
     name = "pto.sync.set"
 
 
-class SyncWait(_Sync, CrossCoreWait):
+class SyncWaitOp(_Sync, CrossCoreWait):
     """Wait for the signal of a `pto.sync.set` with the same id."""
 
     name = "pto.sync.wait"
@@ -97,7 +97,7 @@ class _CrossBlock(CrossCoreFlagOp):
         return 0
 
 
-class SetCrossBlock(_CrossBlock, CrossCoreSet):
+class SetCrossBlockOp(_CrossBlock, CrossCoreSet):
     """Signal the cores of this kind in every block, once `pipe` has finished its earlier work."""
 
     name = "pto.set_cross_block"
@@ -105,7 +105,7 @@ class SetCrossBlock(_CrossBlock, CrossCoreSet):
     rules = require(ffts_mode == 0)
 
 
-class WaitCrossBlock(_CrossBlock, CrossCoreWait):
+class WaitCrossBlockOp(_CrossBlock, CrossCoreWait):
     """Wait until every block has run `pto.set_cross_block` with the same id."""
 
     name = "pto.wait_cross_block"
@@ -122,19 +122,19 @@ class _IntraBlock(CrossCoreFlagOp):
     )
 
 
-class SetIntraBlock(_IntraBlock, CrossCoreSet):
+class SetIntraBlockOp(_IntraBlock, CrossCoreSet):
     """Signal the block's cores of the other kind. On A5, ids from 16 stand for the second vector core."""
 
     name = "pto.set_intra_block"
 
 
-class WaitIntraBlock(_IntraBlock, CrossCoreWait):
+class WaitIntraBlockOp(_IntraBlock, CrossCoreWait):
     """Wait for the signal of a `pto.set_intra_block` with the same id."""
 
     name = "pto.wait_intra_block"
 
 
-class SetFfts(Op):
+class SetFftsOp(Op):
     """Tell the core where the runtime keeps the cross-core flags. A2/A3 needs it before any is used."""
 
     name = "pto.set_ffts"
@@ -194,7 +194,7 @@ _l1_scratch = require(
 )
 
 
-class SyncAll(Op):
+class SyncAllOp(Op):
     """Wait until every core of `core_type` in the launch has arrived. It drains no pipe and no cache.
 
     A hard barrier uses hardware flags and has no operands. A soft one counts in a zeroed workspace in global

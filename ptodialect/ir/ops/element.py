@@ -12,7 +12,7 @@ from ptodialect.ir.rules.logic import choose, is_a3, require, when
 from ptodialect.ir.rules.vocabulary import in_vec, same_dtype
 
 
-class TGetVal(Op):
+class TGetValOp(Op):
     """Read the element at `offset`, counted from the start of the tile's storage."""
 
     name = "pto.tgetval"
@@ -25,7 +25,7 @@ class TGetVal(Op):
     rules = require(in_vec(src), same_dtype(src, dst))
 
 
-class TSetVal(TileOp):
+class TSetValOp(TileOp):
     """Write the element at `offset`, counted from the start of the tile's storage."""
 
     name = "pto.tsetval"
@@ -36,7 +36,7 @@ class TSetVal(TileOp):
     rules = require(when(dst.is_a(TENSOR), same_dtype(dst, val)))
 
 
-class TPrint(Op):
+class TPrintOp(Op):
     """Print a tile or a view, for debugging. A tile outside vec goes through `tmp`, in global memory."""
 
     name = "pto.tprint"
@@ -61,7 +61,7 @@ class TPrint(Op):
     )
 
 
-class Print(Op):
+class PrintOp(Op):
     """Print a scalar with a `printf` format, for debugging."""
 
     name = "pto.print"

@@ -26,7 +26,7 @@ from ptodialect.ir.ops.pipe_base import (
     slot_size,
     split,
 )
-from ptodialect.ir.ops.reserved import ImportReservedBuffer, ReserveBuffer
+from ptodialect.ir.ops.reserved import ImportReservedBufferOp, ReserveBufferOp
 from ptodialect.ir.rules.logic import advise, every, on_a3, require, when
 from ptodialect.ir.rules.surroundings import Around, definer, enclosing, placed
 from ptodialect.ir.rules.survey import ops_in, surveyed
@@ -97,13 +97,13 @@ def _serves(init: PipeInitializer, lane: Core, owner: Operation | None, name: st
         )
     source = _buffer_source(init) if type(init).affinity is lane else None
     if lane is Core.VECTOR:
-        return isinstance(source, ReserveBuffer) and source.buffer_name == name
-    return isinstance(source, ImportReservedBuffer) and source.buffer_name == name and source.peer is owner
+        return isinstance(source, ReserveBufferOp) and source.buffer_name == name
+    return isinstance(source, ImportReservedBufferOp) and source.buffer_name == name and source.peer is owner
 
 
 @surveyed
 def _consumer_end(producer: PipeInitializer) -> PipeInitializer | None:
-    if not isinstance(source := _buffer_source(producer), ImportReservedBuffer):
+    if not isinstance(source := _buffer_source(producer), ImportReservedBufferOp):
         return None
     owner, name = source.peer, source.buffer_name
     return _only([init for init in ops_in(owner, PipeInitializer) if _serves(init, Core.VECTOR, owner, name)])
@@ -111,11 +111,11 @@ def _consumer_end(producer: PipeInitializer) -> PipeInitializer | None:
 
 @surveyed
 def _producer_end(consumer: PipeInitializer) -> PipeInitializer | None:
-    if not isinstance(source := _buffer_source(consumer), ReserveBuffer):
+    if not isinstance(source := _buffer_source(consumer), ReserveBufferOp):
         return None
     owner, name = function_of(consumer), source.buffer_name
     module = enclosing(consumer, "builtin.module")
-    imported = _only(ops_in(module, ImportReservedBuffer, buffer_name=name, peer=owner))
+    imported = _only(ops_in(module, ImportReservedBufferOp, buffer_name=name, peer=owner))
     candidates = ops_in(imported and function_of(imported), PipeInitializer)
     producer = _only([init for init in candidates if _serves(init, Core.CUBE, owner, name)])
     return None if producer is None or producer.pipe_id is None else producer
@@ -157,7 +157,7 @@ def _pairs_with(
 
 
 fixpipe_producer = when(
-    _epilogue.present, _pairs_with(_consumer_end, ImportReservedBuffer, "pto.aiv_initialize_pipe")
+    _epilogue.present, _pairs_with(_consumer_end, ImportReservedBufferOp, "pto.aiv_initialize_pipe")
 )
 
 _popped_types = Around("the types popped from the pipe", lambda op: _carried(op, Pop))
@@ -168,7 +168,7 @@ _pushed_types = Around(
 
 fixpipe_consumer = when(
     _epilogue.present,
-    _pairs_with(_producer_end, ReserveBuffer, "pto.aic_initialize_pipe"),
+    _pairs_with(_producer_end, ReserveBufferOp, "pto.aic_initialize_pipe"),
     advise(
         "such a pipe needs a pto.tpop_from_aic, and all its pops must give one type",
         _popped_types.count.called("the number of types popped") == 1,
@@ -226,7 +226,7 @@ class SetQuant(Op):
 _pipe_quant = of_pipe("acc_push_epilogue").part("quant").called("the pipe's quant")
 
 
-class SetQuantScalar(SetQuant):
+class SetQuantScalarOp(SetQuant):
     """Set one scale for all elements of later pushes into the pipe `id`."""
 
     name = "pto.set_quant_scalar"
@@ -235,7 +235,7 @@ class SetQuantScalar(SetQuant):
     rules = require(_where(_pipe_quant, "scale", "scalar"))
 
 
-class SetQuantVector(SetQuant):
+class SetQuantVectorOp(SetQuant):
     """Set a scale for each column of later pushes into the pipe `id`."""
 
     name = "pto.set_quant_vector"
@@ -266,6 +266,6 @@ def fixpipe_pushes(tile: Term) -> Rule:
         tile.is_a(TILE),
         tile.space == Space.ACC,
         _suits(tile, _pipe_quant, "pushed"),
-        when(_where(_pipe_quant, "scale", "scalar"), _follows(SetQuantScalar)),
-        when(_where(_pipe_quant, "scale", "vector"), _follows(SetQuantVector)),
+        when(_where(_pipe_quant, "scale", "scalar"), _follows(SetQuantScalarOp)),
+        when(_where(_pipe_quant, "scale", "vector"), _follows(SetQuantVectorOp)),
     )

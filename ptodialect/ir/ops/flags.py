@@ -101,13 +101,13 @@ class _FixedFlag(FlagOp):
         return Flag(self.src_pipe, self.dst_pipe, int(self.event_id[-1]))
 
 
-class SetFlag(_FixedFlag, FlagSet):
+class SetFlagOp(_FixedFlag, FlagSet):
     """Raise a flag for `dst_pipe` once `src_pipe` has finished its earlier work."""
 
     name = "pto.set_flag"
 
 
-class WaitFlag(_FixedFlag, FlagWait):
+class WaitFlagOp(_FixedFlag, FlagWait):
     """Hold `dst_pipe` until `src_pipe` has raised the flag, and lower it."""
 
     name = "pto.wait_flag"
@@ -125,13 +125,13 @@ class _ComputedFlag(FlagOp):
         return Flag(self.src_pipe, self.dst_pipe, self.event_id)
 
 
-class SetFlagDyn(_ComputedFlag, FlagSet):
+class SetFlagDynOp(_ComputedFlag, FlagSet):
     """`pto.set_flag` with an id that is chosen at run time."""
 
     name = "pto.set_flag_dyn"
 
 
-class WaitFlagDyn(_ComputedFlag, FlagWait):
+class WaitFlagDynOp(_ComputedFlag, FlagWait):
     """`pto.wait_flag` with an id that is chosen at run time."""
 
     name = "pto.wait_flag_dyn"
@@ -149,13 +149,13 @@ class _FlagBetweenOps(FlagOp):
         return Flag(pipe_named(self.src_op), pipe_named(self.dst_op), int(self.event_id[-1]))
 
 
-class RecordEvent(_FlagBetweenOps, FlagSet):
+class RecordEventOp(_FlagBetweenOps, FlagSet):
     """`pto.set_flag` between the pipes that run two kinds of op."""
 
     name = "pto.record_event"
 
 
-class WaitEvent(_FlagBetweenOps, FlagWait):
+class WaitEventOp(_FlagBetweenOps, FlagWait):
     """`pto.wait_flag` between the pipes that run two kinds of op."""
 
     name = "pto.wait_event"
@@ -170,7 +170,7 @@ class PipeBarrier(Op):
         raise NotImplementedError
 
 
-class Barrier(PipeBarrier):
+class BarrierOp(PipeBarrier):
     """Let a pipe finish its earlier work before it starts more. `PIPE_ALL` waits for the whole core."""
 
     name = "pto.barrier"
@@ -183,7 +183,7 @@ class Barrier(PipeBarrier):
         return self.pipe
 
 
-class BarrierSync(PipeBarrier):
+class BarrierSyncOp(PipeBarrier):
     """`pto.barrier` on the pipe that runs a kind of op."""
 
     name = "pto.barrier_sync"
@@ -196,7 +196,7 @@ class BarrierSync(PipeBarrier):
         return pipe_named(self.op_type)
 
 
-class TSync(Op):
+class TSyncOp(Op):
     """Wait for the work that produces these operands."""
 
     name = "pto.tsync"
@@ -260,13 +260,13 @@ class _FixedLock(BufferLock):
         return self.buf_id
 
 
-class GetBuf(_FixedLock, BufferAcquire):
+class GetBufOp(_FixedLock, BufferAcquire):
     """Hold a pipe until the lock `buf_id` is free, and take it."""
 
     name = "pto.get_buf"
 
 
-class RlsBuf(_FixedLock, BufferRelease):
+class RlsBufOp(_FixedLock, BufferRelease):
     """Release the lock `buf_id` once a pipe has finished its earlier work."""
 
     name = "pto.rls_buf"
@@ -281,19 +281,19 @@ class _ComputedLock(BufferLock):
         return self.buf_id
 
 
-class GetBufDyn(_ComputedLock, BufferAcquire):
+class GetBufDynOp(_ComputedLock, BufferAcquire):
     """`pto.get_buf` with a lock that is chosen at run time."""
 
     name = "pto.get_buf_dyn"
 
 
-class RlsBufDyn(_ComputedLock, BufferRelease):
+class RlsBufDynOp(_ComputedLock, BufferRelease):
     """`pto.rls_buf` with a lock that is chosen at run time."""
 
     name = "pto.rls_buf_dyn"
 
 
-class FenceBarrierAll(Op):
+class FenceBarrierAllOp(Op):
     """Finish this core's earlier accesses to the memory `scope` before any later one starts."""
 
     name = "pto.fence.barrier_all"
@@ -316,7 +316,7 @@ class _GlobalUnlessGiven(Piece):
         return True
 
 
-class CmoCacheInvalid(Op):
+class CmoCacheInvalidOp(Op):
     """Write back and drop the scalar cache's line at `addr`, or with no `addr` all its lines."""
 
     name = "pto.cmo.cacheinvalid"

@@ -52,7 +52,7 @@ def full_width(*tiles: Term) -> Rule:
     return each(*tiles, rule=lambda tile: tile.valid_cols == tile.cols)
 
 
-class TGather(Maskable):
+class TGatherOp(Maskable):
     """Pick elements of a tile, in one of three ways.
 
     With `indices`, `dst[i, j]` is the element at that position of the flattened `src`. With `maskPattern`,
@@ -115,7 +115,7 @@ class TGather(Maskable):
     apart = (Apart(dst, (src, indices)), Apart(cdst, (src,)))
 
 
-class TGatherB(VectorOp):
+class TGatherBOp(VectorOp):
     """Gather 32-byte blocks from `src`, each at the byte offset that an element of `offsets` holds."""
 
     name = "pto.tgatherb"
@@ -130,7 +130,7 @@ class TGatherB(VectorOp):
     apart = (Apart(dst, (src, offsets)),)
 
 
-class TScatter(Maskable):
+class TScatterOp(Maskable):
     """Spread the elements of `src` over `dst`.
 
     With `indexes`, each goes to that position of the flattened `dst`. With `maskPattern`, they go to one

@@ -28,7 +28,7 @@ _ATTRIBUTES_INSIDE = "ins(%*{attrs} : !*) outs(%dst : !*)"
 _BINS = 256
 
 
-class TCI(TileOp):
+class TCIOp(TileOp):
     """Count along a tile from `s`: `dst[0, j] = s + j`, or `s - j` when `descending`."""
 
     name = "pto.tci"
@@ -54,7 +54,7 @@ class TCI(TileOp):
     )
 
 
-class TTri(VectorOp):
+class TTriOp(VectorOp):
     """Ones where `j <= i + diagonal` (`>=` when `upperOrLower` is 1), and zeros elsewhere."""
 
     name = "pto.ttri"
@@ -67,7 +67,7 @@ class TTri(VectorOp):
     )
 
 
-class TRandom(VectorOp):
+class TRandomOp(VectorOp):
     """Fill a tile with random bits, which a 64-bit key and a 128-bit counter decide."""
 
     name = "pto.trandom"
@@ -88,7 +88,7 @@ def _byte_named_by_is_msb(op: Operation) -> int | None:
     return int(mark.value.data != 0) if isinstance(mark, IntegerAttr) and mark.type == i1 else None
 
 
-class THistogram(VectorOp):
+class THistogramOp(VectorOp):
     """Count, for each row, the elements in which one byte is at most each of its 256 values.
 
     Byte 0 is the lowest. Below the highest byte, only elements whose higher bytes equal `idx` are counted.

@@ -109,7 +109,7 @@ def indexed_in_vec(tile: Term, coalesce: Term) -> Rule:
     )
 
 
-class MGather(TileOp):
+class MGatherOp(TileOp):
     """Load from global memory by index: whole rows, `dst[i, j] = mem[idx[i], j]`, or single elements.
 
     A gather into mat takes its indices from global memory and, for single elements, stages them in `scratch`.
@@ -144,7 +144,7 @@ class MGather(TileOp):
     apart = (Apart(dst, (idx,)),)
 
 
-class MScatter(TileOp):
+class MScatterOp(TileOp):
     """Store to global memory by index: whole rows, `mem[idx[i], j] = src[i, j]`, or single elements.
 
     `scatterAtomicOp` combines each value with the one that is there.

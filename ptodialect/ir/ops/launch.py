@@ -85,7 +85,7 @@ class _LaunchSettings(Dictionary):
         printer.print_string("}")
 
 
-class SpmdLaunch(Op):
+class SpmdLaunchOp(Op):
     """Run a kernel on `core_num` blocks, and go on when all have finished.
 
     A mixed kernel in two functions is named as `[@cube_kernel, @vector_kernel]`. With `sync_start`, all
@@ -108,7 +108,7 @@ class SpmdLaunch(Op):
         return (self.callee,) if isinstance(self.callee, str) else tuple(self.callee)
 
 
-def _counts_in_an_index(op: ParallelFor) -> bool:
+def _counts_in_an_index(op: ParallelForOp) -> bool:
     return op.body.block.arg_types == (IndexType(),)
 
 
@@ -135,10 +135,10 @@ class _Loop(Piece):
         printer.print_region(body, print_entry_block_args=False, print_empty_block=False)
 
     def fits(self, plan: Plan) -> bool:
-        return isinstance(plan.op, ParallelFor) and _counts_in_an_index(plan.op)
+        return isinstance(plan.op, ParallelForOp) and _counts_in_an_index(plan.op)
 
 
-class ParallelFor(Op):
+class ParallelForOp(Op):
     """A loop whose iterations are shared among the blocks of the launch. No barrier follows it.
 
     Of n iterations, each block takes a contiguous chunk of ceil(n / blocks). With `parallel_stride_pattern`,

@@ -131,42 +131,42 @@ class Biased(Phased):
     dst = writes()
 
 
-class TMatmul(Plain):
+class TMatmulOp(Plain):
     """Multiply two matrices: `dst = lhs @ rhs`."""
 
     name = "pto.tmatmul"
     rules = require(matrix_product(lhs, rhs), on_a3(combinations((lhs, rhs, dst), *TYPES)))
 
 
-class TMatmulAcc(Accumulating):
+class TMatmulAccOp(Accumulating):
     """Add a product to an accumulator: `dst = acc_in + lhs @ rhs`. On a device the two are the same bytes."""
 
     name = "pto.tmatmul.acc"
     rules = require(matrix_product(lhs, rhs), on_a3(full_precision(lhs, rhs)))
 
 
-class TMatmulBias(Biased):
+class TMatmulBiasOp(Biased):
     """Multiply two matrices and add a row to each row of the product: `dst = a @ b + bias`."""
 
     name = "pto.tmatmul.bias"
     rules = require(matrix_product(a, b), on_a3(combinations((a, b, dst), *TYPES)), bias_row)
 
 
-class TGemv(Plain):
+class TGemvOp(Plain):
     """Multiply a row by a matrix: `dst = lhs @ rhs`."""
 
     name = "pto.tgemv"
     rules = require(row_product(lhs, rhs), combinations((lhs, rhs, dst), *TYPES))
 
 
-class TGemvAcc(Accumulating):
+class TGemvAccOp(Accumulating):
     """Add a row times a matrix to an accumulator: `dst = acc_in + lhs @ rhs`."""
 
     name = "pto.tgemv.acc"
     rules = require(row_product(lhs, rhs))
 
 
-class TGemvBias(Biased):
+class TGemvBiasOp(Biased):
     """Multiply a row by a matrix and add a row: `dst = a @ b + bias`."""
 
     name = "pto.tgemv.bias"
@@ -237,49 +237,49 @@ class ScaledBiased(Scaled):
     rules = require(bias_row)
 
 
-class TMatmulMx(ScaledPlain):
+class TMatmulMxOp(ScaledPlain):
     """Multiply two MX matrices, in which each run of 32 elements along K has its own scale."""
 
     name = "pto.tmatmul.mx"
     rules = require(scaled_matrices)
 
 
-class TMatmulMxAcc(ScaledAccumulating):
+class TMatmulMxAccOp(ScaledAccumulating):
     """Add the product of two MX matrices to the accumulator `c_in`."""
 
     name = "pto.tmatmul.mx.acc"
     rules = require(scaled_matrices)
 
 
-class TMatmulMxBias(ScaledBiased):
+class TMatmulMxBiasOp(ScaledBiased):
     """Multiply two MX matrices and add `bias` to each row of the product."""
 
     name = "pto.tmatmul.mx.bias"
     rules = require(scaled_matrices)
 
 
-class TGemvMx(ScaledPlain):
+class TGemvMxOp(ScaledPlain):
     """Multiply an MX row by an MX matrix; each run of 32 elements along K has its own scale."""
 
     name = "pto.tgemv.mx"
     rules = require(scaled_row)
 
 
-class TGemvMxAcc(ScaledAccumulating):
+class TGemvMxAccOp(ScaledAccumulating):
     """Add an MX row times an MX matrix to the accumulator `c_in`."""
 
     name = "pto.tgemv.mx.acc"
     rules = require(scaled_row)
 
 
-class TGemvMxBias(ScaledBiased):
+class TGemvMxBiasOp(ScaledBiased):
     """Multiply an MX row by an MX matrix and add `bias`."""
 
     name = "pto.tgemv.mx.bias"
     rules = require(scaled_row, bias.cols == dst.cols, same_valid(dst, bias))
 
 
-class TGetScaleAddr(TileOp):
+class TGetScaleAddrOp(TileOp):
     """Bind `dst` to the address at which the cube unit looks for the MX scales of `src`. No data moves."""
 
     name = "pto.tget_scale_addr"

@@ -58,7 +58,7 @@ groups_down_columns = surely(Ref("grp_axis").called("grpAxis") == MxGroupAxis.AX
 packs_row_groups = packs & ~groups_down_columns
 
 
-class TMov(Move):
+class TMovOp(Move):
     """Copy a tile to another memory or layout. An accumulator can be scaled and rectified on the way.
 
     When `fp` is not in scaling, it is a scratch tile instead, and the op packs the shared exponents of
@@ -171,7 +171,7 @@ class Window(Move):
     )
 
 
-class TExtract(Window):
+class TExtractOp(Window):
     """Copy the window of `src` that starts at (`index_row`, `index_col`) and has the shape of `dst`.
 
     An accumulator can be scaled and rectified on the way.
@@ -220,7 +220,7 @@ class TExtract(Window):
     )
 
 
-class TInsert(Window):
+class TInsertOp(Window):
     """Copy the valid region of `src` into `dst` at (`index_row`, `index_col`), and keep the rest of `dst`.
 
     An accumulator can be scaled and rectified on the way.

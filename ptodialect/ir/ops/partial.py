@@ -28,14 +28,14 @@ class Partial(VectorOp):
     )
 
 
-class TPartAdd(Partial):
+class TPartAddOp(Partial):
     """Add two tiles where both are valid, and copy the one that is valid elsewhere."""
 
     name = "pto.tpartadd"
     rules = require(on_a3(_ONE_COVERS_DST))
 
 
-class TPartMul(Partial):
+class TPartMulOp(Partial):
     """Multiply two tiles where both are valid, and copy the one that is valid elsewhere."""
 
     name = "pto.tpartmul"
@@ -46,13 +46,13 @@ class PartialExtreme(Partial):
     rules = require(_shaped_like_src0(src1, dst), on_a3(_ONE_COVERS_DST))
 
 
-class TPartMax(PartialExtreme):
+class TPartMaxOp(PartialExtreme):
     """Keep the larger element where both tiles are valid, and copy the one that is valid elsewhere."""
 
     name = "pto.tpartmax"
 
 
-class TPartMin(PartialExtreme):
+class TPartMinOp(PartialExtreme):
     """Keep the smaller element where both tiles are valid, and copy the one that is valid elsewhere."""
 
     name = "pto.tpartmin"
@@ -77,13 +77,13 @@ class PartialPosition(Partial):
     )
 
 
-class TPartArgMax(PartialPosition):
+class TPartArgMaxOp(PartialPosition):
     """As `pto.tpartmax`, and `dst_idx` gets the index that came with the element that is kept."""
 
     name = "pto.tpartargmax"
 
 
-class TPartArgMin(PartialPosition):
+class TPartArgMinOp(PartialPosition):
     """As `pto.tpartmin`, and `dst_idx` gets the index that came with the element that is kept."""
 
     name = "pto.tpartargmin"

@@ -19,7 +19,7 @@ from ptodialect.ir.enums import Pipe, Space
 from ptodialect.ir.fields import optional, prop
 from ptodialect.ir.kinds import I8, TENSOR, TENSOR_VIEW, TILE
 from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.structure import SectionCube, SectionVector, function_is_marked
+from ptodialect.ir.ops.structure import SectionCubeOp, SectionVectorOp, function_is_marked
 from ptodialect.ir.properties import BOOL, Instances, Integers
 from ptodialect.ir.rules.logic import advise, by_arch, choose, require, when
 from ptodialect.ir.rules.surroundings import Around, ancestors, enclosing, kernel_kind_of, placed
@@ -148,8 +148,8 @@ def function_of(op: Operation) -> Operation | None:
 def lane_of(op: Operation) -> Core | None:
     """The kind of core that an op's sections or, failing those, its function's mark put it on."""
     sections = {type(outer) for outer in ancestors(op)}
-    if SectionCube in sections or SectionVector in sections:
-        return Core.CUBE if SectionCube in sections else Core.VECTOR
+    if SectionCubeOp in sections or SectionVectorOp in sections:
+        return Core.CUBE if SectionCubeOp in sections else Core.VECTOR
     function = function_of(op)
     kind = None if function is None else kernel_kind_of(function)
     return None if kind is None else Core(kind.value)

@@ -79,7 +79,7 @@ class HandleInitializer(PipeInitializer):
         return buffers[0] if buffers and direction in self.directions else None
 
 
-class InitializeL2LPipe(HandleInitializer):
+class InitializeL2LPipeOp(HandleInitializer):
     """Set up a pipe whose slots are in the consumer's on-chip memory, at `local_addr`.
 
     A two-way pipe has its vector-to-cube slots at `peer_local_addr`.
@@ -92,7 +92,7 @@ class InitializeL2LPipe(HandleInitializer):
     rules = require(_one_buffer_each_way)
 
 
-class InitializeL2G2LPipe(HandleInitializer):
+class InitializeL2G2LPipeOp(HandleInitializer):
     """Set up a pipe whose slots are in global memory, at `gm_addr`.
 
     Pops copy tiles to `local_addr` or, in a two-way pipe's vector-to-cube direction, to `peer_local_addr`.
@@ -126,7 +126,7 @@ class InitializeL2G2LPipe(HandleInitializer):
         return self.gm_addr
 
 
-_through_global_memory = definer(_handle) == InitializeL2G2LPipe.name
+_through_global_memory = definer(_handle) == InitializeL2G2LPipeOp.name
 _slot_view = of_pipe("gm_addr")
 
 
@@ -160,7 +160,7 @@ class HandleUse(PipeUse):
             "in a cube or vector section, or a function marked `pto.kernel_kind`",
             lambda op: in_helper(op) or lane_of(op) is not None,
         ),
-        definer(pipe_handle).among(InitializeL2LPipe.name, InitializeL2G2LPipe.name),
+        definer(pipe_handle).among(InitializeL2LPipeOp.name, InitializeL2G2LPipeOp.name),
     )
 
     @property
@@ -180,7 +180,7 @@ class HandleUse(PipeUse):
         return None if self.operands[0] is self.pipe_handle else self.operands[0]
 
 
-class TAlloc(HandleUse, Claim):
+class TAllocOp(HandleUse, Claim):
     """Wait for a free slot in global memory, and point the view `entry` at it."""
 
     name = "pto.talloc"
@@ -191,7 +191,7 @@ class TAlloc(HandleUse, Claim):
     rules = require(_carries(entry, Core.CUBE))
 
 
-class TPush(HandleUse, Push):
+class TPushOp(HandleUse, Push):
     """Send a tile, or a slot that was filled in place, through a pipe. Waits while the ring is full."""
 
     name = "pto.tpush"
@@ -208,7 +208,7 @@ class TPush(HandleUse, Push):
     )
 
 
-class TPop(HandleUse, Pop):
+class TPopOp(HandleUse, Pop):
     """Wait for a pipe's oldest push, and make `tile` this core's part of it."""
 
     name = "pto.tpop"
@@ -222,7 +222,7 @@ class TPop(HandleUse, Pop):
     )
 
 
-class TFree(HandleUse, Free):
+class TFreeOp(HandleUse, Free):
     """Give a pipe's oldest popped slot back to the producer. What was popped must not be used again."""
 
     name = "pto.tfree"

@@ -113,7 +113,7 @@ class InitializePipe(NumberedInitializer):
         return self.c2v_consumer_buf if direction is Direction.CUBE_TO_VECTOR else self.v2c_consumer_buf
 
 
-class AicInitializePipe(InitializePipe):
+class AicInitializePipeOp(InitializePipe):
     """Set up the cube core's end of the pipe `id`, a ring of `slot_num` slots of `slot_size` bytes.
 
     `dir_mask` is 1 for cube to vector, 2 for vector to cube and 3 for both; `slot_num` defaults to 8, or to 4
@@ -126,7 +126,7 @@ class AicInitializePipe(InitializePipe):
     rules = require(on_lane(Core.CUBE), fixpipe_producer)
 
 
-class AivInitializePipe(InitializePipe):
+class AivInitializePipeOp(InitializePipe):
     """Set up a vector core's end of the pipe `id`, with the same settings as `pto.aic_initialize_pipe`."""
 
     name = "pto.aiv_initialize_pipe"
@@ -198,7 +198,7 @@ class _Claim(NumberedUse, Claim):
         return self.entry
 
 
-class TAllocToAiv(_Claim, _ToVector):
+class TAllocToAivOp(_Claim, _ToVector):
     """Wait for a free slot in global memory, for the cube core to fill and push."""
 
     name = "pto.talloc_to_aiv"
@@ -206,7 +206,7 @@ class TAllocToAiv(_Claim, _ToVector):
     rules = require(on_lane(Core.CUBE))
 
 
-class TAllocToAic(_Claim, _ToCube):
+class TAllocToAicOp(_Claim, _ToCube):
     """Wait for a free slot in global memory, for a vector core to fill and push."""
 
     name = "pto.talloc_to_aic"
@@ -224,7 +224,7 @@ class _Push(NumberedUse, Push):
         return self.tile
 
 
-class TPushToAiv(_Push, _ToVector):
+class TPushToAivOp(_Push, _ToVector):
     """Send a tile, or a slot that was filled in place, to the vector cores. Waits while the ring is full.
 
     `split` shares it between the two: 0 not at all, 1 by rows, 2 by columns, and 3 and 4 likewise for an odd
@@ -237,7 +237,7 @@ class TPushToAiv(_Push, _ToVector):
     rules = require(on_lane(Core.CUBE), splits_evenly(_tile), fixpipe_pushes(_tile))
 
 
-class TPushToAic(_Push, _ToCube):
+class TPushToAicOp(_Push, _ToCube):
     """Send a tile, or a slot that was filled in place, to the cube core. Waits while the ring is full.
 
     With `split` 1 or 2, each vector core sends half the rows or columns; `aiv_subblockid` says which half
@@ -275,7 +275,7 @@ class NumberedPop(NumberedUse, Pop):
         return self.tile
 
 
-class TPopFromAic(NumberedPop, _ToVector):
+class TPopFromAicOp(NumberedPop, _ToVector):
     """Wait for the cube core's oldest push, and give this vector core's part of it."""
 
     name = "pto.tpop_from_aic"
@@ -285,7 +285,7 @@ class TPopFromAic(NumberedPop, _ToVector):
     rules = require(on_lane(Core.VECTOR), picks_sub_block(_tile))
 
 
-class TPopFromAiv(NumberedPop, _ToCube):
+class TPopFromAivOp(NumberedPop, _ToCube):
     """Wait for the vector cores' oldest push, and give it whole."""
 
     name = "pto.tpop_from_aiv"
@@ -305,7 +305,7 @@ class _Free(NumberedUse, Free):
         return self.entry
 
 
-class TFreeFromAic(_Free, _ToVector):
+class TFreeFromAicOp(_Free, _ToVector):
     """Give the oldest popped slot back to the cube core. What was popped must not be used again."""
 
     name = "pto.tfree_from_aic"
@@ -313,7 +313,7 @@ class TFreeFromAic(_Free, _ToVector):
     rules = require(on_lane(Core.VECTOR))
 
 
-class TFreeFromAiv(_Free, _ToCube):
+class TFreeFromAivOp(_Free, _ToCube):
     """Give the oldest popped slot back to the vector cores. What was popped must not be used again."""
 
     name = "pto.tfree_from_aiv"

@@ -22,7 +22,7 @@ def _stated_space(type: Attribute) -> Space | None:
 _memref_space = facet("{}'s memory space", Topic.SPACE, _stated_space)
 
 
-class AddPtr(Op):
+class AddPtrOp(Op):
     """Move a pointer by `offset` elements."""
 
     name = "pto.addptr"
@@ -34,7 +34,7 @@ class AddPtr(Op):
     rules = require(result == ptr)
 
 
-class CastPtr(Op):
+class CastPtrOp(Op):
     """Turn an integer, a memref or a pointer into a pointer, or a pointer into an integer."""
 
     name = "pto.castptr"
@@ -48,7 +48,7 @@ class CastPtr(Op):
     )
 
 
-class IntToPtr(Op):
+class IntToPtrOp(Op):
     """The pointer to a byte address."""
 
     name = "pto.inttoptr"
@@ -59,7 +59,7 @@ class IntToPtr(Op):
     rules = require(result.of("int8 int16 int32 int64 f16 bf16 f32 f64 fp8 hif8 fp4"))
 
 
-class PtrToInt(Op):
+class PtrToIntOp(Op):
     """The byte address of a pointer."""
 
     name = "pto.ptrtoint"
@@ -69,7 +69,7 @@ class PtrToInt(Op):
     effect = Effect.PURE
 
 
-class LoadScalar(Op):
+class LoadScalarOp(Op):
     """Read one element through the scalar unit's cache: `value = ptr[offset]`."""
 
     name = "pto.load_scalar"
@@ -82,7 +82,7 @@ class LoadScalar(Op):
     rules = require(ptr.element == value)
 
 
-class StoreScalar(Op):
+class StoreScalarOp(Op):
     """Write one element through the scalar unit's cache: `ptr[offset] = value`."""
 
     name = "pto.store_scalar"

@@ -31,7 +31,7 @@ def one_per_row(tile: Term) -> Rule:
     return col_major(tile) & (tile.valid_rows == dst.valid_rows) & (tile.valid_cols == 1)
 
 
-class TQuant(VectorOp):
+class TQuantOp(VectorOp):
     """Quantise f32 to 8-bit integers: multiply each row by its `fp`, add its `offset` if any, and round."""
 
     name = "pto.tquant"
@@ -60,7 +60,7 @@ class TQuant(VectorOp):
     )
 
 
-class TDequant(VectorOp):
+class TDequantOp(VectorOp):
     """Turn integers back into f32, with one scale and one offset a row: `dst = (src - offset) * scale`."""
 
     name = "pto.tdequant"
@@ -92,7 +92,7 @@ def gapless(tile: Term) -> Rule:
     return when(tile.valid_rows != 1, tile.valid_cols == tile.cols)
 
 
-class TQuantMx(VectorOp):
+class TQuantMxOp(VectorOp):
     """Quantise to MXFP8 or MXFP4, in groups of 32 along `grpAxis` that each share one exponent.
 
     `exp` receives the exponents, `max` each group's largest magnitude, and `scaling` the factors applied.

@@ -23,7 +23,7 @@ def lines_fill_blocks(tile: Term) -> Rule:
     )
 
 
-class TTrans(VectorOp):
+class TTransOp(VectorOp):
     """Transpose a tile: `dst[j, i] = src[i, j]`."""
 
     name = "pto.ttrans"
@@ -53,7 +53,7 @@ class TTrans(VectorOp):
     apart = (Apart(dst, (src,)), Apart(dst, (tmp,), only=_by_blocks))
 
 
-class TFillPad(TileOp):
+class TFillPadOp(TileOp):
     """Copy the valid region of `src`, and fill the rest of `dst` with the pad value of its type."""
 
     name = "pto.tfillpad"
@@ -88,7 +88,7 @@ def side_by_side(*sources: Term) -> Rule:
     )
 
 
-class TConcat(VectorOp):
+class TConcatOp(VectorOp):
     """Join two tiles side by side: each row of `dst` is the valid part of `src0`'s, then of `src1`'s."""
 
     name = "pto.tconcat"
@@ -104,7 +104,7 @@ class TConcat(VectorOp):
     apart = (Apart(dst, (src0,), same_start_is_safe=dst.cols == src0.cols), Apart(dst, (src1,)))
 
 
-class TConcatIdx(VectorOp):
+class TConcatIdxOp(VectorOp):
     """Join two tiles side by side, taking as much of each row as its index tile's first column says.
 
     That column holds the number of elements times the size in bytes of the index type.

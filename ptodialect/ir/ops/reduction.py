@@ -82,25 +82,25 @@ class RowValue(RowReduction):
     rules = require(same_dtype(src, dst), unless(is_empty(dst), _ONE_PER_ROW))
 
 
-class TRowSum(RowValue):
+class TRowSumOp(RowValue):
     """Add up each row: `dst[i, 0] = sum(src[i, :])`."""
 
     name = "pto.trowsum"
 
 
-class TRowMax(RowValue):
+class TRowMaxOp(RowValue):
     """The largest element of each row: `dst[i, 0] = max(src[i, :])`."""
 
     name = "pto.trowmax"
 
 
-class TRowMin(RowValue):
+class TRowMinOp(RowValue):
     """The smallest element of each row: `dst[i, 0] = min(src[i, :])`."""
 
     name = "pto.trowmin"
 
 
-class TRowProd(RowValue):
+class TRowProdOp(RowValue):
     """Multiply up each row: `dst[i, 0] = prod(src[i, :])`."""
 
     name = "pto.trowprod"
@@ -120,13 +120,13 @@ class RowPosition(RowReduction):
     )
 
 
-class TRowArgMax(RowPosition):
+class TRowArgMaxOp(RowPosition):
     """The column of each row's largest element: `dst[i, 0] = argmax(src[i, :])`."""
 
     name = "pto.trowargmax"
 
 
-class TRowArgMin(RowPosition):
+class TRowArgMinOp(RowPosition):
     """The column of each row's smallest element: `dst[i, 0] = argmin(src[i, :])`."""
 
     name = "pto.trowargmin"
@@ -145,13 +145,13 @@ class ColumnPosition(ReductionWithScratch):
     )
 
 
-class TColArgMax(ColumnPosition):
+class TColArgMaxOp(ColumnPosition):
     """The row of each column's largest element: `dst[0, j] = argmax(src[:, j])`."""
 
     name = "pto.tcolargmax"
 
 
-class TColArgMin(ColumnPosition):
+class TColArgMinOp(ColumnPosition):
     """The row of each column's smallest element: `dst[0, j] = argmin(src[:, j])`."""
 
     name = "pto.tcolargmin"
@@ -168,7 +168,7 @@ class ColumnValue(VectorOp):
     )
 
 
-class TColProd(ColumnValue):
+class TColProdOp(ColumnValue):
     """Multiply up each column: `dst[0, j] = prod(src[:, j])`."""
 
     name = "pto.tcolprod"
@@ -179,19 +179,19 @@ class ColumnSumOrExtreme(ColumnValue):
     rules = require(elements(src, a3=NUMBERS, a5=ALL_NUMBERS), on_a5(unless(is_empty(dst), has_data(src))))
 
 
-class TColMax(ColumnSumOrExtreme):
+class TColMaxOp(ColumnSumOrExtreme):
     """The largest element of each column: `dst[0, j] = max(src[:, j])`."""
 
     name = "pto.tcolmax"
 
 
-class TColMin(ColumnSumOrExtreme):
+class TColMinOp(ColumnSumOrExtreme):
     """The smallest element of each column: `dst[0, j] = min(src[:, j])`."""
 
     name = "pto.tcolmin"
 
 
-class TColSum(ColumnSumOrExtreme):
+class TColSumOp(ColumnSumOrExtreme):
     """Add up each column: `dst[0, j] = sum(src[:, j])`. With `isBinary`, rows are added in pairs."""
 
     name = "pto.tcolsum"

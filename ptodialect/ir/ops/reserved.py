@@ -51,16 +51,18 @@ def _find_peer(op: Operation, name: str) -> Operation | None:
     return public[0] if len(public) == 1 else None
 
 
-def _is_only_reservation(op: ReserveBuffer) -> bool:
-    return len(ops_in(function_of(op), ReserveBuffer, buffer_name=op.buffer_name)) <= 1
+def _is_only_reservation(op: ReserveBufferOp) -> bool:
+    return len(ops_in(function_of(op), ReserveBufferOp, buffer_name=op.buffer_name)) <= 1
 
 
-def _is_only_import(op: ImportReservedBuffer) -> bool:
-    alike = ops_in(function_of(op), ImportReservedBuffer, buffer_name=op.buffer_name, peer_func=op.peer_func)
+def _is_only_import(op: ImportReservedBufferOp) -> bool:
+    alike = ops_in(
+        function_of(op), ImportReservedBufferOp, buffer_name=op.buffer_name, peer_func=op.peer_func
+    )
     return len(alike) <= 1
 
 
-class ReserveBuffer(Op):
+class ReserveBufferOp(Op):
     """Set aside `size` bytes for the whole function, and give their address.
 
     With `auto = true` ptoas chooses the address; otherwise it is `base`.
@@ -99,7 +101,7 @@ class ReserveBuffer(Op):
     )
 
 
-class ImportReservedBuffer(Op):
+class ImportReservedBufferOp(Op):
     """The address of the buffer that the function `peer_func` reserves under this name."""
 
     name = "pto.import_reserved_buffer"
@@ -127,5 +129,5 @@ class ImportReservedBuffer(Op):
         return _find_peer(self, self.peer_func)
 
     @property
-    def reservation(self) -> ReserveBuffer | None:
-        return next(iter(ops_in(self.peer, ReserveBuffer, buffer_name=self.buffer_name)), None)
+    def reservation(self) -> ReserveBufferOp | None:
+        return next(iter(ops_in(self.peer, ReserveBufferOp, buffer_name=self.buffer_name)), None)

@@ -22,7 +22,7 @@ from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
 
 
-class TSort32(VectorOp):
+class TSort32Op(VectorOp):
     """Sort each run of 32 elements, largest first, and write each value with its entry of `idx`."""
 
     name = "pto.tsort32"
@@ -104,7 +104,7 @@ def total_length(lists: Term) -> Term:
     return Derived("the total column count of {}", add, lists, topic=Topic.SHAPE)
 
 
-class TMrgSort(VectorOp):
+class TMrgSortOp(VectorOp):
     """Merge sorted runs.
 
     With one source, each four runs of `block_len` elements become one. Two to four sources become one run,

@@ -30,7 +30,7 @@ def _escapes(value: SSAValue) -> bool:
 _member = Derived("the member of {} at {}", _scalar_at, Ref("s"), Ref("path"))
 
 
-class DeclareLocalArray(Op):
+class DeclareLocalArrayOp(Op):
     """An array of scalars, with undefined contents."""
 
     name = "pto.declare_local_array"
@@ -45,7 +45,7 @@ class LocalArrayAccess(Op):
     rules = require(indices.count == array.rank)
 
 
-class LocalArrayGet(LocalArrayAccess):
+class LocalArrayGetOp(LocalArrayAccess):
     """Read an element of a local array: `result = array[indices]`."""
 
     name = "pto.local_array_get"
@@ -55,7 +55,7 @@ class LocalArrayGet(LocalArrayAccess):
     rules = require(LocalArrayAccess.array.element == result)
 
 
-class LocalArraySet(LocalArrayAccess):
+class LocalArraySetOp(LocalArrayAccess):
     """Write an element of a local array: `array[indices] = value`."""
 
     name = "pto.local_array_set"
@@ -64,7 +64,7 @@ class LocalArraySet(LocalArrayAccess):
     rules = require(LocalArrayAccess.array.element == value)
 
 
-class DeclareStruct(Op):
+class DeclareStructOp(Op):
     """A struct with undefined contents, which lives until its region ends."""
 
     name = "pto.declare_struct"
@@ -88,7 +88,7 @@ class StructAccess(Op):
     )
 
 
-class StructGet(StructAccess):
+class StructGetOp(StructAccess):
     """Read a scalar member of a struct. `path` has one index for each level of nesting."""
 
     name = "pto.struct_get"
@@ -97,7 +97,7 @@ class StructGet(StructAccess):
     effect = Effect.OBSERVES
 
 
-class StructSet(StructAccess):
+class StructSetOp(StructAccess):
     """Write a scalar member of a struct. `path` has one index for each level of nesting."""
 
     name = "pto.struct_set"
@@ -105,7 +105,7 @@ class StructSet(StructAccess):
     syntax = "%s#path, %value{attrs} : !s, !value"
 
 
-class DeclareEventIdArray(Op):
+class DeclareEventIdArrayOp(Op):
     """An array of event ids, for flags whose id is chosen at run time."""
 
     name = "pto.declare_eventid_array"
@@ -114,7 +114,7 @@ class DeclareEventIdArray(Op):
     effect = Effect.CREATES
 
 
-class EventIdArrayGet(Op):
+class EventIdArrayGetOp(Op):
     """Read an event id: `result = array[index]`."""
 
     name = "pto.eventid_array_get"
@@ -125,7 +125,7 @@ class EventIdArrayGet(Op):
     effect = Effect.OBSERVES
 
 
-class EventIdArraySet(Op):
+class EventIdArraySetOp(Op):
     """Write an event id: `array[index] = value`."""
 
     name = "pto.eventid_array_set"

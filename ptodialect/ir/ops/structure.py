@@ -24,21 +24,21 @@ class Section(Op):
     structure = (NoTerminator(),)
 
 
-class SectionCube(Section):
+class SectionCubeOp(Section):
     """The part of a mixed kernel that the cube core runs."""
 
     name = "pto.section.cube"
     affinity = Core.CUBE
 
 
-class SectionVector(Section):
+class SectionVectorOp(Section):
     """The part of a mixed kernel that each vector core runs."""
 
     name = "pto.section.vector"
     affinity = Core.VECTOR
 
 
-class SectionSimt(Op):
+class SectionSimtOp(Op):
     """Run the body on a grid of SIMT threads of the vector core."""
 
     name = "pto.section.simt"
@@ -57,7 +57,7 @@ class SectionSimt(Op):
     )
 
 
-class Yield(Op):
+class YieldOp(Op):
     """End a `pto.fusion_region` and give its results."""
 
     name = "pto.yield"
@@ -67,7 +67,7 @@ class Yield(Op):
     rules = require(parent == "pto.fusion_region")
 
 
-class FusionRegion(Op):
+class FusionRegionOp(Op):
     """Ops that ptoas fuses into one vector loop. They run in order, as they would without it."""
 
     name = "pto.fusion_region"
@@ -77,7 +77,7 @@ class FusionRegion(Op):
     directives = {"some": NotEmpty("outputs")}
     rules = require(
         Around("the number of its body's arguments", lambda op: len(op.body.block.args)) == 0,
-        placed("ended by a pto.yield", lambda op: isinstance(op.body.block.last_op, Yield)),
+        placed("ended by a pto.yield", lambda op: isinstance(op.body.block.last_op, YieldOp)),
         Around("what the body yields", lambda op: op.body.block.last_op.operand_types) == outputs,
     )
 
@@ -90,31 +90,31 @@ class BlockQuery(Op):
     effect = Effect.PURE
 
 
-class GetBlockIdx(BlockQuery):
+class GetBlockIdxOp(BlockQuery):
     """The index of this block in its launch."""
 
     name = "pto.get_block_idx"
 
 
-class GetBlockNum(BlockQuery):
+class GetBlockNumOp(BlockQuery):
     """The number of blocks in the launch."""
 
     name = "pto.get_block_num"
 
 
-class GetSubBlockIdx(BlockQuery):
+class GetSubBlockIdxOp(BlockQuery):
     """Which of its block's vector cores this is."""
 
     name = "pto.get_subblock_idx"
 
 
-class GetSubBlockNum(BlockQuery):
+class GetSubBlockNumOp(BlockQuery):
     """The number of cores of this kind in the block."""
 
     name = "pto.get_subblock_num"
 
 
-class Trap(Op):
+class TrapOp(Op):
     """Stop the kernel with a fault."""
 
     name = "pto.trap"

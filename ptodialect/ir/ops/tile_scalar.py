@@ -51,31 +51,31 @@ class ScalarArithmetic(WithScalar):
     rules = require(_matches_dst(src), _ARITHMETIC)
 
 
-class TAddS(ScalarArithmetic):
+class TAddSOp(ScalarArithmetic):
     """Add a scalar to each element: `dst = src + scalar`."""
 
     name = "pto.tadds"
 
 
-class TSubS(ScalarArithmetic):
+class TSubSOp(ScalarArithmetic):
     """Subtract a scalar from each element: `dst = src - scalar`."""
 
     name = "pto.tsubs"
 
 
-class TMaxS(ScalarArithmetic):
+class TMaxSOp(ScalarArithmetic):
     """Clamp each element from below: `dst = max(src, scalar)`."""
 
     name = "pto.tmaxs"
 
 
-class TMinS(ScalarArithmetic):
+class TMinSOp(ScalarArithmetic):
     """Clamp each element from above: `dst = min(src, scalar)`."""
 
     name = "pto.tmins"
 
 
-class TMulS(VectorOp):
+class TMulSOp(VectorOp):
     """Multiply each element by a scalar: `dst = src0 * scalar`."""
 
     name = "pto.tmuls"
@@ -85,7 +85,7 @@ class TMulS(VectorOp):
     rules = require(_matches_dst(src0), _ARITHMETIC)
 
 
-class TDivS(VectorOp):
+class TDivSOp(VectorOp):
     """Divide a tile by a scalar, or a scalar by a tile: `dst = src / scalar`, whichever is the tile."""
 
     name = "pto.tdivs"
@@ -104,7 +104,7 @@ class TDivS(VectorOp):
     )
 
 
-class TFModS(WithScalar):
+class TFModSOp(WithScalar):
     """The remainder of `src / scalar` that has the sign of `src`, like C's `fmod`."""
 
     name = "pto.tfmods"
@@ -112,7 +112,7 @@ class TFModS(WithScalar):
     apart = (Apart(dst, (src,)),)
 
 
-class TRemS(VectorOp):
+class TRemSOp(VectorOp):
     """The remainder of `src / scalar` that has the sign of `scalar`, like Python's `%`."""
 
     name = "pto.trems"
@@ -123,7 +123,7 @@ class TRemS(VectorOp):
     rules = require(alike(src, dst), same_dtype(src, scalar), remainder_rules(scratch_rows=1))
 
 
-class TPowS(WithScalar):
+class TPowSOp(WithScalar):
     """Raise each element to one power: `dst = src ** scalar`."""
 
     name = "pto.tpows"
@@ -132,7 +132,7 @@ class TPowS(WithScalar):
     rules = require(alike(src, dst), same_dtype(src, scalar), power_rules(precision_type))
 
 
-class TAxpy(VectorOp):
+class TAxpyOp(VectorOp):
     """Add a multiple of one tile to another: `dst += src * scalar`."""
 
     name = "pto.taxpy"
@@ -153,7 +153,7 @@ class TAxpy(VectorOp):
     )
 
 
-class TLRelu(VectorOp):
+class TLReluOp(VectorOp):
     """Scale the negative elements by one slope: `dst = src if src > 0 else src * slope`."""
 
     name = "pto.tlrelu"
@@ -163,7 +163,7 @@ class TLRelu(VectorOp):
     rules = require(_matches_dst(src), dst.of(FLOATS))
 
 
-class TExpandS(VectorOp):
+class TExpandSOp(VectorOp):
     """Fill the valid region of a tile with a scalar."""
 
     name = "pto.texpands"
@@ -188,19 +188,19 @@ class BitwiseWithScalar(WithInteger):
     apart = (Apart(dst, (src,)),)
 
 
-class TAndS(BitwiseWithScalar):
+class TAndSOp(BitwiseWithScalar):
     """Bitwise and with a scalar: `dst = src & scalar`."""
 
     name = "pto.tands"
 
 
-class TOrS(BitwiseWithScalar):
+class TOrSOp(BitwiseWithScalar):
     """Bitwise or with a scalar: `dst = src | scalar`."""
 
     name = "pto.tors"
 
 
-class TXorS(BitwiseWithScalar):
+class TXorSOp(BitwiseWithScalar):
     """Bitwise exclusive or with a scalar: `dst = src ^ scalar`."""
 
     name = "pto.txors"
@@ -211,14 +211,14 @@ class TXorS(BitwiseWithScalar):
     rules = require(xor_scratch())
 
 
-class TShlS(WithInteger):
+class TShlSOp(WithInteger):
     """Shift every element left by one count: `dst = src << scalar`."""
 
     name = "pto.tshls"
     rules = require(same_dtype(src, dst), dst.of("int"), scalar.constant >= 0)
 
 
-class TShrS(WithInteger):
+class TShrSOp(WithInteger):
     """Shift every element right by one count: `dst = src >> scalar`."""
 
     name = "pto.tshrs"
@@ -232,14 +232,14 @@ class TwoTilesWithScalar(VectorOp):
     dst = writes(DATA)
 
 
-class TAddSC(TwoTilesWithScalar):
+class TAddSCOp(TwoTilesWithScalar):
     """Add a scalar and then a second tile: `dst = src0 + scalar + src1`."""
 
     name = "pto.taddsc"
     rules = require(identical(src1.shape, src0.shape), identical(dst.shape, src0.shape))
 
 
-class TSubSC(TwoTilesWithScalar):
+class TSubSCOp(TwoTilesWithScalar):
     """Subtract a scalar and then add a second tile: `dst = src0 - scalar + src1`."""
 
     name = "pto.tsubsc"

@@ -9,7 +9,7 @@ from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.fields import gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import INDEX, MULTI_TILE, TILE
 from ptodialect.ir.op import Effect, Op
-from ptodialect.ir.ops.allocation import AllocTile, DeclareTile, box_cols, box_rows, whole_bytes
+from ptodialect.ir.ops.allocation import AllocTileOp, DeclareTileOp, box_cols, box_rows, whole_bytes
 from ptodialect.ir.properties import I64_LIST
 from ptodialect.ir.rules.logic import advise, known, require, when
 from ptodialect.ir.rules.surroundings import Behind
@@ -45,10 +45,10 @@ def _constant(number: Term) -> Term:
 
 def _is_own_tile(value: SSAValue) -> bool:
     seen = set()
-    while isinstance(value.owner, TReshape | Bitcast) and value not in seen:
+    while isinstance(value.owner, TReshapeOp | BitcastOp) and value not in seen:
         seen.add(value)
         value = value.owner.src
-    return isinstance(value.owner, AllocTile | DeclareTile)
+    return isinstance(value.owner, AllocTileOp | DeclareTileOp)
 
 
 def _same_layout(source: Term, result: Term) -> Rule:
@@ -93,7 +93,7 @@ class TileView(Op):
     effect = Effect.CREATES
 
 
-class MultiTileGet(TileView):
+class MultiTileGetOp(TileView):
     """The tile in one slot of a multi-tile buffer."""
 
     name = "pto.multi_tile_get"
@@ -104,7 +104,7 @@ class MultiTileGet(TileView):
     rules = require(result == source.part("slot"), slot.constant >= 0, slot.constant < source.part("count"))
 
 
-class SubView(TileView):
+class SubViewOp(TileView):
     """The window of a tile that begins at `offsets` and has the extents `sizes`. It keeps the tile's strides.
 
     Its valid extents are `valid_row` and `valid_col`, or else those of the result's type.
@@ -151,7 +151,7 @@ class SubView(TileView):
     )
 
 
-class TReshape(TileView):
+class TReshapeOp(TileView):
     """A tile's bytes under another shape, layout or element type. Nothing moves."""
 
     name = "pto.treshape"
@@ -170,7 +170,7 @@ class TReshape(TileView):
     )
 
 
-class Bitcast(TileView):
+class BitcastOp(TileView):
     """A tile's bytes as elements of another type, which is no wider. Nothing is converted."""
 
     name = "pto.bitcast"
@@ -187,7 +187,7 @@ class Bitcast(TileView):
     )
 
 
-class SetValidShape(Op):
+class SetValidShapeOp(Op):
     """Change a tile's valid shape from here on. The data stays as it is."""
 
     name = "pto.set_validshape"
@@ -208,7 +208,7 @@ class SetValidShape(Op):
     )
 
 
-class GetValidShape(Op):
+class GetValidShapeOp(Op):
     """A tile's valid row and column counts at this moment."""
 
     name = "pto.get_validshape"
@@ -226,13 +226,13 @@ class ValidExtent(Op):
     effect = Effect.OBSERVES
 
 
-class TileValidRows(ValidExtent):
+class TileValidRowsOp(ValidExtent):
     """A tile's valid row count at this moment."""
 
     name = "pto.tile_valid_rows"
 
 
-class TileValidCols(ValidExtent):
+class TileValidColsOp(ValidExtent):
     """A tile's valid column count at this moment."""
 
     name = "pto.tile_valid_cols"

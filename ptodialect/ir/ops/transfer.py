@@ -41,7 +41,7 @@ class Inbound(TileOp):
     )
 
 
-class TLoad(Inbound):
+class TLoadOp(Inbound):
     """Copy a window of global memory into the valid region of a tile."""
 
     name = "pto.tload"
@@ -72,14 +72,14 @@ class TLoad(Inbound):
     )
 
 
-class TPrefetch(Inbound):
+class TPrefetchOp(Inbound):
     """Fetch a window of global memory ahead of the load that needs it, staging it through `dst`."""
 
     name = "pto.tprefetch"
     rules = require(dst.space.among(Space.VEC, Space.MAT), identical(src.itemsize, dst.itemsize))
 
 
-class TStore(TileOp):
+class TStoreOp(TileOp):
     """Copy the valid region of a tile to a window of global memory, or add it to what is there.
 
     An accumulator is converted on the way: scaled by `fp` or `pre_quant_scalar`, and rectified.

@@ -26,7 +26,7 @@ class Unary(VectorOp):
     rules = require(in_vec(src, dst), same_dtype(src, dst))
 
 
-class TNeg(Unary):
+class TNegOp(Unary):
     """Negate each element: `dst = -src`."""
 
     name = "pto.tneg"
@@ -40,14 +40,14 @@ class RowMajorUnary(Unary):
     rules = require(row_major(src, dst), same_valid(src, dst))
 
 
-class TNot(RowMajorUnary):
+class TNotOp(RowMajorUnary):
     """Flip every bit: `dst = ~src`."""
 
     name = "pto.tnot"
     rules = require(elements(dst, a3="int16", a5=INTEGERS))
 
 
-class TRelu(RowMajorUnary):
+class TReluOp(RowMajorUnary):
     """Clamp each element at zero: `dst = max(src, 0)`."""
 
     name = "pto.trelu"
@@ -58,34 +58,34 @@ class FloatUnary(RowMajorUnary):
     rules = require(dst.of(FLOATS))
 
 
-class TAbs(FloatUnary):
+class TAbsOp(FloatUnary):
     """The magnitude of each element: `dst = abs(src)`."""
 
     name = "pto.tabs"
 
 
-class TExp(FloatUnary):
+class TExpOp(FloatUnary):
     """The exponential of each element: `dst = exp(src)`."""
 
     name = "pto.texp"
     precision_type = prop(ExpPrecision, "precisionType", default=ExpPrecision.DEFAULT)
 
 
-class TLog(FloatUnary):
+class TLogOp(FloatUnary):
     """The natural logarithm of each element: `dst = log(src)`."""
 
     name = "pto.tlog"
     precision_type = prop(LogPrecision, "precisionType", default=LogPrecision.DEFAULT)
 
 
-class TSqrt(FloatUnary):
+class TSqrtOp(FloatUnary):
     """The square root of each element: `dst = sqrt(src)`."""
 
     name = "pto.tsqrt"
     precision_type = prop(SqrtPrecision, "precisionType", default=SqrtPrecision.DEFAULT)
 
 
-class TRecip(FloatUnary):
+class TRecipOp(FloatUnary):
     """The reciprocal of each element: `dst = 1 / src`."""
 
     name = "pto.trecip"
@@ -94,7 +94,7 @@ class TRecip(FloatUnary):
     apart = (Apart(dst, (src,)),)
 
 
-class TRsqrt(FloatUnary):
+class TRsqrtOp(FloatUnary):
     """The reciprocal of each element's square root: `dst = 1 / sqrt(src)`."""
 
     name = "pto.trsqrt"

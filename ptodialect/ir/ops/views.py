@@ -29,11 +29,11 @@ class _ReadsDeclaredView(MemoryEffect):
 
     @classmethod
     def get_effects(cls, op: Operation) -> set[EffectInstance]:
-        fixed = all(isinstance(view.owner, MakeTensorView) for view in op.operands[:1])
+        fixed = all(isinstance(view.owner, MakeTensorViewOp) for view in op.operands[:1])
         return set() if fixed else {EffectInstance(MemoryEffectKind.READ)}
 
 
-class MakeTensorView(Op):
+class MakeTensorViewOp(Op):
     """See the memory at `ptr` as a tensor. `shape` and `strides` count elements."""
 
     name = "pto.make_tensor_view"
@@ -51,7 +51,7 @@ class MakeTensorView(Op):
     rules = require(same_dtype(ptr, result), shape.count == result.rank, strides.count == result.rank)
 
 
-class PartitionView(Op):
+class PartitionViewOp(Op):
     """The window of a tensor view that begins at `offsets` and has the extents `sizes`."""
 
     name = "pto.partition_view"
@@ -96,19 +96,19 @@ class ViewQuery(Op):
     effect = Effect.PURE
 
 
-class GetTensorViewDim(ViewQuery):
+class GetTensorViewDimOp(ViewQuery):
     """A view's extent along one axis."""
 
     name = "pto.get_tensor_view_dim"
 
 
-class GetTensorViewStride(ViewQuery):
+class GetTensorViewStrideOp(ViewQuery):
     """A view's stride along one axis, in elements."""
 
     name = "pto.get_tensor_view_stride"
 
 
-class DeclareGlobal(Op):
+class DeclareGlobalOp(Op):
     """A tensor view with no address yet. `pto.talloc` or `pto.tpop` points it at a slot of a pipe."""
 
     name = "pto.declare_global"

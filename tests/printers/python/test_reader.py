@@ -7,7 +7,7 @@ import pytest
 
 import ptodialect as pto
 from ptodialect import ops
-from ptodialect.printers.python.source import MAX_BYTES
+from ptodialect.python.reader.source import MAX_BYTES
 from ptodialect.verifiers import catalog
 
 HEAD = 'from ptodialect import ops\nwith ops.module() as module, ops.func("k", {"n": ops.index}) as k:\n'

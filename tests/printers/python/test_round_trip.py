@@ -14,9 +14,9 @@ import ptodialect as pto
 from commands import ROOT
 from ptodialect import ops
 from ptodialect._xdsl import set_exact_name
-from ptodialect.builders.names import op_named
 from ptodialect.ir.dialect import op_names
 from ptodialect.parser.limits import MAX_REGION_DEPTH
+from ptodialect.python.builders.names import op_named
 
 PARTS = Path(__file__).with_name("everything.mlir").read_text(encoding="utf-8").split("// -----")
 FAMILIES = sorted((ROOT / "tests" / "filecheck").glob("*/**/*.mlir"))

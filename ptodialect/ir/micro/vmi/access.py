@@ -62,13 +62,13 @@ class Load(Loading):
     syntax = "%source[%offset]{attrs} : !source -> !result"
 
 
-class VmiLoad(Load):
+class VmiLoadOp(Load):
     """Load consecutive elements."""
 
     name = "pto.vmi.load"
 
 
-class VmiDeinterleaveLoad(VectorMicroOp):
+class VmiDeinterleaveLoadOp(VectorMicroOp):
     """Load consecutive elements: the even ones into `low`, and the odd ones into `high`."""
 
     name = "pto.vmi.deinterleave_load"
@@ -80,7 +80,7 @@ class VmiDeinterleaveLoad(VectorMicroOp):
     rules = require(_holds(source, low), same(low, high), contiguous(low))
 
 
-class VmiGroupLoad(Load):
+class VmiGroupLoadOp(Load):
     """Load each group of lanes from a row of its own. Rows begin `row_stride` apart."""
 
     name = "pto.vmi.group_load"
@@ -96,21 +96,21 @@ class ValueAGroupLoad(Load):
     syntax = "%source[%offset], %source_group_stride{attrs} : !source -> !result"
 
 
-class VmiGroupSlotLoad(ValueAGroupLoad):
+class VmiGroupSlotLoadOp(ValueAGroupLoad):
     """Load one element for each group, `source_group_stride` apart."""
 
     name = "pto.vmi.group_slot_load"
     rules = require(lane_a_group(result, num_groups))
 
 
-class VmiGroupBroadcastLoad(ValueAGroupLoad):
+class VmiGroupBroadcastLoadOp(ValueAGroupLoad):
     """Load one element for each group, `source_group_stride` apart, into all of that group's lanes."""
 
     name = "pto.vmi.group_broadcast_load"
     rules = require(grouped(result, num_groups), dense(result))
 
 
-class VmiStrideLoad(Load):
+class VmiStrideLoadOp(Load):
     """Load 32-byte blocks that lie `block_stride` blocks apart."""
 
     name = "pto.vmi.stride_load"
@@ -129,19 +129,19 @@ class PartialLoad(Load):
     rules = require(same(passthru, result), selects(mask, result))
 
 
-class VmiMaskedLoad(PartialLoad):
+class VmiMaskedLoadOp(PartialLoad):
     """Load the lanes in the mask, each from its own position. The others come from `passthru`."""
 
     name = "pto.vmi.masked_load"
 
 
-class VmiExpandLoad(PartialLoad):
+class VmiExpandLoadOp(PartialLoad):
     """Load consecutive elements into the lanes in the mask. The others come from `passthru`."""
 
     name = "pto.vmi.expand_load"
 
 
-class VmiGather(Loading):
+class VmiGatherOp(Loading):
     """Load each lane in the mask from its own index. The others come from `passthru`."""
 
     name = "pto.vmi.gather"
@@ -159,14 +159,14 @@ class Gathering(Predicated, Loading):
     rules = require(selects(mask, result))
 
 
-class VmiVGather(Gathering):
+class VmiVGatherOp(Gathering):
     """Load each lane in the mask from its own offset."""
 
     name = "pto.vmi.vgather"
     rules = require(_gathers(Gathering.offsets))
 
 
-class VmiVGatherB(Gathering):
+class VmiVGatherBOp(Gathering):
     """Load the lanes in the mask from offsets that count bytes."""
 
     name = "pto.vmi.vgatherb"
@@ -183,14 +183,14 @@ class Store(Storing):
     rules = require(_holds(destination, value))
 
 
-class VmiStore(Store):
+class VmiStoreOp(Store):
     """Store lanes as consecutive elements."""
 
     name = "pto.vmi.store"
     syntax = "%value, %destination[%offset]{attrs} : !value, !destination"
 
 
-class VmiInterleaveStore(VectorMicroOp):
+class VmiInterleaveStoreOp(VectorMicroOp):
     """Store lanes from `low` and `high` in turn."""
 
     name = "pto.vmi.interleave_store"
@@ -202,7 +202,7 @@ class VmiInterleaveStore(VectorMicroOp):
     rules = require(_holds(destination, low), same(low, high), contiguous(low))
 
 
-class VmiGroupStore(Storing):
+class VmiGroupStoreOp(Storing):
     """Store each group of lanes to a row of its own. Rows begin `row_stride` apart."""
 
     name = "pto.vmi.group_store"
@@ -223,19 +223,19 @@ class PartialStore(Store):
     rules = require(selects(mask, value))
 
 
-class VmiMaskedStore(PartialStore):
+class VmiMaskedStoreOp(PartialStore):
     """Store the lanes in the mask, each at its own position."""
 
     name = "pto.vmi.masked_store"
 
 
-class VmiCompressStore(PartialStore):
+class VmiCompressStoreOp(PartialStore):
     """Store the lanes in the mask as consecutive elements."""
 
     name = "pto.vmi.compress_store"
 
 
-class VmiStrideStore(Store):
+class VmiStrideStoreOp(Store):
     """Store the lanes in the mask as 32-byte blocks that lie `block_stride` blocks apart."""
 
     name = "pto.vmi.stride_store"
@@ -249,7 +249,7 @@ class VmiStrideStore(Store):
     rules = require(selects(mask, value))
 
 
-class VmiVSstb(Store):
+class VmiVSstbOp(Store):
     """As `pto.vmi.stride_store`, with no repeat stride."""
 
     name = "pto.vmi.vsstb"
@@ -260,7 +260,7 @@ class VmiVSstb(Store):
     rules = require(selects(mask, value), pmode == "zero")
 
 
-class VmiScatter(Storing):
+class VmiScatterOp(Storing):
     """Store each lane in the mask at its own index."""
 
     name = "pto.vmi.scatter"
@@ -270,7 +270,7 @@ class VmiScatter(Storing):
     rules = require(_holds(destination, value), _scatters(indices))
 
 
-class VmiVScatter(Predicated, Storing):
+class VmiVScatterOp(Predicated, Storing):
     """Store each lane in the mask at its own offset, with a `pmode`."""
 
     name = "pto.vmi.vscatter"
@@ -298,7 +298,7 @@ def _distributes(vectors: Term) -> Rule:
     )
 
 
-class VmiVLoad(Predicated):
+class VmiVLoadOp(Predicated):
     """Load consecutive elements, or in the way that the options choose.
 
     With `group`, each of that many groups comes from a row of its own, `stride` apart. With `block_stride`,
@@ -346,7 +346,7 @@ class StoringSeveral(VectorMicroOp):
 _values = StoringSeveral.values
 
 
-class VmiVStore(StoringSeveral):
+class VmiVStoreOp(StoringSeveral):
     """Store the lanes in the mask as consecutive elements, or in the way that the options choose.
 
     With `group`, each of that many groups goes to a row of its own, `stride` apart. With `block_stride`,

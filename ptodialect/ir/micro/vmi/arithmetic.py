@@ -33,44 +33,44 @@ class IntegerBinary(Binary):
     rules = require(lhs.of("int"))
 
 
-class VmiAddF(FloatBinary):
+class VmiAddFOp(FloatBinary):
     """Add float lanes."""
 
     name = "pto.vmi.addf"
 
 
-class VmiSubF(FloatBinary):
+class VmiSubFOp(FloatBinary):
     """Subtract the float lanes of `rhs` from those of `lhs`."""
 
     name = "pto.vmi.subf"
 
 
-class VmiMulF(FloatBinary):
+class VmiMulFOp(FloatBinary):
     """Multiply float lanes."""
 
     name = "pto.vmi.mulf"
 
 
-class VmiDivF(Binary):
+class VmiDivFOp(Binary):
     """Divide the float lanes of `lhs` by those of `rhs`."""
 
     name = "pto.vmi.divf"
     rules = require(lhs.of(IEEE_FLOATS))
 
 
-class VmiMinF(FloatBinary):
+class VmiMinFOp(FloatBinary):
     """The smaller of each pair of float lanes."""
 
     name = "pto.vmi.minf"
 
 
-class VmiMaxF(FloatBinary):
+class VmiMaxFOp(FloatBinary):
     """The larger of each pair of float lanes."""
 
     name = "pto.vmi.maxf"
 
 
-class VmiFma(FloatBinary):
+class VmiFmaOp(FloatBinary):
     """`lhs * rhs + acc` in each lane, rounded once."""
 
     name = "pto.vmi.fma"
@@ -78,127 +78,127 @@ class VmiFma(FloatBinary):
     rules = require(same(lhs, acc))
 
 
-class VmiNegF(FloatUnary):
+class VmiNegFOp(FloatUnary):
     """Negate float lanes."""
 
     name = "pto.vmi.negf"
 
 
-class VmiAbsF(FloatUnary):
+class VmiAbsFOp(FloatUnary):
     """The magnitude of each float lane."""
 
     name = "pto.vmi.absf"
 
 
-class VmiSqrt(FloatUnary):
+class VmiSqrtOp(FloatUnary):
     """The square root of each lane."""
 
     name = "pto.vmi.sqrt"
 
 
-class VmiExp(FloatUnary):
+class VmiExpOp(FloatUnary):
     """e to the power of each lane."""
 
     name = "pto.vmi.exp"
 
 
-class VmiLn(FloatUnary):
+class VmiLnOp(FloatUnary):
     """The natural logarithm of each lane."""
 
     name = "pto.vmi.ln"
 
 
-class VmiRelu(Unary):
+class VmiReluOp(Unary):
     """Replace negative lanes with zero."""
 
     name = "pto.vmi.relu"
     rules = require(source.of(f"si32 {IEEE_FLOATS}"))
 
 
-class VmiAddI(IntegerBinary):
+class VmiAddIOp(IntegerBinary):
     """Add integer lanes."""
 
     name = "pto.vmi.addi"
 
 
-class VmiSubI(IntegerBinary):
+class VmiSubIOp(IntegerBinary):
     """Subtract the integer lanes of `rhs` from those of `lhs`."""
 
     name = "pto.vmi.subi"
 
 
-class VmiMulI(Binary):
+class VmiMulIOp(Binary):
     """Multiply integer lanes, keeping the low half of each product."""
 
     name = "pto.vmi.muli"
     rules = require(lhs.of("int16 int32"))
 
 
-class VmiMinI(IntegerBinary):
+class VmiMinIOp(IntegerBinary):
     """The smaller of each pair of integer lanes."""
 
     name = "pto.vmi.mini"
 
 
-class VmiMaxI(IntegerBinary):
+class VmiMaxIOp(IntegerBinary):
     """The larger of each pair of integer lanes."""
 
     name = "pto.vmi.maxi"
 
 
-class VmiNegI(Unary):
+class VmiNegIOp(Unary):
     """Negate integer lanes."""
 
     name = "pto.vmi.negi"
     rules = require(source.of("int"))
 
 
-class VmiAbsI(Unary):
+class VmiAbsIOp(Unary):
     """The magnitude of each signed lane."""
 
     name = "pto.vmi.absi"
     rules = require(source.of("signed"))
 
 
-class VmiAndI(IntegerBinary):
+class VmiAndIOp(IntegerBinary):
     """The bitwise and of each pair of lanes."""
 
     name = "pto.vmi.andi"
 
 
-class VmiOrI(IntegerBinary):
+class VmiOrIOp(IntegerBinary):
     """The bitwise or of each pair of lanes."""
 
     name = "pto.vmi.ori"
 
 
-class VmiXorI(IntegerBinary):
+class VmiXorIOp(IntegerBinary):
     """The bitwise exclusive or of each pair of lanes."""
 
     name = "pto.vmi.xori"
 
 
-class VmiNot(Unary):
+class VmiNotOp(Unary):
     """Invert every bit."""
 
     name = "pto.vmi.not"
     rules = require(source.of("int"))
 
 
-class VmiShlI(IntegerBinary):
+class VmiShlIOp(IntegerBinary):
     """Shift each lane of `lhs` left by the same lane of `rhs`."""
 
     name = "pto.vmi.shli"
 
 
-class VmiShrSI(Binary):
+class VmiShrSIOp(Binary):
     """Shift each lane of `lhs` right by the same lane of `rhs`, copying the sign bit."""
 
     name = "pto.vmi.shrsi"
     rules = require(lhs.of("signed"))
 
 
-class VmiShrUI(Binary):
+class VmiShrUIOp(Binary):
     """Shift each lane of `lhs` right by the same lane of `rhs`, filling with zeros."""
 
     name = "pto.vmi.shrui"

@@ -64,56 +64,56 @@ class Rounding(Converting):
     saturate = optional(prop(STRING))
 
 
-class VmiExtF(Converting):
+class VmiExtFOp(Converting):
     """Convert floats to a wider float type."""
 
     name = "pto.vmi.extf"
     rules = require(_converts(ANY_FLOAT, ANY_FLOAT), _widens, _only_between("bf16x2", "fp4", "bf16x2"))
 
 
-class VmiTruncF(Rounding):
+class VmiTruncFOp(Rounding):
     """Convert floats to a narrower float type, or `bf16` to `f16`, with `pto.vmi.vcvt`'s options."""
 
     name = "pto.vmi.truncf"
     rules = require(_converts(ANY_FLOAT, ANY_FLOAT), _narrower_float)
 
 
-class VmiFPToSI(Rounding):
+class VmiFPToSIOp(Rounding):
     """Convert floats to signed integers, with `pto.vmi.vcvt`'s options."""
 
     name = "pto.vmi.fptosi"
     rules = _float_to_signed
 
 
-class VmiFPToUI(Rounding):
+class VmiFPToUIOp(Rounding):
     """Convert floats to unsigned integers, with `pto.vmi.vcvt`'s options."""
 
     name = "pto.vmi.fptoui"
     rules = _float_to_unsigned
 
 
-class VmiSIToFP(Converting):
+class VmiSIToFPOp(Converting):
     """Convert signed integers to floats."""
 
     name = "pto.vmi.sitofp"
     rules = require(_converts("si32", "f32"))
 
 
-class VmiExtSI(Converting):
+class VmiExtSIOp(Converting):
     """Widen signed integers."""
 
     name = "pto.vmi.extsi"
     rules = require(_converts("signed", "signed"), _widens)
 
 
-class VmiExtUI(Converting):
+class VmiExtUIOp(Converting):
     """Widen integers, filling with zeros."""
 
     name = "pto.vmi.extui"
     rules = require(_converts(_UNSIGNED, _UNSIGNED), _widens)
 
 
-class VmiTruncI(Converting):
+class VmiTruncIOp(Converting):
     """Narrow integers. What does not fit is clamped (`SAT`) or loses its high bits (`NOSAT`)."""
 
     name = "pto.vmi.trunci"
@@ -121,7 +121,7 @@ class VmiTruncI(Converting):
     rules = require(_converts("int", "int"), _narrows, _saturates)
 
 
-class VmiVCvt(Predicated, Rounding):
+class VmiVCvtOp(Predicated, Rounding):
     """Convert lanes to another element type.
 
     `rounding` is to nearest even (`R`), to nearest away (`A`), down (`F`), up (`C`), towards zero (`Z`) or in
@@ -163,13 +163,13 @@ class Reinterpreting(RegisterOp):
     rules = require(same(source.nbytes, result.nbytes), same_layout(source, result))
 
 
-class VmiBitcast(Reinterpreting):
+class VmiBitcastOp(Reinterpreting):
     """The same bytes, as lanes of another type."""
 
     name = "pto.vmi.bitcast"
 
 
-class VmiVInterpretCast(Reinterpreting):
+class VmiVInterpretCastOp(Reinterpreting):
     """The same bytes, as lanes of another type; another name for `pto.vmi.bitcast`."""
 
     name = "pto.vmi.vinterpret_cast"

@@ -49,7 +49,7 @@ class Constant(RegisterOp):
     rules = require(_type_of(value).volume == lanes(result))
 
 
-class VmiConstant(Constant):
+class VmiConstantOp(Constant):
     """A vector whose lanes are listed in `value`."""
 
     name = "pto.vmi.constant"
@@ -57,7 +57,7 @@ class VmiConstant(Constant):
     rules = require(same_dtype(result, _type_of(value)))
 
 
-class VmiConstantMask(Constant):
+class VmiConstantMaskOp(Constant):
     """A mask whose flags are listed in `value`."""
 
     name = "pto.vmi.constant_mask"
@@ -71,14 +71,14 @@ class Broadcasting(RegisterOp):
     rules = require(same_dtype(value, result))
 
 
-class VmiBroadcast(Broadcasting):
+class VmiBroadcastOp(Broadcasting):
     """Fill every lane with a scalar, or with the only lane of a vector."""
 
     name = "pto.vmi.broadcast"
     rules = require(_one_value)
 
 
-class VmiVBrc(Broadcasting):
+class VmiVBrcOp(Broadcasting):
     """Fill every lane with one value or, given `group`, each of that many groups with its lane of `value`."""
 
     name = "pto.vmi.vbrc"
@@ -86,7 +86,7 @@ class VmiVBrc(Broadcasting):
     rules = require(when(group.present, value.is_a(VECTOR), _spreads(value, group), otherwise=_one_value))
 
 
-class VmiGroupBroadcast(RegisterOp):
+class VmiGroupBroadcastOp(RegisterOp):
     """Fill each group of lanes with its own lane of `source`."""
 
     name = "pto.vmi.group_broadcast"
@@ -103,13 +103,13 @@ class Counting(RegisterOp):
     rules = require(result.of(f"int {IEEE_FLOATS}"), fits_lanes(base, result), order.among("ASC", "DESC"))
 
 
-class VmiIota(Counting):
+class VmiIotaOp(Counting):
     """Lanes that count from `base`: upwards, or downwards if `order` is `DESC`."""
 
     name = "pto.vmi.iota"
 
 
-class VmiGroupIota(Counting):
+class VmiGroupIotaOp(Counting):
     """Lanes that count from `base`, starting again in each of `group` groups."""
 
     name = "pto.vmi.group_iota"
@@ -117,7 +117,7 @@ class VmiGroupIota(Counting):
     rules = require(group >= 2, _groups_fit_registers(group), contiguous(result))
 
 
-class VmiVCi(Counting):
+class VmiVCiOp(Counting):
     """Lanes that count from `base` and, given `group`, start again in each of that many groups."""
 
     name = "pto.vmi.vci"

@@ -41,98 +41,98 @@ class Binary(Masked):
     rules = require(same(lhs, rhs, result))
 
 
-class VmiVAdd(Binary):
+class VmiVAddOp(Binary):
     """Add lanes."""
 
     name = "pto.vmi.vadd"
     rules = require(lhs.of(NUMBERS))
 
 
-class VmiVSub(Binary):
+class VmiVSubOp(Binary):
     """Subtract the lanes of `rhs` from those of `lhs`."""
 
     name = "pto.vmi.vsub"
     rules = require(lhs.of(NUMBERS))
 
 
-class VmiVMul(Binary):
+class VmiVMulOp(Binary):
     """Multiply lanes."""
 
     name = "pto.vmi.vmul"
     rules = require(lhs.of(f"int16 int32 {FLOATS}"))
 
 
-class VmiVDiv(Binary):
+class VmiVDivOp(Binary):
     """Divide the lanes of `lhs` by those of `rhs`."""
 
     name = "pto.vmi.vdiv"
     rules = require(lhs.of(IEEE_FLOATS))
 
 
-class VmiVMin(Binary):
+class VmiVMinOp(Binary):
     """The smaller of each pair of lanes."""
 
     name = "pto.vmi.vmin"
     rules = require(lhs.of(NUMBERS))
 
 
-class VmiVMax(Binary):
+class VmiVMaxOp(Binary):
     """The larger of each pair of lanes."""
 
     name = "pto.vmi.vmax"
     rules = require(lhs.of(NUMBERS))
 
 
-class VmiVShl(Binary):
+class VmiVShlOp(Binary):
     """Shift each lane of `lhs` left by the same lane of `rhs`."""
 
     name = "pto.vmi.vshl"
     rules = require(lhs.of("int"))
 
 
-class VmiVShr(Binary):
+class VmiVShrOp(Binary):
     """Shift each lane of `lhs` right by the same lane of `rhs`. Signed lanes keep their sign."""
 
     name = "pto.vmi.vshr"
     rules = require(lhs.of("int"))
 
 
-class VmiVNeg(Unary):
+class VmiVNegOp(Unary):
     """Negate lanes."""
 
     name = "pto.vmi.vneg"
     rules = require(source.of(f"int {IEEE_FLOATS}"))
 
 
-class VmiVAbs(Unary):
+class VmiVAbsOp(Unary):
     """The magnitude of each lane."""
 
     name = "pto.vmi.vabs"
     rules = require(source.of(f"signed {FLOATS}"))
 
 
-class VmiVSqrt(Unary):
+class VmiVSqrtOp(Unary):
     """The square root of each lane."""
 
     name = "pto.vmi.vsqrt"
     rules = require(source.of(IEEE_FLOATS))
 
 
-class VmiVExp(Unary):
+class VmiVExpOp(Unary):
     """e to the power of each lane."""
 
     name = "pto.vmi.vexp"
     rules = require(source.of(IEEE_FLOATS))
 
 
-class VmiVLn(Unary):
+class VmiVLnOp(Unary):
     """The natural logarithm of each lane."""
 
     name = "pto.vmi.vln"
     rules = require(source.of(IEEE_FLOATS))
 
 
-class VmiVRelu(Unary):
+class VmiVReluOp(Unary):
     """Replace negative lanes with zero."""
 
     name = "pto.vmi.vrelu"
@@ -157,25 +157,25 @@ class BitwiseBinary(Bitwise):
     rules = require(same(lhs, rhs, result))
 
 
-class VmiVAnd(BitwiseBinary):
+class VmiVAndOp(BitwiseBinary):
     """The bitwise and of two integer vectors, or of two masks."""
 
     name = "pto.vmi.vand"
 
 
-class VmiVOr(BitwiseBinary):
+class VmiVOrOp(BitwiseBinary):
     """The bitwise or of two integer vectors, or of two masks."""
 
     name = "pto.vmi.vor"
 
 
-class VmiVXor(BitwiseBinary):
+class VmiVXorOp(BitwiseBinary):
     """The bitwise exclusive or of two integer vectors, or of two masks."""
 
     name = "pto.vmi.vxor"
 
 
-class VmiVNot(Bitwise):
+class VmiVNotOp(Bitwise):
     """Invert every bit of an integer vector, or every flag of a mask."""
 
     name = "pto.vmi.vnot"
@@ -193,28 +193,28 @@ class WithScalar(Masked):
     rules = require(same(src, result), same_dtype(src, scalar))
 
 
-class VmiVAddS(WithScalar):
+class VmiVAddSOp(WithScalar):
     """Add a scalar to each lane."""
 
     name = "pto.vmi.vadds"
     rules = require(src.of(NUMBERS))
 
 
-class VmiVMulS(WithScalar):
+class VmiVMulSOp(WithScalar):
     """Multiply each lane by a scalar."""
 
     name = "pto.vmi.vmuls"
     rules = require(src.of(f"int16 int32 {IEEE_FLOATS}"))
 
 
-class VmiVMinS(WithScalar):
+class VmiVMinSOp(WithScalar):
     """The smaller of each lane and a scalar."""
 
     name = "pto.vmi.vmins"
     rules = require(src.of(NUMBERS))
 
 
-class VmiVMaxS(WithScalar):
+class VmiVMaxSOp(WithScalar):
     """The larger of each lane and a scalar."""
 
     name = "pto.vmi.vmaxs"
@@ -229,19 +229,19 @@ class ShiftByScalar(Masked):
     rules = require(same(src, result), src.of("int"))
 
 
-class VmiVShlS(ShiftByScalar):
+class VmiVShlSOp(ShiftByScalar):
     """Shift each lane left by a scalar."""
 
     name = "pto.vmi.vshls"
 
 
-class VmiVShrS(ShiftByScalar):
+class VmiVShrSOp(ShiftByScalar):
     """Shift each lane right by a scalar. Signed lanes keep their sign."""
 
     name = "pto.vmi.vshrs"
 
 
-class VmiVMulA(Masked):
+class VmiVMulAOp(Masked):
     """`acc + lhs * rhs` in each lane."""
 
     name = "pto.vmi.vmula"
@@ -253,7 +253,7 @@ class VmiVMulA(Masked):
     rules = require(same(acc, lhs, rhs, result), ~acc.of("bf16x2"))
 
 
-class VmiVAxpy(Masked):
+class VmiVAxpyOp(Masked):
     """`alpha * x + acc` in each lane, for a scalar `alpha`."""
 
     name = "pto.vmi.vaxpy"
@@ -266,7 +266,7 @@ class VmiVAxpy(Masked):
     rules = require(same(x, acc, result), same_dtype(x, alpha))
 
 
-class VmiVLRelu(Masked):
+class VmiVLReluOp(Masked):
     """Multiply the negative lanes by a scalar slope."""
 
     name = "pto.vmi.vlrelu"
@@ -278,7 +278,7 @@ class VmiVLRelu(Masked):
     rules = require(same(x, result), same_dtype(x, slope))
 
 
-class VmiVPRelu(Masked):
+class VmiVPReluOp(Masked):
     """Multiply each negative lane of `x` by the same lane of `alpha`."""
 
     name = "pto.vmi.vprelu"
@@ -289,7 +289,7 @@ class VmiVPRelu(Masked):
     rules = require(same(x, alpha, result), x.of(ANY_FLOAT), ~x.of("bf16x2"))
 
 
-class VmiVExpDif(Predicated, RegisterOp):
+class VmiVExpDifOp(Predicated, RegisterOp):
     """`exp(x - max)` in each lane, as `f32`: the heart of a softmax."""
 
     name = "pto.vmi.vexpdif"
@@ -306,7 +306,7 @@ class VmiVExpDif(Predicated, RegisterOp):
     )
 
 
-class VmiVMulL(RegisterOp):
+class VmiVMulLOp(RegisterOp):
     """Multiply 32-bit lanes, giving the low and the high half of each 64-bit product."""
 
     name = "pto.vmi.vmull"
@@ -333,14 +333,14 @@ class Carrying(RegisterOp):
     rules = require(lhs.of("int32"), same(lhs, rhs, result), selects(mask, lhs), same(mask, carry))
 
 
-class VmiVAddC(Carrying):
+class VmiVAddCOp(Carrying):
     """Add 32-bit lanes, and flag those that carry out."""
 
     name = "pto.vmi.vaddc"
     mask = operand(PREDICATE)
 
 
-class VmiVAddCS(Carrying):
+class VmiVAddCSOp(Carrying):
     """Add 32-bit lanes and the flags of `carry_in`, and flag the lanes that carry out."""
 
     name = "pto.vmi.vaddcs"

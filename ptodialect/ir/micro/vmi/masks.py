@@ -42,7 +42,7 @@ def _leading_lanes(pattern: str) -> int | None:
     return int(match[1]) if match else None
 
 
-class VmiCreateMask(RegisterOp):
+class VmiCreateMaskOp(RegisterOp):
     """A mask of the first `active_lanes` lanes."""
 
     name = "pto.vmi.create_mask"
@@ -50,7 +50,7 @@ class VmiCreateMask(RegisterOp):
     result = gives(PREDICATE)
 
 
-class VmiCreateGroupMask(RegisterOp):
+class VmiCreateGroupMaskOp(RegisterOp):
     """A mask of the first `active_elems_per_group` lanes of every group."""
 
     name = "pto.vmi.create_group_mask"
@@ -69,14 +69,14 @@ class Patterned(RegisterOp):
     rules = require(_abstract_or_laid_out(result))
 
 
-class VmiPSet(Patterned):
+class VmiPSetOp(Patterned):
     """A mask of every lane."""
 
     name = "pto.vmi.pset"
     rules = require(Patterned.pattern == "PAT_ALL")
 
 
-class VmiPGe(Patterned):
+class VmiPGeOp(Patterned):
     """A mask of the first lanes: 16 of them for the pattern `PAT_VL16`."""
 
     name = "pto.vmi.pge"
@@ -88,7 +88,7 @@ class VmiPGe(Patterned):
     )
 
 
-class VmiPLt(RegisterOp):
+class VmiPLtOp(RegisterOp):
     """A mask of the first `scalar` lanes, and the count that is left for the next step of a loop."""
 
     name = "pto.vmi.plt"
@@ -105,25 +105,25 @@ class MaskBinary(RegisterOp):
     rules = require(same(lhs, rhs, result))
 
 
-class VmiMaskAnd(MaskBinary):
+class VmiMaskAndOp(MaskBinary):
     """The lanes that are in both masks."""
 
     name = "pto.vmi.mask_and"
 
 
-class VmiMaskOr(MaskBinary):
+class VmiMaskOrOp(MaskBinary):
     """The lanes that are in either mask."""
 
     name = "pto.vmi.mask_or"
 
 
-class VmiMaskXor(MaskBinary):
+class VmiMaskXorOp(MaskBinary):
     """The lanes that are in just one of the masks."""
 
     name = "pto.vmi.mask_xor"
 
 
-class VmiMaskNot(RegisterOp):
+class VmiMaskNotOp(RegisterOp):
     """The lanes that are not in the mask."""
 
     name = "pto.vmi.mask_not"
@@ -141,14 +141,14 @@ class Compare(RegisterOp):
     rules = require(same(lhs, rhs), selects(result, lhs))
 
 
-class VmiCmpF(Compare):
+class VmiCmpFOp(Compare):
     """The float lanes where `predicate`, such as `olt`, holds between `lhs` and `rhs`."""
 
     name = "pto.vmi.cmpf"
     rules = require(lhs.of(FLOATS))
 
 
-class VmiCmpI(Compare):
+class VmiCmpIOp(Compare):
     """The integer lanes where `predicate`, such as `slt`, holds between `lhs` and `rhs`."""
 
     name = "pto.vmi.cmpi"
@@ -172,7 +172,7 @@ def _compares(vector: Term, seed: Term) -> Rule:
     )
 
 
-class VmiVCmp(SeededCompare):
+class VmiVCmpOp(SeededCompare):
     """The lanes of `seed` where `cmp` holds between `lhs` and `rhs`."""
 
     name = "pto.vmi.vcmp"
@@ -182,7 +182,7 @@ class VmiVCmp(SeededCompare):
     rules = require(same(lhs, rhs), _compares(lhs, seed))
 
 
-class VmiVCmpS(SeededCompare):
+class VmiVCmpSOp(SeededCompare):
     """The lanes of `seed` where `cmp` holds between `src` and a scalar."""
 
     name = "pto.vmi.vcmps"
@@ -200,19 +200,19 @@ class Selecting(RegisterOp):
     rules = require(same(true_value, false_value, result), selects(mask, result))
 
 
-class VmiSelect(Selecting):
+class VmiSelectOp(Selecting):
     """The lanes of `true_value` that are in the mask, and of `false_value` elsewhere."""
 
     name = "pto.vmi.select"
 
 
-class VmiVSel(Predicated, Selecting):
+class VmiVSelOp(Predicated, Selecting):
     """As `pto.vmi.select`, but with the `pmode` `zero`, lanes outside the mask are zero."""
 
     name = "pto.vmi.vsel"
 
 
-class VmiActivePrefixIndex(RegisterOp):
+class VmiActivePrefixIndexOp(RegisterOp):
     """For each lane, how many lanes before it are in the mask."""
 
     name = "pto.vmi.active_prefix_index"

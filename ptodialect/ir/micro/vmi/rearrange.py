@@ -61,7 +61,7 @@ def _held_in_registers(whole: Term, parts: Term) -> Rule:
     )
 
 
-class VmiShuffle(RegisterOp):
+class VmiShuffleOp(RegisterOp):
     """Lane i of the result is lane `indices[i]` of `source`, for a constant list of indices."""
 
     name = "pto.vmi.shuffle"
@@ -77,7 +77,7 @@ class VmiShuffle(RegisterOp):
     )
 
 
-class VmiVSelR(RegisterOp):
+class VmiVSelROp(RegisterOp):
     """Lane i of the result is the lane of `source` that lane i of `index` names."""
 
     name = "pto.vmi.vselr"
@@ -94,7 +94,7 @@ class VmiVSelR(RegisterOp):
     )
 
 
-class VmiCompress(RegisterOp):
+class VmiCompressOp(RegisterOp):
     """Move the lanes in the mask to the front, in order."""
 
     name = "pto.vmi.compress"
@@ -118,19 +118,19 @@ class Interleaving(Predicated, RegisterOp):
     )
 
 
-class VmiVIntlv(Interleaving):
+class VmiVIntlvOp(Interleaving):
     """Take lanes from `lhs` and `rhs` in turn. `low` is the first half of them, and `high` the second."""
 
     name = "pto.vmi.vintlv"
 
 
-class VmiVDintlv(Interleaving):
+class VmiVDintlvOp(Interleaving):
     """The even lanes (`low`) and the odd lanes (`high`) of `lhs` followed by `rhs`."""
 
     name = "pto.vmi.vdintlv"
 
 
-class VmiChannelSplit(RegisterOp):
+class VmiChannelSplitOp(RegisterOp):
     """Deal the lanes of `source` out to several shorter vectors, in turn."""
 
     name = "pto.vmi.channel_split"
@@ -140,7 +140,7 @@ class VmiChannelSplit(RegisterOp):
     rules = require(_interleaves(source, channels))
 
 
-class VmiChannelMerge(RegisterOp):
+class VmiChannelMergeOp(RegisterOp):
     """Take lanes from several vectors in turn, into one long vector."""
 
     name = "pto.vmi.channel_merge"
@@ -150,7 +150,7 @@ class VmiChannelMerge(RegisterOp):
     rules = require(_interleaves(result, inputs))
 
 
-class VmiEnsureLayout(RegisterOp):
+class VmiEnsureLayoutOp(RegisterOp):
     """The same lanes in the result's layout."""
 
     name = "pto.vmi.ensure_layout"
@@ -165,14 +165,14 @@ class MaskChange(RegisterOp):
     rules = require(same_lanes(source, result))
 
 
-class VmiEnsureMaskLayout(MaskChange):
+class VmiEnsureMaskLayoutOp(MaskChange):
     """The same flags in the result's layout."""
 
     name = "pto.vmi.ensure_mask_layout"
     rules = require(laid_out(source, result), same(granularity(source), granularity(result)))
 
 
-class VmiEnsureMaskGranularity(MaskChange):
+class VmiEnsureMaskGranularityOp(MaskChange):
     """The same flags, for lanes of the result's width."""
 
     name = "pto.vmi.ensure_mask_granularity"
@@ -181,7 +181,7 @@ class VmiEnsureMaskGranularity(MaskChange):
     )
 
 
-class VmiUnpack(RegisterOp):
+class VmiUnpackOp(RegisterOp):
     """The registers that hold a virtual vector or mask."""
 
     name = "pto.vmi.unpack"
@@ -191,7 +191,7 @@ class VmiUnpack(RegisterOp):
     rules = require(_held_in_registers(source, parts))
 
 
-class VmiPack(RegisterOp):
+class VmiPackOp(RegisterOp):
     """The virtual vector or mask that these registers hold."""
 
     name = "pto.vmi.pack"

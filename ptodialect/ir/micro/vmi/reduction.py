@@ -44,7 +44,7 @@ class Reduce(Reducing):
     rules = require(lanes(result) == 1)
 
 
-class VmiReduceAddF(Reduce):
+class VmiReduceAddFOp(Reduce):
     """The sum of the float lanes in the mask."""
 
     name = "pto.vmi.reduce_addf"
@@ -52,35 +52,35 @@ class VmiReduceAddF(Reduce):
     rules = require(source.of(IEEE_FLOATS), _reassociates(reassoc))
 
 
-class VmiReduceMinF(Reduce):
+class VmiReduceMinFOp(Reduce):
     """The smallest of the float lanes in the mask."""
 
     name = "pto.vmi.reduce_minf"
     rules = require(source.of(IEEE_FLOATS))
 
 
-class VmiReduceMaxF(Reduce):
+class VmiReduceMaxFOp(Reduce):
     """The largest of the float lanes in the mask."""
 
     name = "pto.vmi.reduce_maxf"
     rules = require(source.of(IEEE_FLOATS))
 
 
-class VmiReduceAddI(Reduce):
+class VmiReduceAddIOp(Reduce):
     """The sum of the integer lanes in the mask."""
 
     name = "pto.vmi.reduce_addi"
     rules = require(source.of("int32"))
 
 
-class VmiReduceMinI(Reduce):
+class VmiReduceMinIOp(Reduce):
     """The smallest of the integer lanes in the mask."""
 
     name = "pto.vmi.reduce_mini"
     rules = require(source.of("int"))
 
 
-class VmiReduceMaxI(Reduce):
+class VmiReduceMaxIOp(Reduce):
     """The largest of the integer lanes in the mask."""
 
     name = "pto.vmi.reduce_maxi"
@@ -93,7 +93,7 @@ class GroupReduce(Reducing):
     rules = require(grouped(source, num_groups), dense(source), lane_a_group(result, num_groups))
 
 
-class VmiGroupReduceAddF(GroupReduce):
+class VmiGroupReduceAddFOp(GroupReduce):
     """For each group, the sum of its float lanes in the mask."""
 
     name = "pto.vmi.group_reduce_addf"
@@ -101,35 +101,35 @@ class VmiGroupReduceAddF(GroupReduce):
     rules = require(source.of(IEEE_FLOATS), _reassociates(reassoc))
 
 
-class VmiGroupReduceMinF(GroupReduce):
+class VmiGroupReduceMinFOp(GroupReduce):
     """For each group, the smallest of its float lanes in the mask."""
 
     name = "pto.vmi.group_reduce_minf"
     rules = require(source.of(IEEE_FLOATS))
 
 
-class VmiGroupReduceMaxF(GroupReduce):
+class VmiGroupReduceMaxFOp(GroupReduce):
     """For each group, the largest of its float lanes in the mask."""
 
     name = "pto.vmi.group_reduce_maxf"
     rules = require(source.of(IEEE_FLOATS))
 
 
-class VmiGroupReduceAddI(GroupReduce):
+class VmiGroupReduceAddIOp(GroupReduce):
     """For each group, the sum of its integer lanes in the mask."""
 
     name = "pto.vmi.group_reduce_addi"
     rules = require(source.of("int"))
 
 
-class VmiGroupReduceMinI(GroupReduce):
+class VmiGroupReduceMinIOp(GroupReduce):
     """For each group, the smallest of its integer lanes in the mask."""
 
     name = "pto.vmi.group_reduce_mini"
     rules = require(source.of("int"))
 
 
-class VmiGroupReduceMaxI(GroupReduce):
+class VmiGroupReduceMaxIOp(GroupReduce):
     """For each group, the largest of its integer lanes in the mask."""
 
     name = "pto.vmi.group_reduce_maxi"
@@ -147,7 +147,7 @@ class CrossLane(Predicated, Reducing):
     )
 
 
-class VmiVCAdd(CrossLane):
+class VmiVCAddOp(CrossLane):
     """The sum of the lanes in the mask or, given `group`, one sum for each of that many groups."""
 
     name = "pto.vmi.vcadd"
@@ -155,13 +155,13 @@ class VmiVCAdd(CrossLane):
     rules = require(when(~source.of("int"), _reassociates(reassoc)))
 
 
-class VmiVCMin(CrossLane):
+class VmiVCMinOp(CrossLane):
     """The smallest lane in the mask or, given `group`, the smallest in each of that many groups."""
 
     name = "pto.vmi.vcmin"
 
 
-class VmiVCMax(CrossLane):
+class VmiVCMaxOp(CrossLane):
     """The largest lane in the mask or, given `group`, the largest in each of that many groups."""
 
     name = "pto.vmi.vcmax"
@@ -183,13 +183,13 @@ class Histogram(RegisterOp):
     )
 
 
-class VmiVDHist(Histogram):
+class VmiVDHistOp(Histogram):
     """Add to bin i of `acc` the number of bytes in the mask that equal i."""
 
     name = "pto.vmi.vdhist"
 
 
-class VmiVCHist(Histogram):
+class VmiVCHistOp(Histogram):
     """Add to bin i of `acc` the number of bytes in the mask that are at most i."""
 
     name = "pto.vmi.vchist"

@@ -1,0 +1,154 @@
+"""What pto-opt does with one file: read, verify, transform, print."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import ptodialect as pto
+from ptodialect.cli.entry import describe_bug
+from ptodialect.cli.inputs import display_name, parse_text, read_text, why_unreadable
+from ptodialect.cli.opt.options import Options
+from ptodialect.cli.opt.split import MARKER, Part, split
+from ptodialect.cli.status import BAD_CALL, INTERNAL_ERROR, INVALID_INPUT, OK
+from ptodialect.cli.streams import encode, is_terminal, render
+from ptodialect.diagnostics import Diagnostic, Note, Position, Source, error
+from ptodialect.printers.plain import printable
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
+
+
+class Outcome(NamedTuple):
+    """All that comes of a file. It holds no IR, so it can cross between processes."""
+
+    status: int
+    diagnostics: list[Diagnostic]
+    output: bytes = b""
+    complete: bool = False
+    """Whether every part of the file is in the output."""
+    bug: str = ""
+
+
+def process_file(path: str, options: Options) -> Outcome:
+    """No fault of the file's, or of ours on that file, escapes to stop the others."""
+    name = display_name(path)
+    try:
+        try:
+            text = read_text(path)
+        except OSError as reason:
+            return Outcome(
+                BAD_CALL, [error("unreadable", Position(name, 0, 0), why_unreadable(path, reason))]
+            )
+        except pto.Error as refusal:
+            return Outcome(INVALID_INPUT, list(refusal.diagnostics))
+        return _process_source(Source(name, text), options)
+    except MemoryError:
+        return Outcome(BAD_CALL, [error("unreadable", Position(name, 0, 0), "out of memory")])
+    except Exception as bug:
+        return Outcome(INTERNAL_ERROR, [], bug=f"{printable(name)}: {describe_bug(bug)}")
+
+
+def _process_source(source: Source, options: Options) -> Outcome:
+    found: list[Diagnostic] = []
+    outputs: list[bytes | None] = []
+    for part in split(source) if options.split else [Part(source, source.text, 0)]:
+        diagnostics, output = _process_part(part, options)
+        found += (replace(diagnostic, op=None) for diagnostic in diagnostics)
+        outputs.append(output)
+    if options.expectations:
+        from ptodialect.cli.opt.expectations import mismatches
+
+        found = mismatches(source, found)
+    status = INVALID_INPUT if _fails(found, options) else OK
+    separator = MARKER.replace("//", "#") if options.emit in ("python", "numpy") else MARKER
+    joined = encode(separator + "\n").join(output for output in outputs if output is not None)
+    return Outcome(status, found, joined, complete=None not in outputs)
+
+
+def _process_part(part: Part, options: Options) -> tuple[list[Diagnostic], bytes | None]:
+    try:
+        module = parse_text(part.text, part.source.name, arch=options.arch)
+    except pto.Error as refusal:
+        return [part.locate(diagnostic) for diagnostic in refusal.diagnostics], None
+    part.locate_ops(module)
+    found = _verify(module, options)
+    try:
+        if options.passes:
+            found = _transform(module, found, options)
+        if options.emit is None or (_fails(found, options) and not _still_drawable(module, options)):
+            return found, None
+        return found, _emit(module, options)
+    except pto.Error as refusal:
+        return [*found, *refusal.diagnostics], None
+
+
+def _verify(module: ModuleOp, options: Options) -> list[Diagnostic]:
+    return pto.verify(
+        module,
+        options.checks,
+        ignore=options.ignore,
+        level=options.level,
+        blocks=options.blocks,
+        sync=options.sync,
+        cores=options.cores,
+    )
+
+
+def _has_error(found: list[Diagnostic]) -> bool:
+    return any(diagnostic.severity == "error" for diagnostic in found)
+
+
+def _fails(found: list[Diagnostic], options: Options) -> bool:
+    return bool(found) if options.strict else _has_error(found)
+
+
+def _still_drawable(module: ModuleOp, options: Options) -> bool:
+    """The memory map is wanted most when tiles overlap or overflow, so those errors do not stop it."""
+    return options.emit == "memory" and not _has_error(pto.verify(module, "ops"))
+
+
+def _transform(module: ModuleOp, found: list[Diagnostic], options: Options) -> list[Diagnostic]:
+    """Run passes while the module is free of errors; returns what is true of it in the end."""
+    from ptodialect.cli.opt.passes import apply_pass
+
+    for module_pass in options.passes:
+        if _has_error(found):
+            break
+        try:
+            apply_pass(module_pass, module)
+        except pto.Error as refusal:
+            return list(refusal.diagnostics)
+        blame = Note(f"this appeared when the pass {module_pass.name} had run")
+        found = [
+            replace(new, notes=(*new.notes, blame)) if new.severity == "error" else new
+            for new in _verify(module, options)
+        ]
+    return found
+
+
+def _emit(module: ModuleOp, options: Options) -> bytes:
+    if options.emit == "memory":
+        from ptodialect.printers.memory import memory_map
+
+        return render(memory_map(module), for_stdout=options.to_stdout)
+    if options.emit == "numpy":
+        from ptodialect.executor.api import to_numpy
+
+        return _python(to_numpy(module), options)
+    if options.emit == "python":
+        return _python(pto.to_python(module), options)
+    return _lines(pto.to_mlir(module, generic=options.emit == "generic"))
+
+
+def _python(source: str, options: Options) -> bytes:
+    if not (options.to_stdout and is_terminal(sys.stdout)):
+        return _lines(source)
+    from ptodialect.printers.terminal import highlight_python
+
+    return render(highlight_python(source), wrap=False)
+
+
+def _lines(text: str) -> bytes:
+    return encode(text if text.endswith("\n") else text + "\n")

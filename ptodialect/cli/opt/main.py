@@ -1,0 +1,93 @@
+"""pto-opt: read, verify, transform and print PTO kernels."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+
+from ptodialect.cli.entry import launch, unknown
+from ptodialect.cli.inputs import expand
+from ptodialect.cli.opt.job import Outcome, process_file
+from ptodialect.cli.opt.options import Options, options_from, parse_arguments
+from ptodialect.cli.outputs import STDOUT, is_stdout, write_files
+from ptodialect.cli.report import Reporter
+from ptodialect.cli.status import OK
+from ptodialect.cli.streams import encode, is_terminal, render, write_stdout
+
+_FILES_WORTH_A_PROGRESS_BAR = 20
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # Almost nothing is garbage until a file is done with, and `workers` collects then.
+        gc.disable()
+    return launch("pto-opt", _command, argv)
+
+
+def _command(arguments: list[str]) -> int:
+    args = parse_arguments(arguments)
+    if args.explain is not None:
+        return _explain(args.explain)
+    output = STDOUT if args.output is None else args.output
+    options = options_from(args, to_stdout=is_stdout(output))
+    json = args.diagnostics_format == "json"
+    if args.verify:
+        return _verify(expand(args.files), options, args.jobs, Reporter(json=json))
+    return _print(args.files[0], output, options, json=json)
+
+
+def _verify(files: list[str], options: Options, jobs: int | None, reporter: Reporter) -> int:
+    from ptodialect.cli.opt.workers import process_files
+
+    status = OK
+    many = len(files) >= _FILES_WORTH_A_PROGRESS_BAR
+    with (
+        reporter.progress("Checking", len(files)) if many else nullcontext(lambda: None) as advance,
+        process_files(files, options, jobs) as outcomes,
+    ):
+        for outcome in outcomes:
+            _report(outcome, reporter)
+            status = max(status, outcome.status)
+            advance()
+    reporter.summarize(len(files))
+    return status
+
+
+def _print(file: str, output: str, options: Options, *, json: bool) -> int:
+    outcome = process_file(file, options)
+    printed = options.to_stdout and bool(outcome.output)
+    reporter = Reporter(json=json, json_to_stderr=printed)
+    _report(outcome, reporter)
+    if printed:
+        write_stdout(outcome.output)
+    elif outcome.status == OK and outcome.complete:
+        write_files({output: outcome.output})
+    if outcome.diagnostics:
+        reporter.summarize(1)
+    return outcome.status
+
+
+def _report(outcome: Outcome, reporter: Reporter) -> None:
+    reporter.report(outcome.diagnostics)
+    if outcome.bug:
+        reporter.report_bug(f"pto-opt: {outcome.bug}")
+
+
+def _explain(name: str) -> int:
+    from ptodialect.cli.reference import explain
+
+    page = explain(name)
+    if page is None:
+        from ptodialect.ir.dialect import op_names
+        from ptodialect.verifiers.catalog import codes
+
+        raise unknown("op or diagnostic code", name, [*codes(), *op_names()])
+    if is_terminal(sys.stdout):
+        from rich.markdown import Markdown
+
+        write_stdout(render(Markdown(page, code_theme="ansi_dark")))
+    else:
+        write_stdout(encode(page.rstrip("\n") + "\n"))
+    return OK

@@ -1,0 +1,1 @@
+"""Kernels in Python: the builders, and the reader of printed Python."""

@@ -1,0 +1,26 @@
+"""MLIR's `math` dialect, as `ops.math`."""
+
+from ptodialect.python.builders.scalars import FLOATS, INTEGERS, binary, unary
+
+absf = unary("math.absf", FLOATS, "The magnitude: `abs(value)`.")
+absi = unary("math.absi", INTEGERS, "The magnitude: `abs(value)`.")
+ceil = unary("math.ceil", FLOATS, "Round up.")
+floor = unary("math.floor", FLOATS, "Round down.")
+trunc = unary("math.trunc", FLOATS, "Round towards zero.")
+round = unary("math.round", FLOATS, "Round to the nearest integer, ties away from zero.")
+roundeven = unary("math.roundeven", FLOATS, "Round to the nearest integer, ties to even.")
+sqrt = unary("math.sqrt", FLOATS, "The square root.")
+rsqrt = unary("math.rsqrt", FLOATS, "One over the square root.")
+exp = unary("math.exp", FLOATS, "e to this power.")
+exp2 = unary("math.exp2", FLOATS, "Two to this power.")
+log = unary("math.log", FLOATS, "The natural logarithm.")
+log2 = unary("math.log2", FLOATS, "The logarithm to base two.")
+sin = unary("math.sin", FLOATS, "The sine.")
+cos = unary("math.cos", FLOATS, "The cosine.")
+tanh = unary("math.tanh", FLOATS, "The hyperbolic tangent.")
+erf = unary("math.erf", FLOATS, "The error function.")
+powf = binary("math.powf", FLOATS, "`lhs` to the power `rhs`.")
+copysign = binary("math.copysign", FLOATS, "The magnitude of `lhs` with the sign of `rhs`.")
+ctlz = unary("math.ctlz", INTEGERS, "The number of leading zero bits.")
+cttz = unary("math.cttz", INTEGERS, "The number of trailing zero bits.")
+ctpop = unary("math.ctpop", INTEGERS, "The number of bits that are set.")

@@ -1,0 +1,1 @@
+"""Reads a kernel that is written in Python, without running it."""

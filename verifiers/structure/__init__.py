@@ -1,0 +1,1 @@
+"""The `ops` tier: MLIR's structural rules, and each op by itself."""

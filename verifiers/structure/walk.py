@@ -1,0 +1,101 @@
+"""The `ops` tier: one pass that checks MLIR's structure and each op by itself, and reports every error."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, Region
+from xdsl.utils.exceptions import VerifyException
+
+from ptodialect._xdsl import operands_of, successors_of
+from ptodialect.diagnostics import Diagnostic, error, hint
+from ptodialect.ir.op import Op
+from ptodialect.ir.target import Arch, arch_of
+from ptodialect.verifiers.standard import Symbols, Wrong, check_for
+from ptodialect.verifiers.structure.blocks import block_errors, placement_errors, property_error, roles_of
+from ptodialect.verifiers.structure.dominance import Dominance
+from ptodialect.verifiers.structure.walk_cache import remembered_problem
+
+
+def check_ops(module: Operation, *, level: int | None = None, cached: bool = True) -> list[Diagnostic]:
+    """What ptoas would refuse as it reads the module or, given a level, before it lowers anything.
+
+    `cached` switches the fast path, so that it can be compared with the ordinary one.
+    """
+    walk = _Walk(level, cached)
+    # Each open region or block is a generator here, so that depth costs no Python stack.
+    stack = [walk.ops([module], {}, arch_of(module))]
+    while stack:
+        if (inner := next(stack[-1], None)) is None:
+            stack.pop()
+        else:
+            stack.append(inner)
+    return walk.found
+
+
+_Steps = Iterator["_Steps"]
+# The ids of the values that surely may be used, in the order of their definitions.
+_Seen = dict[int, None]
+
+
+class _Walk:
+    def __init__(self, level: int | None, cached: bool) -> None:
+        self.level = level
+        self.cached = cached
+        self.found: list[Diagnostic] = []
+        self.dominance = Dominance()
+        self.symbols = Symbols()
+
+    def ops(self, ops: Iterable[Operation], seen: _Seen, arch: Arch) -> _Steps:
+        """Check the ops of one block, visiting each once: a long block outgrows the processor's cache."""
+        found = self.found
+        for op in ops:
+            for operand in operands_of(op):
+                if id(operand) not in seen and (fault := self.dominance.error(op, operand)):
+                    found.append(fault)
+            roles = roles_of(type(op))
+            if roles.ends_block or successors_of(op):
+                found += placement_errors(op)
+            if op.properties and roles.refuses_properties:
+                found.append(property_error(op))
+            if roles.is_pto:
+                self._pto_op(op, arch)  # type: ignore[arg-type]
+            elif (check := check_for(type(op))) is not None:
+                try:
+                    check(op, self.symbols)
+                except Wrong as wrong:
+                    found.append(error(wrong.code, op, f"{op.name}: {wrong.message}", *wrong.notes))
+            if op.regions:
+                if roles.holds_symbols:
+                    found += self.symbols.redefinitions(op)
+                inner_arch = arch_of(op) if op.parent and isinstance(op, ModuleOp) else arch
+                for region in op.regions:
+                    yield self._region(region, {} if roles.is_isolated else seen, inner_arch)
+            for result in op.results:
+                seen[id(result)] = None
+
+    def _region(self, region: Region, seen: _Seen, arch: Arch) -> _Steps:
+        outer = len(seen)
+        for block in region.blocks:
+            self.found += block_errors(block)
+            for argument in block.args:
+                seen[id(argument)] = None
+            yield self.ops(block.ops, seen, arch)
+            while len(seen) > outer:
+                seen.popitem()
+
+    def _pto_op(self, op: Op, arch: Arch) -> None:
+        problem = (
+            remembered_problem(op, arch, self.level) if self.cached else op.problem(arch, level=self.level)
+        )
+        if problem is not None:
+            self.found.append(
+                error(problem.code, problem.op or op, problem.message, *map(hint, problem.hints))
+            )
+            return
+        for trait in roles_of(type(op)).other_traits:
+            try:
+                trait.verify(op)
+            except VerifyException as fault:
+                self.found.append(error("op-context", op, f"{op.name}: {fault}"))
