@@ -23,7 +23,7 @@ from ptodialect.fuzz.runnable.faults import FAULTS, faulty_programs
 from ptodialect.fuzz.runnable.kernels import Wanted, chooser, programs, sweep_of
 from ptodialect.fuzz.runnable.program import HOST, Runnable
 from ptodialect.fuzz.runnable.steps import vector_ops
-from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.flags import FlagSet, FlagWait, PipeBarrier
 from ptodialect.ir.ops.launch import ParallelForOp
 from ptodialect.parser.api import parse
@@ -133,7 +133,7 @@ def _tag(program: Runnable, ran: set[Operation]) -> dict[int, Operation]:
     """Give an attribute and a location to each op that runs and has an effect, so no pass may lose it."""
     tagged = {}
     for number, op in enumerate(program.module.walk(), 1):
-        acts = isinstance(op, Op) and op.effect is Effect.ACTS and not op.regions and op in ran
+        acts = isinstance(op, Op) and op.purity is Purity.ACTS and not op.regions and op in ran
         if acts or _is_entry(op) or op.name == "pto.spmd_launch" or _shares_work(op, ran):
             op.attributes[_TAG] = IntegerAttr(number, i64)
             op.location = FileLineColLoc(StringAttr("kernel.py"), IntAttr(number), IntAttr(1))

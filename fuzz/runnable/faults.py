@@ -17,8 +17,8 @@ from ptodialect.fuzz.case import Case
 from ptodialect.fuzz.runnable.kernels import Wanted, chooser, programs
 from ptodialect.fuzz.runnable.program import Runnable
 from ptodialect.fuzz.runnable.steps import Pick
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import DmaEngine
-from ptodialect.ir.fields import Access
 from ptodialect.ir.hardware import DEVICES
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.flags import FlagSet, FlagWait
@@ -158,8 +158,8 @@ def _guards_fresh_data(op: Any) -> bool:
         writer = writer.prev_op
     if not (isinstance(writer, Op) and isinstance(reader, Op)):
         return False
-    written = {touch.value for touch in writer.touches() if touch.access is Access.WRITE}
-    return any(touch.access is Access.READ and touch.value in written for touch in reader.touches())
+    written = {access.value for access in writer.accesses() if access.mode is AccessMode.WRITE}
+    return any(access.mode is AccessMode.READ and access.value in written for access in reader.accesses())
 
 
 @draws("pipe-race", **_MANUAL)

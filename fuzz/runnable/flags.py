@@ -47,7 +47,7 @@ class Flags:
                 last = None
             elif isinstance(op, PipeBarrier):
                 last = None
-            elif isinstance(op, Op) and op.touches(self.arch) and (pipe := op.pipe_of(self.arch)):
+            elif isinstance(op, Op) and op.accesses(self.arch) and (pipe := op.pipe_of(self.arch)):
                 self._hand_over(op, last, pipe)
                 last = pipe
         self._hand_over(end, last, leave)

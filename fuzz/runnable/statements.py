@@ -19,8 +19,8 @@ from ptodialect.fuzz.runnable.steps import (
     vector_ops,
 )
 from ptodialect.fuzz.runnable.writer import Live, Writer
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import CollEngine, DmaEngine, ReduceOp, RoundMode, SaturationMode
-from ptodialect.ir.fields import Access
 from ptodialect.ir.hardware import CACHE_LINE_BYTES, SDMA_CHANNELS
 from ptodialect.ir.ops.matmul import TYPES
 from ptodialect.ir.target import Arch
@@ -79,14 +79,14 @@ def _take(w: Writer, step: Step) -> None:
     dynamic = w.maybe(4) and is_legal(step, w.arch, True)
     given: dict[str, Live] = {}
     for key, tile, access in step.tiles():
-        if Access.SCRATCH in access:
+        if AccessMode.SCRATCH in access:
             given[key] = w.allocate(tile, dynamic=dynamic)
-        elif access is Access.READ:
+        elif access is AccessMode.READ:
             given[key] = _source(w, tile, dynamic)
     sources = [live for key, live in given.items() if key != "tmp"]
     results = [(key, tile, access) for key, tile, access in step.tiles() if key not in given]
     for key, tile, access in results:
-        keeps = Access.READ in access or step.op.name == "pto.tinsert"
+        keeps = AccessMode.READ in access or step.op.name == "pto.tinsert"
         given[key] = w.load(tile, dynamic=dynamic) if keeps else _destination(w, step, tile, sources, dynamic)
     step.build({key: live.value for key, live in given.items()})
     for key, _, _ in results:

@@ -15,8 +15,9 @@ from ptodialect.diagnostics import Error
 from ptodialect.fuzz.runnable.evaluator.numbers import ELEMENTS, Float
 from ptodialect.fuzz.runnable.evaluator.tile_ops import MEANINGS
 from ptodialect.ir.dialect import find_op
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import CmpMode, MaskPattern, RoundMode, SaturationMode
-from ptodialect.ir.fields import Access, Operand
+from ptodialect.ir.fields import Operand
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops import broadcast, partial, reduction
 from ptodialect.ir.ops.base import VectorOp
@@ -104,7 +105,7 @@ class Step(NamedTuple):
         given = {key: x.build() if isinstance(x, Scalar) else x for key, x in self.fields}
         builder(**given | values)
 
-    def tiles(self) -> Iterator[tuple[str, Tile, Access]]:
+    def tiles(self) -> Iterator[tuple[str, Tile, AccessMode]]:
         operands = {field.key: field.access for field in self.op.declaration().operands}
         return ((key, x, operands[key]) for key, x in self.fields if isinstance(x, Tile))
 

@@ -13,7 +13,8 @@ from typing import Any
 
 from ptodialect.ir.declaration import Declaration
 from ptodialect.ir.dialect import all_ops, find_op
-from ptodialect.ir.fields import Access, Arity, Field, Operand, Property, Result
+from ptodialect.ir.effects import AccessMode
+from ptodialect.ir.fields import Arity, Field, Operand, Property, Result
 from ptodialect.ir.op import Op
 from ptodialect.ir.properties import Cases
 from ptodialect.ir.rules.terms import Rule
@@ -23,11 +24,11 @@ from ptodialect.verifiers import catalog
 
 _GENERATED = "<!-- Written by `python -m ptodialect.cli.reference docs`. -->"
 _ROLES = {
-    Access.NONE: "operand",
-    Access.READ: "read",
-    Access.WRITE: "written",
-    Access.READ | Access.WRITE: "read and written",
-    Access.WRITE | Access.SCRATCH: "scratch",
+    AccessMode.NONE: "operand",
+    AccessMode.READ: "read",
+    AccessMode.WRITE: "written",
+    AccessMode.READ | AccessMode.WRITE: "read and written",
+    AccessMode.WRITE | AccessMode.SCRATCH: "scratch",
 }
 _LEGEND = """\
 In a syntax line, `%x` is an operand, `#x` an attribute, `^x` a region, `type(x)` a type, `types` the types of

@@ -11,9 +11,9 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ptodialect.executor.elements import DType, dtype_of, is_element
 from ptodialect.executor.faults import Refusal
 from ptodialect.executor.machine.layout import Layout, Order
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.elements import name_of
 from ptodialect.ir.enums import BLayout, Pipe, SLayout, Space
-from ptodialect.ir.fields import Access
 from ptodialect.ir.hardware import BLOCK_BYTES, DEVICES
 from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch
@@ -40,14 +40,14 @@ def accesses(op: Operation) -> list[tuple[SSAValue, str]]:
     if not isinstance(op, Op):
         return []
     return [
-        (value, "scratch" if Access.SCRATCH in how else "writes" if Access.WRITE in how else "reads")
-        for _, value, how in op.touches()
+        (value, "scratch" if AccessMode.SCRATCH in how else "writes" if AccessMode.WRITE in how else "reads")
+        for value, how, *_ in op.accesses()
     ]
 
 
 def is_read(op: Operation, value: SSAValue) -> bool:
     """Whether what the memory behind an operand held before matters to the op."""
-    return isinstance(op, Op) and any(t.value is value and Access.READ in t.access for t in op.touches())
+    return isinstance(op, Op) and any(t.value is value and AccessMode.READ in t.mode for t in op.accesses())
 
 
 def pipe_of(op: Operation) -> str | None:

@@ -6,7 +6,7 @@ region.
 
 from __future__ import annotations
 
-from enum import Enum, Flag, auto
+from enum import Enum, auto
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
 
@@ -15,6 +15,7 @@ from xdsl.ir import Attribute, OpResult, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.cases import Case
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.kinds import ANY, TILE, Kind
 from ptodialect.ir.properties import FLAG, Cases, Integers, PropertyKind
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Topic
@@ -30,16 +31,6 @@ class Arity(Enum):
     ONE = auto()
     OPTIONAL = auto()
     VARIADIC = auto()
-
-
-class Access(Flag):
-    """What an op does to the memory behind an operand."""
-
-    NONE = 0
-    READ = auto()
-    WRITE = auto()
-    SCRATCH = auto()
-    """With WRITE: what is left there means nothing."""
 
 
 class Field(Ref, Generic[T]):
@@ -81,7 +72,7 @@ class ValueField(Field[T]):
 
 class Operand(ValueField[T]):
     def __init__(
-        self, kind: Kind, access: Access, only: Rule | None = None, infer: Term | None = None
+        self, kind: Kind, access: AccessMode, only: Rule | None = None, infer: Term | None = None
     ) -> None:
         super().__init__(kind, infer)
         self.access = access
@@ -164,27 +155,27 @@ class RegionField(Field[Region]):
 
 def operand(kind: Kind = ANY, *, infer: Term | None = None) -> Operand[SSAValue]:
     """An operand whose value is used, but no memory behind it."""
-    return Operand(kind, Access.NONE, infer=infer)
+    return Operand(kind, AccessMode.NONE, infer=infer)
 
 
 def reads(kind: Kind = TILE, *, only: Rule | None = None, clobbered: Rule | None = None) -> Operand[SSAValue]:
-    field: Operand[SSAValue] = Operand(kind, Access.READ, only)
+    field: Operand[SSAValue] = Operand(kind, AccessMode.READ, only)
     field.clobbered = clobbered
     return field
 
 
 def writes(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
-    return Operand(kind, Access.WRITE, only)
+    return Operand(kind, AccessMode.WRITE, only)
 
 
 def updates(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
     """Memory whose old contents take part in its new ones."""
-    return Operand(kind, Access.READ | Access.WRITE, only)
+    return Operand(kind, AccessMode.READ | AccessMode.WRITE, only)
 
 
 def scratch(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
     """Memory that the op may overwrite with anything; `only=is_a3` where A5 leaves it alone."""
-    return Operand(kind, Access.WRITE | Access.SCRATCH, only)
+    return Operand(kind, AccessMode.WRITE | AccessMode.SCRATCH, only)
 
 
 def gives(kind: Kind = ANY, *, infer: Term | None = None, view_of: Ref | None = None) -> Result[OpResult]:

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 
-from xdsl.ir import OpTraits, SSAValue
+from xdsl.ir import OpTraits
 from xdsl.irdl import IRDLOperation, OpDef
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind, OpTrait, Pure
 from xdsl.utils.exceptions import VerifyException
 
+from ptodialect._xdsl import operands_of
 from ptodialect.ir.declaration import SEGMENTS, Declaration
+from ptodialect.ir.effects import Access, Effect, Extent, Part
 from ptodialect.ir.enums import Pipe, Space
-from ptodialect.ir.fields import Access, Operand
+from ptodialect.ir.fields import Operand
 from ptodialect.ir.legality import form_problem, problem_of
 from ptodialect.ir.rules.messages import Problem
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.terms import AllOf, Ref, Rule, Term
+from ptodialect.ir.signatures import signature_of
 from ptodialect.ir.syntax.forms import Syntax
 from ptodialect.ir.target import Arch, arch_of
 from ptodialect.ir.tiles import TileBufType
@@ -38,7 +41,7 @@ class Core(StrEnum):
     SHARED = auto()
 
 
-class Effect(Enum):
+class Purity(Enum):
     """What general passes may assume."""
 
     ACTS = auto()
@@ -48,14 +51,6 @@ class Effect(Enum):
     CREATES = auto()
     """Gives a new buffer or handle: removed when unused, never merged."""
     PURE = auto()
-
-
-class Touch(NamedTuple):
-    """One access to memory."""
-
-    field: Operand[Any]
-    value: SSAValue
-    access: Access
 
 
 class Apart(NamedTuple):
@@ -90,7 +85,7 @@ class Op(IRDLOperation):
     """The pipe that makes the op's accesses."""
     affinity: ClassVar[Core | Term | None] = None
     """The kind of core, where it does not follow from the tiles accessed or from the pipe."""
-    effect: ClassVar[Effect] = Effect.ACTS
+    purity: ClassVar[Purity] = Purity.ACTS
     apart: ClassVar[Sequence[Apart]] = ()
     in_place: ClassVar[tuple[Ref, Ref] | None] = None
     """An output and an input that must be the same bytes, because the device reads only the output."""
@@ -99,7 +94,7 @@ class Op(IRDLOperation):
     extension: ClassVar[Rule | bool] = False
     """Whether, or when, this is an op of ours that ptoas does not read."""
     micro: ClassVar[bool] = False
-    """Below the tile level: effects are not modelled, and the executor refuses it."""
+    """Below the tile level."""
     segmented: ClassVar[bool] = False
     """Has `operandSegmentSizes` though one optional or variadic operand would not need it."""
     structure: ClassVar[Sequence[OpTrait]] = ()
@@ -113,7 +108,7 @@ class Op(IRDLOperation):
         super().__init_subclass__()
         # All that is derived from a declaration waits for its first use, which keeps start-up short.
         cls._declaration = cls._syntax = cls._definition = None
-        cls.traits = OpTraits(lambda: (*cls.structure, Pure() if cls.effect is Effect.PURE else _Effects()))
+        cls.traits = OpTraits(lambda: (*cls.structure, Pure() if cls.purity is Purity.PURE else _Effects()))
 
     def __post_init__(self) -> None:
         declaration = self.declaration()
@@ -178,30 +173,42 @@ class Op(IRDLOperation):
             trait.verify(self)
 
     def pipe_of(self, arch: Arch | None = None) -> Pipe | None:
-        pipe = type(self).runs_on
-        return pipe.value(self.site(arch)) if isinstance(pipe, Term) else pipe
+        return signature_of(self, arch or arch_of(self)).pipe
 
-    def touches(self, arch: Arch | None = None) -> list[Touch]:
-        """The memory that the op reads and writes, in operand order."""
-        values = self.declaration().values(self)
-        touches = []
-        for field in self.declaration().operands:
-            if not (field.access and values[field.key]):
-                continue
-            access = field.access
-            if field.only is not None and field.only.value(self.site(arch)) is False:
-                access = Access.NONE
-            if field.clobbered is not None and field.clobbered.value(self.site(arch)):
-                access |= Access.WRITE | Access.SCRATCH
-            if access:
-                touches += [Touch(field, value, access) for value in values[field.key]]
-        return touches
+    def accesses(self, arch: Arch | None = None) -> list[Access]:
+        """The operands whose memory the op reads and writes, in operand order, on the pipe `runs_on`."""
+        arch = arch or arch_of(self)
+        signature, operands = signature_of(self, arch), operands_of(self)
+        return [
+            Access(operands[index], mode, signature.pipe, self.extent(field, arch), field, self.is_atomic)
+            for field, index, mode in signature.accessed
+        ]
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        """Which bytes of an operand the op touches."""
+        return Part.VALID
+
+    @property
+    def is_atomic(self) -> bool:
+        """Whether what it writes to global memory is combined atomically with what is there."""
+        return False
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        """All that the op does beyond giving its results, in order. Most ops only make their accesses."""
+        return self.accesses(arch)
 
     def core_of(self, arch: Arch | None = None) -> Core:
+        arch = arch or arch_of(self)
+        signature = signature_of(self, arch)
+        if signature.core is None:
+            signature.core = self._core(arch)
+        return signature.core
+
+    def _core(self, arch: Arch) -> Core:
         affinity = type(self).affinity
         if core := affinity.value(self.site(arch)) if isinstance(affinity, Term) else affinity:
             return Core(core)
-        tiles = [touch.value.type for touch in self.touches(arch)]
+        tiles = [access.value.type for access in self.accesses(arch)]
         if spaces := {tile.space for tile in tiles if isinstance(tile, TileBufType)}:
             # A vector core can write to mat; only the cube core reaches the other buffers.
             return Core.VECTOR if spaces - {Space.MAT} == {Space.VEC} else Core.CUBE
@@ -222,16 +229,14 @@ class _Effects(MemoryEffect):
     @classmethod
     def get_effects(cls, op: Operation) -> set[EffectInstance]:
         assert isinstance(op, Op)
-        if op.effect is Effect.CREATES:
+        if op.purity is Purity.CREATES:
             return {EffectInstance(MemoryEffectKind.ALLOC, result) for result in op.results}
         effects = {EffectInstance(MemoryEffectKind.READ)}
-        if op.effect is Effect.ACTS:
+        if op.purity is Purity.ACTS:
             effects.add(EffectInstance(MemoryEffectKind.WRITE))
-        for touch in op.touches():
-            for access, kind in (
-                (Access.READ, MemoryEffectKind.READ),
-                (Access.WRITE, MemoryEffectKind.WRITE),
-            ):
-                if access in touch.access:
-                    effects.add(EffectInstance(kind, touch.value))
+        for access in op.accesses():
+            if access.reads:
+                effects.add(EffectInstance(MemoryEffectKind.READ, access.value))
+            if access.writes:
+                effects.add(EffectInstance(MemoryEffectKind.WRITE, access.value))
         return effects

@@ -13,10 +13,10 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from ptodialect.diagnostics import Diagnostic, Note, error, hint, note
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Space, SyncCoreType
 from ptodialect.ir.facets import space_of
-from ptodialect.ir.fields import Access
-from ptodialect.ir.op import Core, Effect, Op
+from ptodialect.ir.op import Core, Op, Purity
 from ptodialect.ir.ops.comm import SignalOp
 from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.pipe_base import PipeInitializer
@@ -167,7 +167,7 @@ class _Plan:
             lane
             for op, lane in self._lanes.items()
             if isinstance(op, Op) and lane is not Core.SHARED and not isinstance(op, SyncAllOp)
-            if not all(is_on_chip(touch.value) for touch in op.touches())
+            if not all(is_on_chip(access.value) for access in op.accesses())
         }
         has_signals = ops_of(self._program, self._function, SignalOp)
         return Core.CUBE if has_signals and moving == {Core.CUBE} else Core.VECTOR
@@ -210,7 +210,7 @@ class _Plan:
             yield _refusal(op, f"the effects of {op.name}, a micro-op, are not modelled", by_hand)
         elif work is Work.MEETING and lane is Core.SHARED and not isinstance(op, PipeInitializer):
             yield _refusal(op, f"nothing says which lane this {op.name} is for", by_hand)
-        spaces = [space_of(touch.value.type) for touch in op.touches() if is_on_chip(touch.value)]
+        spaces = [space_of(access.value.type) for access in op.accesses() if is_on_chip(access.value)]
         if Space.VEC in spaces and (others := [space for space in spaces if space is not Space.VEC]):
             yield _refusal(
                 op,
@@ -230,9 +230,9 @@ class _Plan:
                 loads, stores = {}, {}
             if not isinstance(op, Op) or work is Work.MEETING or op in self._placed:
                 continue
-            is_load = op.effect is Effect.OBSERVES
+            is_load = op.purity is Purity.OBSERVES
             for use in footprints.uses(op):
-                if not is_on_chip(use.value) and (is_load or Access.WRITE in use.access):
+                if not is_on_chip(use.value) and (is_load or AccessMode.WRITE in use.access):
                     (loads if is_load else stores)[use.places, op in cube, op in vector] = op
                     for (places, _, _), other in (stores if is_load else loads).items():
                         load, store = (op, other) if is_load else (other, op)

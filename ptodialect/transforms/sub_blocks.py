@@ -10,8 +10,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, error, hint, note
-from ptodialect.ir.fields import Access
-from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.effects import AccessMode
+from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.pipe_base import Pop
@@ -39,7 +39,9 @@ def asking_ops(program: Program, function: FuncOp) -> set[Operation]:
     def asks(op: Operation) -> bool:
         if op.parent_op() in asking or any(map(differs, controls(op))) or (isinstance(op, Pop) and op.split):
             return True
-        read = [use.places for use in footprints.uses(op) if Access.READ in use.access] if differing else []
+        read = (
+            [use.places for use in footprints.uses(op) if AccessMode.READ in use.access] if differing else []
+        )
         return any(footprints.overlap(a, b) is not Overlap.NO for a in read for b in differing)
 
     for loops_only in (False, True):
@@ -47,7 +49,7 @@ def asking_ops(program: Program, function: FuncOp) -> set[Operation]:
             if loops_only and not footprints.values.loops_around(op):
                 continue
             uses = footprints.uses(op) if not isinstance(op, SyncAllOp) else []
-            written = [use.places for use in uses if Access.WRITE in use.access and is_on_chip(use.value)]
+            written = [use.places for use in uses if AccessMode.WRITE in use.access and is_on_chip(use.value)]
             if asks(op):
                 asking.add(op)
                 results.update(op.results)
@@ -64,7 +66,7 @@ def asking_ops(program: Program, function: FuncOp) -> set[Operation]:
 
 def _can_move_up(op: Operation) -> bool:
     if isinstance(op, Op):
-        return op.effect is Effect.PURE or isinstance(op, Allocation)
+        return op.purity is Purity.PURE or isinstance(op, Allocation)
     return op.name.startswith(("arith.", "math."))
 
 
@@ -88,7 +90,7 @@ class _Guard:
             return [self._made[change] for change in changes if change in self._made]
         if self._tile_work_wanted or not isinstance(item, Op) or isinstance(item, SyncAllOp):
             return ()
-        if not any(is_on_chip(touch.value) for touch in item.touches()):
+        if not any(is_on_chip(access.value) for access in item.accesses()):
             return ()
         # Each core has its own tiles. To fill them all on both does no harm, and needs no alias analysis.
         self._tile_work_wanted = True

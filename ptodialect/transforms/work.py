@@ -7,10 +7,10 @@ from enum import Enum, auto
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import IsTerminator, MemoryEffectKind, get_effects
 
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Space
 from ptodialect.ir.facets import space_of
-from ptodialect.ir.fields import Access
-from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.allocation import TAssignOp
 from ptodialect.ir.ops.comm import AsyncCompletion, EngineOp, SignalOp
 from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SetFftsOp, SyncAllOp
@@ -69,7 +69,7 @@ def work_of(program: Program, op: Operation) -> Work:
         effects = get_effects(op)
         is_free = effects is not None and all(effect.kind is MemoryEffectKind.READ for effect in effects)
         return Work.FREE if is_free or (op.name.startswith(("arith.", "math."))) else Work.VISIBLE
-    if op.effect is not Effect.ACTS:
+    if op.purity is not Purity.ACTS:
         return Work.FREE
     if isinstance(
         op, FlagOp | PipeBarrier | BufferLock | TSyncOp | FenceBarrierAllOp | CmoCacheInvalidOp | SetFftsOp
@@ -79,11 +79,11 @@ def work_of(program: Program, op: Operation) -> Work:
         return Work.MEETING
     if isinstance(op, SignalOp | EngineOp | AsyncCompletion | TPrintOp):
         return Work.VISIBLE
-    written = [touch.value for touch in op.touches() if Access.WRITE in touch.access]
+    written = [access.value for access in op.accesses() if AccessMode.WRITE in access.mode]
     if written and all(map(is_on_chip, written)):
         return Work.ON_CHIP
     makers = [handle.owner for handle in handles_behind(program, op.operands[0])] if op.operands else []
-    is_local = all(isinstance(maker, Op) and maker.effect is Effect.CREATES for maker in makers)
+    is_local = all(isinstance(maker, Op) and maker.purity is Purity.CREATES for maker in makers)
     changes_handle = bool(makers) and not written and (is_local or is_on_chip(op.operands[0]))
     return Work.STATE if changes_handle else Work.VISIBLE
 

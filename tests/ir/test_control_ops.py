@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import ptodialect as pto
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Pipe
-from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.allocation import Allocation, AllocMultiTileOp
 from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, CrossCoreSet, SyncAllOp
@@ -74,7 +74,7 @@ def test_a_barrier_names_its_tiles_and_takes_its_affinity_from_its_core_type():
         (None, "l1", Core.CUBE),
     ]
     assert named(barriers[2].workspace) == "gm"
-    assert [Access.SCRATCH in touch.access for touch in barriers[2].touches()] == [False, True, True]
+    assert [AccessMode.SCRATCH in access.mode for access in barriers[2].accesses()] == [False, True, True]
 
 
 def test_a_barrier_keeps_two_segments():

@@ -6,7 +6,7 @@ import ptodialect as pto
 from commands import ROOT
 from ptodialect.ir.fields import Arity
 from ptodialect.ir.micro.chains import Chain
-from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.op import Op, Purity
 
 FAMILIES = ("arithmetic", "reduction", "masks", "scalar", "scalar_access", "simt", "unaligned")
 
@@ -30,7 +30,7 @@ def test_an_inferred_result_type_is_the_one_that_is_written(family):
 
 @pytest.mark.parametrize("family", ["access", "unaligned", "scalar_access", "simt", "handover", "drains"])
 def test_an_op_that_depends_on_memory_or_on_other_threads_is_not_pure(family):
-    assert {op.effect is Effect.PURE for op in legal_ops(family)} == {False}
+    assert {op.purity is Purity.PURE for op in legal_ops(family)} == {False}
 
 
 def store(state, previous):

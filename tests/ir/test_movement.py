@@ -3,8 +3,8 @@
 import pytest
 
 import ptodialect as pto
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Pipe
-from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core
 
 NZ = "blayout=col_major, slayout=row_major"
@@ -123,7 +123,7 @@ def test_the_route_decides_the_pipe_and_the_core(arch, text, pipe, core):
 def test_scratch_is_written_only_where_the_op_uses_it(arch, text, written):
     op = last_op(text, arch)
     assert op.problem() is None
-    assert [touch.field.key for touch in op.touches() if Access.WRITE in touch.access] == written
+    assert [access.field.key for access in op.accesses() if AccessMode.WRITE in access.mode] == written
 
 
 @pytest.mark.parametrize(

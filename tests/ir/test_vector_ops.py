@@ -3,8 +3,8 @@
 import pytest
 
 import ptodialect as pto
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Pipe
-from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Op
 
 TYPES = {
@@ -92,9 +92,9 @@ def test_a_pairwise_column_sum_needs_scratch_on_both_architectures(arch):
     ],
 )
 def test_what_is_read_and_written(call, arch, read, written):
-    touches = op_of(call, arch).touches()
-    assert [touch.field.key for touch in touches if Access.READ in touch.access] == read.split()
-    assert [touch.field.key for touch in touches if Access.WRITE in touch.access] == written.split()
+    touches = op_of(call, arch).accesses()
+    assert [access.field.key for access in touches if AccessMode.READ in access.mode] == read.split()
+    assert [access.field.key for access in touches if AccessMode.WRITE in access.mode] == written.split()
 
 
 @pytest.mark.parametrize(

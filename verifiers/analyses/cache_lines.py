@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Space
-from ptodialect.ir.fields import Access
 from ptodialect.ir.hardware import CACHE_LINE_BYTES
 from ptodialect.verifiers.analyses.footprints import Footprint, Overlap, Places, Use
 from ptodialect.verifiers.analyses.overlap import meet
@@ -15,7 +15,7 @@ def is_global(use: Use) -> bool:
 
 def is_store(use: Use) -> bool:
     """Whether it leaves data in global memory."""
-    return Access.WRITE in use.access and Access.SCRATCH not in use.access and is_global(use)
+    return AccessMode.WRITE in use.access and AccessMode.SCRATCH not in use.access and is_global(use)
 
 
 def line_of(place: Footprint) -> Footprint:

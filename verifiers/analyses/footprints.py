@@ -11,14 +11,15 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
 from ptodialect._xdsl import operands_of
+from ptodialect.ir.effects import AccessMode, Element
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
 from ptodialect.ir.facets import dtype_of, size_of, space_of
-from ptodialect.ir.fields import Access
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation, AllocMultiTileOp, DeclareTileOp, TAssignOp
 from ptodialect.ir.ops.views import DeclareGlobalOp, MakeTensorViewOp, PartitionViewOp
+from ptodialect.ir.signatures import Signature, signature_of
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import PtrType
 from ptodialect.verifiers.analyses.affine import ZERO, Affine, Range, Role, Symbol
@@ -26,7 +27,6 @@ from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.lazy import Lazy
 from ptodialect.verifiers.analyses.origins import Edge, incoming
 from ptodialect.verifiers.analyses.overlap import Footprint, Overlap, Window, meet, strided
-from ptodialect.verifiers.analyses.signatures import Signature, may_touch, signature_of
 from ptodialect.verifiers.analyses.values import Values, values_of
 from ptodialect.verifiers.program import Program
 
@@ -48,7 +48,7 @@ class Use(NamedTuple):
     field: Any
     """The `Operand`, which a type checker would take for a descriptor here."""
     value: SSAValue
-    access: Access
+    access: AccessMode
     places: Places
 
 
@@ -182,19 +182,19 @@ class Footprints:
         )
 
     def uses(self, op: Operation) -> list[Use]:
-        """`op.touches()` with their bytes: whole tiles and views, or the one element at an offset."""
+        """`op.accesses()` with their bytes: whole tiles and views, or the one element at an offset."""
         if (uses := self._uses.get(op)) is not None:
             return uses
-        if not may_touch(type(op)):
+        if not isinstance(op, Op):
             return []
         operands = operands_of(op)
-        signature = self.signatures[op] = signature_of(cast(Op, op), self._arch)
+        signature = self.signatures[op] = signature_of(op, self._arch)
         uses = [
             Use(field, operands[i], access, self.of(operands[i], op))
-            for field, i, access in signature.touches
+            for field, i, access in signature.accessed
         ]
-        if signature.offset is not None:
-            uses = [self._element(uses[0], operands[signature.offset])]
+        if uses and isinstance(extent := op.extent(uses[0].field, self._arch), Element):
+            uses = [self._element(uses[0], extent.offset)]
         self._uses[op] = uses
         return uses
 

@@ -21,7 +21,6 @@ from ptodialect.ir.rules.surroundings import ancestors, kernel_kind_of
 from ptodialect.ir.target import Arch
 from ptodialect.verifiers.analyses.calls import Calls, holders
 from ptodialect.verifiers.analyses.inventory import functions_with, ops_of
-from ptodialect.verifiers.analyses.signatures import may_touch, signature_of
 from ptodialect.verifiers.program import Program, ops_within
 from ptodialect.verifiers.structure.entries import ENTRY_MARKS
 
@@ -73,14 +72,16 @@ def is_host(program: Program, function: FuncOp) -> bool:
 
 @lru_cache(maxsize=1024)
 def _is_always_shared(cls: type) -> bool:
-    return not issubclass(cls, Op) or (cls.affinity is None and cls.runs_on is None and not may_touch(cls))
+    return not issubclass(cls, Op) or (
+        cls.affinity is None and cls.runs_on is None and not any(f.access for f in cls.declaration().operands)
+    )
 
 
 def core_of(program: Program, function: FuncOp, op: Operation) -> Core:
     """`op.core_of`, worked out once for each signature. Ops of other dialects are shared."""
     if _is_always_shared(type(op)):
         return Core.SHARED
-    return signature_of(cast(Op, op), program.arch(function)).core
+    return cast(Op, op).core_of(program.arch(function))
 
 
 def _sections(program: Program, function: FuncOp) -> dict[Operation, Section]:

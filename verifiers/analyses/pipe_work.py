@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Pipe
-from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.comm import AsyncTransfer, Collective, CommBuildAsyncSessionOp, RemoteCopy, SignalOp
 from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, CrossCoreSet
@@ -83,7 +83,7 @@ def parts_of(op: Op, footprints: Footprints, lane: Core | None) -> Iterator[Part
         if phase is not None and phase.name != "UNSPECIFIED":
             yield Order(Pipe.FIX if pipe is Pipe.M else Pipe.M, pipe)
         uses = footprints.uses(op)
-        yield from (_work(op, use, pipe, Access.WRITE in use.access, footprints) for use in uses)
+        yield from (_work(op, use, pipe, AccessMode.WRITE in use.access, footprints) for use in uses)
 
 
 def number(id: int | SSAValue, values: Values) -> Affine:
@@ -93,17 +93,17 @@ def number(id: int | SSAValue, values: Values) -> Affine:
 def _staged(op: Op, footprints: Footprints) -> Iterator[Part]:
     """MTE2 fills the staging tiles and MTE3 empties them, with flags of the op's own both ways."""
     uses = footprints.uses(op)
-    stages = [use for use in uses if Access.SCRATCH in use.access]
+    stages = [use for use in uses if AccessMode.SCRATCH in use.access]
     reduces = hasattr(op, "reduce_op")
     yield Borrow(op, _REDUCED if reduces else _STAGED, range(len(stages)))
     for use in uses:
-        if Access.SCRATCH in use.access or Access.WRITE not in use.access:
-            yield _work(op, use, Pipe.MTE2, Access.SCRATCH in use.access, footprints)
+        if AccessMode.SCRATCH in use.access or AccessMode.WRITE not in use.access:
+            yield _work(op, use, Pipe.MTE2, AccessMode.SCRATCH in use.access, footprints)
     yield from (Order(Pipe.MTE2, Pipe.V), Order(Pipe.V, Pipe.MTE3)) if reduces else ()
     yield Order(Pipe.MTE2, Pipe.MTE3)
     for use in uses:
-        if Access.WRITE in use.access:
-            yield _work(op, use, Pipe.MTE3, Access.SCRATCH not in use.access, footprints)
+        if AccessMode.WRITE in use.access:
+            yield _work(op, use, Pipe.MTE3, AccessMode.SCRATCH not in use.access, footprints)
     yield Order(Pipe.MTE3, Pipe.MTE2)
 
 

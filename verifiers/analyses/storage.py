@@ -9,7 +9,7 @@ from typing import NamedTuple
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from ptodialect.ir.fields import Access
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.ops.allocation import Allocation, TAssignOp
 from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.ir.tiles import TileBufType
@@ -93,7 +93,7 @@ class Storage:
         writers: dict[SSAValue, list[Operation]] = {}
         for op, uses in self.footprints.accesses:
             for use in uses:
-                if Access.WRITE in use.access:
+                if AccessMode.WRITE in use.access:
                     writers.setdefault(self.root(use.value), []).append(op)
         return writers
 

@@ -134,7 +134,7 @@ class Tracer:
         if op.operands[0] in entries and any(each.view_of is not None for each in op.declaration().results):
             entries[op.results[0]] = entries[op.operands[0]]
             return
-        touched = (touch.value for touch in op.touches() if touch.value in entries)
+        touched = (access.value for access in op.accesses() if access.value in entries)
         yield from (Step(op, Act.USE, entry) for entry in dict.fromkeys(map(entries.get, touched)))
 
     def _call(self, call: CallOp, values: Values, lane: Core, depth: int) -> Trace:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from xdsl.ir import Operation, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, Note, error, hint, note, warning
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Space
-from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Apart, Op
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.pipe_base import Free, Pop
@@ -90,17 +90,17 @@ def _in_place(scope: Scope, op: Op, apart: Apart, output: Use, use: Use) -> Iter
 
 def _awkward_overlaps(scope: Scope, op: Op, uses: list[Use]) -> Iterator[Diagnostic]:
     """Scratch that lies on another operand, and an output that begins inside an input of its own shape."""
-    for output in (use for use in uses if Access.WRITE in use.access and len(use.places) == 1):
-        place, is_scratch = output.places[0], Access.SCRATCH in output.access
+    for output in (use for use in uses if AccessMode.WRITE in use.access and len(use.places) == 1):
+        place, is_scratch = output.places[0], AccessMode.SCRATCH in output.access
         for use in uses:
             other = use.places[0]
             if use is output or place.space is Space.GM or meet(place, other) is not Overlap.MUST:
                 continue
             if is_scratch:
-                awkward = Access.SCRATCH not in use.access
+                awkward = AccessMode.SCRATCH not in use.access
             else:
                 shifted = place.start.minus(other.start).range.low > 0
-                awkward = shifted and output.value.type == use.value.type and Access.READ in use.access
+                awkward = shifted and output.value.type == use.value.type and AccessMode.READ in use.access
             parts = (scope.footprints.valid_part(each.value, op) for each in (output, use))
             if awkward and scope.footprints.overlap(*parts) is Overlap.MUST:
                 how = "shares bytes with" if is_scratch else "begins inside"

@@ -8,8 +8,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import DmaEngine
-from ptodialect.ir.fields import Access
 from ptodialect.ir.hardware import SDMA_CHANNELS
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.comm import (
@@ -222,7 +222,7 @@ class _Transfers(Walk):
         return self.is_sure(each) and not (is_copy and self.program.arch(self.function) is Arch.A5)
 
     def _collide(self, each: Pending, theirs: Use, op: Op, ours: Use) -> None:
-        is_target, writes = Access.WRITE in theirs.access, Access.WRITE in ours.access
+        is_target, writes = AccessMode.WRITE in theirs.access, AccessMode.WRITE in ours.access
         overlap = self.overlap(each, theirs.places, ours.places) if writes or is_target else Overlap.NO
         # Without a backlog, the iteration that overlaps may be one that was waited for.
         if (
@@ -241,7 +241,7 @@ class _Transfers(Walk):
 
     def _accesses(self, op: Op) -> None:
         for use in self.frame.uses(op):
-            writes = Access.WRITE in use.access
+            writes = AccessMode.WRITE in use.access
             for each in self.pending(_TRANSFER) if is_global(use) else ():
                 for theirs in self._uses[each.fact]:
                     self._collide(each, theirs, op, use)

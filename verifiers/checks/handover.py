@@ -8,8 +8,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument
 
 from ptodialect.diagnostics import Diagnostic, hint, note, warning
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import FenceScope, Pipe
-from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.cross_core import CrossCoreSet, CrossCoreWait, SyncAllOp
 from ptodialect.ir.ops.flags import CmoCacheInvalidOp, FenceBarrierAllOp, FlagWait, PipeBarrier
@@ -52,7 +52,11 @@ def _readers(program: Program, function: FuncOp, lane: Core) -> dict[object, Op]
             waited = True
         elif waited and isinstance(op, Op):
             for use in footprints.uses(op):
-                if is_global(use) and Access.WRITE not in use.access and (buffer := _buffer(use.places[0])):
+                if (
+                    is_global(use)
+                    and AccessMode.WRITE not in use.access
+                    and (buffer := _buffer(use.places[0]))
+                ):
                     found[buffer] = op
     return found
 

@@ -9,9 +9,10 @@ from typing import Any
 from xdsl.ir import Operation, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
+from ptodialect.ir.effects import AccessMode, Element
 from ptodialect.ir.enums import Layout, Space
 from ptodialect.ir.facets import shape_of
-from ptodialect.ir.fields import Access, Arity
+from ptodialect.ir.fields import Arity
 from ptodialect.ir.legality import rule_problem
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation
@@ -20,12 +21,12 @@ from ptodialect.ir.ops.tile_views import MultiTileGetOp, SetValidShapeOp, SubVie
 from ptodialect.ir.ops.transfer import TStoreOp
 from ptodialect.ir.ops.views import MakeTensorViewOp, PartitionViewOp
 from ptodialect.ir.rules.messages import Problem
+from ptodialect.ir.signatures import Signature
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.verifiers.analyses.affine import Affine
 from ptodialect.verifiers.analyses.footprints import Use
 from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.scopes import Scope, named, once_each, scopes_of, with_valid
-from ptodialect.verifiers.analyses.signatures import Signature
 from ptodialect.verifiers.program import Program
 
 _AXES = ("rows", "columns")
@@ -53,8 +54,8 @@ def _check(program: Program, scope: Scope) -> Iterator[Diagnostic]:
                 yield from rule(scope, op)
     for op, uses in scope.footprints.accesses:
         signature = scope.footprints.signatures[op]
-        if signature.offset is not None:
-            yield from _element(scope, op, uses[0], op.operands[signature.offset])
+        if isinstance(extent := op.extent(uses[0].field, program.arch(scope.footprints.function)), Element):
+            yield from _element(scope, op, uses[0], extent.offset)
         elif isinstance(op, TStoreOp) and (found := _store(scope, op, uses)):
             yield found
         elif len(uses) > 1:
@@ -276,8 +277,8 @@ def _problem(scope: Scope, op: Op, uses: list[Use]) -> Problem | None:
     tiles: dict[str, TileBufType] = {}
     for use in uses:
         if (
-            Access.SCRATCH in use.access
-            and Access.READ not in use.access
+            AccessMode.SCRATCH in use.access
+            and AccessMode.READ not in use.access
             and use.field.arity is not Arity.VARIADIC
         ):
             site.facts[use.field.key] = use.value.type

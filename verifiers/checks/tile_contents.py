@@ -12,8 +12,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import CompactMode, PadValue, Space
-from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.cross_core import CrossCoreWait, SyncAllOp
@@ -53,8 +53,8 @@ def _in_other_arms(a: Operation, b: Operation) -> bool:
 
 
 def _sends(op: Op, uses: list[Use]) -> bool:
-    stores = (use for use in uses if use.places[0].space is Space.GM and Access.WRITE in use.access)
-    return isinstance(op, Push) or any(Access.SCRATCH not in use.access for use in stores)
+    stores = (use for use in uses if use.places[0].space is Space.GM and AccessMode.WRITE in use.access)
+    return isinstance(op, Push) or any(AccessMode.SCRATCH not in use.access for use in stores)
 
 
 class _Reading:
@@ -91,15 +91,15 @@ class _Reading:
             if self.waiting:
                 yield from self._answer(time)
             for use in uses:
-                if use.places[0].space is not Space.GM and Access.READ in use.access:
+                if use.places[0].space is not Space.GM and AccessMode.READ in use.access:
                     yield from self._read(op, use, time)
             garbage = self._garbage_in(op, uses) if self.unwritten else None
             if garbage and _sends(op, uses):
                 self.escapes.setdefault(garbage, op)
             for use in uses:
-                if use.places[0].space is not Space.GM and Access.WRITE in use.access:
-                    scratch = Access.SCRATCH in use.access
-                    only = scratch and Access.READ not in use.access
+                if use.places[0].space is not Space.GM and AccessMode.WRITE in use.access:
+                    scratch = AccessMode.SCRATCH in use.access
+                    only = scratch and AccessMode.READ not in use.access
                     self._write(use, Write(op, use.value, time, None if scratch else garbage, only))
         yield from self._answer(len(order))
         for reader, use in self.unwritten.items():
@@ -120,7 +120,7 @@ class _Reading:
         if op in self.unwritten:
             return op
         for use in uses:
-            for write in self.contents.writes(use.places[0]) if Access.READ in use.access else ():
+            for write in self.contents.writes(use.places[0]) if AccessMode.READ in use.access else ():
                 if (
                     write.garbage_from
                     and write.value
@@ -157,7 +157,7 @@ class _Reading:
                 self._wait(loops[0], op, use, None)
             else:
                 self.unwritten.setdefault(op, use)
-        elif not (loops or self.is_callee) and Access.WRITE not in use.access:
+        elif not (loops or self.is_callee) and AccessMode.WRITE not in use.access:
             yield from self._partly_written(op, use, own, time)
 
     def _partly_written(self, op: Op, use: Use, own: Write | None, time: int) -> Iterator[Diagnostic]:
@@ -235,7 +235,7 @@ class _Reading:
         return bisect_right(self.opaque, first) < bisect_right(self.opaque, last)
 
     def _is_unwritten(self, op: Op, use: Use, time: int) -> bool:
-        if Access.WRITE in use.access and Access.SCRATCH not in use.access:
+        if AccessMode.WRITE in use.access and AccessMode.SCRATCH not in use.access:
             return False
         for place in use.places:
             if self.contents.writes(place, 2) or place.lost or place.space in self.lost:
@@ -315,7 +315,7 @@ class _Reading:
     def _spoilt(self, op: Op, use: Use, own: Write) -> Iterator[Diagnostic]:
         if (
             own.value is use.value
-            and Access.SCRATCH not in use.access
+            and AccessMode.SCRATCH not in use.access
             and set(self.contents.writes(use.places[0])) == {own}
             and not (_in_other_arms(op, own.op) or self._opaque_between(own.time, self.values.order[op]))
         ):
@@ -331,7 +331,7 @@ class _Reading:
         """Whether a write to a part of a tile is computed from that tile, or from that part."""
         assert write.value is not None
         part = self.footprints.of(write.value, write.op)
-        reads = [use for use in self.footprints.uses(write.op) if Access.READ in use.access]
+        reads = [use for use in self.footprints.uses(write.op) if AccessMode.READ in use.access]
         return any(self.storage.root(use.value) is tile or use.places[0].same_bytes(part[0]) for use in reads)
 
     def _packing(self, op: Op, use: Use) -> Iterator[Diagnostic]:

@@ -19,8 +19,8 @@ from ptodialect.fuzz.runnable.evaluator.formulas import COMPARISONS, TWO, Formul
 from ptodialect.fuzz.runnable.evaluator.memory import Grid, Memory, Pointer, element_of, tile_at
 from ptodialect.fuzz.runnable.evaluator.numbers import OPEN
 from ptodialect.fuzz.runnable.evaluator.tile_ops import MEANINGS
+from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Space, SyncCoreType
-from ptodialect.ir.fields import Access
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.launch import ParallelForOp
@@ -146,7 +146,7 @@ class _Core:
         for field in op.declaration().operands:
             if (given := known[field.key]) is not None:
                 fields[field.key] = self.of(given) if isinstance(given, tuple) else self.values[given]
-                if field.access in (Access.NONE, Access.READ):
+                if field.access in (AccessMode.NONE, AccessMode.READ):
                     fields["sources"].append(fields[field.key])
         return SimpleNamespace(**fields)
 

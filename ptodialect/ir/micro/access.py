@@ -20,7 +20,7 @@ from ptodialect.ir.micro.vocabulary import (
     source,
     within,
 )
-from ptodialect.ir.op import Effect
+from ptodialect.ir.op import Purity
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.terms import Ref
@@ -35,7 +35,7 @@ def _widths(name: str, *bits: int) -> list[str]:
 
 
 class Load(VectorMicroOp):
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
     rules = require(on_chip(source), same(source, Ref("updated_base")))
 
 
@@ -95,7 +95,7 @@ class VSLdBOp(Load):
 class PlainLoad(VectorMicroOp):
     """A load that cannot advance its pointer."""
 
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
     rules = require(on_chip(source))
 
 

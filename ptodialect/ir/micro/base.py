@@ -1,6 +1,10 @@
 """What every op below the tile level has in common."""
 
-from ptodialect.ir.op import Core, Effect, Op
+from collections.abc import Iterable
+
+from ptodialect.ir.effects import Effect, Opaque
+from ptodialect.ir.op import Core, Op, Purity
+from ptodialect.ir.target import Arch
 
 
 class MicroOp(Op):
@@ -8,6 +12,10 @@ class MicroOp(Op):
 
     micro = True
     syntax = "%*{attrs} : !* -> !results"
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        if self.purity is not Purity.PURE:
+            yield Opaque("the effects of this micro-op are not modelled")
 
 
 class MicroCommand(MicroOp):
@@ -25,4 +33,4 @@ class VectorMicroOp(MicroOp):
 class RegisterOp(VectorMicroOp):
     """An op that computes vector or predicate registers from its operands alone."""
 
-    effect = Effect.PURE
+    purity = Purity.PURE

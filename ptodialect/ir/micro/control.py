@@ -7,7 +7,7 @@ from ptodialect.ir.micro.enums import DcciExtent, DcciTarget, DsbMemory, MemBarK
 from ptodialect.ir.micro.kinds import PAD_VALUE
 from ptodialect.ir.micro.spelling import Quoted
 from ptodialect.ir.micro.vocabulary import memory
-from ptodialect.ir.op import Effect
+from ptodialect.ir.op import Purity
 from ptodialect.ir.rules.logic import require
 
 
@@ -17,7 +17,7 @@ class GetCtrlOp(MicroOp):
     name = "pto.get_ctrl"
     result = gives(I64)
     syntax = "{attrs} : !result"
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
 
 
 class GetVms4SrOp(VectorMicroOp):
@@ -29,14 +29,14 @@ class GetVms4SrOp(VectorMicroOp):
     list2 = gives(I16)
     list3 = gives(I16)
     syntax = "{attrs} : !results"
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
 
 
 class BitEdit(MicroOp):
     first = operand(I64)
     second = operand(I64)
     result = gives(I64)
-    effect = Effect.PURE
+    purity = Purity.PURE
 
 
 class SBitSet0Op(BitEdit):

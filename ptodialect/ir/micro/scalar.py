@@ -9,7 +9,7 @@ from ptodialect.ir.micro.enums import Rounding, Saturation, Signedness
 from ptodialect.ir.micro.kinds import packed
 from ptodialect.ir.micro.spelling import Keywords
 from ptodialect.ir.micro.vocabulary import lhs, result, rhs
-from ptodialect.ir.op import Effect
+from ptodialect.ir.op import Purity
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.terms import Ref, Rule
 from ptodialect.ir.rules.vocabulary import dst, same, src
@@ -21,7 +21,7 @@ _WORD = I32 | I64
 
 
 class ScalarOp(MicroOp):
-    effect = Effect.PURE
+    purity = Purity.PURE
 
 
 class Unary(ScalarOp):

@@ -14,7 +14,7 @@ from ptodialect.ir.micro.enums import L1Cache, LoadL2Cache, Signedness, StoreL2C
 from ptodialect.ir.micro.kinds import BUFFER, packed
 from ptodialect.ir.micro.spelling import Keywords, Silent
 from ptodialect.ir.micro.vocabulary import held_in, in_simt_code, memory
-from ptodialect.ir.op import Effect
+from ptodialect.ir.op import Purity
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.surroundings import enclosing, has_attribute, placed
 from ptodialect.ir.rules.terms import Ref
@@ -65,7 +65,7 @@ class LoadOp(Access):
     offset = operand(INDEX)
     value = gives(infer=ptr.element)
     syntax = "%ptr[%offset]{attrs} : !ptr -> !value"
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
 
 
 class StoreOp(Access):

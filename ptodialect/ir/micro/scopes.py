@@ -10,7 +10,7 @@ from ptodialect.ir.fields import gives, operand, region, variadic
 from ptodialect.ir.kinds import MEMREF, TILE, VIEW
 from ptodialect.ir.micro.base import MicroOp, VectorMicroOp
 from ptodialect.ir.micro.kinds import BUFFER
-from ptodialect.ir.op import Effect
+from ptodialect.ir.op import Purity
 from ptodialect.ir.rules.logic import advise, first_known, require
 from ptodialect.ir.rules.surroundings import Around
 from ptodialect.ir.rules.terms import Derived, Ref, Test, as_term
@@ -85,7 +85,7 @@ _pointer = Derived("a pointer into src", PtrType.of, _src.element, first_known(_
 
 class AddressOf(MicroOp):
     dst = gives(BUFFER, infer=_pointer, view_of=_src)
-    effect = Effect.PURE
+    purity = Purity.PURE
     rules = require(same_dtype(_src, dst), same(_src.rank, dst.rank))
 
 

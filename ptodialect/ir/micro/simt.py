@@ -12,7 +12,7 @@ from ptodialect.ir.micro.enums import Signedness
 from ptodialect.ir.micro.kinds import packed
 from ptodialect.ir.micro.spelling import Keywords
 from ptodialect.ir.micro.vocabulary import SIMT_ENTRY, in_simt_code, in_simt_function
-from ptodialect.ir.op import Effect
+from ptodialect.ir.op import Purity
 from ptodialect.ir.properties import SYMBOL
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.surroundings import Around, enclosing, placed
@@ -62,7 +62,7 @@ class Query(VectorMicroOp):
 class Coordinate(Query):
     result = gives(I32)
     # Not pure: a SIMT section has other threads than the code around it.
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
 
 
 class GetTidXOp(Coordinate):
@@ -219,7 +219,7 @@ class ThreadFenceBlockOp(Fence):
 class WarpOp(VectorMicroOp):
     """An op whose result depends on which lanes of the warp reach it."""
 
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
 
 
 class Vote(WarpOp):

@@ -7,7 +7,7 @@ from ptodialect.ir.micro.base import VectorMicroOp
 from ptodialect.ir.micro.chains import Chain
 from ptodialect.ir.micro.kinds import ALIGN, BUFFER, MASK, VREG
 from ptodialect.ir.micro.vocabulary import governs, lane_bits, on_chip, register_of, together
-from ptodialect.ir.op import Effect
+from ptodialect.ir.op import Purity
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.terms import Ref
@@ -25,7 +25,7 @@ class VLdASOp(VectorMicroOp):
     name = "pto.vldas"
     source = operand(PTR)
     result = gives(ALIGN)
-    effect = Effect.CREATES
+    purity = Purity.CREATES
     rules = require(on_chip(source))
 
 
@@ -50,7 +50,7 @@ class InitAlignOp(VectorMicroOp):
     name = "pto.init_align"
     result = gives(ALIGN)
     syntax = "{attrs} : !result"
-    effect = Effect.CREATES
+    purity = Purity.CREATES
 
 
 class StreamStore(VectorMicroOp):

@@ -8,7 +8,7 @@ from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
 from ptodialect.ir.fields import gives, operand, optional
 from ptodialect.ir.hardware import BLOCK_BYTES, base_alignment
 from ptodialect.ir.kinds import DATA, I64, INDEX, MULTI_TILE, TILE
-from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.properties import I64_ARRAY
 from ptodialect.ir.rules.logic import advise, choose, known, level, require, unless, when
 from ptodialect.ir.rules.surroundings import Around, has_attribute
@@ -105,7 +105,7 @@ class Allocation(Op):
     valid_col = optional(operand(INDEX))
     result = gives(TILE | MULTI_TILE)
     syntax = "[? addr = %addr?][? valid_row = %valid_row?][? valid_col = %valid_col?]{attrs} : !result"
-    effect = Effect.CREATES
+    purity = Purity.CREATES
 
     @property
     def tile_type(self) -> TileBufType:
@@ -169,7 +169,7 @@ class DeclareTileOp(Op):
     name = "pto.declare_tile"
     tile = gives(DATA)
     syntax = "{attrs} -> !tile"
-    effect = Effect.CREATES
+    purity = Purity.CREATES
 
 
 class TAssignOp(Op):

@@ -1,15 +1,31 @@
 """Communication between ranks: puts and gets, signals, collectives, and asynchronous transfers."""
 
+from collections.abc import Iterator
+
+from xdsl.ir import SSAValue
+
+from ptodialect.ir.effects import (
+    Access,
+    AccessMode,
+    AwaitSignal,
+    Effect,
+    FinishTransfer,
+    Notify,
+    StartTransfer,
+    UseFlag,
+    own_flag,
+)
 from ptodialect.ir.enums import AtomicType, CollEngine, DmaEngine, NotifyOp, Pipe, ReduceOp, WaitCmp
 from ptodialect.ir.fields import gives, operand, optional, prop, reads, scratch, variadic, writes
 from ptodialect.ir.hardware import EVENT_IDS, KIB
 from ptodialect.ir.kinds import ASYNC_EVENT, I1, I32, I64, PARTITION, PREFETCH_CONTEXT, PTR, SESSION, VIEW
-from ptodialect.ir.op import Core, Effect, Op
+from ptodialect.ir.op import Core, Op, Purity
 from ptodialect.ir.ops.allocation import whole_bytes
 from ptodialect.ir.ops.clauses import NotEmpty
 from ptodialect.ir.rules.logic import advise, every, known, on_a3, require, when
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import each, identical, in_vec, same_dtype, src
+from ptodialect.ir.target import Arch
 
 _ping, _pong, _group = map(Ref, ("ping", "pong", "group"))
 
@@ -32,6 +48,27 @@ def _stages(data: Term, ping: Term = _ping, pong: Term = _pong) -> Rule:
     return require(in_vec(ping), pong == ping, same_dtype(data, ping))
 
 
+def _staged(accesses: list[Access], *, reduces: bool = False) -> Iterator[Effect]:
+    """MTE2 fills the staging tiles and MTE3 empties them, with a flag of the op's own for each."""
+    ids = range(sum(access.is_scratch for access in accesses))
+    yield from (access.on(Pipe.MTE2) for access in accesses if access.is_scratch or not access.writes)
+    if reduces:
+        yield from (UseFlag(Pipe.V, Pipe.MTE2, id) for id in ids)
+        yield from own_flag(Pipe.MTE2, Pipe.V, ids)
+        yield from own_flag(Pipe.V, Pipe.MTE3, ids)
+    yield from own_flag(Pipe.MTE2, Pipe.MTE3, ids)
+    for access in accesses:
+        if access.writes:
+            yield access.on(Pipe.MTE3, AccessMode.READ if access.is_scratch else None)
+    yield from own_flag(Pipe.MTE3, Pipe.MTE2, ids)
+
+
+def _session_flags(session: SSAValue) -> Iterator[Effect]:
+    if isinstance(builder := session.owner, CommBuildAsyncSessionOp):
+        yield UseFlag(Pipe.MTE2, Pipe.MTE3, builder.sync_id or 0)
+        yield UseFlag(Pipe.MTE3, Pipe.MTE2, builder.sync_id or 0)
+
+
 class RemoteCopy(Op):
     """Copies a view between ranks through vec: MTE2 reads `src` and MTE3 writes `dst`."""
 
@@ -52,12 +89,19 @@ class RemoteCopy(Op):
         _stages(src),
     )
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        return _staged(self.accesses(arch))
+
 
 class CommTPutOp(RemoteCopy):
     """Copy the local `src` to another rank's `dst`, or add it there, staged through `ping` and `pong`."""
 
     name = "pto.comm.tput"
     atomic_type = prop(AtomicType, "atomicType", default=AtomicType.NONE)
+
+    @property
+    def is_atomic(self) -> bool:
+        return self.atomic_type is not AtomicType.NONE
 
 
 class CommTGetOp(RemoteCopy):
@@ -72,6 +116,10 @@ class SignalOp(Op):
     runs_on = Pipe.S
     rules = require(_static(Ref("signal")), Ref("signal").of("i32"))
 
+    def _counters(self, arch: Arch) -> Iterator[Access]:
+        """These accesses are the synchronisation, so nothing need order them."""
+        return (access.on(None) for access in self.accesses(arch))
+
 
 class CommTNotifyOp(SignalOp):
     """Set a signal on another rank to `value`, or add `value` to it atomically."""
@@ -81,6 +129,10 @@ class CommTNotifyOp(SignalOp):
     value = operand(I32)
     notify_op = prop(NotifyOp, "notifyOp")
     syntax = "(%* : !*){attrs}"
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield Notify(self.signal)
+        yield from self._counters(arch)
 
 
 class SignalCheck(SignalOp):
@@ -95,6 +147,10 @@ class CommTWaitOp(SignalCheck):
     name = "pto.comm.twait"
     syntax = "(%* : !*){attrs}"
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield from self._counters(arch)
+        yield AwaitSignal(self.signal, blocks=True)
+
 
 class CommTTestOp(SignalCheck):
     """Whether every element of a signal compares with `cmp_value` as `cmp` says, without waiting."""
@@ -102,6 +158,10 @@ class CommTTestOp(SignalCheck):
     name = "pto.comm.ttest"
     result = gives(I1)
     syntax = "(%* : !*){attrs} -> !result"
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield from self._counters(arch)
+        yield AwaitSignal(self.signal, blocks=False)
 
 
 class Collective(Op):
@@ -119,6 +179,9 @@ class Collective(Op):
         root < _group.count,
         on_a3(coll_engine == CollEngine.AIV),
     )
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        return _staged(self.accesses(arch))
 
 
 class _FromRoot(Collective):
@@ -170,6 +233,9 @@ class CommTReduceOp(Collective):
         _static(dst), same_dtype(dst, group[0]), _stages(dst, recv_ping, recv_pong), acc == recv_ping
     )
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        return _staged(self.accesses(arch), reduces=True)
+
 
 class EngineOp(Op):
     """Makes or uses a session of one DMA engine."""
@@ -208,6 +274,10 @@ class CommBuildAsyncSessionOp(EngineOp):
         channel_group_idx.between(0, 2**32 - 1),
     )
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield from _session_flags(self.session)
+        yield from self.accesses(arch)
+
 
 class AsyncTransfer(EngineOp):
     """Starts a copy between ranks. Its accesses go on until its event is waited for."""
@@ -227,6 +297,11 @@ class AsyncTransfer(EngineOp):
             when(_engine == DmaEngine.RDMA, src.nbytes < 2**31),
         ),
     )
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield from _session_flags(self.session)
+        yield from self.accesses(arch)
+        yield StartTransfer(self.event, self.session)
 
 
 class CommTPutAsyncOp(AsyncTransfer):
@@ -255,11 +330,17 @@ class CommWaitAsyncEventOp(AsyncCompletion):
 
     name = "pto.comm.wait_async_event"
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield FinishTransfer(self.event, self.session)
+
 
 class CommTestAsyncEventOp(AsyncCompletion):
     """Whether a transfer is complete, without waiting."""
 
     name = "pto.comm.test_async_event"
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield FinishTransfer(self.event, self.session, when=self.completed)
 
 
 class MakePrefetchAsyncContextOp(Op):
@@ -269,7 +350,7 @@ class MakePrefetchAsyncContextOp(Op):
     workspace = operand(PTR)
     ctx = gives(PREFETCH_CONTEXT)
     syntax = "(%* : !*){attrs} -> !ctx"
-    effect = Effect.CREATES
+    purity = Purity.CREATES
     rules = require(workspace.of("int8"))
 
 
@@ -280,7 +361,7 @@ class GetPrefetchAsyncSessionOp(Op):
     ctx = operand(PREFETCH_CONTEXT)
     session = gives(SESSION)
     syntax = "%ctx{attrs} : !ctx -> !session"
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
 
 
 class TPrefetchAsyncOp(Op):

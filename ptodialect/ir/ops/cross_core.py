@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from xdsl.dialects.builtin import DenseArrayBase, i32
 from xdsl.ir import Attribute, SSAValue
@@ -10,11 +10,12 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
+from ptodialect.ir.effects import Access, AccessMode, Effect, GridBarrier, SetCrossCore, WaitCrossCore
 from ptodialect.ir.enums import Pipe, SLayout, Space, SyncAllMode, SyncCoreType
-from ptodialect.ir.fields import Access, operand, optional, prop, updates, variadic
+from ptodialect.ir.fields import operand, optional, prop, updates, variadic
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.kinds import I32, INDEX, PTR, TILE, VIEW
-from ptodialect.ir.op import Core, Op, Touch
+from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.flags import core_with
 from ptodialect.ir.properties import next_is
 from ptodialect.ir.rules.logic import advise, choose, described, every, is_a5, on_a5, require, when
@@ -54,9 +55,15 @@ class CrossCoreFlagOp(Op):
 class CrossCoreSet(CrossCoreFlagOp):
     """Signals its flag once `pipe` has finished what it was given before."""
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield SetCrossCore(self.pipe, self.flag_id, self.reach)
+
 
 class CrossCoreWait(CrossCoreFlagOp):
     """Waits for one signal of its flag, and consumes it."""
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield WaitCrossCore(Pipe.ALL, self.flag_id, self.reach)
 
 
 _event_id = CrossCoreFlagOp.event_id
@@ -256,9 +263,13 @@ class SyncAllOp(Op):
         tiles = self.gm_workspace[1:]
         return tiles[-1] if tiles and self.core_type is not SyncCoreType.AIV_ONLY else None
 
-    def touches(self, arch: Arch | None = None) -> list[Touch]:
-        touches = super().touches(arch)
-        return touches[:1] + [tile._replace(access=Access.WRITE | Access.SCRATCH) for tile in touches[1:]]
+    def accesses(self, arch: Arch | None = None) -> list[Access]:
+        accesses = super().accesses(arch)
+        return accesses[:1] + [tile.on(None, AccessMode.WRITE | AccessMode.SCRATCH) for tile in accesses[1:]]
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield from self.accesses(arch)
+        yield GridBarrier(self.core_type)
 
     def normalize(self) -> None:
         """The older generic form gave the workspace, each scratch tile and `used_cores` a segment each."""

@@ -1,15 +1,19 @@
 """Ops that read or write one element of a tile, and ops that print."""
 
+from typing import Any
+
+from ptodialect.ir.effects import Element, Extent
 from ptodialect.ir.enums import Pipe, PrintFormat, Space
-from ptodialect.ir.fields import gives, operand, optional, prop, reads, scratch, writes
+from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, scratch, writes
 from ptodialect.ir.kinds import DATA, FLOAT, INDEX, INTEGER, PARTITION, SCALAR, TENSOR, TILE
-from ptodialect.ir.op import Core, Effect, Op
+from ptodialect.ir.op import Core, Op, Purity
 from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.ops.indexed import nd_view
 from ptodialect.ir.ops.vector_words import NUMBERS_AND_INT8
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import choose, is_a3, require, when
 from ptodialect.ir.rules.vocabulary import in_vec, same_dtype
+from ptodialect.ir.target import Arch
 
 
 class TGetValOp(Op):
@@ -21,8 +25,11 @@ class TGetValOp(Op):
     dst = gives(SCALAR, infer=src.element)
     syntax = "ins(%* : !*) outs : !dst{attrs}"
     runs_on = Pipe.S
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
     rules = require(in_vec(src), same_dtype(src, dst))
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return Element(self.offset)
 
 
 class TSetValOp(TileOp):
@@ -34,6 +41,9 @@ class TSetValOp(TileOp):
     val = operand(SCALAR)
     runs_on = Pipe.S
     rules = require(when(dst.is_a(TENSOR), same_dtype(dst, val)))
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return Element(self.offset)
 
 
 class TPrintOp(Op):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
 
 from xdsl.ir import Attribute, SSAValue
@@ -9,6 +10,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from ptodialect.ir.cases import Case
+from ptodialect.ir.effects import DRAIN, Acquire, Effect, Fence, FlushCache, Order, Release, SetFlag, WaitFlag
 from ptodialect.ir.enums import Event, FenceScope, Pipe, PipeEventType, Space, SyncOpType
 from ptodialect.ir.fields import operand, optional, prop, variadic
 from ptodialect.ir.kinds import DATA, I32, INDEX, PTR, VIEW
@@ -19,6 +21,7 @@ from ptodialect.ir.rules.logic import choose, require
 from ptodialect.ir.rules.terms import AnyOf, Derived, Term
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
+from ptodialect.ir.target import Arch
 
 CaseT = TypeVar("CaseT", bound=Case)
 
@@ -84,9 +87,15 @@ class FlagOp(Op):
 class FlagSet(FlagOp):
     """Raises its flag once the source pipe has finished what it was given before."""
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield SetFlag(*self.flag)
+
 
 class FlagWait(FlagOp):
     """Holds the destination pipe until its flag is raised, and lowers it."""
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield WaitFlag(*self.flag)
 
 
 class _FixedFlag(FlagOp):
@@ -169,6 +178,9 @@ class PipeBarrier(Op):
         """The pipe; `Pipe.ALL` orders every pipe with every other."""
         raise NotImplementedError
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield Order(self.drained, self.drained)
+
 
 class BarrierOp(PipeBarrier):
     """Let a pipe finish its earlier work before it starts more. `PIPE_ALL` waits for the whole core."""
@@ -203,6 +215,9 @@ class TSyncOp(Op):
     events = variadic(operand(DATA))
     syntax = "ins(%events : !events$some){attrs}"
     directives = {"some": NotEmpty("events")}
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield DRAIN
 
 
 class _QuotedOpType(Piece):
@@ -245,9 +260,15 @@ class BufferLock(Op):
 class BufferAcquire(BufferLock):
     """Holds its pipe until the lock is free."""
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield Acquire(self.pipe, self.lock_id)
+
 
 class BufferRelease(BufferLock):
     """Frees the lock once its pipe has finished what it was given before."""
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield Release(self.pipe, self.lock_id)
 
 
 class _FixedLock(BufferLock):
@@ -300,6 +321,9 @@ class FenceBarrierAllOp(Op):
     scope = prop(FenceScope)
     syntax = "#scope{attrs}"
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield Fence()
+
 
 class _GlobalUnlessGiven(Piece):
     """Follows the dictionary of a form that leaves out `space` when it is gm."""
@@ -326,3 +350,6 @@ class CmoCacheInvalidOp(Op):
     directives = {"gm": _GlobalUnlessGiven()}
     runs_on = Pipe.S
     rules = require(space.among(Space.GM, Space.ZERO), addr.space == Space.GM)
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield FlushCache(self.addr)

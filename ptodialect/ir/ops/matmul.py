@@ -1,5 +1,8 @@
 """The cube unit's products: of two matrices or of a row and a matrix, plain or with MX scales."""
 
+from collections.abc import Iterator
+
+from ptodialect.ir.effects import Effect, Order
 from ptodialect.ir.enums import AccPhase, Pipe, Space
 from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
 from ptodialect.ir.kinds import TENSOR, TILE
@@ -21,6 +24,7 @@ from ptodialect.ir.rules.vocabulary import (
     zn,
     zz,
 )
+from ptodialect.ir.target import Arch
 
 LARGEST_EXTENT = 4095
 MX_GROUP = 32
@@ -107,6 +111,12 @@ class Product(TileOp):
 
 class Phased(Product):
     acc_phase = prop(AccPhase, "accPhase", default=AccPhase.UNSPECIFIED)
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        # With a phase, the matrix unit and the fixpipe wait for each other block by block.
+        if self.acc_phase is not AccPhase.UNSPECIFIED:
+            yield Order(Pipe.FIX, Pipe.M)
+        yield from self.accesses(arch)
 
 
 class Plain(Phased):

@@ -1,7 +1,12 @@
 """Moves between on-chip memories: of a whole tile, out of a window, or into one."""
 
+from typing import Any
+
+from xdsl.ir import SSAValue
+
+from ptodialect.ir.effects import Extent, Part, Rectangle
 from ptodialect.ir.enums import AccToVecMode, InsertMode, MxGroupAxis, Pipe, ReluPreMode, SLayout, Space
-from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
+from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, writes
 from ptodialect.ir.kinds import I64, INDEX, TENSOR
 from ptodialect.ir.op import Apart, Core
 from ptodialect.ir.ops.base import TileOp
@@ -38,6 +43,8 @@ from ptodialect.ir.rules.vocabulary import (
     zn,
     zz,
 )
+from ptodialect.ir.target import Arch
+from ptodialect.ir.tiles import TileBufType
 
 VEC, MAT, LEFT, RIGHT, ACC = Space.VEC, Space.MAT, Space.LEFT, Space.RIGHT, Space.ACC
 BIAS, SCALING = Space.BIAS, Space.SCALING
@@ -170,6 +177,12 @@ class Window(Move):
         when(src.space != ACC, same_dtype(src, dst)),
     )
 
+    def _window(self, tile: SSAValue) -> Extent:
+        """The part of the larger tile that this one corresponds to."""
+        if not isinstance(tile.type, TileBufType):
+            return Part.SOME
+        return Rectangle(self.index_row, self.index_col, *tile.type.shape)
+
 
 class TExtractOp(Window):
     """Copy the window of `src` that starts at (`index_row`, `index_col`) and has the shape of `dst`.
@@ -219,6 +232,9 @@ class TExtractOp(Window):
         ),
     )
 
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return self._window(self.dst) if field.key == "src" else Part.VALID
+
 
 class TInsertOp(Window):
     """Copy the valid region of `src` into `dst` at (`index_row`, `index_col`), and keep the rest of `dst`.
@@ -255,3 +271,6 @@ class TInsertOp(Window):
         ),
         when(tinsert_mode.present, goes(VEC, MAT), nz(src)),
     )
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return self._window(self.src) if field.key == "dst" else Part.VALID

@@ -6,6 +6,7 @@ Kernels name a pipe by an id (`pipes.py`); ptoas lowers the ids to handles (`pip
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any
 from weakref import WeakValueDictionary
@@ -15,6 +16,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.printer import Printer
 
 from ptodialect.ir.attributes import AccPushEpilogueAttr
+from ptodialect.ir.effects import Access, AccessMode, Effect, Ring, RingAction
 from ptodialect.ir.enums import Pipe, Space
 from ptodialect.ir.fields import optional, prop
 from ptodialect.ir.kinds import I8, TENSOR, TENSOR_VIEW, TILE
@@ -25,6 +27,7 @@ from ptodialect.ir.rules.logic import advise, by_arch, choose, require, when
 from ptodialect.ir.rules.surroundings import Around, ancestors, enclosing, kernel_kind_of, placed
 from ptodialect.ir.rules.survey import ops_in
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
+from ptodialect.ir.target import Arch
 
 ENTRY = TILE | TENSOR_VIEW | TENSOR
 """What travels through a pipe: a tile, or a view of a slot in global memory."""
@@ -128,17 +131,39 @@ class PipeUse(Op):
 class Claim(PipeUse):
     """Waits for a free slot in global memory, for the producer to fill before it pushes."""
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield Ring(RingAction.CLAIM, self, Pipe.ALL)
+
 
 class Push(PipeUse):
     """Hands the consumer a slot, copying a tile into it first."""
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield from self.accesses(arch)
+        yield Ring(RingAction.PUSH, self, self.pipe_of(arch) or Pipe.ALL)
 
 
 class Pop(PipeUse):
     """Waits for the oldest slot that was pushed."""
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield Ring(RingAction.POP, self, Pipe.ALL)
+        tile, pipe = self.payload, self.pipe_of(arch)
+        if tile is not None and TILE.accepts(tile.type):
+            # On A5 the producer has already put the data there.
+            yield Access(
+                tile,
+                AccessMode.WRITE,
+                None if pipe is Pipe.S else pipe,
+                field=self.declaration().fields["tile"],
+            )
+
 
 class Free(PipeUse):
     """Gives the oldest popped slot back to the producer."""
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield Ring(RingAction.FREE, self, Pipe.S)
 
 
 def function_of(op: Operation) -> Operation | None:

@@ -1,15 +1,19 @@
 """Pointers, and scalar access through them."""
 
+from typing import Any
+
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
 from xdsl.ir import Attribute
 
 from ptodialect.ir.cases import CaseAttr
+from ptodialect.ir.effects import Element, Extent
 from ptodialect.ir.enums import Pipe, Space
-from ptodialect.ir.fields import gives, operand, reads, writes
+from ptodialect.ir.fields import Operand, gives, operand, reads, writes
 from ptodialect.ir.kinds import I64, INDEX, INTEGER, PTR, Kind, scalars
-from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.terms import Topic, facet
+from ptodialect.ir.target import Arch
 
 _ANY_MEMREF = Kind("a memref", lambda type: isinstance(type, MemRefType | UnrankedMemRefType))
 
@@ -30,7 +34,7 @@ class AddPtrOp(Op):
     offset = operand(INDEX)
     result = gives(PTR, infer=ptr, view_of=ptr)
     syntax = "%ptr, %offset{attrs} : !!ptr -> !!result"
-    effect = Effect.PURE
+    purity = Purity.PURE
     rules = require(result == ptr)
 
 
@@ -41,7 +45,7 @@ class CastPtrOp(Op):
     input = operand(PTR | _ANY_MEMREF | INTEGER)
     result = gives(PTR | INTEGER, view_of=input)
     syntax = "%input{attrs} : !input -> !result"
-    effect = Effect.PURE
+    purity = Purity.PURE
     rules = require(
         when(input.is_a(PTR), result.space == input.space, otherwise=result.is_a(PTR)),
         result.space == _memref_space(input),
@@ -55,7 +59,7 @@ class IntToPtrOp(Op):
     addr = operand(scalars("int64"))
     result = gives(PTR)
     syntax = "%addr{attrs} : !addr -> !!result"
-    effect = Effect.PURE
+    purity = Purity.PURE
     rules = require(result.of("int8 int16 int32 int64 f16 bf16 f32 f64 fp8 hif8 fp4"))
 
 
@@ -66,7 +70,7 @@ class PtrToIntOp(Op):
     ptr = operand(PTR)
     result = gives(I64)
     syntax = "%ptr{attrs} : !!ptr -> !result"
-    effect = Effect.PURE
+    purity = Purity.PURE
 
 
 class LoadScalarOp(Op):
@@ -78,8 +82,11 @@ class LoadScalarOp(Op):
     value = gives(infer=ptr.element)
     syntax = "%ptr[%offset]{attrs} : !!ptr -> !value"
     runs_on = Pipe.S
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
     rules = require(ptr.element == value)
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return Element(self.offset)
 
 
 class StoreScalarOp(Op):
@@ -92,3 +99,6 @@ class StoreScalarOp(Op):
     syntax = "%value, %ptr[%offset]{attrs} : !!ptr, !value"
     runs_on = Pipe.S
     rules = require(ptr.element == value)
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return Element(self.offset)

@@ -9,7 +9,7 @@ from ptodialect.ir.enums import Space
 from ptodialect.ir.fields import gives, optional, prop
 from ptodialect.ir.hardware import KIB
 from ptodialect.ir.kinds import I32
-from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.pipe_base import function_of
 from ptodialect.ir.properties import BOOL, STRING, SYMBOL
 from ptodialect.ir.rules.logic import advise, by_arch, choose, level, require, when
@@ -109,7 +109,7 @@ class ImportReservedBufferOp(Op):
     peer_func = prop(SYMBOL)
     addr = gives(I32)
     syntax = "{name = #buffer_name, peer_func = #peer_func}{attrs} -> !addr"
-    effect = Effect.PURE
+    purity = Purity.PURE
     rules = require(
         inside("func.func"),
         Test(

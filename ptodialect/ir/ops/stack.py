@@ -7,7 +7,7 @@ from xdsl.traits import IsTerminator
 
 from ptodialect.ir.fields import gives, operand, prop, variadic
 from ptodialect.ir.kinds import EVENT_ID_ARRAY, INDEX, LOCAL_ARRAY, SCALAR, STRUCT
-from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.properties import I64_ARRAY
 from ptodialect.ir.rules.logic import advise, require
 from ptodialect.ir.rules.surroundings import Behind
@@ -36,7 +36,7 @@ class DeclareLocalArrayOp(Op):
     name = "pto.declare_local_array"
     array = gives(LOCAL_ARRAY)
     syntax = "{attrs} -> !array"
-    effect = Effect.CREATES
+    purity = Purity.CREATES
 
 
 class LocalArrayAccess(Op):
@@ -51,7 +51,7 @@ class LocalArrayGetOp(LocalArrayAccess):
     name = "pto.local_array_get"
     result = gives(SCALAR, infer=LocalArrayAccess.array.element)
     syntax = "%array[%indices]{attrs} : !array -> !result"
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
     rules = require(LocalArrayAccess.array.element == result)
 
 
@@ -70,7 +70,7 @@ class DeclareStructOp(Op):
     name = "pto.declare_struct"
     s = gives(STRUCT)
     syntax = "{attrs} -> !s"
-    effect = Effect.CREATES
+    purity = Purity.CREATES
     rules = require(
         advise(
             "declare it outside the region; pto.struct_set changes it in place",
@@ -94,7 +94,7 @@ class StructGetOp(StructAccess):
     name = "pto.struct_get"
     value = gives(infer=_member)
     syntax = "%s#path{attrs} : !s -> !value"
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
 
 
 class StructSetOp(StructAccess):
@@ -111,7 +111,7 @@ class DeclareEventIdArrayOp(Op):
     name = "pto.declare_eventid_array"
     array = gives(EVENT_ID_ARRAY)
     syntax = "{attrs} -> !array"
-    effect = Effect.CREATES
+    purity = Purity.CREATES
 
 
 class EventIdArrayGetOp(Op):
@@ -122,7 +122,7 @@ class EventIdArrayGetOp(Op):
     index = operand(INDEX)
     result = gives(INDEX)
     syntax = "%array[%index]{attrs} : !array"
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
 
 
 class EventIdArraySetOp(Op):

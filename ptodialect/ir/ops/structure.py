@@ -1,14 +1,18 @@
 """The regions that a kernel is divided into, and how a block learns who it is."""
 
+from collections.abc import Iterator
+
 from xdsl.traits import IsTerminator, NoTerminator
 
+from ptodialect.ir.effects import Effect, Trap
 from ptodialect.ir.fields import gives, operand, prop, region, variadic
 from ptodialect.ir.kinds import I32, I64
-from ptodialect.ir.op import Core, Effect, Op
+from ptodialect.ir.op import Core, Op, Purity
 from ptodialect.ir.ops.clauses import NotEmpty
 from ptodialect.ir.rules.logic import require
 from ptodialect.ir.rules.surroundings import Around, enclosing, inside, parent, placed
 from ptodialect.ir.rules.vocabulary import each
+from ptodialect.ir.target import Arch
 
 
 def function_is_marked(op: Op, attribute: str) -> bool:
@@ -87,7 +91,7 @@ class BlockQuery(Op):
 
     result = gives(I64)
     syntax = "{attrs}"
-    effect = Effect.PURE
+    purity = Purity.PURE
 
 
 class GetBlockIdxOp(BlockQuery):
@@ -119,3 +123,6 @@ class TrapOp(Op):
 
     name = "pto.trap"
     syntax = "{attrs}"
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield Trap()

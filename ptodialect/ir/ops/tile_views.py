@@ -8,7 +8,7 @@ from ptodialect.ir.enums import SLayout
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.fields import gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import INDEX, MULTI_TILE, TILE
-from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.allocation import AllocTileOp, DeclareTileOp, box_cols, box_rows, whole_bytes
 from ptodialect.ir.properties import I64_LIST
 from ptodialect.ir.rules.logic import advise, known, require, when
@@ -90,7 +90,7 @@ def _window_extent(given: Term, size: Term, extent: Term) -> Rule:
 class TileView(Op):
     """Its result shares bytes with its first operand, and has a valid shape of its own."""
 
-    effect = Effect.CREATES
+    purity = Purity.CREATES
 
 
 class MultiTileGetOp(TileView):
@@ -216,14 +216,14 @@ class GetValidShapeOp(Op):
     valid_row = gives(INDEX)
     valid_col = gives(INDEX)
     syntax = "%source{attrs} : !source"
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
 
 
 class ValidExtent(Op):
     src = operand(TILE)
     result = gives(INDEX)
     syntax = "%src{attrs} : !src -> !result"
-    effect = Effect.OBSERVES
+    purity = Purity.OBSERVES
 
 
 class TileValidRowsOp(ValidExtent):

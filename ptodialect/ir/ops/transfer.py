@@ -1,5 +1,8 @@
 """Transfers between global memory and tiles."""
 
+from collections.abc import Iterator
+
+from ptodialect.ir.effects import Effect, Order
 from ptodialect.ir.enums import AtomicType, PadMode, PadValue, Pipe, ReluPreMode, Space, StorePhase
 from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
 from ptodialect.ir.kinds import I64, INDEX, PARTITION, TENSOR
@@ -19,6 +22,7 @@ from ptodialect.ir.rules.vocabulary import (
     nz,
     src,
 )
+from ptodialect.ir.target import Arch
 
 A3_ELEMENTS = "int8 int16 int32 int64 f16 bf16 f32"
 A5_ELEMENTS = f"{A3_ELEMENTS} low_precision"
@@ -131,3 +135,12 @@ class TStoreOp(TileOp):
         ),
         when(src.space == Space.ACC, _from_acc, otherwise=_from_buffer),
     )
+
+    @property
+    def is_atomic(self) -> bool:
+        return self.atomic_type is not AtomicType.NONE
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        if self.st_phase is not StorePhase.UNSPECIFIED:
+            yield Order(Pipe.M, Pipe.FIX)
+        yield from self.accesses(arch)

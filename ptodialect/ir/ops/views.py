@@ -6,7 +6,7 @@ from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind
 from ptodialect.ir.enums import Layout
 from ptodialect.ir.fields import gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import INDEX, PARTITION, PTR, TENSOR_VIEW, VIEW
-from ptodialect.ir.op import Effect, Op
+from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.records import Shape
 from ptodialect.ir.rules.logic import every, require, when
 from ptodialect.ir.rules.terms import Derived, Ref
@@ -47,7 +47,7 @@ class MakeTensorViewOp(Op):
         view_of=ptr,
     )
     syntax = "%ptr, shape = [%shape], strides = [%strides]{attrs} : !result"
-    effect = Effect.PURE
+    purity = Purity.PURE
     rules = require(same_dtype(ptr, result), shape.count == result.rank, strides.count == result.rank)
 
 
@@ -64,7 +64,7 @@ class PartitionViewOp(Op):
         view_of=source,
     )
     syntax = "%source, offsets = [%offsets], sizes = [%sizes]{attrs} : !source[? -> !result?]"
-    effect = Effect.PURE
+    purity = Purity.PURE
     structure = (_ReadsDeclaredView(),)
     rules = require(
         same_dtype(source, result),
@@ -93,7 +93,7 @@ class ViewQuery(Op):
     dim_index = operand(INDEX)
     result = gives(INDEX)
     syntax = "%tensor_view, %dim_index : !tensor_view -> !result{attrs}"
-    effect = Effect.PURE
+    purity = Purity.PURE
 
 
 class GetTensorViewDimOp(ViewQuery):
@@ -114,4 +114,4 @@ class DeclareGlobalOp(Op):
     name = "pto.declare_global"
     entry = gives(TENSOR_VIEW)
     syntax = "{attrs} -> !entry"
-    effect = Effect.CREATES
+    purity = Purity.CREATES

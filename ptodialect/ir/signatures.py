@@ -2,45 +2,50 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ptodialect._xdsl import operands_of
-from ptodialect.ir.fields import Access, Operand
-from ptodialect.ir.op import Op
+from ptodialect.ir.effects import AccessMode
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.fields import Operand
 from ptodialect.ir.rules.messages import Problem
+from ptodialect.ir.rules.terms import Term
 from ptodialect.ir.target import Arch
+
+if TYPE_CHECKING:
+    from ptodialect.ir.op import Core, Op
 
 _MOST_REMEMBERED = 8192
 
 
 class Signature:
+    """The terms `runs_on`, `only` and `clobbered` at one use of an op. They read no operand's value."""
+
     def __init__(self, op: Op, arch: Arch) -> None:
-        declaration = op.declaration()
+        declaration, site, pipe = op.declaration(), op.site(arch), type(op).runs_on
         values = declaration.values(op)
         fields = [field for field in declaration.operands for _ in values[field.key]]
-        accesses = {field.key: access for field, _, access in op.touches(arch)}
-        self.touches: list[tuple[Operand[Any], int, Access]] = [
-            (field, index, accesses[field.key]) for index, field in enumerate(fields) if field.key in accesses
-        ]
-        indices = [index for index, value in enumerate(op.operands) if value.type.name == "index"]
-        self.indices = indices
+        self.pipe: Pipe | None = pipe.value(site) if isinstance(pipe, Term) else pipe
+        self.accessed: list[tuple[Operand[Any], int, AccessMode]] = []
+        """Each operand whose memory the op touches, with its position."""
+        for index, field in enumerate(fields):
+            mode = field.access
+            if field.only is not None and field.only.value(site) is False:
+                mode = AccessMode.NONE
+            if field.clobbered is not None and field.clobbered.value(site):
+                mode |= AccessMode.WRITE | AccessMode.SCRATCH
+            if mode:
+                self.accessed.append((field, index, mode))
+        self.indices = [index for index, value in enumerate(op.operands) if value.type.name == "index"]
         """The operands that are indices."""
-        offsets = [index for index in indices if fields[index].key == "offset"]
-        self.offset = offsets[0] if offsets and len(self.touches) == 1 else None
-        """The operand that picks the one element touched."""
-        self.core = op.core_of(arch)
+        self.core: Core | None = None
+        """Filled in by `Op.core_of`."""
         self.problems: dict[tuple[Any, ...], Problem | None] = {}
         """The verdict of the op's rules, by the valid extents and indices that were folded."""
         self._alive = op.operand_types, tuple(op.properties.values())
 
 
 _signatures: dict[tuple[Any, ...], Signature] = {}
-
-
-@lru_cache(maxsize=1024)
-def may_touch(cls: type) -> bool:
-    return issubclass(cls, Op) and any(field.access for field in cls.declaration().operands)
 
 
 def signature_of(op: Op, arch: Arch) -> Signature:
