@@ -5,7 +5,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from inspect import cleandoc
 from itertools import groupby
 from pathlib import Path
@@ -102,19 +102,24 @@ def _facts(op: type[Op]) -> Iterator[str]:
         yield f"Executor: {remark.rstrip('.')}."
 
 
+def _listed(rules: Iterable[Rule]) -> str:
+    return "\n".join(f"{'  ' * depth}- {_escaped(text)}" for rule in rules for depth, text in rule.outline())
+
+
 def _op_entry(op: type[Op]) -> str:
     declaration = op.declaration()
     spelled = [f"{op.name}{spelled_out(declaration, template)}" for template in op.forms().templates]
     # Forms that differ only in their commas are shown once.
     forms = list({re.sub(r"[, ]", "", form): form for form in reversed(spelled)}.values())
     forms.sort(key=spelled.index)
-    lines = (line for rule in declaration.rules for line in rule.outline())
     sections = (
         f"## {op.name}",
         cleandoc(op.__doc__ or ""),
         "\n".join(("```text", *forms, "```")) if forms else "Written in the generic form only.",
         "\n".join(_fields(declaration)) if declaration.fields else "",
-        "\n".join(f"{'  ' * depth}- {_escaped(text)}" for depth, text in lines),
+        _listed(declaration.rules),
+        "The device's library also demands:" if declaration.library else "",
+        _listed(declaration.library),
         _escaped(" ".join(_facts(op))),
     )
     return "\n\n".join(filter(None, sections)) + "\n"

@@ -34,6 +34,11 @@ def _gather(cls: type, sort: type[FieldT]) -> tuple[FieldT, ...]:
     return tuple(fields.values())
 
 
+def _inherited(cls: type, name: str) -> tuple[Rule, ...]:
+    bases = (base for base in reversed(cls.__mro__) if name in vars(base))
+    return tuple(rule for base in bases for rule in vars(base)[name].rules)
+
+
 def share_out(fields: Sequence[ValueField[Any]], count: int) -> list[int] | None:
     """How many of `count` values each field gets: one if required, then the spare ones from the left."""
     spare = count - sum(field.arity is Arity.ONE for field in fields)
@@ -99,17 +104,18 @@ class Declaration:
             if f.stored and f.default_attribute is not None
         }
         self.extensions = tuple(field for field in self.properties if field.extension)
-        self.rules: tuple[Rule, ...] = tuple(
-            rule
-            for base in reversed(cls.__mro__)
-            if "rules" in vars(base)
-            for rule in vars(base)["rules"].rules
-        )
+        self.rules = _inherited(cls, "rules")
+        self.library = _inherited(cls, "library")
 
     @cached_property
     def contextual_rules(self) -> tuple[Rule, ...]:
         """The rules whose verdict can differ between two ops with the same types and properties."""
         return tuple(rule for rule in self.rules if not all(term.local for term in rule.walk()))
+
+    @cached_property
+    def library_is_local(self) -> bool:
+        """Whether the library demands the same of all ops with the same types and properties."""
+        return all(term.local for rule in self.library for term in rule.walk())
 
     def _sizes(self, fields: Sequence[ValueField[Any]], count: int, noun: str) -> Sequence[int]:
         if count == len(fields):

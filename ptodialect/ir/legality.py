@@ -18,6 +18,7 @@ from ptodialect.ir.wording import counted
 if TYPE_CHECKING:
     from ptodialect.ir.op import Op
 
+LIBRARY_CODE = "library-demand"
 _MOST_REMEMBERED = 8192
 # Kernels repeat a few signatures many times. These passed every rule that reads nothing else.
 _legal_signatures: set[tuple[Any, ...]] = set()
@@ -78,6 +79,19 @@ def rule_problem(op: Op, site: Site, *, contextual_only: bool = False) -> Proble
         hint = f"{other.arch.label} accepts this op; the target is set by pto.target_arch or --pto-arch"
         return problem._replace(hints=(*problem.hints, hint))
     return problem
+
+
+def library_problem(op: Op, site: Site) -> Problem | None:
+    """The first demand of the device's library that a legal op breaks here, or else the first doubt.
+
+    The site may hold folded or real valid extents where the types say `?`.
+    """
+    rules = op.declaration().library
+    for site.doubts in (False, True):
+        if breach := first_breach(rules, site):
+            problem = explain(op.name, breach, site)
+            return problem._replace(code=breach.code or LIBRARY_CODE, doubtful=site.doubts)
+    return None
 
 
 def problem_of(op: Op, arch: Arch, level: int | None) -> Problem | None:

@@ -81,6 +81,8 @@ class Op(IRDLOperation):
     """Pieces of syntax that no template can spell, by the name that templates call them."""
     rules: ClassVar[AllOf] = AllOf()
     """`require(...)`, added to the bases' rules. The first that is broken is reported."""
+    library: ClassVar[AllOf] = AllOf()
+    """As `rules`, for what ptoas lets through and the device's library does not. See also `doubtful`."""
     runs_on: ClassVar[Pipe | Term | None] = None
     """The pipe that makes the op's accesses."""
     affinity: ClassVar[Core | Term | None] = None

@@ -42,6 +42,8 @@ class Signature:
         """Filled in by `Op.core_of`."""
         self.problems: dict[tuple[Any, ...], Problem | None] = {}
         """The verdict of the op's rules, by the valid extents and indices that were folded."""
+        self.library_problems: dict[tuple[Any, ...], Problem | None] = {}
+        """The same for the demands of the device's library."""
         self._alive = op.operand_types, tuple(op.properties.values())
 
 

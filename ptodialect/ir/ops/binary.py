@@ -146,6 +146,7 @@ class TFModOp(Binary):
     name = "pto.tfmod"
     precision_type = prop(FmodPrecision, "precisionType", default=FmodPrecision.DEFAULT)
     rules = require(dst.of(NUMBERS))
+    library = require(on_a3(dst.of("f32")))
     apart = (Apart(dst, (src0, src1)),)
 
 

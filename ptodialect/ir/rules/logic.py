@@ -183,6 +183,19 @@ def advise(advice: str, *rules: Rule, code: str | None = None) -> Rule:
     return Annotated(AllOf(*rules), advice, code)
 
 
+class Doubtful(Wrapped):
+    def breach(self, site: Site) -> Breach | None:
+        return self.rule.breach(site) if site.doubts else None
+
+    def outline(self) -> Iterator[tuple[int, str]]:
+        return _indented("as a warning", self.rule)
+
+
+def doubtful(*rules: Rule) -> Rule:
+    """Rules of an op's `library` that a working kernel may break, and that draw only a warning."""
+    return Doubtful(AllOf(*rules))
+
+
 class Index(Term):
     """Where the innermost `every` stands."""
 

@@ -19,6 +19,8 @@ class Problem(NamedTuple):
     hints: tuple[str, ...] = ()
     op: Operation | None = None
     """The op to blame, where a rule found one inside the op that it belongs to."""
+    doubtful: bool = False
+    """Only a warning."""
 
 
 def _code(breach: Breach) -> str:

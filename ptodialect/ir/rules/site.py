@@ -18,7 +18,7 @@ class Site:
     knows more than the types say may sharpen `facts` and `fold`, and ask the rules again.
     """
 
-    __slots__ = ("arch", "facts", "fold", "indices", "level", "op", "values")
+    __slots__ = ("arch", "doubts", "facts", "fold", "indices", "level", "op", "values")
 
     def __init__(
         self,
@@ -39,3 +39,5 @@ class Site:
         self.fold = fold
         self.indices: list[int] = []
         """Where each enclosing `every` stands."""
+        self.doubts = False
+        """Whether a rule that is only `doubtful` can be broken."""
