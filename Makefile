@@ -20,6 +20,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/lint-imports --no-logo
 
 generated: $(VENV)/installed-dev
+	$(BIN)/python -m ptodialect.cli.indexes
 	$(BIN)/python -m ptodialect.cli.reference docs
 	$(BIN)/python -m ptodialect.python.builders.stub
 

@@ -25,14 +25,13 @@ More parameter names are filled in: `core` (the `Core`), `chip` (its memories), 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from ptodialect.executor.elements import Array
+from ptodialect.executor.index import MODULES
 
 Valid = Annotated[Array, "valid"]
 Like = Annotated[Array, "like"]
@@ -111,26 +110,17 @@ def is_marked(value: object) -> bool:
 
 
 @cache
-def _mentions() -> dict[str, list[str]]:
-    """The modules in `executor/semantics/` that quote each op's name. Reading is cheaper than importing."""
-    modules: dict[str, list[str]] = {}
-    for file in sorted((Path(__file__).parent / "semantics").glob("[!_]*.py")):
-        for name in set(re.findall(rb'"(pto\.[\w.]+)"', file.read_bytes())):
-            modules.setdefault(name.decode(), []).append(file.stem)
-    return modules
+def table_in(*names: str) -> Table:
+    """The marked functions of these modules."""
+    return table_of(v for name in names for v in vars(import_module(name)).values() if is_marked(v))
 
 
 @cache
-def _table_in(*stems: str) -> Table:
-    modules = [import_module(f"ptodialect.executor.semantics.{stem}") for stem in stems]
-    return table_of(v for module in modules for v in vars(module).values() if is_marked(v))
-
-
 def meanings(name: str) -> list[Semantics]:
     """The executor's own functions for an op, in the order in which they are tried."""
-    return _table_in(*_mentions().get(name, ())).get(name, [])
+    return table_in(*(module for module, ops in MODULES.items() if name in ops)).get(name, [])
 
 
 def built_in() -> Table:
     """The marked functions of every module in `executor/semantics/`."""
-    return _table_in(*sorted({stem for stems in _mentions().values() for stem in stems}))
+    return table_in(*MODULES)

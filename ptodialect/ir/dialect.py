@@ -1,15 +1,14 @@
 """Finding the dialect's ops, types and attributes, without importing more families than a file uses."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import Any, TypeVar
 
 from xdsl.ir import Attribute, Dialect, TypeAttribute
 
 from ptodialect.ir.cases import Case
+from ptodialect.ir.index import FAMILIES
 from ptodialect.ir.op import Op
 from ptodialect.ir.records import Record
 
@@ -20,7 +19,6 @@ _VALUE_MODULES = {
     "ops": ("tiles", "types", "elements", "enums", "attributes"),
     "micro": ("micro.types", "micro.enums", "micro.vmi.types"),
 }
-_OP_NAME = re.compile(rb'\n    name = "(pto\.[\w.]+)"')
 
 
 def _defined_in(module: str, base: type[T]) -> Iterator[type[T]]:
@@ -31,38 +29,28 @@ def _defined_in(module: str, base: type[T]) -> Iterator[type[T]]:
 
 
 @cache
-def _families(folder: str) -> dict[str, str]:
-    """The module of each op. Scanning the sources for names is far cheaper than importing them."""
-    root = Path(__file__).parent
-    modules = {
-        ".".join(path.relative_to(root).with_suffix("").parts): path for path in (root / folder).rglob("*.py")
-    }
-    return {
-        name.decode(): module
-        for module in sorted(modules.keys() - set(_VALUE_MODULES[folder]))
-        for name in _OP_NAME.findall(modules[module].read_bytes())
-    }
+def _homes() -> dict[str, str]:
+    return {name: module for module, ops in FAMILIES.items() for name in ops}
 
 
 @cache
-def _ops_of(module: str) -> dict[str, type[Op]]:
-    return {cls.name: cls for cls in _defined_in(module, Op) if "name" in vars(cls)}
+def _op_class(module: str, name: str) -> type[Op]:
+    cls: type[Op] = getattr(import_module(module), FAMILIES[module][name])
+    return cls
 
 
 def find_op(name: str) -> type[Op] | None:
-    for folder in _FOLDERS:
-        if module := _families(folder).get(name):
-            return _ops_of(module)[name]
-    return None
+    module = _homes().get(name)
+    return None if module is None else _op_class(module, name)
 
 
 def op_names() -> list[str]:
-    return [name for folder in _FOLDERS for name in _families(folder)]
+    return list(_homes())
 
 
 def all_ops() -> list[type[Op]]:
     """Every op, family by family, the tile level first."""
-    return [_ops_of(module)[name] for folder in _FOLDERS for name, module in _families(folder).items()]
+    return [_op_class(module, name) for name, module in _homes().items()]
 
 
 def _values(folder: str, base: type[T]) -> Iterator[type[T]]:
