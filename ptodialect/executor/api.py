@@ -13,9 +13,9 @@ from xdsl.ir import Operation
 from ptodialect.diagnostics import Error, closest, error, hint
 from ptodialect.executor import declarations, registry
 from ptodialect.executor.kernel import Kernel, Options
+from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.module import Lowering, is_built_in
 from ptodialect.executor.lowering.source import annotated
-from ptodialect.executor.lowering.survey import Survey
 from ptodialect.verifiers.analyses.calls import Calls
 from ptodialect.verifiers.analyses.kernels import as_pair, is_host, kernels
 from ptodialect.verifiers.api import verify
@@ -70,7 +70,7 @@ def compile_kernel(module: ModuleOp, entry: Entry = None, *, sanitize: bool = Fa
     _check(module)
     program = Program(module)
     functions = _entry(program, entry)
-    return Kernel(Survey(program, functions, _table(ops)), functions, sanitize=sanitize)
+    return Kernel(PreLoweringAnalysis(program, functions, _table(ops)), functions, sanitize=sanitize)
 
 
 def to_numpy(module: ModuleOp, *, ops: Ops = ()) -> str:
@@ -79,8 +79,8 @@ def to_numpy(module: ModuleOp, *, ops: Ops = ()) -> str:
     program = Program(module)
     if not program.functions:
         return ""
-    survey = Survey(program, program.functions, _table(ops))
-    return annotated(Lowering(survey, sanitize=False).source.lines())
+    analysis = PreLoweringAnalysis(program, program.functions, _table(ops))
+    return annotated(Lowering(analysis, sanitize=False).source.lines())
 
 
 def support(op: type[Operation]) -> str | None:

@@ -15,8 +15,8 @@ from ptodialect.diagnostics import Error, error, hint
 from ptodialect.executor import declarations
 from ptodialect.executor.elements import DType, as_scalar, dtype_of, is_element
 from ptodialect.executor.faults import Refusal, by
+from ptodialect.executor.lowering.analysis import PreLoweringAnalysis, block_parameters
 from ptodialect.executor.lowering.ranges import width_of
-from ptodialect.executor.lowering.survey import Survey, block_parameters
 from ptodialect.executor.lowering.usage import Usage, usage_of
 from ptodialect.executor.machine.memory import Buffer, GlobalMemory, Pointer, View
 from ptodialect.executor.numbers import wrap
@@ -47,7 +47,7 @@ class Parameter(NamedTuple):
 
 
 class Signature:
-    def __init__(self, survey: Survey, kernels: Sequence[FuncOp]) -> None:
+    def __init__(self, analysis: PreLoweringAnalysis, kernels: Sequence[FuncOp]) -> None:
         self._function = longest = max(kernels, key=lambda kernel: len(kernel.function_type.inputs))
         self._title = f"@{longest.sym_name.data}"
         arguments = longest.body.blocks[0].args
@@ -72,7 +72,7 @@ class Signature:
                 advice = [_CALL_IT] if declarations.is_tile(argument.type) else []
                 raise Error([error("not-runnable", longest, message, *advice)]) from None
             roots = [k.args[position] for k in kernels if is_array and position < len(k.args)]
-            uses = usage_of(survey, roots)
+            uses = usage_of(analysis, roots)
             spans = [span for span in uses.spans if span is not None]
             length = max(spans) if spans and len(spans) == len(uses.spans) else None
             optional = position >= self._required

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ptodialect.executor.elements import DType, dtype_of, is_element
 from ptodialect.executor.faults import Refusal
-from ptodialect.executor.machine.layout import Layout, Order
+from ptodialect.executor.machine.layout import AxisOrder, Layout
 from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.elements import name_of
 from ptodialect.ir.enums import BLayout, Pipe, SLayout, Space
@@ -98,7 +98,7 @@ def capacities(arch: Arch) -> dict[str, int]:
 
 
 @lru_cache(maxsize=1024)
-def layout_of(type: Attribute, held: Order | None = None, widened: bool = False) -> Layout:
+def layout_of(type: Attribute, held: AxisOrder | None = None, widened: bool = False) -> Layout:
     tile = tile_type(type)
     element = element_name(tile)
     box = (1, 1)
@@ -107,8 +107,8 @@ def layout_of(type: Attribute, held: Order | None = None, widened: bool = False)
             tile.fractal, BLOCK_BYTES // dtype_of(element).itemsize
         )
         box = (_BOX_SIDE, width) if tile.slayout is SLayout.ROW_MAJOR else (width, _BOX_SIDE)
-    order: Order = "row" if tile.blayout is BLayout.ROW_MAJOR else "col"
-    box_order: Order = "col" if tile.slayout is SLayout.COL_MAJOR else "row"
+    order: AxisOrder = "row" if tile.blayout is BLayout.ROW_MAJOR else "col"
+    box_order: AxisOrder = "col" if tile.slayout is SLayout.COL_MAJOR else "row"
     pad: Any = tile.pad.value
     if held is None:
         held = order if box == (1, 1) else box_order if tile.space is Space.MAT else "row"

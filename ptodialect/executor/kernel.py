@@ -12,12 +12,12 @@ from xdsl.dialects.func import FuncOp
 from ptodialect.diagnostics import Error, error
 from ptodialect.executor.arguments import Parameter, Signature
 from ptodialect.executor.faults import Fault
+from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.module import Lowering
-from ptodialect.executor.lowering.survey import Survey
-from ptodialect.executor.machine.cores import MOST_BLOCKS, Launch, Role
+from ptodialect.executor.machine.cores import MOST_BLOCKS, CoreProgram, Launch
 from ptodialect.executor.machine.memory import GlobalMemory
 from ptodialect.executor.machine.scheduler import Machine, Settings, Solo
-from ptodialect.executor.program import Program
+from ptodialect.executor.program import LoweredModule
 from ptodialect.ir.hardware import DEVICES
 
 MAX_STEPS = 10_000_000
@@ -43,22 +43,22 @@ class Options(TypedDict, total=False):
 class Kernel:
     """What `compile_kernel` returns. Later changes to the IR do not reach it."""
 
-    def __init__(self, survey: Survey, functions: Sequence[FuncOp], *, sanitize: bool) -> None:
-        lowering = Lowering(survey, sanitize=sanitize)
-        self._program = program = Program(lowering)
-        self._signature = Signature(survey, functions)
+    def __init__(self, analysis: PreLoweringAnalysis, functions: Sequence[FuncOp], *, sanitize: bool) -> None:
+        lowering = Lowering(analysis, sanitize=sanitize)
+        self._program = program = LoweredModule(lowering)
+        self._signature = Signature(analysis, functions)
         self._entry = functions[0]
         self._sanitize = sanitize
-        self._manual = bool(survey.manual)
-        self._asynchronous = any(found.role == "later" for found in survey.semantics.values())
-        self._defaults = Settings(DEVICES[survey.arch][:2], 0, MAX_STEPS, None, None)
+        self._manual = bool(analysis.manual)
+        self._asynchronous = any(found.role == "later" for found in analysis.semantics.values())
+        self._defaults = Settings(DEVICES[analysis.arch][:2], 0, MAX_STEPS, None, None)
         self.parameters: tuple[Parameter, ...] = self._signature.parameters
         required = sum(not parameter.optional for parameter in self.parameters)
         # By the number of arguments, since block parameters may be given or left out.
         self._roles = {
             count: [
-                Role(kind, lane, program.function(function), function in survey.blocking, sources)
-                for kind, lane, function, sources in survey.casting(functions, count)
+                CoreProgram(kind, lane, program.function(function), function in analysis.blocking, sources)
+                for kind, lane, function, sources in analysis.casting(functions, count)
             ]
             for count in range(required, len(self.parameters) + 1)
         }

@@ -18,13 +18,13 @@ from ptodialect.executor.machine.tiles import Chip
 _CHIPS_KEPT = 108
 
 
-class Program:
+class LoweredModule:
     def __init__(self, lowering: Lowering) -> None:
-        survey, twinned = lowering.survey, lowering.sanitize
+        analysis, shadowed = lowering.analysis, lowering.sanitize
         self._lines = lowering.source.lines()
         self._names = lowering.names
         self._globals: dict[str, Any] = {"supplied": lowering.source.supplied}
-        self._new_chip = partial(Chip, survey.capacities, survey.sheeted, twinned)
+        self._new_chip = partial(Chip, analysis.capacities, analysis.sheeted, shadowed)
         self._chips: list[Chip] = []
         text = "\n".join(line.text for line in self._lines)
         exec(compile(text, "<lowered kernel>", "exec"), self._globals)

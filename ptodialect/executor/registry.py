@@ -19,7 +19,7 @@ Arrays are views of on-chip memory, so a destination may overlap a source: read 
 as a NumPy call with `out=` does. Floating-point warnings are off. To fail, raise a `Fault`. The
 function returns the op's results, and is a generator if it can block (see `Blocking`).
 
-More parameter names are filled in: `core` (the `Core`), `chip` (its memories), `arch` (the `Arch`),
+More parameter names are filled in: `core` (the `CoreState`), `chip` (its memories), `arch` (the `Arch`),
 `manual` (whether the function has manual flags) and `on_pipe` (if so, the op's pipe; else "ALL").
 """
 
@@ -40,7 +40,7 @@ Out = Annotated[Array, "out"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# compute: moves or computes data; the sanitizer repeats it on its twin memory.
+# compute: moves or computes data; the sanitizer repeats it on its shadow memory.
 # view:    only makes a handle, so it may run once, ahead of its loop.
 # rebind:  changes the valid shape or the address of the tile that it is given.
 # control: synchronises or prints; the sanitizer only notes its accesses.

@@ -71,11 +71,11 @@ def lower(function: Function, op: Operation, found: Semantics) -> None:
             function[result] = name
             return
     sanitize = function.lowering.sanitize
-    twin = call.rehearse() if sanitize and found.role == "compute" else None
+    shadow = call.run_on_shadow() if sanitize and found.role == "compute" else None
     function.define(op, "yield from " * isgeneratorfunction(found.function) + text)
-    call.commit(twin=False)
-    if twin is not None:
-        call.compare(twin)
+    call.commit(shadow=False)
+    if shadow is not None:
+        call.compare(shadow)
     if sanitize and found.role in ("compute", "control"):
         call.watch()
     if found.role == "signal" and op.results and not function.polling:
@@ -109,8 +109,8 @@ class _Call:
             self.function.is_constant(self.function[value]) for value, _ in self.taken
         )
 
-    def text(self, *, twin: bool = False) -> str:
-        arguments = [(p, self._argument(p, twin)) for p in self.parameters]
+    def text(self, *, shadow: bool = False) -> str:
+        arguments = [(p, self._argument(p, shadow)) for p in self.parameters]
         # What is written is fetched last, as `Tile` requires.
         ordered = sorted(arguments, key=lambda pair: self._is_written_array(pair[0]))
         texts, in_place = [], True
@@ -129,44 +129,44 @@ class _Call:
     def _is_sheeted(self, value: SSAValue) -> bool:
         return (
             declarations.is_tile(value.type)
-            and declarations.layout_of(value.type).space in self.function.lowering.survey.sheeted
+            and declarations.layout_of(value.type).space in self.function.lowering.analysis.sheeted
         )
 
-    def _argument(self, parameter: _Parameter, twin: bool) -> str:
+    def _argument(self, parameter: _Parameter, shadow: bool) -> str:
         name, literal = parameter.name, self.function.source.literal
         if name not in self.fields:
             if name == "arch":
-                return literal(self.function.lowering.survey.arch)
+                return literal(self.function.lowering.analysis.arch)
             if name == "manual":
                 return literal(self.function.manual)
             return literal(self._pipe()) if name == "on_pipe" else name
         field = self.fields[name]
         if not (values := _operands(field)):
             return literal(field)
-        texts = [self._operand(value, parameter.part, twin) for value in values]
+        texts = [self._operand(value, parameter.part, shadow) for value in values]
         return texts[0] if isinstance(field, SSAValue) else tuple_of(texts)
 
-    def _operand(self, value: SSAValue, part: str, twin: bool) -> str:
+    def _operand(self, value: SSAValue, part: str, shadow: bool) -> str:
         function = self.function
         if not declarations.is_tile(value.type):
-            return function.twins.get(value, function[value]) if twin else function[value]
+            return function.shadows.get(value, function[value]) if shadow else function[value]
         like = None
         if part == "like":
             like = self.fields.get("dst") or getattr(self.op, "dst", None) or self.written[0]
-        return tiles.array(function, value, part, like, twin)
+        return tiles.array(function, value, part, like, shadow)
 
     def _pipe(self) -> str:
         return (self.function.manual and declarations.pipe_of(self.op)) or ALL
 
-    def commit(self, *, twin: bool) -> None:
+    def commit(self, *, shadow: bool) -> None:
         """A function that fetches a source by itself may have displaced its destination's sheet."""
         if any(part == "tile" and self._is_sheeted(value) for value, part in self.taken):
             for value, part in self.taken:
                 if part != "tile" and value in self.written and self._is_sheeted(value):
-                    self.function.code.add(f"{self.function[value]}{'.twin' * twin}.commit()")
+                    self.function.code.add(f"{self.function[value]}{'.shadow' * shadow}.commit()")
 
-    def rehearse(self) -> str | None:
-        """Write the op's run on the twins. Returns the variable with its result there, if any."""
+    def run_on_shadow(self) -> str | None:
+        """Write the op's run on the shadows. Returns the variable with its result there, if any."""
         function, op = self.function, self.op
         refer, code = function.source.refer, function.code
         given = [value for value, _ in self.taken if declarations.is_tile(value.type)]
@@ -177,17 +177,19 @@ class _Call:
         if not given:
             return None
         outputs = function.all(value for value in given if value in self.written)
-        call = f"{refer(sanitizer.rehearse)}({', '.join(['lambda: ' + self.text(twin=True), *outputs])})"
-        twin = function.fresh("twin") if len(op.results) == 1 else None
-        code.add(f"{twin} = {call}" if twin else call, op)
-        self.commit(twin=True)
-        return twin
+        call = (
+            f"{refer(sanitizer.run_on_shadow)}({', '.join(['lambda: ' + self.text(shadow=True), *outputs])})"
+        )
+        shadow = function.fresh("shadow") if len(op.results) == 1 else None
+        code.add(f"{shadow} = {call}" if shadow else call, op)
+        self.commit(shadow=True)
+        return shadow
 
-    def compare(self, twin: str) -> None:
-        """A scalar that only goes into other tiles keeps its twin; any other must be defined."""
+    def compare(self, shadow: str) -> None:
+        """A scalar that only goes into other tiles keeps its shadow; any other must be defined."""
         function, (result,) = self.function, self.op.results
         users = [use.operation for use in result.uses]
-        semantics = function.lowering.survey.semantics
+        semantics = function.lowering.analysis.semantics
         if all(
             user in semantics
             and semantics[user].role == "compute"
@@ -197,10 +199,10 @@ class _Call:
             )
             for user in users
         ):
-            function.twins[result] = twin
+            function.shadows[result] = shadow
         else:
             check = function.source.refer(sanitizer.check_same)
-            function.code.add(f"{check}({function[result]}, {twin})", self.op)
+            function.code.add(f"{check}({function[result]}, {shadow})", self.op)
 
     def watch(self) -> None:
         function, found = self.function, self.found

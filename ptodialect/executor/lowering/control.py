@@ -10,11 +10,11 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.ir.post_order import PostOrderIterator
 
 from ptodialect.executor.faults import Fault, Refusal
+from ptodialect.executor.lowering.analysis import block_parameters
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.ranges import Range
 from ptodialect.executor.lowering.source import Code, Line, tuple_of
-from ptodialect.executor.lowering.survey import block_parameters
-from ptodialect.executor.machine.cores import MOST_BLOCKS, Poll, Role, launch
+from ptodialect.executor.machine.cores import MOST_BLOCKS, CoreProgram, Poll, launch
 from ptodialect.verifiers.analyses.kernels import declared_lane
 
 # Python allows 20 nested loops in one function, and 100 levels of indentation.
@@ -42,7 +42,7 @@ def lower(function: Function, op: Operation) -> None:
 def _outline(function: Function, op: Operation) -> None:
     """Lower an op that is nested too deeply for Python as a function of its own."""
     used = {value: None for inner in op.walk() for value in inner.operands if value in function}
-    texts = [*function.all(used), *(function.twins[value] for value in used if value in function.twins)]
+    texts = [*function.all(used), *(function.shadows[value] for value in used if value in function.shadows)]
     parameters = ["core", *dict.fromkeys(text for text in texts if not function.is_constant(text))]
     call = f"{function.fresh('nested')}({', '.join(parameters)})"
     outer, function.code, function.loops = (function.code, function.loops), Code(1), 0
@@ -53,7 +53,7 @@ def _outline(function: Function, op: Operation) -> None:
         function.outlined += [*function.code.lines, Line("")]
     finally:
         function.code, function.loops = outer
-    function.define(op, "yield from " * function.lowering.survey.blocks(op) + call)
+    function.define(op, "yield from " * function.lowering.analysis.blocks(op) + call)
 
 
 def lower_region(function: Function, region: Region, leave: Leave) -> None:
@@ -115,7 +115,7 @@ def _while(function: Function, op: Operation) -> None:
     passed = function.declare(after.block.args)
     function.assign(carried, function.all(op.operands), op)
     turn, was_polling = "None", function.polling
-    if function.lowering.survey.only_reads(op):
+    if function.lowering.analysis.only_reads(op):
         function.polling, poll = True, function.fresh("poll")
         code.add(f"{poll} = {function.source.refer(Poll)}(core)", op)
         turn = f"{poll}.again({', '.join(carried)})"
@@ -231,7 +231,7 @@ def _return(function: Function, op: Operation) -> None:
 
 def _call(function: Function, op: Any) -> None:
     lowering = function.lowering
-    if not (callees := lowering.survey.callees(op)):
+    if not (callees := lowering.analysis.callees(op)):
         raise Refusal(f"{op.callee} has no body")
     (callee,) = callees
     call = f"chip.bind({lowering.names[callee]})({', '.join(['core', *function.all(op.operands)])})"
@@ -239,8 +239,8 @@ def _call(function: Function, op: Any) -> None:
         # In a mixed kernel, a core skips the functions of the other kind as it does its sections.
         if (lane := declared_lane(callee)) and not op.results and not declared_lane(function.op):
             guard.enter_context(function.code.under(f"if core.is_{lane}", op))
-        function.code.add(f"core.spend({len(lowering.survey.functions[callee])})", op)
-        function.define(op, "yield from " * lowering.survey.blocks(op) + call)
+        function.code.add(f"core.spend({len(lowering.analysis.functions[callee])})", op)
+        function.define(op, "yield from " * lowering.analysis.blocks(op) + call)
 
 
 def _launch(function: Function, op: Any) -> None:
@@ -248,9 +248,9 @@ def _launch(function: Function, op: Any) -> None:
     blocks = op.core_num
     if blocks > MOST_BLOCKS:
         raise Refusal(f"a launch has at most {MOST_BLOCKS} blocks")
-    if not (kernels := lowering.survey.callees(op)):
+    if not (kernels := lowering.analysis.callees(op)):
         raise Refusal("the module has no body for its kernel")
-    if any(map(lowering.survey.is_host, kernels)):
+    if any(map(lowering.analysis.is_host, kernels)):
         raise Refusal("a kernel cannot launch another, and this one does")
     given = list(op.operand_types)
     for kernel in kernels:
@@ -258,9 +258,9 @@ def _launch(function: Function, op: Any) -> None:
         if given[: len(needed)] != needed or len(given) > max(len(k.args) for k in kernels):
             raise Refusal(f"its arguments are not those that @{kernel.sym_name.data} takes")
     roles = [
-        f"{source.refer(Role)}({kind!r}, {lane}, {lowering.names[kernel]}, "
-        f"{kernel in lowering.survey.blocking}, {source.literal(sources)})"
-        for kind, lane, kernel, sources in lowering.survey.casting(kernels, len(op.operands))
+        f"{source.refer(CoreProgram)}({kind!r}, {lane}, {lowering.names[kernel]}, "
+        f"{kernel in lowering.analysis.blocking}, {source.literal(sources)})"
+        for kind, lane, kernel, sources in lowering.analysis.casting(kernels, len(op.operands))
     ]
     function.code.add(
         f"yield from {source.refer(launch)}(core, {tuple_of(roles)}, "

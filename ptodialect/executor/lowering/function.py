@@ -28,7 +28,7 @@ class Function:
         self.lowering = lowering
         self.source = lowering.source
         self.op = op
-        self.manual = op in lowering.survey.manual
+        self.manual = op in lowering.analysis.manual
         self.setup = Code(1)
         self.code = Code(2)
         self.outlined: list[Line] = []
@@ -39,8 +39,8 @@ class Function:
         self.valid_shapes: dict[SSAValue, list[str]] = {}
         # A partition that the next op will slice by itself.
         self.deferred: SSAValue | None = None
-        # Scalars read from a tile whose twin, for the sanitizer, is in a variable of its own.
-        self.twins: dict[SSAValue, str] = {}
+        # Scalars read from a tile whose shadow, for the sanitizer, is in a variable of its own.
+        self.shadows: dict[SSAValue, str] = {}
         # What each hoisted name stands for on a trial chip.
         self.hoisted: dict[str, Any] = {"chip": lowering.trial_chip}
         self._hoisted_as: dict[str, str] = {}

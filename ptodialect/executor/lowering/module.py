@@ -11,9 +11,9 @@ from ptodialect.diagnostics import Diagnostic, Error, error
 from ptodialect.executor import declarations
 from ptodialect.executor.faults import Refusal
 from ptodialect.executor.lowering import calls, control, scalars, tiles, transfers
+from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.source import Source
-from ptodialect.executor.lowering.survey import Survey
 from ptodialect.executor.machine.tiles import Chip
 
 
@@ -25,17 +25,17 @@ def is_built_in(name: str) -> bool:
 class Lowering:
     """Raises an `Error` that names every kind of op that cannot run."""
 
-    def __init__(self, survey: Survey, *, sanitize: bool) -> None:
-        self.survey = survey
+    def __init__(self, analysis: PreLoweringAnalysis, *, sanitize: bool) -> None:
+        self.analysis = analysis
         self.sanitize = sanitize
         self.source = Source()
-        self.trial_chip = Chip(survey.capacities, survey.sheeted, twinned=sanitize)
-        self.names = {op: self.source.names.fresh(op.sym_name.data) for op in survey.functions}
+        self.trial_chip = Chip(analysis.capacities, analysis.sheeted, shadowed=sanitize)
+        self.names = {op: self.source.names.fresh(op.sym_name.data) for op in analysis.functions}
         # Whether any op may leave something on its core or its machine.
         self.keeps_state = False
         self.storage_numbers = count(1)
         self._refused: dict[str, Diagnostic] = {}
-        for op in survey.functions:
+        for op in analysis.functions:
             self._lower_function(op)
         if self._refused:
             raise Error(self._refused.values())
@@ -50,8 +50,8 @@ class Lowering:
         try:
             if any(write(function, op) for write in (transfers.complete, transfers.defer, transfers.extract)):
                 return
-            if op in self.survey.semantics:
-                calls.lower(function, op, self.survey.semantics[op])
+            if op in self.analysis.semantics:
+                calls.lower(function, op, self.analysis.semantics[op])
             elif scalars.handles(op.name):
                 scalars.lower(function, op)
             elif op.name in tiles.ALLOCATIONS:

@@ -68,11 +68,11 @@ def _layout(function: Function, tile: SSAValue) -> Layout:
 
 
 def _only_multiplied(function: Function, tile: SSAValue) -> bool:
-    survey = function.lowering.survey
-    if function.lowering.sanitize or declarations.layout_of(tile.type).space not in survey.sheeted:
+    analysis = function.lowering.analysis
+    if function.lowering.sanitize or declarations.layout_of(tile.type).space not in analysis.sheeted:
         return False
     for use in tile.uses:
-        meaning = getattr(survey.semantics.get(use.operation), "function", None)
+        meaning = getattr(analysis.semantics.get(use.operation), "function", None)
         fills = meaning in (textract, tmov) and getattr(use.operation, "src", None) is not tile
         if not fills and meaning not in (tmatmul, tmatmul_acc, tmatmul_bias):
             return False
@@ -87,7 +87,7 @@ def stays_put(function: Function, tile: SSAValue) -> bool:
     """Whether nothing can change this handle's valid shape or address."""
     for use in tile.uses:
         user = use.operation
-        found = function.lowering.survey.semantics.get(user)
+        found = function.lowering.analysis.semantics.get(user)
         if user.name == "arith.select" or _is_passed_on(user) or (found and found.role == "rebind"):
             return False
     return True
@@ -105,19 +105,19 @@ def _escapes(tile: SSAValue) -> bool:
     return False
 
 
-def array(function: Function, tile: SSAValue, part: str, like: SSAValue | None, twin: bool) -> str:
+def array(function: Function, tile: SSAValue, part: str, like: SSAValue | None, shadow: bool) -> str:
     """An expression for a part of a tile: "valid", "like", "whole", "out" or "tile"."""
     name, hoisted = function[tile], function.hoisted
-    handle = name + ".twin" * twin
+    handle = name + ".shadow" * shadow
     if part == "tile":
         return handle
     if part == "like":
         assert like is not None
         other = function[like]
         if name in hoisted and other in hoisted and hoisted[name].valid.shape == hoisted[other].valid.shape:
-            return array(function, tile, "valid", None, twin)
+            return array(function, tile, "valid", None, shadow)
         return f"{handle}.like({other})"
-    if name in hoisted and hoisted[name].layout.space not in function.lowering.survey.sheeted:
+    if name in hoisted and hoisted[name].layout.space not in function.lowering.analysis.sheeted:
         part = "valid" if part == "out" else part
         text = f"{handle}.{part}"
         return function.hoist(text, text) or text

@@ -18,7 +18,7 @@ from ptodialect.executor.semantics.views import partition
 
 
 def _meaning(function: Function, op: Operation) -> object:
-    found = function.lowering.survey.semantics.get(op)
+    found = function.lowering.analysis.semantics.get(op)
     return None if found is None or (found.refuse and found.refuse(op)) else found.function
 
 

@@ -11,7 +11,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.traits import IsTerminator
 
 from ptodialect.executor import declarations
-from ptodialect.executor.lowering.survey import Survey
+from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.numbers import wrap
 from ptodialect.ir.ops.structure import Section
 
@@ -27,7 +27,7 @@ class Usage(NamedTuple):
     """The most that a view spans which is made on every run."""
 
 
-def usage_of(survey: Survey, roots: Sequence[SSAValue]) -> Usage:
+def usage_of(analysis: PreLoweringAnalysis, roots: Sequence[SSAValue]) -> Usage:
     """Follow an array through the views and calls made of it.
 
     Through control flow it may become any value of its kind there, and then nothing is sure.
@@ -45,7 +45,7 @@ def usage_of(survey: Survey, roots: Sequence[SSAValue]) -> Usage:
             op = use.operation
             if any(v is value and mode != "reads" for v, mode in declarations.accesses(op)):
                 surely, maybe = surely or sure, True
-            found = survey.semantics.get(op)
+            found = analysis.semantics.get(op)
             adds = found is not None and found.atomic is not None and bool(found.atomic(op))
             read = read or adds or declarations.is_read(op, value)
             signals = signals or (found is not None and found.role == "signal")
@@ -53,7 +53,7 @@ def usage_of(survey: Survey, roots: Sequence[SSAValue]) -> Usage:
                 spans.append(span := _span(op) if sure and start else None)
                 if called and _always_runs(op):
                     needed = max(needed, span or 0)
-            if callees := survey.callees(op):
+            if callees := analysis.callees(op):
                 blocks = [callee.body.blocks[0] for callee in callees if callee.body.blocks]
                 facts = (sure, start, called and _always_runs(op))
                 reached = [(b.args[use.index], *facts) for b in blocks if use.index < len(b.args)]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 # "whole" runs a kernel that has both kinds of op but no sections, in place of a whole cluster.
-Kind = Literal["cube", "vector", "whole", "host"]
+CoreRole = Literal["cube", "vector", "whole", "host"]
 MOST_BLOCKS = 65535
 
 
@@ -32,14 +32,14 @@ class Wait(NamedTuple):
 Blocking = Generator[Wait | None, None, T]
 
 
-class Role(NamedTuple):
+class CoreProgram(NamedTuple):
     """What one core of each block runs.
 
-    Each of `sources` is a position among the launch's arguments, or the attribute of `Core` that
+    Each of `sources` is a position among the launch's arguments, or the attribute of `CoreState` that
     stands in for a parameter that the launch leaves out. None is all the arguments, as they are.
     """
 
-    kind: Kind
+    kind: CoreRole
     lane: int
     function: Callable[[Chip], Callable[..., Any]]
     blocking: bool
@@ -52,7 +52,7 @@ class Launch:
     def __init__(
         self,
         rank: int,
-        roles: Sequence[Role],
+        roles: Sequence[CoreProgram],
         arguments: Sequence[Any],
         blocks: int,
         sync_start: bool = False,
@@ -84,13 +84,13 @@ class Block:
         self.running = len(launch.roles)
         self.shared: dict[object, Any] = {}
         # By kind and lane. A core can write to a neighbour's before that one has started.
-        self.chips: dict[tuple[Kind, int], Chip] = {}
+        self.chips: dict[tuple[CoreRole, int], Chip] = {}
 
 
-class Core:
+class CoreState:
     """One core of one block, as its code sees it."""
 
-    def __init__(self, machine: Machine, block: Block, role: Role) -> None:
+    def __init__(self, machine: Machine, block: Block, role: CoreProgram) -> None:
         launch = block.launch
         self.machine = machine
         self.launch = launch
@@ -121,7 +121,7 @@ class Core:
         core = "the cube core" if self.kind == "cube" else f"vector core {self.subblock_idx}"
         return f"{core} of block {self.block_idx}{rank}"
 
-    def chip_of(self, kind: Kind, lane: int) -> Chip:
+    def chip_of(self, kind: CoreRole, lane: int) -> Chip:
         """The memories of one core of this block."""
         chips = self.block.chips
         if (kind, lane) not in chips:
@@ -185,7 +185,7 @@ def _past_limit(limit: int) -> Fault:
 class Poll:
     """A loop that only reads. Once it repeats itself, only another core can end it."""
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: CoreState) -> None:
         self._machine = core.machine
         self._carried: tuple[Any, ...] | None = None
 
@@ -204,7 +204,7 @@ class Poll:
 
 
 def launch(
-    host: Core, roles: Sequence[Role], arguments: Sequence[Any], *, blocks: int, sync_start: bool
+    host: CoreState, roles: Sequence[CoreProgram], arguments: Sequence[Any], *, blocks: int, sync_start: bool
 ) -> Blocking[None]:
     """Run a kernel from host code, to its end."""
     if host.kind != "host":

@@ -9,7 +9,7 @@ import numpy as np
 
 from ptodialect.executor.elements import Array, dtype_of, extreme
 
-Order = Literal["row", "col"]
+AxisOrder = Literal["row", "col"]
 Pad = Literal["null", "zero", "max", "min"]
 
 
@@ -29,11 +29,11 @@ class Layout:
         rows: int,
         cols: int,
         element: str,
-        order: Order = "row",
+        order: AxisOrder = "row",
         box: tuple[int, int] = (1, 1),
-        box_order: Order = "row",
+        box_order: AxisOrder = "row",
         pad: Pad = "null",
-        held: Order = "row",
+        held: AxisOrder = "row",
         widened: bool = False,
     ) -> None:
         self.space = space
@@ -101,5 +101,5 @@ class Layout:
         return down + across if self.held == "row" else across + down
 
 
-def _strides(shape: tuple[int, int], order: Order, item: int) -> tuple[int, int]:
+def _strides(shape: tuple[int, int], order: AxisOrder, item: int) -> tuple[int, int]:
     return (shape[1] * item, item) if order == "row" else (item, shape[0] * item)

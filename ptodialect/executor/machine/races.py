@@ -16,12 +16,12 @@ from ptodialect.executor.faults import Fault
 from ptodialect.executor.machine.clocks import ALL, DMA, SCALAR, Timeline
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Buffer, Pointer, Scattered
-from ptodialect.executor.machine.tiles import Space, Tile
+from ptodialect.executor.machine.tiles import OnChipMemory, Tile
 
 if TYPE_CHECKING:
     from xdsl.ir import Operation
 
-Mode = Literal["reads", "writes", "atomically updates"]
+Verb = Literal["reads", "writes", "atomically updates"]
 
 # A byte remembers this many readers that are not ordered among themselves, which is more than
 # any device has cores.
@@ -32,20 +32,20 @@ _PLACES_KEPT = 256
 _Steps = tuple[tuple[int, int], ...]
 
 
-class Access(NamedTuple):
+class AccessRecord(NamedTuple):
     op: Operation
-    mode: Mode
+    mode: Verb
     timeline: Timeline
     pipe: str
     time: int
 
-    def follows(self, other: Access) -> bool:
+    def follows(self, other: AccessRecord) -> bool:
         if self.timeline is other.timeline and other.pipe == SCALAR and other.mode == "reads":
             return True  # The scalar pipe has its value before it issues anything more.
         return self.timeline.follows(self.pipe, (other.timeline, other.pipe), other.time)
 
 
-class Shadow:
+class History:
     """For each granule of a memory, the accesses that a later one could race with.
 
     Granules start at 32 bytes, and shrink when an access needs them to.
@@ -54,11 +54,11 @@ class Shadow:
     def __init__(self, size: int) -> None:
         self._granule = 32
         self._cells = np.zeros(-(-size // 32), np.int32)
-        self._histories: list[tuple[Access, ...]] = [()]
+        self._histories: list[tuple[AccessRecord, ...]] = [()]
         # The cells of the places accessed lately, since a kernel returns to the same few tiles.
         self._places: dict[tuple[int, int, _Steps], Array] = {}
 
-    def record(self, access: Access, start: int, run: int, steps: _Steps) -> Access | None:
+    def record(self, access: AccessRecord, start: int, run: int, steps: _Steps) -> AccessRecord | None:
         """Note an access to runs of bytes, repeated as (count, stride) pairs say.
 
         Returns an earlier access that races with it.
@@ -75,7 +75,7 @@ class Shadow:
         strides = [stride // granule * 4 for _, stride in steps] + [4]
         return np.ndarray(shape, np.int32, self._cells, start // granule * 4, strides)
 
-    def record_scattered(self, access: Access, starts: Array, run: int) -> Access | None:
+    def record_scattered(self, access: AccessRecord, starts: Array, run: int) -> AccessRecord | None:
         granule = self._refine(gcd(int(np.gcd.reduce(starts, axis=None)), run))
         where = starts.reshape(-1, 1) // granule + np.arange(run // granule)
         cells = self._cells[where]
@@ -94,7 +94,7 @@ class Shadow:
             self._places.clear()
         return self._granule
 
-    def _update(self, access: Access, cells: Array) -> Access | None:
+    def _update(self, access: AccessRecord, cells: Array) -> AccessRecord | None:
         raw = cells.tobytes()
         if raw == raw[:4] * cells.size:
             before: list[int] = [cells.item(0)]
@@ -105,7 +105,7 @@ class Shadow:
         histories, mode = self._histories, access.mode
         first = len(histories)
         for number in before:
-            kept: list[Access] = []
+            kept: list[AccessRecord] = []
             for other in histories[number]:
                 ordered = access.follows(other)
                 if not ordered and (mode != other.mode or mode == "writes"):
@@ -142,12 +142,12 @@ def _address(array: Array) -> int:
 
 
 class Races:
-    """The shadows of one run. Only memory that some op may write has one."""
+    """The histories of one run. Only memory that some op may write has one."""
 
     def __init__(self, buffers: Iterable[Buffer], written: Collection[Buffer]) -> None:
-        self._global: dict[Buffer, tuple[Shadow, int]] = {}
-        self._on_chip: WeakKeyDictionary[Space, tuple[Timeline, Shadow]] = WeakKeyDictionary()
-        # Arrays that overlap, such as one passed to several ranks, share a shadow.
+        self._global: dict[Buffer, tuple[History, int]] = {}
+        self._on_chip: WeakKeyDictionary[OnChipMemory, tuple[Timeline, History]] = WeakKeyDictionary()
+        # Arrays that overlap, such as one passed to several ranks, share a history.
         groups: list[tuple[int, int, list[Buffer]]] = []
         for buffer in sorted(buffers, key=lambda buffer: _address(buffer.array)):
             start = _address(buffer.array)
@@ -158,9 +158,9 @@ class Races:
             groups.append((start, end, members))
         for start, end, members in groups:
             if any(buffer in written for buffer in members):
-                self._global.update(dict.fromkeys(members, (Shadow(end - start), start)))
+                self._global.update(dict.fromkeys(members, (History(end - start), start)))
 
-    def record(self, access: Access, operand: Any) -> None:
+    def record(self, access: AccessRecord, operand: Any) -> None:
         """Note what an op has just done to one of its operands, and fail if that races."""
         if isinstance(operand, Tile):
             if rival := self._tile(access, operand):
@@ -168,29 +168,29 @@ class Races:
         elif isinstance(operand, Pointer) and (rival := self._memory(access, operand)):
             raise _race(access, rival, f"elements of {operand.buffer.name}")
 
-    def _tile(self, access: Access, tile: Tile) -> Access | None:
+    def _tile(self, access: AccessRecord, tile: Tile) -> AccessRecord | None:
         top, left, rows, cols = tile.touched or (0, 0, tile.rows, tile.cols)
         if not rows or not cols:
             return None
         space, address, root, row, col = tile.place
-        owner, shadow = self._on_chip.get(space, (None, None))
-        if shadow is None or owner is not access.timeline:
-            shadow = Shadow(space.size)
-            self._on_chip[space] = (access.timeline, shadow)
+        owner, history = self._on_chip.get(space, (None, None))
+        if history is None or owner is not access.timeline:
+            history = History(space.size)
+            self._on_chip[space] = (access.timeline, history)
         start, run, steps = _runs(root, row + top, col + left, rows, cols)
-        return shadow.record(access, address + start, run, steps)
+        return history.record(access, address + start, run, steps)
 
-    def _memory(self, access: Access, pointer: Pointer) -> Access | None:
+    def _memory(self, access: AccessRecord, pointer: Pointer) -> AccessRecord | None:
         touched = pointer.touched
         if touched is None or pointer.buffer not in self._global:
             return None
-        shadow, base = self._global[pointer.buffer]
+        history, base = self._global[pointer.buffer]
         if isinstance(touched, Scattered):
             array, indices = touched
             if not indices.size:
                 return None
             starts = _address(array) - base + indices * array.itemsize
-            return shadow.record_scattered(access, starts, array.itemsize)
+            return history.record_scattered(access, starts, array.itemsize)
         if not touched.size:
             return None
         run, steps = touched.itemsize, []
@@ -199,10 +199,10 @@ class Races:
                 run *= count
             elif count > 1:
                 steps.append((count, stride))
-        return shadow.record(access, _address(touched) - base, run, tuple(steps))
+        return history.record(access, _address(touched) - base, run, tuple(steps))
 
 
-def _race(access: Access, rival: Access, what: str) -> Fault:
+def _race(access: AccessRecord, rival: AccessRecord, what: str) -> Fault:
     if DMA in (access.pipe, rival.pipe) and access.timeline.name == rival.timeline.name:
         code, here, there = "transfer-race", "this", "an asynchronous transfer"
         if rival.pipe != DMA:
@@ -222,5 +222,5 @@ def _race(access: Access, rival: Access, what: str) -> Fault:
     )
 
 
-def _pipe(access: Access) -> str:
+def _pipe(access: AccessRecord) -> str:
     return "PIPE_" + access.pipe if access.pipe != ALL else "the core"

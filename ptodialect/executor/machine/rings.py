@@ -15,7 +15,7 @@ import numpy as np
 from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.faults import invalid, out_of_bounds
 from ptodialect.executor.machine.clocks import ALL, Clock
-from ptodialect.executor.machine.cores import Blocking, Core, Wait
+from ptodialect.executor.machine.cores import Blocking, CoreState, Wait
 from ptodialect.executor.machine.fixpipe import fixpipe
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Pointer, View
@@ -29,8 +29,8 @@ UNPLACED = -1
 _BY_ROWS, _ODD = (1, 3), (3, 4)
 
 
-class Entry(NamedTuple):
-    """What a push leaves: a tile's valid elements and their twins, or nothing for a global entry."""
+class Pushed(NamedTuple):
+    """What a push leaves: a tile's valid elements and their shadows, or nothing for a global entry."""
 
     copies: list[Array]
     clock: Clock | None
@@ -38,11 +38,11 @@ class Entry(NamedTuple):
     relu: bool = False
 
 
-class Ring:
+class RingState:
     """One direction of a pipe. Everything is kept for each vector core."""
 
     def __init__(self, lanes: int) -> None:
-        self.entries: list[deque[Entry]] = [deque() for _ in range(lanes)]
+        self.entries: list[deque[Pushed]] = [deque() for _ in range(lanes)]
         self.frees: list[list[Clock | None]] = [[] for _ in range(lanes)]
 
 
@@ -51,7 +51,7 @@ class End:
 
     def __init__(
         self,
-        core: Core,
+        core: CoreState,
         arch: Arch,
         id: int,
         name: str,
@@ -79,12 +79,12 @@ class End:
         # What was popped and not freed yet: the vector cores it counts for, and the tile.
         self.held: deque[tuple[list[int], Tile | None] | None] = deque()
 
-    def _ring(self, to_cube: bool) -> Ring:
+    def _ring(self, to_cube: bool) -> RingState:
         lanes = sum(role.kind == "vector" for role in self.core.launch.roles) or 1
-        ring: Ring = self.core.block.shared.setdefault((self.name, to_cube), Ring(lanes))
+        ring: RingState = self.core.block.shared.setdefault((self.name, to_cube), RingState(lanes))
         return ring
 
-    def _lanes(self, ring: Ring) -> list[int]:
+    def _lanes(self, ring: RingState) -> list[int]:
         """The vector cores that this core speaks for or to."""
         if self.core.kind == "vector":
             return [self.core.subblock_idx]
@@ -128,8 +128,8 @@ class End:
             if self.memory is not None and item.valid.size:
                 start = self._slot_start(self.memory, number, to_cube)
                 start.buffer.check(start.offset, start.offset + self.slot_size)
-            copies = [tile.valid.copy() for tile in (item, item.twin) if tile is not None]
-        entry = Entry(copies, self.core.release(pipe))
+            copies = [tile.valid.copy() for tile in (item, item.shadow) if tile is not None]
+        entry = Pushed(copies, self.core.release(pipe))
         if self.epilogue is not None and not to_cube:
             scaled = self.epilogue.quant.value.endswith(("_scalar", "_vec"))
             words = self.core.own.get(("scale", self.id))
@@ -144,7 +144,7 @@ class End:
             ring.entries[each].append(entry)
         yield None
 
-    def _take(self, to_cube: bool, split: int) -> Blocking[tuple[list[int], list[Entry]]]:
+    def _take(self, to_cube: bool, split: int) -> Blocking[tuple[list[int], list[Pushed]]]:
         ring = self._ring(to_cube)
         lanes = self._lanes(ring)
         enough = any if self._any_lane_will_do(split) else all
@@ -177,7 +177,7 @@ class End:
             step = self.slot_size if self.arch is Arch.A5 else layout.size
             tile = chip.tile(layout, address + slot * step, *valid)
         tile.poison()
-        for index, target in enumerate((tile, tile.twin)):
+        for index, target in enumerate((tile, tile.shadow)):
             if target is not None:
                 parts = [entry.copies[index] for entry in entries]
                 if to_cube:
@@ -243,7 +243,7 @@ class Shape(NamedTuple):
     dtype: DType
 
 
-def _converted(values: Array, entry: Entry, dtype: DType) -> Array:
+def _converted(values: Array, entry: Pushed, dtype: DType) -> Array:
     words = None if entry.words is None else entry.words[..., : values.shape[1]]
     return fixpipe(values, dtype, words, entry.relu)
 

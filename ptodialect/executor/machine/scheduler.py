@@ -3,21 +3,33 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
-from types import GeneratorType
-from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+from collections.abc import Callable, Iterable, Sequence
+from types import FrameType, GeneratorType
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TextIO
 
 from ptodialect.diagnostics import Error, Note, error, hint, position_of
 from ptodialect.executor.faults import Fault
 from ptodialect.executor.machine.clocks import ALL, join
-from ptodialect.executor.machine.cores import Block, Blocking, Core, Launch, Role, Wait
+from ptodialect.executor.machine.cores import Block, Blocking, CoreProgram, CoreState, Launch, Wait
 from ptodialect.executor.machine.memory import GlobalMemory
 
 if TYPE_CHECKING:
+    from xdsl.ir import Operation
+
     from ptodialect.executor.machine.races import Races
-    from ptodialect.executor.program import Program
+    from ptodialect.executor.machine.tiles import Chip
 
 _FAILURES = (Fault, TypeError, ValueError, IndexError, ArithmeticError, RecursionError)
+
+
+class Executable(Protocol):
+    """What the machine needs of the code that it runs."""
+
+    def take_chip(self) -> Chip: ...
+
+    def return_chips(self, chips: Iterable[Chip]) -> None: ...
+
+    def ops_at(self, frames: Iterable[tuple[FrameType, int]]) -> list[Operation]: ...
 
 
 class Settings(NamedTuple):
@@ -33,10 +45,10 @@ class _Task:
 
     __slots__ = ("block", "core", "role", "steps", "wait")
 
-    def __init__(self, block: Block, role: Role) -> None:
+    def __init__(self, block: Block, role: CoreProgram) -> None:
         self.block = block
         self.role = role
-        self.core: Core | None = None
+        self.core: CoreState | None = None
         self.steps: Blocking[Any] | None = None
         self.wait: Wait | None = None
 
@@ -45,7 +57,12 @@ class Machine:
     """The devices of one run. With seed 0, cores take turns in order; any other seed shuffles."""
 
     def __init__(
-        self, program: Program, memory: GlobalMemory, ranks: int, settings: Settings, races: Races | None
+        self,
+        program: Executable,
+        memory: GlobalMemory,
+        ranks: int,
+        settings: Settings,
+        races: Races | None,
     ) -> None:
         self.program = program
         self.memory = memory
@@ -137,7 +154,7 @@ class Machine:
         self.busy_turns += 1
         core = task.core
         if core is None:
-            core = task.core = Core(self, task.block, task.role)
+            core = task.core = CoreState(self, task.block, task.role)
         try:
             if task.steps is None:
                 given = _arguments(core, task.role, core.launch.arguments)
@@ -155,7 +172,7 @@ class Machine:
         except _FAILURES as failure:
             raise self.located(failure, core) from None
 
-    def _retire(self, core: Core, result: Any) -> None:
+    def _retire(self, core: CoreState, result: Any) -> None:
         self.open_steps = 0
         for action in core.at_exit:
             action()
@@ -171,7 +188,7 @@ class Machine:
             self._blocks_done += 1
             self.report_progress()
 
-    def located(self, failure: Exception, core: Core) -> Exception:
+    def located(self, failure: Exception, core: CoreState) -> Exception:
         """A failure as an error at the op that was running."""
         frames, traceback = [], failure.__traceback__
         while traceback is not None:
@@ -193,7 +210,7 @@ class Machine:
 
     def _deadlock(self) -> Error:
         """One error for each place and reason that cores wait for."""
-        waiting: dict[tuple[Any, str], list[Core]] = {}
+        waiting: dict[tuple[Any, str], list[CoreState]] = {}
         notes: list[Note] = []
         for item in self._queue:
             if isinstance(item, Launch):
@@ -226,13 +243,13 @@ class Solo:
     Setting up a machine would take a fifth of such a kernel's time.
     """
 
-    def __init__(self, program: Program, settings: Settings, role: Role) -> None:
+    def __init__(self, program: Executable, settings: Settings, role: CoreProgram) -> None:
         self.memory = GlobalMemory()
         machine = Machine(program, self.memory, 1, settings, None)
-        self._core = Core(machine, Block(Launch(0, [role], (), 1), 0), role)
+        self._core = CoreState(machine, Block(Launch(0, [role], (), 1), 0), role)
         self._body = self._core.chip.bind(role.function)
 
-    def run(self, role: Role, values: Sequence[Any]) -> Any:
+    def run(self, role: CoreProgram, values: Sequence[Any]) -> Any:
         core = self._core
         core.steps = 0
         core.chip.reset()
@@ -242,7 +259,7 @@ class Solo:
             raise core.machine.located(failure, core) from None
 
 
-def _arguments(core: Core, role: Role, given: Sequence[Any]) -> Sequence[Any]:
+def _arguments(core: CoreState, role: CoreProgram, given: Sequence[Any]) -> Sequence[Any]:
     if role.sources is None:
         return given
     return [given[source] if isinstance(source, int) else getattr(core, source) for source in role.sources]

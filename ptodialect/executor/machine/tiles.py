@@ -35,13 +35,13 @@ def _aligned(size: int) -> Array:
     return spare[start : start + size]
 
 
-class Space:
+class OnChipMemory:
     """One memory of one core, or the storage of a tile that has no address.
 
-    Under the sanitizer each has a `twin`, which starts full of poison instead of zeros.
+    Under the sanitizer each has a `shadow`, which starts full of poison instead of zeros.
     """
 
-    def __init__(self, name: str, number: int | None, size: int, sheeted: bool, twinned: bool) -> None:
+    def __init__(self, name: str, number: int | None, size: int, sheeted: bool, shadowed: bool) -> None:
         self.name = name
         self.number = number
         self.size = size
@@ -52,12 +52,12 @@ class Space:
         self.used = 0
         self.live: list[Sheet] = []
         self.sheets: WeakValueDictionary[object, Sheet] = WeakValueDictionary()
-        self.original: Space | None = None
-        self.twin: Space | None = None
-        if twinned:
-            self.twin = Space(name, number, size, sheeted, twinned=False)
-            self.twin.original = self
-            self.twin.words[...] = _poison(self.words.size)
+        self.original: OnChipMemory | None = None
+        self.shadow: OnChipMemory | None = None
+        if shadowed:
+            self.shadow = OnChipMemory(name, number, size, sheeted, shadowed=False)
+            self.shadow.original = self
+            self.shadow.words[...] = _poison(self.words.size)
 
     def reset(self) -> None:
         """Forget what an earlier block left."""
@@ -70,8 +70,8 @@ class Space:
             self.bytes[: self.used].fill(0)
         if self.sheeted:
             self.used = 0
-        if self.twin is not None:
-            self.twin.reset()
+        if self.shadow is not None:
+            self.shadow.reset()
 
     def tile(self, layout: Layout, address: int, rows: int, cols: int) -> Tile:
         end = address + layout.size
@@ -86,8 +86,8 @@ class Space:
             self.used = max(self.used, end)
             sheet, whole = None, layout.matrix(self.bytes, address)
         tile = Tile(layout, (self, address, layout, 0, 0), sheet, whole, rows, cols)
-        if self.twin is not None:
-            tile.twin = self.twin.tile(layout, address, rows, cols)
+        if self.shadow is not None:
+            tile.shadow = self.shadow.tile(layout, address, rows, cols)
         return tile
 
     def _sheet(self, layout: Layout, address: int) -> tuple[Sheet, Array]:
@@ -117,7 +117,7 @@ class Space:
 class Sheet:
     """A matrix that, while `live`, holds the truth about a range of bytes."""
 
-    def __init__(self, space: Space, layout: Layout, address: int) -> None:
+    def __init__(self, space: OnChipMemory, layout: Layout, address: int) -> None:
         self.space = space
         self.start = address
         self.end = address + layout.size
@@ -140,7 +140,7 @@ class Sheet:
 
 
 # The memory, address and layout of an allocation, then the row and column of a subview in it.
-Place = tuple[Space, int, Layout, int, int]
+Place = tuple[OnChipMemory, int, Layout, int, int]
 
 
 class Tile:
@@ -158,8 +158,8 @@ class Tile:
         "layout",
         "place",
         "rows",
+        "shadow",
         "touched",
-        "twin",
     )
 
     def __init__(
@@ -170,7 +170,7 @@ class Tile:
         self._sheet = sheet
         self._whole = whole
         self._last_size: Tile | None = None
-        self.twin: Tile | None = None
+        self.shadow: Tile | None = None
         # The row, column and shape of the part that the last op asked for, for the sanitizer.
         self.touched: tuple[int, int, int, int] | None = None
         self.resize(rows, cols)
@@ -251,7 +251,7 @@ class Tile:
             whole[...] = self.layout.pad_value
         self._valid[...] = values
 
-    def within(self, space: Space) -> Tile:
+    def within(self, space: OnChipMemory) -> Tile:
         """The tile at this one's place in another memory."""
         _, address, root, row, col = self.place
         whole = space.tile(root, address, root.rows, root.cols)
@@ -277,14 +277,14 @@ class Tile:
             raise out_of_bounds(f"the valid shape {rows}x{cols} does not fit in a {height}x{width} tile")
         self.rows = rows
         self.cols = cols
-        if self.twin is not None:
-            self.twin.resize(rows, cols)
+        if self.shadow is not None:
+            self.shadow.resize(rows, cols)
 
     def resized(self, rows: int, cols: int) -> Tile:
         """Another handle on the same elements, with a valid shape of its own."""
         tile = Tile(self.layout, self.place, self._sheet, self._whole, rows, cols)
-        if self.twin is not None:
-            tile.twin = self.twin.resized(rows, cols)
+        if self.shadow is not None:
+            tile.shadow = self.shadow.resized(rows, cols)
         return tile
 
     def sized(self, rows: int, cols: int) -> Tile:
@@ -308,20 +308,20 @@ class Tile:
         whole = self._whole[row : row + layout.rows, col : col + layout.cols]
         place = (space, address, root, top + row, left + col)
         tile = Tile(layout, place, self._sheet, whole, rows, cols)
-        if self.twin is not None:
-            tile.twin = self.twin.subview(layout, row, col, rows, cols)
+        if self.shadow is not None:
+            tile.shadow = self.shadow.subview(layout, row, col, rows, cols)
         return tile
 
     def become(self, other: Tile) -> None:
         """Point this handle at another tile's bytes, keeping its valid shape."""
         self.place, self._sheet, self._whole = other.place, other._sheet, other._whole
-        self.twin = other.twin and other.twin.resized(self.rows, self.cols)
+        self.shadow = other.shadow and other.shadow.resized(self.rows, self.cols)
         self.resize(self.rows, self.cols)
 
     def poison(self) -> None:
         """Tell the sanitizer that the tile's contents are no longer defined."""
-        if self.twin is not None:
-            whole = bits(self.twin.whole)
+        if self.shadow is not None:
+            whole = bits(self.shadow.whole)
             whole[...] = _poison(2 * whole.size).view(whole.dtype)[: whole.size].reshape(whole.shape)
 
 
@@ -332,22 +332,22 @@ class Chip:
     """
 
     def __init__(
-        self, capacities: Mapping[str, int], sheeted: Collection[str], twinned: bool = False
+        self, capacities: Mapping[str, int], sheeted: Collection[str], shadowed: bool = False
     ) -> None:
         self._capacities = capacities
         self._sheeted = sheeted
-        self._twinned = twinned
-        self._spaces: dict[tuple[str, int], Space] = {}
+        self._twinned = shadowed
+        self._spaces: dict[tuple[str, int], OnChipMemory] = {}
         self._bound: dict[object, Callable[..., Any]] = {}
 
-    def _space(self, name: str, number: int | None, size: int) -> Space:
+    def _space(self, name: str, number: int | None, size: int) -> OnChipMemory:
         if number is not None and (name, number) in self._spaces:
             return self._spaces[name, number]
         if size > self._capacities[name]:
             raise out_of_bounds(
                 f"{size} bytes do not fit in {name} memory, which has {self._capacities[name]}"
             )
-        space = Space(name, number, size, name in self._sheeted, self._twinned)
+        space = OnChipMemory(name, number, size, name in self._sheeted, self._twinned)
         if number is not None:
             self._spaces[name, number] = space
         return space
@@ -366,7 +366,7 @@ class Chip:
         if space.number is None:
             raise invalid("a tile that another core writes needs an address")
         mine = self._space(space.name, space.number, space.size)
-        return tile.within(mine.twin if space.original and mine.twin else mine)
+        return tile.within(mine.shadow if space.original and mine.shadow else mine)
 
     def bind(self, function: Callable[[Chip], Callable[..., Any]]) -> Callable[..., Any]:
         """The body of a lowered function, with its hoisted tiles on this chip."""

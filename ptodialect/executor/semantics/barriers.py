@@ -9,7 +9,7 @@ from ptodialect.diagnostics import hint
 from ptodialect.executor.declarations import is_tile
 from ptodialect.executor.faults import invalid, out_of_bounds
 from ptodialect.executor.machine.clocks import ALL, SCALAR, Clock, join
-from ptodialect.executor.machine.cores import Blocking, Core, Wait
+from ptodialect.executor.machine.cores import Blocking, CoreState, Wait
 from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.registry import semantics
 from ptodialect.ir.enums import Pipe, SyncCoreType
@@ -18,14 +18,14 @@ from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT
 from ptodialect.ir.target import Arch, arch_of
 
 
-class Meeting:
+class BarrierState:
     """A barrier that is used round after round."""
 
     def __init__(self) -> None:
         self.arrivals = 0
         self._clocks: defaultdict[int, Clock] = defaultdict(dict)
 
-    def meet(self, core: Core, size: int, what: str, pipe: str, weight: int = 1) -> Blocking[None]:
+    def meet(self, core: CoreState, size: int, what: str, pipe: str, weight: int = 1) -> Blocking[None]:
         turn = self.arrivals // size
         self.arrivals += weight
         if (clock := core.release(pipe)) is not None:
@@ -51,7 +51,7 @@ def issuing(on_pipe: str, manual: bool) -> str:
     },
 )
 def syncall(
-    core: Core,
+    core: CoreState,
     core_type: SyncCoreType,
     workspace: Pointer | None,
     used_cores: int | None,
@@ -72,10 +72,10 @@ def syncall(
     if size < 0:
         raise invalid(f"a barrier cannot have {size} participants")
     key = ("barrier", core_type if workspace is None else workspace.address)
-    meeting = launch.shared.get(key) or launch.shared.setdefault(key, Meeting())
+    barrier = launch.shared.get(key) or launch.shared.setdefault(key, BarrierState())
     if workspace is not None:
-        _count_in(workspace, meeting.arrivals, weight, size, slots)
-    yield from meeting.meet(core, size, f"the {core_type} barrier", issuing(ALL, manual), weight)
+        _count_in(workspace, barrier.arrivals, weight, size, slots)
+    yield from barrier.meet(core, size, f"the {core_type} barrier", issuing(ALL, manual), weight)
 
 
 def _count_in(workspace: Pointer, before: int, weight: int, size: int, slots: bool) -> None:
@@ -99,19 +99,19 @@ def _count_in(workspace: Pointer, before: int, weight: int, size: int, slots: bo
 
 
 # A core, as the address of a flag: its block, its kind and its lane.
-_Who = tuple[int, str, int]
+_CoreId = tuple[int, str, int]
 
 
-def _who(core: Core) -> _Who:
+def _core_id(core: CoreState) -> _CoreId:
     return core.block_idx, core.kind, core.subblock_idx
 
 
-def _of_kind(core: Core, kind: str, blocks: Sequence[int]) -> list[_Who]:
+def _of_kind(core: CoreState, kind: str, blocks: Sequence[int]) -> list[_CoreId]:
     lanes = [role.lane for role in core.launch.roles if role.kind == kind]
     return [(block, kind, lane) for block in blocks for lane in lanes]
 
 
-def _inbox(core: Core, who: _Who, flag: object) -> deque[Clock | None]:
+def _inbox(core: CoreState, who: _CoreId, flag: object) -> deque[Clock | None]:
     inbox: deque[Clock | None] = core.launch.shared.setdefault(("flag", who, flag), deque())
     return inbox
 
@@ -133,7 +133,7 @@ def _is_a5(op: Any) -> bool:
 @semantics("pto.set_cross_block", role="signal", given={"mode": lambda op: 0})
 @semantics("pto.set_intra_block", role="signal", given={"mode": lambda op: 2})
 def set_cross_core(
-    core: Core, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, mode: int, manual: bool
+    core: CoreState, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, mode: int, manual: bool
 ) -> None:
     """Mode 0 joins all cores of a kind, 1 a block's vector cores, and 2 those and its cube core.
 
@@ -144,7 +144,7 @@ def set_cross_core(
     senders = receivers = _of_kind(core, core.kind, blocks)
     if mode == 2 and core.kind != "whole":
         receivers = _of_kind(core, "vector" if core.kind == "cube" else "cube", blocks)
-    _inbox(core, _who(core), (flag, mode)).append(core.release(pipe.name if manual else ALL))
+    _inbox(core, _core_id(core), (flag, mode)).append(core.release(pipe.name if manual else ALL))
     if all(_inbox(core, sender, (flag, mode)) for sender in senders):
         clock: Clock = {}
         for sender in senders:
@@ -154,14 +154,14 @@ def set_cross_core(
 
 
 @semantics("pto.sync.wait", "pto.wait_cross_block", "pto.wait_intra_block", role="signal")
-def wait_cross_core(core: Core, event_id: int | None, event_id_dyn: int | None) -> Blocking[None]:
+def wait_cross_core(core: CoreState, event_id: int | None, event_id_dyn: int | None) -> Blocking[None]:
     flag = _flag_id(event_id, event_id_dyn, CROSS_CORE_FLAG_IDS)
-    inbox = _inbox(core, _who(core), flag)
+    inbox = _inbox(core, _core_id(core), flag)
     yield Wait(lambda: inbox, lambda: f"cross-core flag {flag}")
     core.acquire(inbox.popleft())
 
 
-def _intra_id(core: Core, event_id: int | None, event_id_dyn: int | None) -> int:
+def _intra_id(core: CoreState, event_id: int | None, event_id_dyn: int | None) -> int:
     """On A5 a cube core has 16 flags for each vector core, which knows its own as 0 to 15."""
     flag = _flag_id(event_id, event_id_dyn, CROSS_CORE_FLAG_IDS * VECTOR_CORES_PER_BLOCK)
     return flag if core.is_cube else flag % CROSS_CORE_FLAG_IDS
@@ -169,9 +169,9 @@ def _intra_id(core: Core, event_id: int | None, event_id_dyn: int | None) -> int
 
 @semantics("pto.set_intra_block", role="signal", when=_is_a5)
 def set_intra_block(
-    core: Core, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, manual: bool
+    core: CoreState, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, manual: bool
 ) -> None:
-    flag, receiver = _intra_id(core, event_id, event_id_dyn), _who(core)
+    flag, receiver = _intra_id(core, event_id, event_id_dyn), _core_id(core)
     if core.kind == "cube":
         lane, flag = divmod(flag, CROSS_CORE_FLAG_IDS)
         receiver = (core.block_idx, "vector", lane)
@@ -183,9 +183,9 @@ def set_intra_block(
 
 @semantics("pto.wait_intra_block", role="signal", when=_is_a5)
 def wait_intra_block(
-    core: Core, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, manual: bool
+    core: CoreState, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, manual: bool
 ) -> Blocking[None]:
     flag = _intra_id(core, event_id, event_id_dyn)
-    inbox = _inbox(core, _who(core), ("intra", flag))
+    inbox = _inbox(core, _core_id(core), ("intra", flag))
     yield Wait(lambda: inbox, lambda: f"intra-block flag {flag}")
     core.acquire(inbox.popleft(), pipe.name if manual else ALL)

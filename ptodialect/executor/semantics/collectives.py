@@ -9,12 +9,12 @@ from xdsl.ir import Operation
 from ptodialect.executor.elements import Array
 from ptodialect.executor.faults import by, invalid, out_of_bounds
 from ptodialect.executor.machine.clocks import ALL
-from ptodialect.executor.machine.cores import Blocking, Core
+from ptodialect.executor.machine.cores import Blocking, CoreState
 from ptodialect.executor.machine.memory import View
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import F, semantics
 from ptodialect.executor.sanitizer import watch_staged
-from ptodialect.executor.semantics.barriers import Meeting
+from ptodialect.executor.semantics.barriers import BarrierState
 from ptodialect.executor.semantics.comm import STAGED
 from ptodialect.ir.enums import CollEngine, ReduceOp
 
@@ -86,7 +86,7 @@ def _collective(name: str, work: _Work, own: str) -> Callable[[F], F]:
 @_collective("pto.comm.tgather", _gather, "dst")
 @_collective("pto.comm.treduce", _reduce, "dst")
 def collective(
-    core: Core,
+    core: CoreState,
     op: Operation,
     work: _Work,
     own: View,
@@ -100,18 +100,18 @@ def collective(
 ) -> Blocking[None]:
     machine = core.machine
     # With vector cores only the root calls. With the CCU every rank does.
-    meeting = None
+    barrier = None
     if coll_engine is CollEngine.CCU and machine.ranks > 1:
         if root >= machine.ranks:
             raise invalid(f"the root is rank {root}, but there are only {machine.ranks}")
-        meeting = machine.shared.setdefault(("ccu", core.block_idx, core.subblock_idx), Meeting())
-        yield from meeting.meet(core, machine.ranks, "the collective", ALL)
-    if meeting is None or core.launch.rank == root:
+        barrier = machine.shared.setdefault(("ccu", core.block_idx, core.subblock_idx), BarrierState())
+        yield from barrier.meet(core, machine.ranks, "the collective", ALL)
+    if barrier is None or core.launch.rank == root:
         members = [member.whole(writing=outward) for member in group]
         _same_shape(*members)
         work(own.whole(writing=not outward), members, how)
         read, written = ([own], group) if outward else (group, [own])
         on_pipes = manual and coll_engine is not CollEngine.CCU
         watch_staged(core, op, on_pipes, read, stages, *(("writes", view) for view in written))
-    if meeting is not None:
-        yield from meeting.meet(core, machine.ranks, "the end of the collective", ALL)
+    if barrier is not None:
+        yield from barrier.meet(core, machine.ranks, "the end of the collective", ALL)

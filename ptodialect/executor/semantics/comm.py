@@ -17,9 +17,9 @@ from ptodialect.executor.declarations import accesses, is_tile
 from ptodialect.executor.elements import Array, as_element
 from ptodialect.executor.faults import by, invalid, out_of_bounds
 from ptodialect.executor.machine.clocks import ALL, DMA, Clock, Timeline, join
-from ptodialect.executor.machine.cores import Blocking, Core, Wait
+from ptodialect.executor.machine.cores import Blocking, CoreState, Wait
 from ptodialect.executor.machine.memory import Pointer, View
-from ptodialect.executor.machine.races import Access
+from ptodialect.executor.machine.races import AccessRecord
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
 from ptodialect.executor.sanitizer import watch_staged
@@ -50,7 +50,7 @@ STAGED = {"op": lambda op: op, "stages": staging_tiles}
 @semantics("pto.comm.tput", role="staged", given=STAGED | {"add": _adds}, atomic=_adds)
 @semantics("pto.comm.tget", role="staged", given=STAGED | {"add": lambda op: False})
 def transfer(
-    core: Core, op: Operation, dst: View, src: View, stages: tuple[Tile, ...], add: bool, manual: bool
+    core: CoreState, op: Operation, dst: View, src: View, stages: tuple[Tile, ...], add: bool, manual: bool
 ) -> None:
     target, values = _ends(dst, src)
     target[...] = target + values if add else values
@@ -61,7 +61,7 @@ def _cells(signal: Pointer) -> Array:
     return signal.whole() if isinstance(signal, View) else signal.cell(0)
 
 
-def _clocks(core: Core, cells: Array) -> list[Clock]:
+def _clocks(core: CoreState, cells: Array) -> list[Clock]:
     """What the notifications of each cell came after."""
     if core.timeline is None:
         return []
@@ -71,7 +71,7 @@ def _clocks(core: Core, cells: Array) -> list[Clock]:
 
 
 @semantics("pto.comm.tnotify", role="signal")
-def tnotify(core: Core, signal: Pointer, value: int, notify_op: NotifyOp, manual: bool) -> None:
+def tnotify(core: CoreState, signal: Pointer, value: int, notify_op: NotifyOp, manual: bool) -> None:
     cells = _cells(signal)
     signal.buffer.check_writable()
     if not cells.size:
@@ -84,7 +84,7 @@ def tnotify(core: Core, signal: Pointer, value: int, notify_op: NotifyOp, manual
 
 
 @semantics("pto.comm.ttest", role="signal")
-def ttest(core: Core, signal: Pointer, cmp_value: int, cmp: WaitCmp) -> bool:
+def ttest(core: CoreState, signal: Pointer, cmp_value: int, cmp: WaitCmp) -> bool:
     cells = _cells(signal)
     if met := _meets(cells, cmp, cmp_value):
         for clock in _clocks(core, cells):
@@ -97,7 +97,7 @@ def _meets(cells: Array, cmp: WaitCmp, value: int) -> bool:
 
 
 @semantics("pto.comm.twait", role="signal")
-def twait(core: Core, signal: Pointer, cmp_value: int, cmp: WaitCmp) -> Blocking[None]:
+def twait(core: CoreState, signal: Pointer, cmp_value: int, cmp: WaitCmp) -> Blocking[None]:
     cells = _cells(signal)
     yield Wait(
         lambda: _meets(cells, cmp, cmp_value),
@@ -112,7 +112,7 @@ def twait(core: Core, signal: Pointer, cmp_value: int, cmp: WaitCmp) -> Blocking
 class Session:
     """A queue of transfers. Each lands as late as it may, so that a missing wait shows."""
 
-    def __init__(self, core: Core, engine: DmaEngine) -> None:
+    def __init__(self, core: CoreState, engine: DmaEngine) -> None:
         self.engine = engine
         self.issued = 0
         self.tested = 0
@@ -120,10 +120,10 @@ class Session:
         self.timeline = None if core.timeline is None else Timeline(core.name)
         core.at_exit.append(lambda: self.complete(core, self.last_event()))
 
-    def last_event(self) -> Event:
-        return Event(self, self.issued, None if self.timeline is None else self.timeline.release(DMA))
+    def last_event(self) -> TransferEvent:
+        return TransferEvent(self, self.issued, None if self.timeline is None else self.timeline.release(DMA))
 
-    def complete(self, core: Core, event: Event) -> None:
+    def complete(self, core: CoreState, event: TransferEvent) -> None:
         if event.session is not self:
             raise invalid("this event was made by another session")
         while self.pending and self.pending[0][0] <= event.number:
@@ -132,7 +132,7 @@ class Session:
         core.acquire(event.clock)
 
 
-class Event(NamedTuple):
+class TransferEvent(NamedTuple):
     session: Session
     number: int
     clock: Clock | None
@@ -140,7 +140,7 @@ class Event(NamedTuple):
 
 @semantics("pto.comm.build_async_session", role="fence")
 @semantics("pto.make_prefetch_async_context", role="fence", given={"dma_engine": lambda op: DmaEngine.SDMA})
-def open_session(core: Core, dma_engine: DmaEngine) -> Session:
+def open_session(core: CoreState, dma_engine: DmaEngine) -> Session:
     return Session(core, dma_engine)
 
 
@@ -150,7 +150,7 @@ def prefetch_session(ctx: Session) -> Session:
 
 
 @semantics("pto.tprefetch_async", role="control", note="Only checks its bounds: caches are not modelled.")
-def tprefetch_async(src: View, ctx: Session) -> Event:
+def tprefetch_async(src: View, ctx: Session) -> TransferEvent:
     src.whole()
     return ctx.last_event()
 
@@ -163,7 +163,7 @@ def tprefetch_async(src: View, ctx: Session) -> Event:
     note="The data moves when its event is waited for or tested, or else when the core ends.",
 )
 def transfer_async(
-    core: Core,
+    core: CoreState,
     arch: Arch,
     op: Operation,
     dst: View,
@@ -171,7 +171,7 @@ def transfer_async(
     session: Session,
     dma_engine: DmaEngine,
     manual: bool,
-) -> Event:
+) -> TransferEvent:
     if dma_engine is not session.engine:
         raise invalid(f"this transfer uses {dma_engine}, but its session uses {session.engine}")
     target, values = _ends(dst, src)
@@ -183,8 +183,8 @@ def transfer_async(
     if timeline is not None and races is not None:
         timeline.acquire(core.release(issuing(ALL, manual)) or {}, DMA)
         time = timeline.tick(DMA)
-        races.record(Access(op, "reads", timeline, DMA, time), src)
-        races.record(Access(op, "writes", timeline, DMA, time), dst)
+        races.record(AccessRecord(op, "reads", timeline, DMA, time), src)
+        races.record(AccessRecord(op, "writes", timeline, DMA, time), dst)
     event = session.last_event()
     if arch is Arch.A5 and dma_engine is DmaEngine.SDMA and op.name == "pto.comm.tput_async":
         session.complete(core, event)  # There it is an ordinary copy through the scratch tile.
@@ -192,13 +192,13 @@ def transfer_async(
 
 
 @semantics("pto.comm.wait_async_event", role="control")
-def wait_async_event(core: Core, event: Event, session: Session) -> bool:
+def wait_async_event(core: CoreState, event: TransferEvent, session: Session) -> bool:
     session.complete(core, event)
     return True
 
 
 @semantics("pto.comm.test_async_event", role="control")
-def test_async_event(core: Core, event: Event, session: Session) -> bool:
+def test_async_event(core: CoreState, event: TransferEvent, session: Session) -> bool:
     """Under a seed, the first test of a transfer may find it unfinished."""
     random, first = core.machine.random, event.number > session.tested
     session.tested = max(session.tested, event.number)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ptodialect.executor.declarations import element_dtype, is_tile, tile_type
 from ptodialect.executor.elements import Array, DType
-from ptodialect.executor.machine.cores import Core
+from ptodialect.executor.machine.cores import CoreState
 from ptodialect.executor.machine.fixpipe import column_words, fixpipe
 from ptodialect.executor.machine.memory import View
 from ptodialect.executor.machine.tiles import Tile
@@ -125,7 +125,9 @@ def tstore_converted(
     dst.write(values, add=atomic_type is AtomicType.ADD)
 
 
-def _deliver(core: Core, values: Array, dst: Tile, row: int, col: int, mode: AccToVecMode | None) -> None:
+def _deliver(
+    core: CoreState, values: Array, dst: Tile, row: int, col: int, mode: AccToVecMode | None
+) -> None:
     """Write into a tile, in the memory of whichever core of the block has its kind."""
     if not values.size:
         return
@@ -144,7 +146,7 @@ def _deliver(core: Core, values: Array, dst: Tile, row: int, col: int, mode: Acc
 
 @semantics("pto.tmov", refuse=_conversion, note=_RELU_NOTE)
 def tmov_converted(
-    core: Core,
+    core: CoreState,
     src: Tile,
     dst: Tile,
     fp: Tile | None,
@@ -158,7 +160,7 @@ def tmov_converted(
 
 @semantics("pto.textract", refuse=_conversion, note=_RELU_NOTE)
 def textract_converted(
-    core: Core,
+    core: CoreState,
     src: Tile,
     index_row: int,
     index_col: int,
@@ -175,7 +177,7 @@ def textract_converted(
 
 @semantics("pto.tinsert", refuse=_conversion, note=_RELU_NOTE)
 def tinsert(
-    core: Core,
+    core: CoreState,
     src: Tile,
     index_row: int,
     index_col: int,

@@ -6,7 +6,7 @@ import numpy as np
 
 from ptodialect.executor import declarations
 from ptodialect.executor.faults import invalid
-from ptodialect.executor.machine.cores import Blocking, Core
+from ptodialect.executor.machine.cores import Blocking, CoreState
 from ptodialect.executor.machine.fixpipe import column_words
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Pointer, View
@@ -48,7 +48,7 @@ def _epilogue(op: Any) -> str | None:
     "Refused with a conversion to `hif8`.",
 )
 def open_pipe(
-    core: Core,
+    core: CoreState,
     arch: Arch,
     id: int | None,
     dir_mask: int,
@@ -77,7 +77,7 @@ def open_pipe(
     )
 
 
-def _end(core: Core, id: int | None) -> End:
+def _end(core: CoreState, id: int | None) -> End:
     end: End | None = core.own.get(("pipe", id or 0))
     if end is None:
         raise invalid(f"{core.name} has not initialised pipe {id or 0}")
@@ -98,14 +98,20 @@ _GLOBAL = _WAY | {"like": _entry_type}
 
 
 @semantics("pto.talloc_to_aic", "pto.talloc_to_aiv", role="fence", given=_GLOBAL, refuse=_open_shape)
-def talloc_to(core: Core, id: int | None, like: Shape, to_cube: bool, split: int) -> Blocking[View]:
+def talloc_to(core: CoreState, id: int | None, like: Shape, to_cube: bool, split: int) -> Blocking[View]:
     end = _end(core, id)
     return end.slot_view(like, (yield from end.claim(to_cube, split)), to_cube, split)
 
 
 @semantics("pto.tpush_to_aic", "pto.tpush_to_aiv", role="control", given=_WAY | _LANE)
 def tpush_to(
-    core: Core, id: int | None, tile: Tile | View, to_cube: bool, split: int, lane: int | None, on_pipe: str
+    core: CoreState,
+    id: int | None,
+    tile: Tile | View,
+    to_cube: bool,
+    split: int,
+    lane: int | None,
+    on_pipe: str,
 ) -> Blocking[None]:
     yield from _end(core, id).push(tile, to_cube, split, lane, on_pipe)
 
@@ -118,7 +124,7 @@ def tpush_to(
     given=_WAY | _LANE | {"layout": declarations.result_layout, "valid": declarations.result_valid_shape},
 )
 def tpop_tile(
-    core: Core,
+    core: CoreState,
     id: int | None,
     layout: Layout,
     valid: tuple[int, int],
@@ -133,22 +139,22 @@ def tpop_tile(
 
 
 @semantics("pto.tpop_from_aic", "pto.tpop_from_aiv", role="fence", given=_GLOBAL, refuse=_open_shape)
-def tpop_view(core: Core, id: int | None, like: Shape, to_cube: bool, split: int) -> Blocking[View]:
+def tpop_view(core: CoreState, id: int | None, like: Shape, to_cube: bool, split: int) -> Blocking[View]:
     return (yield from _end(core, id).pop_view(like, to_cube, split))
 
 
 @semantics("pto.tfree_from_aic", "pto.tfree_from_aiv", role="control", given=_WAY)
-def tfree_from(core: Core, id: int | None, to_cube: bool, on_pipe: str) -> None:
+def tfree_from(core: CoreState, id: int | None, to_cube: bool, on_pipe: str) -> None:
     _end(core, id).free(to_cube, on_pipe)
 
 
 @semantics("pto.set_quant_scalar", role="control")
-def set_quant_scalar(core: Core, id: int | None, scale: np.float32) -> None:
+def set_quant_scalar(core: CoreState, id: int | None, scale: np.float32) -> None:
     core.own["scale", id or 0] = np.array([scale]).view(np.uint32).astype(np.uint64)
 
 
 @semantics("pto.set_quant_vector", role="control")
-def set_quant_vector(core: Core, id: int | None, scaling_tile: Tile) -> None:
+def set_quant_vector(core: CoreState, id: int | None, scaling_tile: Tile) -> None:
     core.own["scale", id or 0] = column_words(scaling_tile, scaling_tile.cols)
 
 
@@ -160,7 +166,7 @@ def set_quant_vector(core: Core, id: int | None, scaling_tile: Tile) -> None:
     refuse=_epilogue,
 )
 def open_handle(
-    core: Core,
+    core: CoreState,
     arch: Arch,
     flag_base: int | None,
     dir_mask: int,
@@ -191,12 +197,12 @@ def open_handle(
 
 
 @semantics("pto.declare_global", role="fence", given={"like": _entry_type}, refuse=_open_shape)
-def declare_global(core: Core, like: Shape) -> View:
+def declare_global(core: CoreState, like: Shape) -> View:
     return View.unassigned(core.machine.memory, like.shape, like.dtype)
 
 
 @semantics("pto.talloc", role="fence")
-def talloc(core: Core, entry: View, pipe_handle: End, split: int) -> Blocking[None]:
+def talloc(core: CoreState, entry: View, pipe_handle: End, split: int) -> Blocking[None]:
     to_cube = core.kind == "vector"
     number = yield from pipe_handle.claim(to_cube, split)
     entry.become(pipe_handle.slot_view(entry, number, to_cube, split))
@@ -204,13 +210,15 @@ def talloc(core: Core, entry: View, pipe_handle: End, split: int) -> Blocking[No
 
 @semantics("pto.tpush", role="control", given=_LANE)
 def tpush(
-    core: Core, tile: Tile | View, pipe_handle: End, split: int, lane: int | None, on_pipe: str
+    core: CoreState, tile: Tile | View, pipe_handle: End, split: int, lane: int | None, on_pipe: str
 ) -> Blocking[None]:
     yield from pipe_handle.push(tile, core.kind == "vector", split, lane, on_pipe)
 
 
 @semantics("pto.tpop", role="rebind", given=_LANE)
-def tpop(core: Core, tile: Tile | View, pipe_handle: End, split: int, lane: int | None) -> Blocking[None]:
+def tpop(
+    core: CoreState, tile: Tile | View, pipe_handle: End, split: int, lane: int | None
+) -> Blocking[None]:
     to_cube = core.kind == "cube"
     if isinstance(tile, Tile):
         valid = (tile.rows, tile.cols)
@@ -220,5 +228,5 @@ def tpop(core: Core, tile: Tile | View, pipe_handle: End, split: int, lane: int 
 
 
 @semantics("pto.tfree", role="control")
-def tfree(core: Core, pipe_handle: End, on_pipe: str) -> None:
+def tfree(core: CoreState, pipe_handle: End, on_pipe: str) -> None:
     pipe_handle.free(core.kind == "cube", on_pipe)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ptodialect.executor.elements import Array
 from ptodialect.executor.faults import by
-from ptodialect.executor.machine.cores import Core
+from ptodialect.executor.machine.cores import CoreState
 from ptodialect.executor.machine.memory import View
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
@@ -21,7 +21,7 @@ _FORMATS = {
 _CONVERSION = re.compile(r"%%|%([-+ #0]{0,5}\d{0,3}(?:\.\d{0,3})?)(?:hh?|ll?|z)?([diuxXofFeEgG])")
 
 
-def _write(core: Core, text: str) -> None:
+def _write(core: CoreState, text: str) -> None:
     shown = "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
     (core.machine.output or sys.stdout).write(shown)
 
@@ -38,7 +38,7 @@ def _other_conversion(op: Any) -> str | None:
     refuse=_other_conversion,
     note="Refused with a conversion that is not one of `%d i u x X o f F e E g G`.",
 )
-def print_scalar(core: Core, format: str, scalar: Any) -> None:
+def print_scalar(core: CoreState, format: str, scalar: Any) -> None:
     def convert(match: re.Match[str]) -> str:
         if match[0] == "%%":
             return "%"
@@ -54,7 +54,7 @@ def print_scalar(core: Core, format: str, scalar: Any) -> None:
 
 
 @semantics("pto.tprint", role="control", note="Prints only the valid region of a tile.")
-def tprint(core: Core, src: Tile | View, print_format: PrintFormat | None) -> None:
+def tprint(core: CoreState, src: Tile | View, print_format: PrintFormat | None) -> None:
     values: Array
     if isinstance(src, Tile):
         values = src.valid

@@ -11,7 +11,7 @@ from ptodialect.executor.declarations import (
 )
 from ptodialect.executor.elements import DType
 from ptodialect.executor.faults import out_of_bounds
-from ptodialect.executor.machine.cores import Core
+from ptodialect.executor.machine.cores import CoreState
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.machine.tiles import Chip, Tile
@@ -39,7 +39,7 @@ def ptrtoint(ptr: Pointer) -> int:
 
 
 @semantics("pto.inttoptr", role="view", given={"dtype": result_dtype}, refuse=_on_chip)
-def inttoptr(core: Core, addr: int, dtype: DType) -> Pointer:
+def inttoptr(core: CoreState, addr: int, dtype: DType) -> Pointer:
     return core.machine.memory.pointer(addr, dtype)
 
 
@@ -53,7 +53,7 @@ def inttoptr(core: Core, addr: int, dtype: DType) -> Pointer:
     refuse=_on_chip,
     note=f"Refused for {_ON_CHIP.removesuffix(' are not modelled')}.",
 )
-def castptr(core: Core, input: Pointer | int, dtype: DType, to_pointer: bool) -> Pointer | int:
+def castptr(core: CoreState, input: Pointer | int, dtype: DType, to_pointer: bool) -> Pointer | int:
     if isinstance(input, Pointer):
         return Pointer(input.buffer, input.offset, dtype) if to_pointer else input.address
     return core.machine.memory.pointer(input, dtype)

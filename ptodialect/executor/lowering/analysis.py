@@ -11,7 +11,7 @@ from xdsl.ir import Operation
 from ptodialect.diagnostics import Error, error, hint
 from ptodialect.executor import declarations
 from ptodialect.executor.faults import Refusal
-from ptodialect.executor.machine.cores import Kind
+from ptodialect.executor.machine.cores import CoreRole
 from ptodialect.executor.registry import Semantics, Table, meanings
 from ptodialect.ir.enums import SLayout
 from ptodialect.ir.op import Core
@@ -19,7 +19,7 @@ from ptodialect.ir.ops.launch import SpmdLaunchOp
 from ptodialect.ir.ops.structure import Section
 from ptodialect.ir.target import arch_of
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
-from ptodialect.verifiers.analyses import kernels as analysis
+from ptodialect.verifiers.analyses import kernels as launches
 from ptodialect.verifiers.analyses.calls import Calls
 from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.program import Program
@@ -27,7 +27,7 @@ from ptodialect.verifiers.program import Program
 
 def block_parameters(function: FuncOp) -> list[str]:
     """For each of pypto's trailing parameters, the attribute of a core that it stands for."""
-    found = analysis.block_parameters(function)
+    found = launches.block_parameters(function)
     return [found[argument].name.removeprefix("pto.get_") for argument in reversed(found)]
 
 
@@ -38,7 +38,7 @@ def _applies(found: Semantics, op: Operation) -> bool:
         return False
 
 
-class Survey:
+class PreLoweringAnalysis:
     """`table` has a host's own functions, which are tried before the executor's."""
 
     def __init__(self, program: Program, entries: Sequence[FuncOp], table: Table) -> None:
@@ -71,7 +71,7 @@ class Survey:
         return found if len(found) == len(names) else []
 
     def is_host(self, function: FuncOp) -> bool:
-        return analysis.is_host(self._program, function)
+        return launches.is_host(self._program, function)
 
     def _visit(self, function: FuncOp, table: Table) -> list[FuncOp]:
         ops = self.functions[function] = self._program.ops(function)
@@ -122,7 +122,7 @@ class Survey:
 
     def casting(
         self, kernels: Sequence[FuncOp], count: int
-    ) -> list[tuple[Kind, int, FuncOp, tuple[int | str, ...] | None]]:
+    ) -> list[tuple[CoreRole, int, FuncOp, tuple[int | str, ...] | None]]:
         """The cores of one block, given `count` arguments: kind, lane, function and arguments."""
         longest = max(kernels, key=lambda kernel: len(kernel.function_type.inputs))
         names = block_parameters(longest)
@@ -135,26 +135,26 @@ class Survey:
             cast.append((kind, lane, kernel, None if sources == tuple(range(count)) else sources))
         return cast
 
-    def _cores(self, functions: Sequence[FuncOp]) -> list[tuple[Kind, int, FuncOp]]:
+    def _cores(self, functions: Sequence[FuncOp]) -> list[tuple[CoreRole, int, FuncOp]]:
         program, first = self._program, functions[0]
-        pair = analysis.as_pair(program, *functions) if len(functions) == 2 else (first,)
+        pair = launches.as_pair(program, *functions) if len(functions) == 2 else (first,)
         if pair is None:
             raise Error([error("not-runnable", first, "a pair is one cube function and one vector function")])
         if self.is_host(first):
             return [("host", 0, first)]
-        kernel = analysis.Kernel(pair, ())
-        lanes = analysis.lanes(program, kernel)
+        kernel = launches.Kernel(pair, ())
+        lanes = launches.lanes(program, kernel)
         reached = program.analysis(Calls).reached_from(pair)
         if len(lanes) == 2 and not any(
-            analysis.declared_lane(f) or ops_of(program, f, Section) for f in reached
+            launches.declared_lane(f) or ops_of(program, f, Section) for f in reached
         ):
-            if len(pair) == 1 and not analysis.asks_sub_block(program, first):
+            if len(pair) == 1 and not launches.asks_sub_block(program, first):
                 return [("whole", 0, first)]
-            if len(pair) == 1 and analysis.is_unsplit(program, first):
+            if len(pair) == 1 and launches.is_unsplit(program, first):
                 message = "this kernel has cube and vector ops but no sections, and so no sub-blocks"
                 raise Error([error("not-runnable", first, message, hint("run pto-split-mixed-kernel first"))])
         return [
             ("cube" if core is Core.CUBE else "vector", lane, lanes[core])
-            for core, count in analysis.cores_per_block(program, kernel).items()
+            for core, count in launches.cores_per_block(program, kernel).items()
             for lane in range(count)
         ]
