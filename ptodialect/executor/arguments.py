@@ -16,11 +16,10 @@ from ptodialect.executor import declarations
 from ptodialect.executor.elements import DType, as_scalar, dtype_of, is_element
 from ptodialect.executor.faults import Refusal, by
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis, block_parameters
-from ptodialect.executor.lowering.ranges import width_of
 from ptodialect.executor.lowering.usage import Usage, usage_of
 from ptodialect.executor.machine.memory import Buffer, GlobalMemory, Pointer, View
-from ptodialect.executor.numbers import wrap
 from ptodialect.ir.types import ShapedType
+from ptodialect.standard.integers import width_of, wrapped
 
 _CALL_IT = hint("call it from a kernel that takes pointers, and loads and stores the tiles")
 
@@ -198,6 +197,6 @@ def _integer_check(element: str, width: int) -> _Check:
             raise Refusal(f"must be an integer, not {_kind(value)}") from None
         if not low <= value < high:
             raise Refusal(f"does not fit in {element}")
-        return wrap(value, width) if low else value
+        return wrapped(value, width) if low else value
 
     return check

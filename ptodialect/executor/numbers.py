@@ -1,7 +1,6 @@
 """Scalar arithmetic for lowered code.
 
-An integer is a Python `int` in its type's signed range, except that an `i1` is 0 or 1. A float is a
-NumPy scalar of its type.
+An integer is a Python `int`, held as `standard.integers` says. A float is a NumPy scalar of its type.
 """
 
 import math
@@ -11,6 +10,9 @@ import numpy as np
 
 from ptodialect.executor.elements import DType
 from ptodialect.executor.faults import invalid
+from ptodialect.executor.rounding import to_floats
+from ptodialect.ir.enums import RoundMode
+from ptodialect.standard.integers import divide, unsigned, wrapped
 
 
 def i32(value: int) -> int:
@@ -20,37 +22,13 @@ def i32(value: int) -> int:
 def i64(value: int) -> int:
     if -0x3FFF_FFFF <= value <= 0x3FFF_FFFF:  # One machine word, which Python compares fastest.
         return value
-    return wrap(value, 64)
+    return wrapped(value, 64)
 
 
-def wrap(value: int, width: int) -> int:
-    if width == 1:
-        return value & 1
-    half = 1 << width - 1
-    return (value + half & 2 * half - 1) - half
-
-
-def unsigned(value: int, width: int) -> int:
-    return value & (1 << width) - 1
-
-
-def floor_divide(left: int, right: int) -> int:
+def divisor(left: int, right: int) -> int:
     if not right:
         raise invalid(f"{left} is divided by zero")
-    return left // right
-
-
-def ceil_divide(left: int, right: int) -> int:
-    return floor_divide(left, right) + (left % right != 0)
-
-
-def divide(left: int, right: int) -> int:
-    """Rounds toward zero."""
-    return floor_divide(left, right) if (left < 0) == (right < 0) else ceil_divide(left, right)
-
-
-def remainder(left: int, right: int) -> int:
-    return left - divide(left, right) * right
+    return right
 
 
 def shift_count(count: int, width: int) -> int:
@@ -61,7 +39,8 @@ def shift_count(count: int, width: int) -> int:
 def power(base: int, exponent: int, width: int) -> int:
     if exponent >= 0:
         return pow(base, exponent, 1 << width)
-    return divide(1, base) if exponent % 2 else abs(divide(1, base))
+    inverse = divide(1, divisor(1, base))
+    return inverse if exponent % 2 else abs(inverse)
 
 
 def trailing_zeros(value: int, width: int) -> int:
@@ -81,6 +60,12 @@ def to_float(value: int, dtype: DType) -> Any:
     if dtype.itemsize < 8 and (extra := size.bit_length() - keep) > 0:
         size = (size >> extra | (size & (1 << extra) - 1 != 0)) << extra
     return dtype.type(math.copysign(size, value))
+
+
+def narrowed(value: Any, dtype: DType, mode: int) -> Any:
+    """A float in a narrower type. The mode is MLIR's number for it."""
+    modes = RoundMode.RINT, RoundMode.FLOOR, RoundMode.CEIL, RoundMode.TRUNC, RoundMode.ROUND
+    return to_floats(np.array([float(value)]), dtype, modes[mode], saturate=False)[0]
 
 
 def float_from_bits(value: int, dtype: DType) -> Any:

@@ -62,28 +62,30 @@ class Meaning(NamedTuple):
     """Python's operator for `compute`, if there is one."""
     divides: bool = False
     shifts: bool = False
+    stays_in_range: bool = False
+    """Whether operands in the signed range give a result in it, which then needs no wrapping."""
 
 
 MEANINGS = {
     "arith.addi": Meaning(operator.add, symbol="+"),
     "arith.subi": Meaning(operator.sub, symbol="-"),
     "arith.muli": Meaning(operator.mul, symbol="*"),
-    "arith.andi": Meaning(operator.and_, symbol="&"),
-    "arith.ori": Meaning(operator.or_, symbol="|"),
-    "arith.xori": Meaning(operator.xor, symbol="^"),
+    "arith.andi": Meaning(operator.and_, symbol="&", stays_in_range=True),
+    "arith.ori": Meaning(operator.or_, symbol="|", stays_in_range=True),
+    "arith.xori": Meaning(operator.xor, symbol="^", stays_in_range=True),
     "arith.divsi": Meaning(divide, signed, divides=True),
     "arith.divui": Meaning(operator.floordiv, unsigned, "//", divides=True),
     "arith.floordivsi": Meaning(operator.floordiv, signed, "//", divides=True),
     "arith.ceildivsi": Meaning(ceil_divide, signed, divides=True),
     "arith.ceildivui": Meaning(ceil_divide, unsigned, divides=True),
-    "arith.remsi": Meaning(remainder, signed, divides=True),
+    "arith.remsi": Meaning(remainder, signed, divides=True, stays_in_range=True),
     "arith.remui": Meaning(operator.mod, unsigned, "%", divides=True),
-    "arith.minsi": Meaning(min, signed),
-    "arith.maxsi": Meaning(max, signed),
+    "arith.minsi": Meaning(min, signed, stays_in_range=True),
+    "arith.maxsi": Meaning(max, signed, stays_in_range=True),
     "arith.minui": Meaning(min, unsigned),
     "arith.maxui": Meaning(max, unsigned),
     "arith.shli": Meaning(operator.lshift, symbol="<<", shifts=True),
-    "arith.shrsi": Meaning(operator.rshift, signed, ">>", shifts=True),
+    "arith.shrsi": Meaning(operator.rshift, signed, ">>", shifts=True, stays_in_range=True),
     "arith.shrui": Meaning(operator.rshift, unsigned, ">>", shifts=True),
     "math.absi": Meaning(abs, signed),
     "math.ctpop": Meaning(int.bit_count, unsigned),

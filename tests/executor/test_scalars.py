@@ -106,6 +106,25 @@ def test_math(name, type, a, expected):
     assert evaluate(f"math.{name} %a : {type}", [type], type, a) == expected
 
 
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [
+        ("to_nearest_even", [2048, -2048, 2052, math.inf]),
+        ("downward", [2048, -2050, 2050, 65504]),
+        ("upward", [2050, -2048, 2052, math.inf]),
+        ("toward_zero", [2048, -2048, 2050, 65504]),
+        ("to_nearest_away", [2050, -2050, 2052, math.inf]),
+    ],
+)
+def test_truncf_rounds_as_it_says(mode, expected):
+    statement = f"arith.truncf %a {mode} : f32 to f16"
+    assert [evaluate(statement, ["f32"], "f16", a) for a in (2049.0, -2049.0, 2051.5, 1e6)] == expected
+
+
+def test_truncf_rounds_a_double_once():
+    assert evaluate("arith.truncf %a : f64 to bf16", ["f64"], "bf16", 257 + 2.0**-30) == 258
+
+
 def test_integer_comparisons():
     predicates = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
     true = {p for p in predicates if evaluate(f"arith.cmpi {p}, %a, %b : i8", ["i8"] * 2, "i1", -1, 1)}

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import IndexType, IntegerType
+from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Attribute
+
+from ptodialect.standard.integers import CASTS, MEANINGS, signed, width_of
 
 
 class Range(NamedTuple):
@@ -15,13 +16,6 @@ class Range(NamedTuple):
 
     def within(self, other: Range) -> bool:
         return other.low <= self.low and self.high <= other.high
-
-
-def width_of(type: Attribute) -> int | None:
-    """The bits of an integer type."""
-    if isinstance(type, IntegerType):
-        return type.bitwidth
-    return 64 if isinstance(type, IndexType) else None
 
 
 def range_of(type: Attribute) -> Range | None:
@@ -36,25 +30,19 @@ def range_of(type: Attribute) -> Range | None:
     return Range(-(1 << width - 1), (1 << width - 1) - 1)
 
 
-_RING = {
-    "arith.addi": ("+", operator.add),
-    "arith.subi": ("-", operator.sub),
-    "arith.muli": ("*", operator.mul),
-}
-_COPIES = ("arith.extsi", "arith.trunci", "arith.index_cast")
+_RING = ("arith.addi", "arith.subi", "arith.muli")
 
 
 def unwrapped(name: str, texts: list[str], ranges: list[Range]) -> tuple[str, Range] | None:
     """A plain expression for an op, and the range of its value before any wrap-around."""
-    if name in _COPIES:
+    if CASTS.get(name) is signed:
         return texts[0], ranges[0]
     if len(texts) != 2:
         return None
     (a, b), (left, right) = texts, ranges
     if name in _RING:
-        sign, combine = _RING[name]
-        corners = [combine(x, y) for x in left for y in right]
-        return f"{a} {sign} {b}", Range(min(corners), max(corners))
+        corners = [MEANINGS[name].compute(x, y) for x in left for y in right]
+        return f"{a} {MEANINGS[name].symbol} {b}", Range(min(corners), max(corners))
     if name in ("arith.maxsi", "arith.minsi"):
         sign, pick = (">", max) if name == "arith.maxsi" else ("<", min)
         bounds = Range(*map(pick, left, right))

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from inspect import isfunction
 from string import Formatter
 
 import numpy as np
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr, f64
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ptodialect.executor import numbers
 from ptodialect.executor.elements import DType, dtype_of, is_element
 from ptodialect.executor.faults import Refusal
 from ptodialect.executor.lowering.function import Function
-from ptodialect.executor.lowering.ranges import range_of, unwrapped, width_of
+from ptodialect.executor.lowering.ranges import range_of, unwrapped
+from ptodialect.standard import integers
+from ptodialect.standard.integers import CASTS, COMPARISONS, MEANINGS, Meaning, predicate_of, width_of
 
 # In a template, {a}, {b} and {c} are the operands, {sa} and {ua} the first read as signed and as
 # unsigned, {n} its width, and {T} the result's dtype. Any other name is a helper in `numbers`.
@@ -23,47 +26,17 @@ _WIDEST = 1024
 _AS_IN_NUMPY = "cbrt ceil cos cosh exp exp2 expm1 floor log log10 log1p log2 sin sinh sqrt tan tanh trunc"
 # Integer results that may leave their type's range.
 _WRAPPING = {
-    "arith.addi": "{a} + {b}",
-    "arith.subi": "{a} - {b}",
-    "arith.muli": "{a} * {b}",
-    "arith.divsi": "{divide}({sa}, {sb})",
-    "arith.divui": "{floor_divide}({ua}, {ub})",
-    "arith.floordivsi": "{floor_divide}({sa}, {sb})",
-    "arith.ceildivsi": "{ceil_divide}({sa}, {sb})",
-    "arith.ceildivui": "{ceil_divide}({ua}, {ub})",
-    "arith.remui": "{remainder}({ua}, {ub})",
-    "arith.minui": "min({ua}, {ub})",
-    "arith.maxui": "max({ua}, {ub})",
-    "arith.shli": "{a} << {shift_count}({b}, {n})",
-    "arith.shrui": "{ua} >> {shift_count}({b}, {n})",
-    "arith.trunci": "{a}",
-    "arith.extsi": "{sa}",
-    "arith.extui": "{ua}",
-    "arith.index_cast": "{sa}",
-    "arith.index_castui": "{ua}",
     "arith.fptosi": "{to_integer}({a}, {low}, {high})",
     "arith.fptoui": "{to_integer}({a}, 0, {all_ones})",
-    "math.absi": "abs({a})",
     "math.ipowi": "{power}({sa}, {sb}, {n})",
     "math.ctlz": "{n} - int({ua}).bit_length()",
     "math.cttz": "{trailing_zeros}({a}, {n})",
-    "math.ctpop": "int({ua}).bit_count()",
-}
-# Integer results that stay in range, unless they are of one bit and so held unsigned.
-_SIGNED = {
-    "arith.remsi": "{remainder}({sa}, {sb})",
-    "arith.minsi": "min({sa}, {sb})",
-    "arith.maxsi": "max({sa}, {sb})",
-    "arith.shrsi": "{sa} >> {shift_count}({b}, {n})",
 }
 _EXACT = {
-    "arith.andi": "{a} & {b}",
-    "arith.ori": "{a} | {b}",
-    "arith.xori": "{a} ^ {b}",
     "arith.select": "{b} if {a} else {c}",
-    "arith.addui_extended": "{wrap}({a} + {b}, {n}), {ua} + {ub} >> {n}",
-    "arith.mulsi_extended": "{wrap}({a} * {b}, {n}), {wrap}({sa} * {sb} >> {n}, {n})",
-    "arith.mului_extended": "{wrap}({a} * {b}, {n}), {wrap}({ua} * {ub} >> {n}, {n})",
+    "arith.addui_extended": "{wrapped}({a} + {b}, {n}), {ua} + {ub} >> {n}",
+    "arith.mulsi_extended": "{wrapped}({a} * {b}, {n}), {wrapped}({sa} * {sb} >> {n}, {n})",
+    "arith.mului_extended": "{wrapped}({a} * {b}, {n}), {wrapped}({ua} * {ub} >> {n}, {n})",
     "arith.addf": "{a} + {b}",
     "arith.subf": "{a} - {b}",
     "arith.mulf": "{a} * {b}",
@@ -75,7 +48,6 @@ _EXACT = {
     "arith.maxnumf": "np.fmax({a}, {b})",
     "arith.minnumf": "np.fmin({a}, {b})",
     "arith.extf": "{T}.type(float({a}))",
-    "arith.truncf": "{T}.type(float({a}))",
     "arith.sitofp": "{to_float}({sa}, {T})",
     "arith.uitofp": "{to_float}({ua}, {T})",
     "math.absf": "abs({a})",
@@ -92,11 +64,6 @@ _EXACT = {
     **{f"math.a{name}": f"np.arc{name}({{a}})" for name in ("cos", "cosh", "sin", "sinh", "tan", "tanh")},
 }
 # By MLIR's numbers for the predicates.
-_INTEGER_COMPARISONS = (
-    "{a} == {b}",
-    "{a} != {b}",
-    *(f"{{{k}a}} {relation} {{{k}b}}" for k in "su" for relation in ("<", "<=", ">", ">=")),
-)
 _ORDERED = ("{a} == {b}", "{a} > {b}", "{a} >= {b}", "{a} < {b}", "{a} <= {b}")
 _ORDERED_TOO = (*_ORDERED, "{a} < {b} or {a} > {b}", "{a} == {a} and {b} == {b}")
 _FLOAT_COMPARISONS = (
@@ -109,7 +76,8 @@ _FLOAT_COMPARISONS = (
 
 
 def handles(name: str) -> bool:
-    return name == "arith.constant" or any(name in table for table in (_WRAPPING, _SIGNED, _EXACT, _SPECIAL))
+    tables = MEANINGS, CASTS, _WRAPPING, _EXACT, _SPECIAL
+    return name in ("arith.constant", "arith.cmpi") or any(name in table for table in tables)
 
 
 def lower(function: Function, op: Operation) -> None:
@@ -126,16 +94,20 @@ def lower(function: Function, op: Operation) -> None:
         if width_of(value.type) is None:
             _dtype(value.type)
     width = width_of(op.results[0].type) if op.results else None
-    if op.name in _SPECIAL:
+    if op.name == "arith.cmpi":
+        template = _integer(function, op, COMPARISONS[predicate_of(op)])
+    elif op.name in _SPECIAL:
         template = _SPECIAL[op.name](op)
     elif op.name in _EXACT:
         template = _EXACT[op.name]
-    elif op.name in _SIGNED:
-        template = _SIGNED[op.name] if width != 1 else f"({_SIGNED[op.name]}) & 1"
-    elif width in (32, 64):
-        template = f"{{i{width}}}({_WRAPPING[op.name]})"
+    elif meaning := MEANINGS.get(op.name):
+        template = _integer(function, op, meaning)
+        if not meaning.stays_in_range or (width == 1 and meaning.reading):
+            template = _wrapping(template, width)
+    elif op.name in CASTS:
+        template = _wrapping(_read("a", CASTS[op.name]), width)
     else:
-        template = f"{{wrap}}({_WRAPPING[op.name]}, {width})"
+        template = _wrapping(_WRAPPING[op.name], width)
     fields = {name for _, name, _, _ in Formatter().parse(template) if name}
     text = template.format_map({name: _field(function, op, name) for name in sorted(fields)})
     if len(op.results) == 1 and all(map(function.is_constant, function.all(op.operands))):
@@ -145,6 +117,29 @@ def lower(function: Function, op: Operation) -> None:
             function[op.results[0]] = function.source.literal(value, op.results[0].name_hint)
             return
     function.compute(op, text)
+
+
+def _read(operand: str, reading: Callable[[int, int], int] | None) -> str:
+    prefix = "" if reading is None else "s" if reading is integers.signed else "u"
+    return f"{{{prefix}{operand}}}"
+
+
+def _integer(function: Function, op: Operation, meaning: Meaning) -> str:
+    """The template for an op's result before it is wrapped."""
+    operands = [_read(name, meaning.reading) for name in "ab"[: len(op.operands)]]
+    if meaning.shifts:
+        operands[1] = "{shift_count}({b}, {n})"
+    elif meaning.divides and not function[op.operands[1]].lstrip("0").isdigit():
+        operands[1] = f"{{divisor}}({', '.join(operands)})"
+    if meaning.symbol:
+        return f" {meaning.symbol} ".join(operands)
+    compute = meaning.compute
+    callee = function.source.refer(compute) if isfunction(compute) else compute.__qualname__
+    return f"{callee}({', '.join(operands)})"
+
+
+def _wrapping(template: str, width: int | None) -> str:
+    return f"{{i{width}}}({template})" if width in (32, 64) else f"{{wrapped}}({template}, {width})"
 
 
 def _without_wrapping(function: Function, op: Operation) -> bool:
@@ -190,7 +185,7 @@ def _operand(function: Function, value: SSAValue, reading: str) -> str:
     if reading == "s" and width == 1:
         return f"(-{text})"
     if reading == "u" and width != 1 and not text.isdigit():
-        return f"{function.source.refer(numbers.unsigned)}({text}, {width})"
+        return f"{function.source.refer(integers.unsigned)}({text}, {width})"
     return text
 
 
@@ -198,7 +193,7 @@ def _constant(function: Function, op: Operation) -> str:
     attribute, result = op.properties["value"], op.results[0]
     value: object
     if isinstance(attribute, IntegerAttr):
-        value = numbers.wrap(attribute.value.data, width_of(result.type) or 64)
+        value = integers.wrapped(attribute.value.data, width_of(result.type) or 64)
     elif isinstance(attribute, FloatAttr):
         value = _dtype(result.type).type(attribute.value.data)
     elif isinstance(attribute, DenseIntOrFPElementsAttr):
@@ -211,10 +206,17 @@ def _constant(function: Function, op: Operation) -> str:
     return function.source.literal(value, result.name_hint)
 
 
-def _predicate(op: Operation) -> int:
-    predicate = op.properties["predicate"]
-    assert isinstance(predicate, IntegerAttr)
-    return predicate.value.data
+def _number(op: Operation, key: str) -> int:
+    number = op.properties.get(key)
+    return number.value.data if isinstance(number, IntegerAttr) else 0
+
+
+def _truncation(op: Operation) -> str:
+    mode = _number(op, "roundingmode")
+    # A double reaches the types that NumPy lacks by way of f32, and so would be rounded twice.
+    if mode or op.operands[0].type == f64:
+        return f"{{narrowed}}({{a}}, {{T}}, {mode})"
+    return "{T}.type(float({a}))"
 
 
 def _bitcast(op: Operation) -> str:
@@ -227,12 +229,12 @@ def _integer_cast(op: Operation) -> str:
     before, after = ([width_of(v.type) for v in side] for side in (op.operands, op.results))
     if before != after or len(before) != 1 or before[0] is None:
         raise Refusal("only a cast between integers of one width has a meaning")
-    return "{ua}" if str(op.results[0].type).startswith("u") else "{wrap}({a}, {n})"
+    return "{ua}" if str(op.results[0].type).startswith("u") else "{wrapped}({a}, {n})"
 
 
 _SPECIAL: dict[str, Callable[[Operation], str]] = {
-    "arith.cmpi": lambda op: _INTEGER_COMPARISONS[_predicate(op)],
-    "arith.cmpf": lambda op: _FLOAT_COMPARISONS[_predicate(op)],
+    "arith.cmpf": lambda op: _FLOAT_COMPARISONS[_number(op, "predicate")],
+    "arith.truncf": _truncation,
     "arith.bitcast": _bitcast,
     "builtin.unrealized_conversion_cast": _integer_cast,
 }

@@ -12,8 +12,8 @@ from xdsl.traits import IsTerminator
 
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
-from ptodialect.executor.numbers import wrap
 from ptodialect.ir.ops.structure import Section
+from ptodialect.standard.integers import wrapped
 
 
 class Usage(NamedTuple):
@@ -102,6 +102,6 @@ def _constant(value: SSAValue, depth: int = 6) -> int | None:
         return None
     if value.op.name == "arith.muli" and depth:
         left, right = (_constant(operand, depth - 1) for operand in value.op.operands)
-        return None if left is None or right is None else wrap(left * right, 64)
+        return None if left is None or right is None else wrapped(left * right, 64)
     attribute = value.op.properties.get("value") if value.op.name == "arith.constant" else None
     return attribute.value.data if isinstance(attribute, IntegerAttr) else None
