@@ -28,7 +28,7 @@ from ptodialect.ir.ops.flags import FlagSet, FlagWait, PipeBarrier
 from ptodialect.ir.ops.launch import ParallelForOp
 from ptodialect.parser.api import parse
 from ptodialect.printers.mlir.printer import to_mlir
-from ptodialect.transforms import MENDED_PASSES, PASSES
+from ptodialect.transforms import PASSES
 from ptodialect.transforms.verify import VerifyPass
 
 _TAG = "fuzz.tag"
@@ -120,7 +120,7 @@ def sanitizer_is_silent(case: Case) -> None:
 @cache
 def _passes() -> dict[str, Callable[[], type[ModulePass]]]:
     rewrites = {name: load for name, load in PASSES.items() if name != VerifyPass.name}
-    return {**rewrites, **MENDED_PASSES, "dce": lambda: DeadCodeElimination}
+    return {**rewrites, "dce": lambda: DeadCodeElimination}
 
 
 def _context() -> Context:

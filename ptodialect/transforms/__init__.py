@@ -16,15 +16,11 @@ def _later(module: str, name: str) -> Callable[[], type[ModulePass]]:
 
 
 PASSES: dict[str, Callable[[], type[ModulePass]]] = {
+    "pto-canonicalize": _later("standard", "CanonicalizePass"),
+    "pto-cse": _later("standard", "CsePass"),
     "pto-lower-parallel": _later("lower_parallel", "LowerParallelPass"),
     "pto-lower-to-ptoas": _later("lower_to_ptoas", "LowerToPtoasPass"),
     "pto-split-mixed-kernel": _later("split_mixed_kernel", "SplitMixedKernelPass"),
     "pto-upgrade-syncall": _later("upgrade_syncall", "UpgradeSyncAllPass"),
     "pto-verify": _later("verify", "VerifyPass"),
 }
-
-MENDED_PASSES: dict[str, Callable[[], type[ModulePass]]] = {
-    "canonicalize": _later("standard", "CanonicalizePass"),
-    "cse": _later("standard", "CsePass"),
-}
-"""What `pto-opt` runs under these names of xDSL's. A plug-in cannot replace them in `xdsl-opt`."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -13,10 +13,9 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from ptodialect.diagnostics import Diagnostic, Note, error, hint, note
-from ptodialect.ir.effects import AccessMode
-from ptodialect.ir.enums import Space, SyncCoreType
+from ptodialect.ir.enums import Space
 from ptodialect.ir.facets import space_of
-from ptodialect.ir.op import Core, Op, Purity
+from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.comm import SignalOp
 from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.pipe_base import PipeInitializer
@@ -24,11 +23,11 @@ from ptodialect.ir.ops.reserved import ImportReservedBufferOp, ReserveBufferOp
 from ptodialect.ir.ops.structure import Section, SectionCubeOp, SectionVectorOp
 from ptodialect.transforms.editing import PassError, all_or_nothing, refuse_if_any, standing_for
 from ptodialect.transforms.inlining import dissolve, inline
+from ptodialect.transforms.lane_races import Cores, LaneRaces
 from ptodialect.transforms.slicing import Slice
 from ptodialect.transforms.sub_blocks import asking_ops, guard_sub_block
 from ptodialect.transforms.work import Work, Workload, is_on_chip
 from ptodialect.verifiers.analyses.calls import Calls, holders
-from ptodialect.verifiers.analyses.footprints import Places, footprints_of
 from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.kernels import (
     LANES,
@@ -41,7 +40,6 @@ from ptodialect.verifiers.analyses.kernels import (
     lanes_of,
     section_of,
 )
-from ptodialect.verifiers.analyses.overlap import Overlap
 from ptodialect.verifiers.program import Program, ops_within
 
 _MOST_INLINED_OPS = 200_000
@@ -135,7 +133,7 @@ class _Plan:
         self._parts = {lane: Slice(function, load.changes_of) for lane in LANES}
         self._home = self._home_lane()
         self._deal_out()
-        refuse_if_any((*self._crossings(), *self._stale_reads()))
+        refuse_if_any(self._crossings())
         self._has_two_vector_cores = cores_per_block(program, Kernel((function,), ()))[Core.VECTOR] > 1
         asking = asking_ops(program, function)
         self._on_both = [
@@ -218,32 +216,13 @@ class _Plan:
                 hint("push it through a pipe, or store it to global memory and load it after a mix barrier"),
             )
 
-    def _stale_reads(self) -> Iterator[Diagnostic]:
-        """A scalar load that a lane would repeat, out of step with the other lane's store."""
-        footprints = footprints_of(self._program, self._function)
+    def _races(self, on_both: Container[Operation]) -> Iterable[Diagnostic]:
         cube, vector = self._parts.values()
-        # Since the last barrier: one op for each place and lane, which is all that a later op can tell apart.
-        loads: dict[tuple[Places, bool, bool], Operation] = {}
-        stores: dict[tuple[Places, bool, bool], Operation] = {}
-        for op, work in self._load.work.items():
-            if isinstance(op, SyncAllOp) and op.core_type is SyncCoreType.MIX:
-                loads, stores = {}, {}
-            if not isinstance(op, Op) or work is Work.MEETING or op in self._placed:
-                continue
-            is_load = op.purity is Purity.OBSERVES
-            for use in footprints.uses(op):
-                if not is_on_chip(use.value) and (is_load or AccessMode.WRITE in use.access):
-                    (loads if is_load else stores)[use.places, op in cube, op in vector] = op
-                    for (places, _, _), other in (stores if is_load else loads).items():
-                        load, store = (op, other) if is_load else (other, op)
-                        apart = any(load in part and store not in part for part in (cube, vector))
-                        if apart and footprints.overlap(use.places, places) >= Overlap.SOMETIMES:
-                            yield _refusal(
-                                load,
-                                "one lane would read this value while the other writes it",
-                                note(store, "it is written here"),
-                                hint("put a mix barrier between the two"),
-                            )
+        cores = dict.fromkeys(self._load.work, Cores.NONE)
+        for core, ops in ((Cores.CUBE, cube), (Cores.VECTOR0, vector), (Cores.VECTOR1, on_both)):
+            cores |= {op: others | core for op, others in cores.items() if op in ops}
+        by_hand = dict.fromkeys(self._on_both, Cores.VECTOR) | dict.fromkeys(self._placed, Cores.ALL)
+        return LaneRaces(self._program, self._function, self._load, cores, by_hand).found.values()
 
     def carry_out(self) -> None:
         function, block = self._function, self._function.body.block
@@ -257,11 +236,14 @@ class _Plan:
             part.copy(block, body := Block(), made)
             sections[lane] = standing_for(function, _SECTIONS[lane].create(regions=[Region(body)]))
             copies[lane] = made
+        block.insert_ops_before([*self._common, *sections.values()], self._return)
+        on_both: set[Operation] = set()
+        if self._has_two_vector_cores:
+            vector = Core.VECTOR
+            on_both = guard_sub_block(function, sections[vector], self._load, copies[vector], self._on_both)
+        refuse_if_any(self._races(on_both))
         for op in reversed(old_ops):
             block.erase_op(op, safe_erase=False)
-        block.insert_ops_before([*self._common, *sections.values()], self._return)
-        if self._has_two_vector_cores:
-            guard_sub_block(function, sections[Core.VECTOR], self._load, copies[Core.VECTOR], self._on_both)
         for section in sections.values():
             for inner in [op for op in ops_within(section) if isinstance(op, Section)]:
                 dissolve(inner, [inner.body.block.detach_op(op) for op in list(inner.body.block.ops)], [])

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.arith import ConstantOp
 from xdsl.dialects.builtin import IndexType, IntegerAttr, ModuleOp, i64
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.cf import BranchOp
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import (
     GreedyRewritePatternApplier,
@@ -33,7 +34,7 @@ _DISTINCT = "pto.distinct"
 class CsePass(ModulePass):
     """Merges equal ops that have no effect."""
 
-    name = "cse"
+    name = "pto-cse"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         # xDSL compares regions without their types, and would merge two branches that differ in a cast.
@@ -55,6 +56,7 @@ class _Careful(RewritePattern):
             [CanonicalizationRewritePattern()], ctx=context, folding_enabled=True
         )
         self._inserted: set[Operation] = set()
+        self._jumps: set[tuple[Block | None, ...]] = set()
         self.listener = PatternRewriterListener(
             operation_insertion_handler=[self._inserted.add, _wrap_index],
             operation_replacement_handler=[self._replaced],
@@ -67,13 +69,30 @@ class _Careful(RewritePattern):
                 set_exact_name(value, exact_name(result))
                 self._inserted.remove(value.owner)
 
+    def _goes_round(self, op: Operation) -> bool:
+        """xDSL threads a branch through blocks that only branch, and never ends if they form a cycle."""
+        if not op.successors:
+            return False
+        jump = (op.parent, *op.successors)
+        is_repeat = jump in self._jumps
+        self._jumps.add(jump)
+        return is_repeat and any(map(_only_branches_forever, op.successors))
+
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         # A replacement would not have the op's attributes. PTO's ops have no patterns.
-        if op.attributes or isinstance(op, Op):
+        if op.attributes or isinstance(op, Op) or self._goes_round(op):
             return
         self._patterns.match_and_rewrite(op, rewriter)
         while self._inserted:
             standing_for(op, self._inserted.pop())
+
+
+def _only_branches_forever(block: Block) -> bool:
+    seen = set()
+    while block not in seen and isinstance(branch := block.first_op, BranchOp):
+        seen.add(block)
+        block = branch.successor
+    return block in seen
 
 
 def _wrap_index(op: Operation) -> None:
@@ -86,7 +105,7 @@ def _wrap_index(op: Operation) -> None:
 class CanonicalizePass(ModulePass):
     """Folds constants, and simplifies arithmetic and control flow. An op with attributes is left as it is."""
 
-    name = "canonicalize"
+    name = "pto-canonicalize"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         pattern = _Careful(ctx)

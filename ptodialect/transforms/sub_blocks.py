@@ -142,8 +142,11 @@ def guard_sub_block(
     load: Workload,
     made: Mapping[Operation, Operation],
     on_both: Iterable[Operation],
-) -> None:
-    """Put a section's work under `if sub-block == 0`, but for copies of `on_both` and what they need."""
+) -> set[Operation]:
+    """Put a section's work under `if sub-block == 0`, but for copies of `on_both` and what they need.
+
+    Returns the ops whose copies both cores run.
+    """
     guard = _Guard(section, load, made)
     allowed = {made[op] for op in on_both if op in made}
     for op in (op for op in ops_within(section) if op in allowed):
@@ -152,9 +155,12 @@ def guard_sub_block(
         for value, user in escapes:
             guard.both.add(value, user)
     refuse_if_any(guard.repeated_effects(allowed))
-    runs = [run for run in guard.runs() if not all(map(_can_move_up, run))]
-    if not runs:
-        return
+    if runs := [run for run in guard.runs() if not all(map(_can_move_up, run))]:
+        _keep_to_first(function, section, runs)
+    return {op for op, copy in made.items() if copy in guard.both}
+
+
+def _keep_to_first(function: FuncOp, section: Operation, runs: list[list[Operation]]) -> None:
     first = section.regions[0].block.first_op
     assert first is not None
     scalars = Scalars(first)

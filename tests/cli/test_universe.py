@@ -24,7 +24,7 @@ def kernel(tmp_path):
 
 
 def test_stock_xdsl_opt_reads_verifies_and_transforms(kernel):
-    out = run("xdsl-opt", kernel, "-p", "pto-verify,cse").out
+    out = run("xdsl-opt", kernel, "-p", "pto-verify,pto-cse,pto-canonicalize").out
     assert out.count("pto.alloc_tile") == 3
     assert pto.verify(pto.parse(out)) == []
 

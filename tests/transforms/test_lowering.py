@@ -170,3 +170,11 @@ def test_branches_that_differ_only_in_a_type_do_not_merge():
     body = narrowed("%a", "i8"), narrowed("%b", "i16"), "%d = arith.subi %b, %a : index\nreturn %d : index"
     ir = after(STANDARD, module(block("func.func @k(%x: index, %p: i1) -> index", *body)))
     assert pto.run(ir, "k", [256, True]) == 256
+
+
+@pytest.mark.parametrize("entry", ["cf.br ^a", "cf.cond_br %p, ^a, ^b", "cf.cond_br %p, ^a, ^end"])
+@pytest.mark.parametrize("back", ["cf.br ^a", "cf.br ^c", "cf.cond_br %p, ^a, ^a"])
+def test_canonicalize_ends_on_blocks_that_branch_to_each_other(entry, back):
+    body = entry, "^a: cf.br ^b", f"^b: {back}", "^c: cf.br ^a", "^end: return"
+    text = pto.to_mlir(after("pto-canonicalize", module(block("func.func @k(%p: i1)", *body))))
+    assert ("return" in text) == ("^end" in entry)

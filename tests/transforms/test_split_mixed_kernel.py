@@ -194,7 +194,7 @@ def test_attributes_locations_names_and_positions_survive():
                 load("a"),
                 block("scf.for %i = %c0 to %times step %c1", square("a", "out")),
             ],
-            "while the other writes it",
+            "while the other reads it",
         ),
     ],
 )
@@ -249,3 +249,74 @@ pto.tfree(%pipe : !pto.pipe) {{split = 1}}"""
     np.testing.assert_array_equal(out[:256].reshape(16, 16), matrix @ matrix)
     assert hits[0] == 1
     assert names(ir).count("pto.reserve_buffer") == 1
+
+
+def loop(*body, end="%c3"):
+    return block(f"scf.for %i = %c0 to {end} step %c1", *body)
+
+
+PEEK = """%v = pto.load_scalar %tmp[%c1] : !pto.ptr<f32> -> f32
+pto.store_scalar %v, %out[%c0] : !pto.ptr<f32>, f32"""
+POKE = "%v = arith.constant 2.0 : f32\npto.store_scalar %v, %tmp[%c1] : !pto.ptr<f32>, f32"
+ROW = "%row = arith.muli %i, %c16 : index\n" + window("row", "tmp", "%row")
+BELOW = "%below = arith.addi %row, %c16 : index\n" + window("below", "tmp", "%below")
+OWN = f"{SUB}\n%own = arith.muli %sub, %c16 : index\n" + window("own", "out", "%own")
+SET = "pto.sync.set <PIPE_FIX>, 1"
+WAIT = block("pto.section.vector", "pto.sync.wait <PIPE_MTE2>, 1")
+RACES = {
+    "vector store, cube load": [load("a"), store("tmp"), square("tmp", "out")],
+    "cube store, vector load": [square("a", "tmp"), load("tmp"), store("out")],
+    "cube load, vector store": [square("tmp", "out"), load("a"), store("tmp")],
+    "two stores": [square("a", "out"), load("a"), store("out")],
+    "a store and an atomic one": [square("a", "out"), load("a"), store("out", ADD)],
+    "a scalar load": [square("a", "tmp"), load("a"), PEEK],
+    "a scalar store": [load("a"), POKE, square("tmp", "out")],
+    "an opaque call": [load("a"), "func.call @fill(%tmp) : (!pto.ptr<f32>) -> ()", square("tmp", "out")],
+    "a barrier for one lane": [square("a", "tmp"), barrier(), load("tmp"), store("out")],
+    "a barrier in a branch": [
+        square("a", "tmp"),
+        "%is = arith.cmpi eq, %blocks, %c2 : index",
+        block("scf.if %is", MIX),
+        load("tmp"),
+    ],
+    "a barrier in an empty loop": [square("a", "tmp"), loop(MIX, end="%c0"), load("tmp")],
+    "the next iteration": [loop(square("a", "tmp"), MIX, load("tmp"), store("out", ADD))],
+    "the next iteration's rows": [loop(ROW, BELOW, square("a", "below"), load("row"), end="%c2")],
+    "the second vector core": [
+        OWN,
+        square("a", "a"),
+        MIX,
+        load("a"),
+        store("tmp"),
+        load("tmp"),
+        store("own"),
+    ],
+    "a flag that is set too early": [SET, square("a", "tmp"), SET, WAIT, load("tmp"), WAIT],
+}
+ORDERED = {
+    "other rows": [window("low", "tmp", "%c16"), square("a", "tmp"), load("a"), store("low")],
+    "other rows each time": [loop(ROW, square("a", "row"), MIX, load("row"), store("out", ADD))],
+    "two atomic stores": [square("a", "out", ADD), load("a"), store("out", ADD)],
+    "a barrier in a loop that runs": [square("a", "tmp"), loop(MIX), load("tmp"), store("out")],
+}
+
+
+@pytest.mark.parametrize("body", RACES.values(), ids=RACES)
+def test_accesses_that_two_cores_would_race_for_are_refused(body):
+    ir = module(kernel(*body), "func.func private @fill(!pto.ptr<f32>)")
+    with pytest.raises(pto.Error, match=r"while the other \w+ it \[cannot-split"):
+        SplitMixedKernelPass().apply(Context(), ir)
+
+
+@pytest.mark.parametrize("body", ORDERED.values(), ids=ORDERED)
+def test_accesses_that_cannot_race_are_split(body):
+    after = results(split(module(kernel(*body))), sanitize=True)
+    np.testing.assert_array_equal(np.concatenate(after), np.concatenate(results(module(kernel(*body)))))
+
+
+def test_a_flag_between_the_lanes_serves_as_a_barrier():
+    ir = module(kernel(square("a", "tmp"), SET, WAIT, load("tmp"), store("out")))
+    SplitMixedKernelPass().apply(Context(), ir)
+    _, tmp, out, _ = results(ir)
+    assert tmp.any()
+    np.testing.assert_array_equal(out, tmp)

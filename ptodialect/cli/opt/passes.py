@@ -17,14 +17,17 @@ from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
 from ptodialect.cli.entry import unknown
 from ptodialect.cli.status import CommandError
 from ptodialect.diagnostics import Error, error
-from ptodialect.transforms import MENDED_PASSES, PASSES
+from ptodialect.transforms import PASSES
 from ptodialect.transforms.verify import KernelWarning
 from ptodialect.universe import register
+
+_MENDED = ("canonicalize", "cse")
+"""xDSL's passes of these names have faults, so the names run ours."""
 
 
 def parse_passes(pipelines: Iterable[str]) -> tuple[ModulePass, ...]:
     """The passes that pipelines such as `cse,pto-verify{checks=ops}` name. Raises CommandError."""
-    available = {**get_all_passes(), **MENDED_PASSES, **PASSES}
+    available = {**get_all_passes(), **PASSES}
     specs: list[ArgSpec] = []
     for pipeline in pipelines:
         try:
@@ -36,6 +39,8 @@ def parse_passes(pipelines: Iterable[str]) -> tuple[ModulePass, ...]:
 
 
 def _instantiate(spec: ArgSpec, available: dict[str, Callable[[], type[ModulePass]]]) -> ModulePass:
+    if spec.name in _MENDED:
+        spec = ArgSpec(f"pto-{spec.name}", spec.parameters)
     if spec.name not in available:
         raise unknown("pass", spec.name, available)
     try:
@@ -64,7 +69,8 @@ def apply_pass(module_pass: ModulePass, module: ModuleOp) -> None:
         raise
     except Exception as reason:
         # xDSL's passes are for many dialects, and refuse others with whatever exception is at hand.
-        if module_pass.name in PASSES and not isinstance(reason, DiagnosticException):
+        is_ours = module_pass.name in PASSES and module_pass.name.removeprefix("pto-") not in _MENDED
+        if is_ours and not isinstance(reason, DiagnosticException):
             raise
         detail = str(reason).strip().partition("\n")[0] or type(reason).__name__
         raise Error([error("pass-failed", module, f"the pass {module_pass.name} failed: {detail}")]) from None
