@@ -8,7 +8,9 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
+from xdsl.dialects.builtin import MemRefType, NoneAttr, StridedLayoutAttr
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute
 
 from ptodialect._xdsl import exact_name
 from ptodialect.diagnostics import Error, error, hint
@@ -18,6 +20,8 @@ from ptodialect.executor.faults import Refusal, by
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis, block_parameters
 from ptodialect.executor.lowering.usage import Usage, usage_of
 from ptodialect.executor.machine.memory import Buffer, GlobalMemory, Pointer, View
+from ptodialect.executor.machine.memref import MemRef
+from ptodialect.ir.facets import element_of, shape_of
 from ptodialect.ir.types import ShapedType
 from ptodialect.standard.integers import width_of, wrapped
 
@@ -57,15 +61,19 @@ class Signature:
                 if position >= self._required or own[position].type != arguments[position].type:
                     raise self._wrong(f"the functions of the pair differ in parameter {position}")
         # A parameter's position, name and check, and for an array its dtype and its type if a view.
-        self._binders: list[tuple[int, str, _Check, DType | None, ShapedType | None]] = []
+        self._binders: list[tuple[int, str, _Check, DType | None, Attribute | None]] = []
         parameters = []
         for position, argument in enumerate(arguments):
             name = exact_name(argument) or f"arg{position}"
             is_array = declarations.is_global(argument.type)
             try:
-                if not is_array and hasattr(argument.type, "element"):
+                if not is_array and element_of(argument.type) is not argument.type:
                     raise Refusal(f"no NumPy value stands for a {argument.type}")
-                element = declarations.element_name(argument.type)
+                # A pointer to short vectors takes an array of their lanes.
+                element = declarations.element_name(
+                    element_of(element_of(argument.type)) if is_array else argument.type
+                )
+                pointee = declarations.pointee_dtype(argument.type) if is_array else None
             except Refusal as refusal:
                 message = f"cannot run {self._title} with its parameter %{name}: {refusal}"
                 advice = [_CALL_IT] if declarations.is_tile(argument.type) else []
@@ -83,8 +91,8 @@ class Signature:
                 check = _integer_check(element, width)
             else:
                 check = _float_check(element)
-            view = argument.type if isinstance(argument.type, ShapedType) else None
-            self._binders.append((position, f"%{name}", check, dtype_of(element) if is_array else None, view))
+            view = argument.type if isinstance(argument.type, ShapedType | MemRefType) else None
+            self._binders.append((position, f"%{name}", check, pointee, view))
         self.parameters = tuple(parameters)
         for type in (type for kernel in kernels for type in kernel.function_type.outputs):
             if not (width_of(type) or is_element(str(type))):
@@ -155,17 +163,26 @@ def _array_check(parameter: Parameter, usage: Usage) -> _Check:
     return check
 
 
-def _view(pointer: Pointer, type: ShapedType) -> View:
-    """A view takes its shape from its type or, where that is open, from the array."""
-    array = pointer.buffer.array
-    fixed = tuple(size for size in type.shape if size is not None)
-    shape: tuple[int, ...] = fixed if fixed == type.shape else array.shape
-    pairs = zip(type.shape, shape, strict=False)
-    if len(shape) != len(type.shape) or any(want not in (None, size) for want, size in pairs):
+def _view(pointer: Pointer, type: Attribute) -> Pointer:
+    """A view or a memref takes its shape from its type or, where that is open, from the array."""
+    array, stated = pointer.buffer.array, shape_of(type) or ()
+    fixed = tuple(size for size in stated if size is not None)
+    shape: tuple[int, ...] = fixed if fixed == stated else array.shape
+    pairs = zip(stated, shape, strict=False)
+    if len(shape) != len(stated) or any(want not in (None, size) for want, size in pairs):
         raise Refusal(f"has the shape {by(array.shape)}, which is not that of {type}")
     if prod(shape) > array.size:
         raise Refusal(f"is too short for {type}: it has {array.size} elements")
-    return View.at(pointer, shape, tuple(prod(shape[axis + 1 :]) for axis in range(len(shape))), "nd")
+    strides = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    if not isinstance(type, MemRefType):
+        return View.at(pointer, shape, strides, "nd")
+    if isinstance(type.layout, NoneAttr):
+        return MemRef(pointer, shape)
+    if not isinstance(type.layout, StridedLayoutAttr):
+        raise Refusal(f"cannot stand for {type}: only strided layouts are modelled")
+    pairs = zip(type.layout.get_strides(), strides, strict=True)
+    strides = tuple(dense if given is None else given for given, dense in pairs)
+    return MemRef(pointer, shape, strides, type.layout.get_offset() or 0)
 
 
 def _float_check(element: str) -> _Check:

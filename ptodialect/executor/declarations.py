@@ -5,12 +5,14 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
-from xdsl.dialects.builtin import UnregisteredOp
+import numpy as np
+from xdsl.dialects.builtin import IntegerAttr, MemRefType, UnregisteredOp, VectorType
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ptodialect.executor.elements import DType, dtype_of, is_element
 from ptodialect.executor.faults import Refusal
 from ptodialect.executor.machine.layout import AxisOrder, Layout
+from ptodialect.ir import facets
 from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.elements import name_of
 from ptodialect.ir.enums import BLayout, Pipe, SLayout, Space
@@ -20,6 +22,7 @@ from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
 
+_GLOBAL = (Space.GM, Space.ZERO)
 _BOX_SIDE = 16
 _MX_FRACTAL, _ACC_FRACTAL = 32, 1024
 
@@ -59,15 +62,28 @@ def is_tile(type: Attribute) -> bool:
     return isinstance(type, TileBufType)
 
 
+def pointer_space(type: Attribute) -> Space | None:
+    """The memory that a pointer or a memref leads to. A memref may give its number, or for gm none."""
+    if not isinstance(type, MemRefType):
+        return type.space if isinstance(type, PtrType) else None
+    stated = type.memory_space
+    if isinstance(stated, IntegerAttr) and 0 < stated.value.data < len(Space):
+        return list(Space)[stated.value.data]
+    return facets.space_of(type) or Space.GM
+
+
 def is_global(type: Attribute) -> bool:
-    if isinstance(type, PtrType):
-        return type.space is Space.GM
-    return isinstance(type, TensorViewType | PartitionViewType)
+    return isinstance(type, TensorViewType | PartitionViewType) or pointer_space(type) in _GLOBAL
+
+
+def is_chip_pointer(type: Attribute) -> bool:
+    return pointer_space(type) not in (None, *_GLOBAL)
 
 
 def element_name(type: Attribute) -> str:
     """The name of a scalar type, or of the elements of a tile, pointer or view."""
-    name = name_of(getattr(type, "element", type))
+    element = type.element_type if isinstance(type, MemRefType) else getattr(type, "element", type)
+    name = name_of(element)
     if not is_element(name):
         raise Refusal(f"values of type {name} are not modelled")
     return name
@@ -75,6 +91,14 @@ def element_name(type: Attribute) -> str:
 
 def element_dtype(type: Attribute) -> DType:
     return dtype_of(element_name(type))
+
+
+def pointee_dtype(type: Attribute) -> DType:
+    """What one step of a pointer covers. A short vector is a NumPy subarray, and so a last axis."""
+    element = facets.element_of(type)
+    if isinstance(element, VectorType):
+        return np.dtype((element_dtype(element.element_type), element.get_shape()))
+    return element_dtype(element)
 
 
 def tile_type(type: Attribute) -> TileBufType:

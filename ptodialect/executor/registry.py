@@ -6,8 +6,8 @@
 
 Parameters are named for the op's fields; a field that the function does not name is ignored. An
 absent optional field is None, and a variadic one a tuple. An attribute arrives as a Python value
-(int, bool, str, tuple or enum). An integer operand is an `int`, a float one a NumPy scalar, and one
-in global memory a `Pointer` or a `View`. A tile arrives as its annotation says:
+(int, bool, str, tuple or enum). An integer operand is an `int`, a float one a NumPy scalar, a pointer
+or a memref a `Pointer`, and a view a `View`. A tile arrives as its annotation says:
 
     Valid   the array of its valid region
     Like    the array of its elements at the places of the destination's valid region

@@ -43,6 +43,7 @@ class PreLoweringAnalysis:
 
     def __init__(self, program: Program, entries: Sequence[FuncOp], table: Table) -> None:
         self._program = program
+        self.entries = entries
         self.arch = arch_of(entries[0])
         self.capacities = declarations.capacities(self.arch)
         self.functions: dict[FuncOp, list[Operation]] = {}

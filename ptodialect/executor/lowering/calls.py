@@ -67,6 +67,7 @@ def lower(function: Function, op: Operation, found: Semantics) -> None:
     if found.role == "view" and len(op.results) == 1 and call.is_constant():
         (result,) = op.results
         fixed = declarations.is_tile(result.type) and tiles.stays_put(function, result)
+        fixed = fixed or declarations.is_chip_pointer(result.type)
         if fixed and (name := function.hoist(text, result.name_hint)):
             function[result] = name
             return
@@ -148,6 +149,8 @@ class _Call:
 
     def _operand(self, value: SSAValue, part: str, shadow: bool) -> str:
         function = self.function
+        if shadow and declarations.is_chip_pointer(value.type):
+            return f"{function[value]}.shadow"
         if not declarations.is_tile(value.type):
             return function.shadows.get(value, function[value]) if shadow else function[value]
         like = None
@@ -174,7 +177,7 @@ class _Call:
             for value in given:
                 code.add(f"{refer(sanitizer.check_defined)}({function[value]})", op)
             return None
-        if not given:
+        if not given and not any(declarations.is_chip_pointer(value.type) for value, _ in self.accesses):
             return None
         outputs = function.all(value for value in given if value in self.written)
         call = (

@@ -13,6 +13,7 @@ from ptodialect.executor.faults import Refusal
 from ptodialect.executor.lowering import calls, control, scalars, tiles, transfers
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.function import Function
+from ptodialect.executor.lowering.reachability import reachable
 from ptodialect.executor.lowering.source import Source
 from ptodialect.executor.machine.tiles import Chip
 
@@ -23,7 +24,7 @@ def is_built_in(name: str) -> bool:
 
 
 class Lowering:
-    """Raises an `Error` that names every kind of op that cannot run."""
+    """Raises an `Error` that names every kind of op that can be reached and cannot run."""
 
     def __init__(self, analysis: PreLoweringAnalysis, *, sanitize: bool) -> None:
         self.analysis = analysis
@@ -34,17 +35,17 @@ class Lowering:
         # Whether any op may leave something on its core or its machine.
         self.keeps_state = False
         self.storage_numbers = count(1)
-        self._refused: dict[str, Diagnostic] = {}
-        for op in analysis.functions:
-            self._lower_function(op)
+        self._refused: dict[Operation, str] = {}
+        functions = [self._lower_function(op) for op in analysis.functions]
         if self._refused:
-            raise Error(self._refused.values())
+            _refuse(self._refused, reachable(functions))
 
-    def _lower_function(self, op: FuncOp) -> None:
+    def _lower_function(self, op: FuncOp) -> Function:
         function = Function(self, op)
         parameters = function.declare(op.body.blocks[0].args)
         control.lower_region(function, op.body, lambda terminator: None)
         self.source.functions.append(function.lines(self.names[op], parameters))
+        return function
 
     def lower_op(self, function: Function, op: Operation) -> None:
         try:
@@ -61,6 +62,16 @@ class Lowering:
             else:
                 raise Refusal(declarations.why_not(type(op)))
         except Refusal as refusal:
-            message = f"cannot run {declarations.name_of_op(op)}: {refusal}"
-            self._refused.setdefault(message, error("not-runnable", op, message))
+            self._refused[op] = f"cannot run {declarations.name_of_op(op)}: {refusal}"
             function.declare(op.results)
+            if self.analysis.blocks(op):
+                function.code.add("yield None")  # Its callers take the function for a generator.
+
+
+def _refuse(messages: dict[Operation, str], reached: set[Operation]) -> None:
+    first: dict[str, Diagnostic] = {}
+    for op, message in messages.items():
+        if op in reached:
+            first.setdefault(message, error("not-runnable", op, message))
+    if first:
+        raise Error(first.values())

@@ -62,7 +62,11 @@ def usage_of(analysis: PreLoweringAnalysis, roots: Sequence[SSAValue]) -> Usage:
                 reached = [(other, False, False, False) for other in _merged_with(op)]
             else:
                 # Pipes and integer addresses lead where this walk cannot follow.
-                lost = lost or op.name in ("pto.ptrtoint", "pto.castptr") or "pipe" in op.name
+                lost = (
+                    lost
+                    or op.name in ("pto.ptrtoint", "pto.castptr", "memref.store", "memref.copy")
+                    or "pipe" in op.name
+                )
                 reached = [(result, sure, False, False) for result in op.results]
             fresh = [r for r in reached if declarations.is_global(r[0].type) and r not in seen]
             seen.update(fresh)

@@ -1,20 +1,26 @@
-"""Global memory: the caller's arrays, and pointers and views into them."""
+"""Buffers, which are the caller's arrays and a core's memories, and pointers and views into them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from math import prod
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from ptodialect.diagnostics import hint
 from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.faults import Fault, by, invalid, out_of_bounds
+
+if TYPE_CHECKING:
+    from ptodialect.executor.machine.tiles import OnChipMemory
 
 # An address is a rank, an argument's position and a byte offset. So a buffer lies at the same
 # place in every rank's window, as kernels that compute a peer's address expect.
 RANK_SPAN = 1 << 50
 _BUFFER_SPAN = 1 << 38
+_BYTE = np.dtype(np.uint8)
 
 
 def window_base(rank: int) -> int:
@@ -26,6 +32,7 @@ class Buffer:
     """One array that the caller passed."""
 
     __slots__ = ("array", "memory", "name", "position", "rank", "writable")
+    shadow: Buffer | None = None
 
     def __init__(self, memory: GlobalMemory, rank: int, position: int, name: str, array: Array):
         self.memory = memory
@@ -51,6 +58,47 @@ class Buffer:
         if not self.writable:
             raise Fault("wrong-argument", f"{self.name} is written, but its array is read-only")
 
+    def peer(self, ranks: int) -> Buffer:
+        """The same argument, this many ranks on."""
+        rank = self.rank + ranks
+        if (peer := self.memory.get((rank, self.position))) is None:
+            raise out_of_bounds(f"this points at {self.name} of rank {rank}, which is absent")
+        return peer
+
+
+class ChipBuffer(Buffer):
+    """One memory of a core, as pointers see it. Tiles are views of the same bytes."""
+
+    __slots__ = ("shadow", "space")
+
+    def __init__(self, space: OnChipMemory) -> None:
+        self.space = space
+        self.name = (
+            f"{space.name} memory" if space.number == 0 else f"a {space.name} tile that has no address"
+        )
+        self.array = space.bytes
+        self.writable = True
+        self.shadow = space.shadow and ChipBuffer(space.shadow)
+
+    @property
+    def address(self) -> int:
+        if self.space.number != 0:
+            raise invalid(f"this needs the address of {self.name}", hint("give its allocation an `addr`"))
+        return 0
+
+    def check(self, start: int, end: int) -> None:
+        """Fail unless these bytes exist, and make them current."""
+        space = self.space
+        if start < 0 or end > space.size:
+            raise out_of_bounds(f"bytes {start} to {end} are not within {self.name}, which has {space.size}")
+        if space.live:
+            space.settle(start, end)
+        if end > space.used:
+            space.used = end
+
+    def peer(self, ranks: int) -> Buffer:
+        raise out_of_bounds(f"this points far outside {self.name}")
+
 
 class GlobalMemory(dict[tuple[int, int], Buffer]):
     """Every rank's buffers, by rank and position."""
@@ -71,7 +119,10 @@ class Scattered(NamedTuple):
 
 
 class Pointer:
-    """A `!pto.ptr` into global memory. `offset` counts bytes."""
+    """A `!pto.ptr`. `offset` counts bytes.
+
+    The arrays that it gives are the memory itself. Keep none past an op that takes a tile.
+    """
 
     __slots__ = ("buffer", "dtype", "offset", "touched")
 
@@ -88,14 +139,35 @@ class Pointer:
 
     def moved(self, size: int) -> Pointer:
         """The pointer `size` bytes on, which is in a peer's buffer if that is a window away."""
-        buffer = self.buffer
         ranks, offset = divmod(self.offset + size + RANK_SPAN // 2, RANK_SPAN)
-        if ranks:
-            rank = buffer.rank + ranks
-            if (peer := buffer.memory.get((rank, buffer.position))) is None:
-                raise out_of_bounds(f"this points at {buffer.name} of rank {rank}, which is absent")
-            buffer = peer
-        return Pointer(buffer, offset - RANK_SPAN // 2, self.dtype)
+        return Pointer(self.buffer.peer(ranks) if ranks else self.buffer, offset - RANK_SPAN // 2, self.dtype)
+
+    def cast(self, dtype: DType) -> Pointer:
+        return Pointer(self.buffer, self.offset, dtype)
+
+    @property
+    def shadow(self) -> Self:
+        """The same place in the sanitizer's shadow memory. Global memory is its own shadow."""
+        if self.buffer.shadow is None:
+            return self
+        shadow = copy(self)
+        shadow.buffer = self.buffer.shadow
+        return shadow
+
+    def elements(self, count: int, skip: int = 0) -> Array:
+        """Adjacent elements in place, starting `skip` elements on."""
+        size = self.dtype.itemsize
+        start = self.offset + skip * size
+        self.buffer.check(start, start + count * size)
+        self.touched = array = np.ndarray(count, self.dtype, self.buffer.array, start)
+        return array
+
+    def bytes(self, length: int, *repeats: tuple[int, int], skip: int = 0) -> Array:
+        """Runs of bytes in place, from `skip` bytes on. A repeat, a count and a stride, is an outer axis."""
+        start = Pointer(self.buffer, self.offset + skip, _BYTE)
+        shape, strides = zip(*repeats, (length, 1), strict=True)
+        self.touched = array = start.strided(shape, strides)
+        return array
 
     def strided(self, shape: Sequence[int], strides: Sequence[int], skip: int = 0) -> Array:
         """Elements in place, starting `skip` elements on."""
@@ -115,7 +187,7 @@ class Pointer:
 
     def cell(self, index: int) -> Array:
         """One element in place."""
-        return self.strided((1,), (1,), index)
+        return self.elements(1, index)
 
     def _scattered(self, offsets: Array) -> Scattered:
         low, high = (int(offsets.min()), int(offsets.max())) if offsets.size else (0, -1)

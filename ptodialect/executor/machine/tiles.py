@@ -352,9 +352,12 @@ class Chip:
             self._spaces[name, number] = space
         return space
 
+    def memory(self, name: str) -> OnChipMemory:
+        """The whole of one memory, which tiles with an address and pointers share."""
+        return self._space(name, 0, self._capacities[name])
+
     def tile(self, layout: Layout, address: int, rows: int, cols: int) -> Tile:
-        space = self._space(layout.space, 0, self._capacities[layout.space])
-        return space.tile(layout, address, rows, cols)
+        return self.memory(layout.space).tile(layout, address, rows, cols)
 
     def own_tile(self, layout: Layout, rows: int, cols: int, *, number: int | None = None) -> Tile:
         """A tile that no other aliases. Storage with a positive `number` is kept with the chip."""

@@ -1,62 +1,16 @@
-"""Pointers, tensor views and tile views: handles on memory, which move no data."""
+"""Tensor views and tile views: handles on memory, which move no data."""
 
 from typing import Any
 
-from ptodialect.executor.declarations import (
-    is_global,
-    result_dtype,
-    result_layout,
-    result_valid_shape,
-    tile_type,
-)
-from ptodialect.executor.elements import DType
+from ptodialect.executor.declarations import result_layout, result_valid_shape, tile_type
 from ptodialect.executor.faults import out_of_bounds
-from ptodialect.executor.machine.cores import CoreState
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.machine.tiles import Chip, Tile
 from ptodialect.executor.registry import semantics
 from ptodialect.ir.hardware import base_alignment
-from ptodialect.ir.types import PtrType
 
 _RESULT = {"layout": result_layout, "valid": result_valid_shape}
-_ON_CHIP = "pointers into on-chip memory are not modelled"
-
-
-def _on_chip(op: Any) -> str | None:
-    types = [value.type for value in (*op.operands, *op.results)]
-    return _ON_CHIP if any(isinstance(t, PtrType) and not is_global(t) for t in types) else None
-
-
-@semantics("pto.addptr", role="view")
-def addptr(ptr: Pointer, offset: int) -> Pointer:
-    return ptr.moved(offset * ptr.dtype.itemsize)
-
-
-@semantics("pto.ptrtoint", role="view")
-def ptrtoint(ptr: Pointer) -> int:
-    return ptr.address
-
-
-@semantics("pto.inttoptr", role="view", given={"dtype": result_dtype}, refuse=_on_chip)
-def inttoptr(core: CoreState, addr: int, dtype: DType) -> Pointer:
-    return core.machine.memory.pointer(addr, dtype)
-
-
-@semantics(
-    "pto.castptr",
-    role="view",
-    given={
-        "dtype": result_dtype,
-        "to_pointer": lambda op: isinstance(op.results[0].type, PtrType),
-    },
-    refuse=_on_chip,
-    note=f"Refused for {_ON_CHIP.removesuffix(' are not modelled')}.",
-)
-def castptr(core: CoreState, input: Pointer | int, dtype: DType, to_pointer: bool) -> Pointer | int:
-    if isinstance(input, Pointer):
-        return Pointer(input.buffer, input.offset, dtype) if to_pointer else input.address
-    return core.machine.memory.pointer(input, dtype)
 
 
 @semantics("pto.make_tensor_view", role="view", given={"order": lambda op: str(op.layout or "nd")})

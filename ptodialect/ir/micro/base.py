@@ -14,8 +14,10 @@ class MicroOp(Op):
     syntax = "%*{attrs} : !* -> !results"
 
     def effects(self, arch: Arch) -> Iterable[Effect]:
-        if self.purity is not Purity.PURE:
-            yield Opaque("the effects of this micro-op are not modelled")
+        accesses = self.accesses(arch)
+        if accesses or self.purity is Purity.PURE or self.pipe_of(arch) is not None:
+            return accesses
+        return [Opaque("the effects of this micro-op are not modelled")]
 
 
 class MicroCommand(MicroOp):

@@ -1,0 +1,1 @@
+"""The meanings of the micro-ops, one family a file."""
