@@ -118,7 +118,9 @@ class LaneRaces:
         self._footprints = footprints_of(program, function)
         self._load, self._cores, self._by_hand = load, cores, by_hand
         arch = program.arch(function)
-        self._effects = {op: list(op.effects(arch)) for op in load.work if isinstance(op, Op)}
+        self._effects: dict[Operation, list[effects.Effect]] = {
+            op: list(op.effects(arch)) for op in load.work if isinstance(op, Op)
+        }
         self._loops = {loop for op in load.work for loop in self._footprints.values.loops_around(op)}
         self._signals = self._handshakes()
         self.found: dict[Operation, Diagnostic] = {}
@@ -136,7 +138,7 @@ class LaneRaces:
                         sent[on_cube].append((op, effect.pipe))
                     case effects.WaitCrossCore(reach=2) | effects.Ring(effects.RingAction.POP):
                         awaited[not on_cube].append(op)
-        pairs = {}
+        pairs: dict[Operation, tuple[Pipe, Operation]] = {}
         for lane, signals in sent.items():
             # Where each signal has a wait beside it, n waits cannot end before the first n signals.
             if [_block_around(op) for op, _ in signals] == list(map(_block_around, awaited[lane])):

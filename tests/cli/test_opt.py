@@ -184,7 +184,7 @@ def test_a_file_name_stays_text(pto_opt):
         ("good.mlir --stric", "unrecognized"),
         ("good.mlir -p canonicalise", "did you mean 'canonicalize'?"),
         ("good.mlir -p cse{", "cannot read the passes"),
-        ("good.mlir -p cse{x=1}", "cannot set up the pass cse"),
+        ("good.mlir -p cse{x=1}", "cannot set up the pass pto-cse"),
         ("good.mlir -p pto-verify{ignore=nothing}", "unknown diagnostic code 'nothing'"),
         ("good.mlir --ignore nothing", "unknown diagnostic code 'nothing'"),
         ("--explain pto.tadd good.mlir", "no file"),
