@@ -75,7 +75,7 @@ def _varied(draw: st.DrawFn, start: st.SearchStrategy[Attribute], arch: Arch) ->
 @st.composite
 def _tiles(draw: st.DrawFn, arch: Arch) -> Attribute:
     shape = draw(st.tuples(_sizes, _sizes))
-    tile = TileBufType.of(
+    tile = TileBufType(
         draw(st.sampled_from([space for space in Space if space not in (Space.GM, Space.ZERO)])),
         shape,
         draw(_scalar_types),
@@ -98,7 +98,7 @@ def _type_containers(inner: st.SearchStrategy[Any]) -> st.SearchStrategy[Attribu
     return st.one_of(
         several.map(lambda members: builtin.TupleType(builtin.ArrayAttr(members))),
         st.builds(builtin.FunctionType.from_lists, several, several),
-        st.builds(PtrType.of, inner),
+        st.builds(PtrType, inner),
     )
 
 
@@ -108,9 +108,9 @@ def _types(arch: Arch) -> st.SearchStrategy[Attribute]:
         _scalar_types,
         _tiles(arch),
         _varied(st.sampled_from([each for each in pto_specimens() if isinstance(each, PTOType)]), arch),
-        st.builds(MultiTileBufType.of, _tiles(arch), st.sampled_from(SLOT_COUNTS)),
-        st.builds(TensorViewType.of, _shapes, _scalar_types),
-        st.builds(PartitionViewType.of, _shapes, _scalar_types),
+        st.builds(MultiTileBufType, _tiles(arch), st.sampled_from(SLOT_COUNTS)),
+        st.builds(TensorViewType, _shapes, _scalar_types),
+        st.builds(PartitionViewType, _shapes, _scalar_types),
         st.builds(builtin.TensorType, _scalar_types, _shapes.map(_extents)),
         st.builds(builtin.MemRefType, _scalar_types, _shapes.map(_extents)),
         st.builds(builtin.VectorType, _scalar_types, st.lists(_sizes, max_size=2)),

@@ -95,7 +95,7 @@ def _swap(op: Any, field: str, make: Callable[[], ops.Value]) -> None:
 
 
 def _like(tile: TileBufType, **changes: Any) -> ops.Value:
-    return ops.alloc_tile(TileBufType.of(**dict(zip(tile.FIELDS, tile.data, strict=True)) | changes))
+    return ops.alloc_tile(tile.replace(**changes))
 
 
 def _move_tile(scene: Scene, address: Callable[[Any], Any]) -> None:

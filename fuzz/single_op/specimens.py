@@ -58,7 +58,7 @@ def with_element(type: Attribute, element: Attribute) -> Attribute | None:
     """The same container of other elements, if there is one. A scalar is its own element."""
     try:
         if isinstance(type, VRegType):
-            return VRegType.of(REGISTER_BITS // (bits_of(name_of(element)) or 1), element)
+            return VRegType(REGISTER_BITS // (bits_of(name_of(element)) or 1), element)
         if isinstance(type, Record) and type.FIELDS:
             return type.replace(element=element) if "element" in type.FIELDS else None
         if isinstance(type, MemRefType):
@@ -101,7 +101,7 @@ def _variants(type: Attribute, topic: str | None) -> Iterator[Attribute | None]:
     if isinstance(type, MemRefType) and topic in (None, Topic.SPACE):
         yield from (MemRefType(type.element_type, type.shape, memory_space=space.attr) for space in Space)
     if isinstance(type, Record):
-        for key, value in zip(type.FIELDS, type.data, strict=True):
+        for key, value in type.fields().items():
             is_tile = isinstance(type, TileBufType)
             if topic is None or topic == _TOPICS.get(key, Topic.LAYOUT if is_tile else topic):
                 for changes in _changes(type, key, value):

@@ -148,7 +148,7 @@ class AttributeSpeller:
         for name, parameter in parameters.items():
             if parameter.default is not Parameter.empty:
                 with suppress(ValueError, VerifyException):
-                    if cls.of(**(fewer := {key: given[key] for key in given if key != name})) == record:
+                    if cls(**(fewer := {key: given[key] for key in given if key != name})) == record:
                         given = fewer
         required = [
             name for name, p in parameters.items() if p.default is p.empty and p.kind < p.KEYWORD_ONLY

@@ -48,12 +48,12 @@ class BF16x2Type(PTOType):
     name = "pto.bf16x2"
 
 
-hif8 = HiF8Type(())
-hif8x2 = HiF8x2Type(())
-f8e8m0 = F8E8M0Type(())
-f4e1m2x2 = F4E1M2x2Type(())
-f4e2m1x2 = F4E2M1x2Type(())
-bf16x2 = BF16x2Type(())
+hif8 = HiF8Type()
+hif8x2 = HiF8x2Type()
+f8e8m0 = F8E8M0Type()
+f4e1m2x2 = F4E1M2x2Type()
+f4e2m1x2 = F4E2M1x2Type()
+bf16x2 = BF16x2Type()
 
 _E4M3 = ("f8E4M3FN", "f8E4M3", "f8E4M3FNUZ", "f8E4M3B11FNUZ")
 _E5M2 = ("f8E5M2", "f8E5M2FNUZ")

@@ -1,18 +1,20 @@
-"""A declaration as xDSL's own `OpDef`, for hosts' tools and for `Op.build`."""
+"""Declarations as xDSL's own `OpDef` and `ParamAttrDef`, for hosts' tools and for `Op.build`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 from xdsl import irdl
 from xdsl.dialects.builtin import DenseArrayBase
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, ParametrizedAttribute
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.declaration import SEGMENTS, Declaration
 from ptodialect.ir.fields import Arity
 from ptodialect.ir.kinds import Kind
 from ptodialect.ir.properties import PropertyKind
+from ptodialect.ir.records import Record
 
 _OPERANDS = {
     Arity.ONE: irdl.OperandDef,
@@ -34,7 +36,19 @@ class KindConstraint(irdl.AttrConstraint):
         return self
 
 
-def irdl_definition(declaration: Declaration) -> irdl.OpDef:
+class _RecordDef(irdl.ParamAttrDef):
+    def verify(self, attr: ParametrizedAttribute) -> None:
+        # xDSL looks each parameter up by its name, under which a record has the plain value.
+        for (_, definition), parameter in zip(self.parameters, attr.parameters, strict=True):
+            definition.constr.verify(parameter, irdl.VerificationContext())
+
+
+@cache
+def record_definition(cls: type[Record]) -> irdl.ParamAttrDef:
+    return _RecordDef(cls.name, [(key, irdl.ParamDef(KindConstraint(k))) for key, k in cls.FIELDS.items()])
+
+
+def op_definition(declaration: Declaration) -> irdl.OpDef:
     definition = irdl.OpDef(
         declaration.cls.name,
         operands=[(f.key, _OPERANDS[f.arity](KindConstraint(f.kind))) for f in declaration.operands],

@@ -47,7 +47,7 @@ def exactly(fixed: Attribute, label: str | None = None) -> Kind:
 def instances(label: str, cls: type[Attribute]) -> Kind:
     if not issubclass(cls, PTOType):
         return Kind(label, lambda type: isinstance(type, cls))
-    return Kind(label, lambda type: isinstance(type, cls), base=cls, fixed=None if cls.FIELDS else cls(()))
+    return Kind(label, lambda type: isinstance(type, cls), base=cls, fixed=None if cls.FIELDS else cls())
 
 
 def scalars(words: str) -> Kind:

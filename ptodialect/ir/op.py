@@ -138,9 +138,9 @@ class Op(IRDLOperation):
     @classmethod
     def get_irdl_definition(cls) -> OpDef:
         if cls._definition is None:
-            from ptodialect.ir.irdl import irdl_definition
+            from ptodialect.ir.irdl import op_definition
 
-            cls._definition = irdl_definition(cls.declaration())
+            cls._definition = op_definition(cls.declaration())
         return cls._definition
 
     @classmethod

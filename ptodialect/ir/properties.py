@@ -228,7 +228,7 @@ class Cases(PropertyKind[CaseT]):
         return either(f"a #pto.{enum.__mnemonic__} case" for enum in self.enums)
 
     def accepts(self, attribute: Attribute) -> bool:
-        return isinstance(attribute, CaseAttr) and attribute.enum in self.enums
+        return isinstance(attribute, CaseAttr) and attribute.enum_type in self.enums
 
     def decode(self, attribute: CaseAttr) -> CaseT:
         return cast(CaseT, attribute.data)
@@ -247,7 +247,7 @@ class Cases(PropertyKind[CaseT]):
         return self.enums[0].attr_class().parse_parameter(parser).attr
 
     def print(self, printer: Printer, attribute: CaseAttr) -> None:
-        if attribute.enum is self.enums[0]:
+        if attribute.enum_type is self.enums[0]:
             attribute.print_parameter(printer)
         else:
             printer.print_attribute(attribute)

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import FrozenInstanceError
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX
-from xdsl.ir import Attribute, Data, TypeAttribute
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ContainerType, ShapedType
+from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
+from xdsl.irdl import ParamAttrDef
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
+
+if TYPE_CHECKING:
+    from ptodialect.ir.properties import PropertyKind
 
 Shape = tuple[int | None, ...]
 """Extents; None is a `?`."""
@@ -17,30 +23,60 @@ Shape = tuple[int | None, ...]
 _LARGEST_INTEGER = 2**63 - 1
 
 
-class Record(Data[tuple[Any, ...]]):
-    """Holds one value for each name in `FIELDS`, and shows each as a Python attribute.
+class Record(ParametrizedAttribute):
+    """Holds a plain value for each of `FIELDS`, which says how xDSL sees that value as a parameter.
 
-    A subclass gives `of`, a constructor whose parameters are named after the fields, `parse_parameter` and
-    `spell`. A kernel repeats a few types many times, so records compare and hash by their remembered text.
+    A subclass gives a constructor whose parameters are named after the fields, `parse` and `spell`. A kernel
+    repeats a few types many times, so records compare and hash by their remembered text.
     """
 
-    FIELDS: ClassVar[tuple[str, ...]] = ()
+    FIELDS: ClassVar[Mapping[str, PropertyKind[Any]]] = {}
 
-    def __post_init__(self) -> None:
-        vars(self).update(zip(self.FIELDS, self.data, strict=True))
+    def __init__(self, *values: Any) -> None:
+        vars(self).update(zip(self.FIELDS, values, strict=True))
         self.verify()
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
-        return ()
+    def of(cls, *args: Any, **keywords: Any) -> Self:
+        return cls(*args, **keywords)
+
+    @classmethod
+    def parse(cls, parser: AttrParser) -> Self:
+        """Read the text after the name."""
+        return cls()
 
     def spell(self) -> str:
         """The text after the name, brackets included."""
         return ""
 
+    def fields(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in self.FIELDS}
+
     def replace(self, **changes: Any) -> Self:
-        values = dict(zip(self.FIELDS, self.data, strict=True)) | changes
-        return type(self)(tuple(values.values()))
+        return type(self)(**self.fields() | changes)
+
+    @cached_property
+    def parameters(self) -> tuple[Attribute, ...]:
+        return tuple(kind.encode(getattr(self, key)) for key, kind in self.FIELDS.items())
+
+    @classmethod
+    def new(cls, params: Sequence[Attribute]) -> Self:
+        values = {}
+        for (key, kind), parameter in zip(cls.FIELDS.items(), params, strict=True):
+            if not kind.accepts(parameter):
+                raise VerifyException(f"the {key} of {cls.name} must be {kind}, but it is {parameter}")
+            values[key] = kind.decode(parameter)
+        return cls(**values)
+
+    @classmethod
+    def get_irdl_definition(cls) -> ParamAttrDef:
+        from ptodialect.ir.irdl import record_definition
+
+        return record_definition(cls)
+
+    @classmethod
+    def parse_parameters(cls, parser: AttrParser) -> Sequence[Attribute]:
+        return cls.parse(parser).parameters
 
     @cached_property
     def body(self) -> str:
@@ -50,7 +86,7 @@ class Record(Data[tuple[Any, ...]]):
     def text(self) -> str:
         return f"{'!' if isinstance(self, TypeAttribute) else '#'}{self.name}{self.body}"
 
-    def print_parameter(self, printer: Printer) -> None:
+    def print_parameters(self, printer: Printer) -> None:
         printer.print_string(self.body)
 
     def __str__(self) -> str:
@@ -64,9 +100,36 @@ class Record(Data[tuple[Any, ...]]):
     def __hash__(self) -> int:
         return hash(self.text)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"{self.name} cannot be changed; `replace({name}=...)` gives another")
+
 
 class PTOType(Record, TypeAttribute):
     """A type of the dialect."""
+
+
+class Shaped(PTOType, ShapedType):
+    """A type with a `shape`."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def shape(self) -> Shape: ...
+
+    def get_num_dims(self) -> int:
+        return len(self.shape)
+
+    def get_shape(self) -> tuple[int, ...]:
+        return tuple(DYNAMIC_INDEX if extent is None else extent for extent in self.shape)
+
+
+class Container(PTOType, ContainerType[Attribute]):
+    """A type that holds values of its `element` type."""
+
+    element: Attribute
+
+    def get_element_type(self) -> Attribute:
+        return self.element
 
 
 def spell_shape(shape: Iterable[int | None]) -> str:

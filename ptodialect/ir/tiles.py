@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from xdsl.ir import Attribute
 from xdsl.parser import AttrParser
@@ -13,7 +13,18 @@ from ptodialect.diagnostics import closest
 from ptodialect.ir.cases import Case
 from ptodialect.ir.elements import bytes_of, name_of
 from ptodialect.ir.enums import BLayout, CompactMode, PadValue, SLayout, Space
-from ptodialect.ir.records import PTOType, parse_extent, parse_int64, parse_key, parse_shaped, spell_shape
+from ptodialect.ir.parameters import NUMBER, SHAPE, TYPE
+from ptodialect.ir.properties import Cases, Instances
+from ptodialect.ir.records import (
+    Container,
+    PTOType,
+    Shaped,
+    parse_extent,
+    parse_int64,
+    parse_key,
+    parse_shaped,
+    spell_shape,
+)
 from ptodialect.ir.target import Arch, arch_of_parser
 
 CaseT = TypeVar("CaseT", bound=Case)
@@ -27,15 +38,24 @@ def left_layout(arch: Arch) -> BLayout:
     return BLayout.COL_MAJOR if arch is Arch.A5 else BLayout.ROW_MAJOR
 
 
-class TileBufType(PTOType):
+class TileBufType(Shaped, Container):
     """A two-dimensional buffer in on-chip memory, of which the `valid` corner holds data."""
 
     name = "pto.tile_buf"
-    FIELDS = ("space", "shape", "element", "valid", "blayout", "slayout", "fractal", "pad", "compact")
+    FIELDS = {
+        "space": Cases(Space),
+        "shape": SHAPE,
+        "element": TYPE,
+        "valid": SHAPE,
+        "blayout": Cases(BLayout),
+        "slayout": Cases(SLayout),
+        "fractal": NUMBER,
+        "pad": Cases(PadValue),
+        "compact": Cases(CompactMode),
+    }
 
     space: Space
     shape: tuple[int, int]
-    element: Attribute
     valid: tuple[int | None, int | None]
     blayout: BLayout
     slayout: SLayout
@@ -43,9 +63,8 @@ class TileBufType(PTOType):
     pad: PadValue
     compact: CompactMode
 
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         space: Space | str,
         shape: Sequence[int],
         element: Attribute,
@@ -56,10 +75,10 @@ class TileBufType(PTOType):
         fractal: int = 512,
         pad: PadValue | str = PadValue.NULL,
         compact: CompactMode | str = CompactMode.NULL,
-    ) -> Self:
+    ) -> None:
         extents = (tuple(shape), element, tuple(shape if valid is None else valid))
         layout = (BLayout(blayout), SLayout(slayout), fractal, PadValue(pad), CompactMode(compact))
-        return cls((Space(space), *extents, *layout))
+        super().__init__(Space(space), *extents, *layout)
 
     @property
     def size(self) -> int | None:
@@ -96,24 +115,23 @@ class TileBufType(PTOType):
         return f"<{self.space}, {spell_shape(self.shape)}x{self.element}{changed}>"
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+    def parse(cls, parser: AttrParser) -> TileBufType:
         with parser.in_angle_brackets():
             keyed = parser.parse_optional_keyword("loc")
-            return _build(parser, _parse_keyed(parser) if keyed else _parse_compact(parser, _OPTIONS)).data
+            return _build(parser, _parse_keyed(parser) if keyed else _parse_compact(parser, _OPTIONS))
 
 
 class MultiTileBufType(PTOType):
     """Several tiles of one type, used in turn."""
 
     name = "pto.multi_tile_buf"
-    FIELDS = ("slot", "count")
+    FIELDS = {"slot": Instances(TileBufType, "a tile"), "count": NUMBER}
 
     slot: TileBufType
     count: int
 
-    @classmethod
-    def of(cls, slot: TileBufType, count: int) -> Self:
-        return cls((slot, count))
+    def __init__(self, slot: TileBufType, count: int) -> None:
+        super().__init__(slot, count)
 
     def verify(self) -> None:
         if not isinstance(self.slot, TileBufType):
@@ -125,23 +143,23 @@ class MultiTileBufType(PTOType):
         return f"<{self.slot}, count={self.count}>"
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+    def parse(cls, parser: AttrParser) -> Self:
         with parser.in_angle_brackets():
             if (slot := parser.parse_optional_type()) is not None:
                 parse_key(parser, "count")
-                return slot, parse_int64(parser)
+                return cls(cast(TileBufType, slot), parse_int64(parser))
             fields = _parse_compact(parser, _OPTIONS | {"count": parse_int64})
             if "count" not in fields:
                 parser.raise_error("expected ', count = N'")
             count = fields.pop("count")
-            return _build(parser, fields), count
+            return cls(_build(parser, fields), count)
 
 
 def _build(parser: AttrParser, fields: dict[str, Any]) -> TileBufType:
     if fields["space"] is Space.LEFT:
         fields["blayout"] = left_layout(arch_of_parser(parser))
     try:
-        return TileBufType.of(**fields)
+        return TileBufType(**fields)
     except VerifyException as error:
         parser.raise_error(str(error))
 

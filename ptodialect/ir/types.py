@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 from xdsl.ir import Attribute
 from xdsl.parser import AttrParser
@@ -11,7 +11,18 @@ from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.elements import element_set, name_of
 from ptodialect.ir.enums import Space
-from ptodialect.ir.records import PTOType, Shape, parse_int64, parse_shaped, spell_shape, spell_shaped
+from ptodialect.ir.parameters import NUMBER, SHAPE, TYPE, ArrayOf
+from ptodialect.ir.properties import Cases
+from ptodialect.ir.records import (
+    Container,
+    PTOType,
+    Shape,
+    Shaped,
+    parse_int64,
+    parse_shaped,
+    spell_shape,
+    spell_shaped,
+)
 
 # A pointer reads a memory's tile name or its hardware name, and prints the latter.
 _HARDWARE_NAMES = {
@@ -31,14 +42,13 @@ class PtrType(PTOType):
     """The address of elements in one memory."""
 
     name = "pto.ptr"
-    FIELDS = ("element", "space")
+    FIELDS = {"element": TYPE, "space": Cases(Space)}
 
     element: Attribute
     space: Space
 
-    @classmethod
-    def of(cls, element: Attribute, space: Space | str = Space.GM) -> Self:
-        return cls((element, _SPACES.get(space, space)))
+    def __init__(self, element: Attribute, space: Space | str = Space.GM) -> None:
+        super().__init__(element, _SPACES.get(space, space))
 
     def verify(self) -> None:
         if self.space not in _HARDWARE_NAMES:
@@ -48,24 +58,22 @@ class PtrType(PTOType):
         return f"<{self.element}, {_HARDWARE_NAMES[self.space]}>"
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+    def parse(cls, parser: AttrParser) -> Self:
         with parser.in_angle_brackets():
             element = parser.parse_type()
             word = parser.parse_keyword_in(_SPACES) if parser.parse_optional_punctuation(",") else "gm"
-            return element, _SPACES[word]
+            return cls(element, word)
 
 
-class ShapedType(PTOType):
+class ShapedType(Shaped, Container):
     """A type written `<4x?xf32>`."""
 
-    FIELDS = ("shape", "element")
+    FIELDS = {"shape": SHAPE, "element": TYPE}
 
     shape: Shape
-    element: Attribute
 
-    @classmethod
-    def of(cls, shape: Sequence[int | None], element: Attribute) -> Self:
-        return cls((tuple(shape), element))
+    def __init__(self, shape: Sequence[int | None], element: Attribute) -> None:
+        super().__init__(tuple(shape), element)
 
     def verify(self) -> None:
         if any(extent is not None and extent < 0 for extent in self.shape):
@@ -75,9 +83,9 @@ class ShapedType(PTOType):
         return f"<{spell_shaped(self.shape, self.element)}>"
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+    def parse(cls, parser: AttrParser) -> Self:
         with parser.in_angle_brackets():
-            return parse_shaped(parser)
+            return cls(*parse_shaped(parser))
 
 
 class TensorViewType(ShapedType):
@@ -114,13 +122,12 @@ class StructType(PTOType):
     """A record of scalars and other structs on a core's stack."""
 
     name = "pto.struct"
-    FIELDS = ("members",)
+    FIELDS = {"members": ArrayOf(TYPE)}
 
     members: tuple[Attribute, ...]
 
-    @classmethod
-    def of(cls, members: Sequence[Attribute]) -> Self:
-        return cls((tuple(members),))
+    def __init__(self, members: Sequence[Attribute]) -> None:
+        super().__init__(tuple(members))
 
     def verify(self) -> None:
         if not self.members:
@@ -136,29 +143,28 @@ class StructType(PTOType):
         return f"<{', '.join(map(str, self.members))}>"
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
-        return (tuple(parser.parse_comma_separated_list(parser.Delimiter.ANGLE, parser.parse_type)),)
+    def parse(cls, parser: AttrParser) -> Self:
+        return cls(parser.parse_comma_separated_list(parser.Delimiter.ANGLE, parser.parse_type))
 
 
 class EventIdArrayType(PTOType):
     """An array of event ids, indexed at run time."""
 
     name = "pto.eventid_array"
-    FIELDS = ("size",)
+    FIELDS = {"size": NUMBER}
 
     size: int
 
-    @classmethod
-    def of(cls, size: int) -> Self:
-        return cls((size,))
+    def __init__(self, size: int) -> None:
+        super().__init__(size)
 
     def spell(self) -> str:
         return f"<{self.size}>"
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+    def parse(cls, parser: AttrParser) -> Self:
         with parser.in_angle_brackets():
-            return (parse_int64(parser),)
+            return cls(parse_int64(parser))
 
 
 class PipeType(PTOType):

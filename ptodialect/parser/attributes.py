@@ -30,6 +30,7 @@ from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
 from ptodialect._xdsl import rewind
+from ptodialect.ir.records import Record
 from ptodialect.ir.standard.affine import fits_in_64_bits
 from ptodialect.ir.standard.attributes import ForeignAttr, ForeignType, VerbatimAttr, with_alias
 from ptodialect.ir.standard.lookup import may_be_unread
@@ -215,6 +216,8 @@ class AttributeParser(TokenParser):
 
     def _parameters(self, kind: type[Attribute], token: Token) -> Attribute:
         try:
+            if issubclass(kind, Record):
+                return kind.parse(self)
             if issubclass(kind, ParametrizedAttribute):
                 return kind.new(kind.parse_parameters(self))
             assert issubclass(kind, Data)

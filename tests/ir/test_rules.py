@@ -27,7 +27,7 @@ from ptodialect.ir.tiles import TileBufType
 
 
 def tile(element=f32, valid=None):
-    return TileBufType.of("vec", (16, 32), element, valid=valid)
+    return TileBufType("vec", (16, 32), element, valid=valid)
 
 
 def site(arch=Arch.A3, level=None, **facts):

@@ -11,7 +11,7 @@ import ptodialect as pto
 from ptodialect.ir.dialect import op_names
 from ptodialect.ir.micro.vmi.types import VmiLayoutAttr, VmiMaskType, VmiVRegType
 
-layout = VmiLayoutAttr.of
+layout = VmiLayoutAttr
 
 
 def parse_type(text):
@@ -28,12 +28,12 @@ def test_every_op_has_a_valid_example():
 @pytest.mark.parametrize(
     ("text", "type"),
     [
-        ("!pto.vmi.vreg<3xf16>", VmiVRegType.of(3, f16)),
-        ("!pto.vmi.mask<100xpred>", VmiMaskType.of(100)),
-        ("!pto.vmi.mask<64xb8, #pto.vmi.layout<contiguous>>", VmiMaskType.of(64, "b8", layout=layout())),
+        ("!pto.vmi.vreg<3xf16>", VmiVRegType(3, f16)),
+        ("!pto.vmi.mask<100xpred>", VmiMaskType(100)),
+        ("!pto.vmi.mask<64xb8, #pto.vmi.layout<contiguous>>", VmiMaskType(64, "b8", layout=layout())),
         (
             "!pto.vmi.vreg<8xi8, #pto.vmi.layout<num_groups = 8, slots = 8, lane_stride = 4>>",
-            VmiVRegType.of(8, i8, layout=layout("num_groups", 8, slots=8, lane_stride=4)),
+            VmiVRegType(8, i8, layout=layout("num_groups", 8, slots=8, lane_stride=4)),
         ),
     ],
 )
@@ -71,16 +71,16 @@ def test_a_layout_refuses_an_option_that_it_could_not_print():
 @pytest.mark.parametrize(
     ("type", "count"),
     [
-        (VmiVRegType.of(65, f32), None),
-        (VmiVRegType.of(65, f32, layout=layout()), 2),
-        (VmiVRegType.of(3, f32, layout=layout("deinterleaved", 4)), 3),
-        (VmiVRegType.of(129, f32, layout=layout("deinterleaved", 2)), 3),
-        (VmiVRegType.of(17, f32, layout=layout("block_deinterleaved", 4)), 3),
-        (VmiVRegType.of(128, f16, layout=layout(lane_stride=2)), 2),
-        (VmiVRegType.of(9, f32, layout=layout("num_groups", 9, slots=8)), 2),
-        (VmiVRegType.of(2**62, f32, layout=layout()), 2**56),
-        (VmiMaskType.of(256, "b8", layout=layout(lane_stride=4)), 4),
-        (VmiMaskType.of(256, "b16", layout=layout(lane_stride=4)), None),
+        (VmiVRegType(65, f32), None),
+        (VmiVRegType(65, f32, layout=layout()), 2),
+        (VmiVRegType(3, f32, layout=layout("deinterleaved", 4)), 3),
+        (VmiVRegType(129, f32, layout=layout("deinterleaved", 2)), 3),
+        (VmiVRegType(17, f32, layout=layout("block_deinterleaved", 4)), 3),
+        (VmiVRegType(128, f16, layout=layout(lane_stride=2)), 2),
+        (VmiVRegType(9, f32, layout=layout("num_groups", 9, slots=8)), 2),
+        (VmiVRegType(2**62, f32, layout=layout()), 2**56),
+        (VmiMaskType(256, "b8", layout=layout(lane_stride=4)), 4),
+        (VmiMaskType(256, "b16", layout=layout(lane_stride=4)), None),
     ],
 )
 def test_register_count(type, count):

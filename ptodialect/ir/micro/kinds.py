@@ -25,9 +25,9 @@ def packed(words: str, lanes: int = 2) -> Kind:
 
 VREG = instances("a vector register", VRegType)
 MASK = instances("a mask", MaskType)
-MASK8 = exactly(MaskType.of("b8"))
-MASK16 = exactly(MaskType.of("b16"))
-MASK32 = exactly(MaskType.of("b32"))
+MASK8 = exactly(MaskType("b8"))
+MASK16 = exactly(MaskType("b16"))
+MASK32 = exactly(MaskType("b32"))
 ALIGN = instances("an alignment state", AlignType)
 BUFFER = PTR | MEMREF
 NUMBER = scalars("int float low_precision")

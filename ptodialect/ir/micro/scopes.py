@@ -80,7 +80,7 @@ class StrictVecScopeOp(Scope):
 
 
 _src = Ref("src")
-_pointer = Derived("a pointer into src", PtrType.of, _src.element, first_known(_src.space, as_term(Space.GM)))
+_pointer = Derived("a pointer into src", PtrType, _src.element, first_known(_src.space, as_term(Space.GM)))
 
 
 class AddressOf(MicroOp):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Self
 
 from xdsl.ir import Attribute
 from xdsl.parser import AttrParser
@@ -10,23 +10,22 @@ from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.elements import bits_of, name_of
 from ptodialect.ir.micro.enums import Granularity
-from ptodialect.ir.records import PTOType, Shape, parse_shaped
+from ptodialect.ir.parameters import NUMBER, TYPE, Words
+from ptodialect.ir.records import Container, PTOType, Shape, Shaped, parse_shaped
 
 REGISTER_BITS = 2048
 
 
-class VRegType(PTOType):
+class VRegType(Shaped, Container):
     """A vector register: 256 bytes, divided into lanes of one element type."""
 
     name = "pto.vreg"
-    FIELDS = ("lanes", "element")
+    FIELDS = {"lanes": NUMBER, "element": TYPE}
 
     lanes: int
-    element: Attribute
 
-    @classmethod
-    def of(cls, lanes: int, element: Attribute) -> Self:
-        return cls((lanes, element))
+    def __init__(self, lanes: int, element: Attribute) -> None:
+        super().__init__(lanes, element)
 
     @property
     def shape(self) -> Shape:
@@ -45,26 +44,25 @@ class VRegType(PTOType):
         return f"<{self.lanes}x{self.element}>"
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+    def parse(cls, parser: AttrParser) -> Self:
         with parser.in_angle_brackets():
             start = parser.pos
             shape, element = parse_shaped(parser)
             if len(shape) != 1 or shape[0] is None:
                 parser.raise_error("expected a lane count and an element type, as in 64xf32", start)
-            return shape[0], element
+            return cls(shape[0], element)
 
 
 class MaskType(PTOType):
     """A predicate register, seen as one flag for each lane of 8, 16 or 32 bits."""
 
     name = "pto.mask"
-    FIELDS = ("granularity",)
+    FIELDS = {"granularity": Words(Granularity)}
 
     granularity: Granularity
 
-    @classmethod
-    def of(cls, granularity: Granularity | str) -> Self:
-        return cls((Granularity(granularity),))
+    def __init__(self, granularity: Granularity | str) -> None:
+        super().__init__(Granularity(granularity))
 
     @property
     def lane_bits(self) -> int:
@@ -74,9 +72,9 @@ class MaskType(PTOType):
         return f"<{self.granularity}>"
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+    def parse(cls, parser: AttrParser) -> Self:
         with parser.in_angle_brackets():
-            return (Granularity.parse(parser),)
+            return cls(Granularity.parse(parser))
 
 
 class AlignType(PTOType):

@@ -92,7 +92,7 @@ def _register_of(element: Attribute) -> VRegType | None:
     if isinstance(element, VRegType):
         return element
     bits = bits_of(name_of(element))
-    return VRegType.of(REGISTER_BITS // bits, element) if bits and REGISTER_BITS % bits == 0 else None
+    return VRegType(REGISTER_BITS // bits, element) if bits and REGISTER_BITS % bits == 0 else None
 
 
 def register_of(element: Term) -> Term:

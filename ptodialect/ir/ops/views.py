@@ -15,13 +15,13 @@ from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
 
 
 def _dynamic_view(element: Attribute, rank: int) -> Attribute:
-    return TensorViewType.of((None,) * rank, element)
+    return TensorViewType((None,) * rank, element)
 
 
 def _partition(source: Attribute, sizes: Shape) -> Attribute | None:
     if not isinstance(source, TensorViewType) or len(sizes) != len(source.shape):
         return None
-    return PartitionViewType.of([None if (size or 0) < 0 else size for size in sizes], source.element)
+    return PartitionViewType([None if (size or 0) < 0 else size for size in sizes], source.element)
 
 
 class _ReadsDeclaredView(MemoryEffect):
@@ -37,7 +37,7 @@ class MakeTensorViewOp(Op):
     """See the memory at `ptr` as a tensor. `shape` and `strides` count elements."""
 
     name = "pto.make_tensor_view"
-    ptr = operand(PTR, infer=Derived("a pointer to {}", PtrType.of, Ref("result").element))
+    ptr = operand(PTR, infer=Derived("a pointer to {}", PtrType, Ref("result").element))
     shape = variadic(operand(INDEX))
     strides = variadic(operand(INDEX))
     layout = optional(prop(Layout))

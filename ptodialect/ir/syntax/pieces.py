@@ -186,7 +186,7 @@ class OperandTypes(Piece):
 
     def parse_type(self, parser: Parser, field: ValueField[Any]) -> Attribute:
         if self.stripped and (base := field.kind.base) is not None and next_is(parser, "<"):
-            return base(base.parse_parameter(parser))
+            return base.parse(parser)
         return parser.parse_type()
 
     def parse(self, parser: Parser, draft: Draft) -> None:
@@ -203,7 +203,7 @@ class OperandTypes(Piece):
     def print(self, printer: Printer, plan: Plan) -> None:
         def print_type(type: Attribute) -> None:
             if self.stripped and isinstance(type, Record):
-                type.print_parameter(printer)
+                type.print_parameters(printer)
             else:
                 printer.print_attribute(type)
 

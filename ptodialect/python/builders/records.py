@@ -26,13 +26,13 @@ def record_name(cls: type[Record]) -> str:
 
 @cache
 def record_signature(cls: Any) -> Signature:
-    return signature(cls.of, eval_str=True).replace(return_annotation=cls)
+    return signature(cls, eval_str=True).replace(return_annotation=cls)
 
 
 @cache
 def constructor_of(cls: Any) -> Callable[..., Record]:
     def construct(*args: Any, **keywords: Any) -> Record:
-        record: Record = cls.of(*args, **keywords)
+        record: Record = cls(*args, **keywords)
         return record
 
     construct.__name__ = construct.__qualname__ = record_name(cls)
@@ -50,7 +50,7 @@ def public_form(cls: Any) -> Any:
     """What `ops` holds: an enum itself, a record's constructor, or the only record of its kind."""
     if not issubclass(cls, Record):
         return cls
-    return constructor_of(cls) if cls.FIELDS else cls(())
+    return constructor_of(cls) if cls.FIELDS else cls()
 
 
 @cache

@@ -108,7 +108,7 @@ def _usual_tile(
         for part, whole in zip(valid, shape, strict=True)
     ]
     layout = {} if is_flat else usual_layout(space, arch_of(enclosing_op()))
-    return TileBufType.of(space, shape, element, valid=extents, **layout)
+    return TileBufType(space, shape, element, valid=extents, **layout)
 
 
 @checked

@@ -34,7 +34,7 @@ _register_count = facet("{}'s register count", Topic.LAYOUT, lambda type: type.r
 def _interleaves(whole: Term, channels: Term) -> Rule:
     dealt_out = Derived(
         "the layout for as many channels",
-        lambda count: VmiLayoutAttr.of(DEINTERLEAVED, count) if count in (2, 4) else None,
+        lambda count: VmiLayoutAttr(DEINTERLEAVED, count) if count in (2, 4) else None,
         channels.count,
     )
     return require(

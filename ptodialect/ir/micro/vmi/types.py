@@ -11,7 +11,9 @@ from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.elements import bits_of, name_of
 from ptodialect.ir.micro.types import REGISTER_BITS, MaskType, VRegType
-from ptodialect.ir.records import PTOType, Record, Shape, parse_extent, parse_int64
+from ptodialect.ir.parameters import NUMBER, TYPE, OrNone
+from ptodialect.ir.properties import STRING, Instances
+from ptodialect.ir.records import Container, Record, Shape, Shaped, parse_extent, parse_int64
 from ptodialect.ir.wording import either
 
 CONTIGUOUS = "contiguous"
@@ -41,16 +43,17 @@ class VmiLayoutAttr(Record):
     """
 
     name = "pto.vmi.layout"
-    FIELDS = ("kind", "factor", "slots", "lane_stride")
+    FIELDS = {"kind": STRING, "factor": NUMBER, "slots": NUMBER, "lane_stride": NUMBER}
 
     kind: str
     factor: int
     slots: int
     lane_stride: int
 
-    @classmethod
-    def of(cls, kind: str = CONTIGUOUS, factor: int = 1, *, slots: int = 0, lane_stride: int = 1) -> Self:
-        return cls((kind, factor, slots, lane_stride))
+    def __init__(
+        self, kind: str = CONTIGUOUS, factor: int = 1, *, slots: int = 0, lane_stride: int = 1
+    ) -> None:
+        super().__init__(kind, factor, slots, lane_stride)
 
     def _options(self) -> dict[str, int]:
         return {key: getattr(self, key) for key in _DEFAULTS if getattr(self, key) != _DEFAULTS[key]}
@@ -76,7 +79,7 @@ class VmiLayoutAttr(Record):
         return f"<{head}{''.join(f', {key} = {value}' for key, value in self._options().items())}>"
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
+    def parse(cls, parser: AttrParser) -> Self:
         def parse_value() -> int:
             parser.parse_punctuation("=")
             return parse_int64(parser)
@@ -88,7 +91,7 @@ class VmiLayoutAttr(Record):
             while _OPTIONS_OF_KIND[kind] and parser.parse_optional_punctuation(","):
                 key = parser.parse_keyword_in(_OPTIONS_OF_KIND[kind])
                 options[key] = parse_value()
-        return kind, factor, *options.values()
+        return cls(kind, factor, **options)
 
     def register_count(self, lanes: int, capacity: int, stride: int) -> int:
         """How many registers of `capacity` lanes it takes to hold `lanes` that lie `stride` apart."""
@@ -100,7 +103,10 @@ class VmiLayoutAttr(Record):
         return sum((share - 1) * stride // capacity + 1 for share in shares if share)
 
 
-class VmiType(PTOType):
+_LAYOUT = OrNone(Instances(VmiLayoutAttr))
+
+
+class VmiType(Shaped):
     """Any number of lanes, with a layout once the compiler has chosen one."""
 
     lanes: int
@@ -127,7 +133,7 @@ class VmiType(PTOType):
             raise VerifyException(f"the layout of !{self.name} is a #pto.vmi.layout, not {self.layout}")
 
     def spell(self) -> str:
-        lanes, lane, layout = self.data
+        lanes, lane, layout = self.fields().values()
         return f"<{lanes}x{lane}>" if layout is None else f"<{lanes}x{lane}, {layout}>"
 
 
@@ -141,23 +147,20 @@ def _parse_lanes(parser: AttrParser, parse_lane: Callable[[], Any]) -> tuple[Any
         return lanes, lane, parser.parse_attribute() if parser.parse_optional_punctuation(",") else None
 
 
-class VmiVRegType(VmiType):
+class VmiVRegType(VmiType, Container):
     """A virtual vector: any number of 8-, 16- or 32-bit lanes, in as many registers as they need."""
 
     name = "pto.vmi.vreg"
-    FIELDS = ("lanes", "element", "layout")
+    FIELDS = {"lanes": NUMBER, "element": TYPE, "layout": _LAYOUT}
 
-    element: Attribute
-
-    @classmethod
-    def of(cls, lanes: int, element: Attribute, *, layout: VmiLayoutAttr | None = None) -> Self:
-        return cls((lanes, element, layout))
+    def __init__(self, lanes: int, element: Attribute, *, layout: VmiLayoutAttr | None = None) -> None:
+        super().__init__(lanes, element, layout)
 
     @property
     def register(self) -> VRegType:
         bits = bits_of(name_of(self.element))
         assert bits is not None
-        return VRegType.of(REGISTER_BITS // bits, self.element)
+        return VRegType(REGISTER_BITS // bits, self.element)
 
     @property
     def register_count(self) -> int | None:
@@ -175,21 +178,21 @@ class VmiVRegType(VmiType):
             )
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
-        return _parse_lanes(parser, parser.parse_type)
+    def parse(cls, parser: AttrParser) -> Self:
+        lanes, element, layout = _parse_lanes(parser, parser.parse_type)
+        return cls(lanes, element, layout=layout)
 
 
 class VmiMaskType(VmiType):
     """A flag for each lane of a virtual vector: `pred` for any lane width, or `b8`, `b16` or `b32`."""
 
     name = "pto.vmi.mask"
-    FIELDS = ("lanes", "granularity", "layout")
+    FIELDS = {"lanes": NUMBER, "granularity": STRING, "layout": _LAYOUT}
 
     granularity: str
 
-    @classmethod
-    def of(cls, lanes: int, granularity: str = PRED, *, layout: VmiLayoutAttr | None = None) -> Self:
-        return cls((lanes, granularity, layout))
+    def __init__(self, lanes: int, granularity: str = PRED, *, layout: VmiLayoutAttr | None = None) -> None:
+        super().__init__(lanes, granularity, layout)
 
     @property
     def lane_bits(self) -> int | None:
@@ -199,7 +202,7 @@ class VmiMaskType(VmiType):
     def register(self) -> MaskType | None:
         # A predicate register has no stride: it spaces flags out by being coarser.
         bits = (self.lane_bits or 0) * (1 if self.layout is None else self.layout.lane_stride)
-        return MaskType.of(f"b{bits}") if bits in _LANE_BITS else None
+        return MaskType(f"b{bits}") if bits in _LANE_BITS else None
 
     @property
     def register_count(self) -> int | None:
@@ -215,5 +218,6 @@ class VmiMaskType(VmiType):
             raise VerifyException("a mask with a layout is b8, b16 or b32, not pred")
 
     @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> tuple[Any, ...]:
-        return _parse_lanes(parser, lambda: parser.parse_keyword_in(tuple(_GRANULARITY_BITS)))
+    def parse(cls, parser: AttrParser) -> Self:
+        lanes, word, layout = _parse_lanes(parser, lambda: parser.parse_keyword_in(tuple(_GRANULARITY_BITS)))
+        return cls(lanes, word, layout=layout)

@@ -86,8 +86,8 @@ def mask_for(vector: Term) -> Term:
         if not isinstance(type, VmiVRegType):
             return None
         if type.layout is None:
-            return VmiMaskType.of(type.lanes)
-        return VmiMaskType.of(type.lanes, f"b{bits}", layout=type.layout)
+            return VmiMaskType(type.lanes)
+        return VmiMaskType(type.lanes, f"b{bits}", layout=type.layout)
 
     return Derived("a mask for {}", mask_type, vector, vector.bits)
 
@@ -96,6 +96,6 @@ def vector_of(count: Term | int, element: Term) -> Term:
     """The type of a vector with no layout yet."""
 
     def vector_type(count: int, element: Any) -> VmiVRegType | None:
-        return VmiVRegType.of(count, element) if count > 0 else None
+        return VmiVRegType(count, element) if count > 0 else None
 
     return Derived("a vector of {} lanes of {}", vector_type, count, element)
