@@ -208,7 +208,7 @@ def get_block_idx_z(*, type: TypeAttribute | None = None, attrs: Attrs | None = 
 def get_block_num(*, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The number of blocks in the launch."""
 def get_buf(op_type: Pipe | PipeEventType | SyncOpType | str, buf_id: int, *, mode: int = 0, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Hold a pipe until the lock `buf_id` is free, and take it."""
+    """Hold a pipe until the lock `buf_id` is free, and take it. With `mode` 1 the pipe is not held."""
 def get_buf_dyn(buf_id: Operand, op_type: Pipe | PipeEventType | SyncOpType | str, *, mode: int = 0, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.get_buf` with a lock that is chosen at run time."""
 def get_clock32(*, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -718,7 +718,10 @@ def textract(src: Value, index_row: Operand, index_col: Operand, dst: Value, *, 
     An accumulator can be scaled and rectified on the way."""
 tf32: FloatTF32Type
 def tfillpad(src: Value, dst: Value, *, pad_value: PadValue | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Copy the valid region of `src`, and fill the rest of `dst` with the pad value of its type."""
+    """Copy the valid region of `src`, and fill the rest of `dst`'s valid rows with the pad value of its type.
+
+    On A2/A3, where the two types have one pad value, each row is copied up to its next 32-byte boundary,
+    which a load has padded. In mat nothing is copied: all of `dst` that a load would leave becomes zero."""
 def tfmod(src0: Value, src1: Value, dst: Value, *, precision_type: FmodPrecision | str = FmodPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """The remainder of `src0 / src1` that has the sign of `src0`, like C's `fmod`."""
 def tfmods(src: Value, scalar: Operand, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -1543,4 +1546,4 @@ def wait_flag(src_pipe: Pipe | str, dst_pipe: Pipe | str, event_id: Event | str,
 def wait_flag_dyn(event_id: Operand, src_pipe: Pipe | str, dst_pipe: Pipe | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.wait_flag` with an id that is chosen at run time."""
 def wait_intra_block(pipe: Pipe | str, *, event_id_dyn: Operand | None = None, event_id: int | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Wait for the signal of a `pto.set_intra_block` with the same id."""
+    """Wait for the signal of a `pto.set_intra_block` with the same id. On A5 only `pipe` is held."""

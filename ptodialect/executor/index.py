@@ -147,6 +147,9 @@ MODULES: dict[str, tuple[str, ...]] = {
         "pto.tprefetch",
         "pto.tstore",
     ),
+    "ptodialect.executor.semantics.padding": (
+        "pto.tfillpad",
+    ),
     "ptodialect.executor.semantics.partial": (
         "pto.tpartadd",
         "pto.tpartargmax",
@@ -197,7 +200,6 @@ MODULES: dict[str, tuple[str, ...]] = {
     "ptodialect.executor.semantics.rearrange": (
         "pto.tconcat",
         "pto.tconcatidx",
-        "pto.tfillpad",
         "pto.ttrans",
     ),
     "ptodialect.executor.semantics.reduction": (

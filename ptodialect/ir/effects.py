@@ -151,9 +151,12 @@ class Order(NamedTuple):
 
     first: Pipe
     then: Pipe
+    promised: bool = True
+    """False where only one of the library's code and its manual says so. Relying on that is a warning."""
 
 
 DRAIN = Order(Pipe.ALL, Pipe.ALL)
+UNPROMISED_DRAIN = DRAIN._replace(promised=False)
 
 
 def own_flag(src: Pipe, dst: Pipe, ids: Iterable[int] = (0,)) -> Iterator[Effect]:
@@ -167,6 +170,8 @@ class Acquire(NamedTuple):
 
     pipe: Pipe
     lock: int | SSAValue
+    blocks: bool = True
+    """False where it takes the lock without waiting, and so orders nothing."""
 
 
 class Release(NamedTuple):
@@ -214,6 +219,8 @@ class GridBarrier(NamedTuple):
     """Waits until every core of `cores` in the launch has arrived."""
 
     cores: SyncCoreType
+    flags: tuple[int, ...] = ()
+    """The ids of the cross-core flags that it uses, which the kernel must leave to it."""
 
 
 class Fence(NamedTuple):

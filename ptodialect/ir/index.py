@@ -152,6 +152,9 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.textract": "TExtractOp",
         "pto.tinsert": "TInsertOp",
     },
+    "ptodialect.ir.ops.padding": {
+        "pto.tfillpad": "TFillPadOp",
+    },
     "ptodialect.ir.ops.partial": {
         "pto.tpartadd": "TPartAddOp",
         "pto.tpartmul": "TPartMulOp",
@@ -195,7 +198,6 @@ FAMILIES: dict[str, dict[str, str]] = {
     },
     "ptodialect.ir.ops.rearrange": {
         "pto.ttrans": "TTransOp",
-        "pto.tfillpad": "TFillPadOp",
         "pto.tconcat": "TConcatOp",
         "pto.tconcatidx": "TConcatIdxOp",
     },

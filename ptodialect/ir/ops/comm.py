@@ -1,10 +1,11 @@
 """Communication between ranks: puts and gets, signals, collectives, and asynchronous transfers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from xdsl.ir import SSAValue
 
 from ptodialect.ir.effects import (
+    UNPROMISED_DRAIN,
     Access,
     AccessMode,
     AwaitSignal,
@@ -48,15 +49,12 @@ def _stages(data: Term, ping: Term = _ping, pong: Term = _pong) -> Rule:
     return require(in_vec(ping), pong == ping, same_dtype(data, ping))
 
 
-def _staged(accesses: list[Access], *, reduces: bool = False) -> Iterator[Effect]:
+def _staged(accesses: list[Access], *between: Effect, ids: Iterable[int] | None = None) -> Iterator[Effect]:
     """MTE2 fills the staging tiles and MTE3 empties them, with a flag of the op's own for each."""
-    ids = range(sum(access.is_scratch for access in accesses))
+    ids = tuple(range(sum(access.is_scratch for access in accesses)) if ids is None else ids)
     yield from (access.on(Pipe.MTE2) for access in accesses if access.is_scratch or not access.writes)
-    if reduces:
-        yield from (UseFlag(Pipe.V, Pipe.MTE2, id) for id in ids)
-        yield from own_flag(Pipe.MTE2, Pipe.V, ids)
-        yield from own_flag(Pipe.V, Pipe.MTE3, ids)
     yield from own_flag(Pipe.MTE2, Pipe.MTE3, ids)
+    yield from between
     for access in accesses:
         if access.writes:
             yield access.on(Pipe.MTE3, AccessMode.READ if access.is_scratch else None)
@@ -90,7 +88,7 @@ class RemoteCopy(Op):
     )
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
-        return _staged(self.accesses(arch))
+        return _staged(self.accesses(arch), UNPROMISED_DRAIN)
 
 
 class CommTPutOp(RemoteCopy):
@@ -133,6 +131,7 @@ class CommTNotifyOp(SignalOp):
     def effects(self, arch: Arch) -> Iterator[Effect]:
         yield Notify(self.signal)
         yield from self._counters(arch)
+        yield UNPROMISED_DRAIN
 
 
 class SignalCheck(SignalOp):
@@ -234,7 +233,15 @@ class CommTReduceOp(Collective):
     )
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
-        return _staged(self.accesses(arch), reduces=True)
+        tiles = [access.on(Pipe.V) for access in self.accesses(arch) if access.is_scratch]
+        sums = (
+            *own_flag(Pipe.MTE2, Pipe.V, range(len(tiles))),
+            *tiles,
+            *own_flag(Pipe.V, Pipe.MTE2),
+            *own_flag(Pipe.V, Pipe.MTE3),
+        )
+        # With one rank there is nothing to combine.
+        return _staged(self.accesses(arch), *(sums if len(self.group) > 1 else ()), ids=(0,))
 
 
 class EngineOp(Op):

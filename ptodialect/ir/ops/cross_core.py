@@ -10,7 +10,15 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
-from ptodialect.ir.effects import Access, AccessMode, Effect, GridBarrier, SetCrossCore, WaitCrossCore
+from ptodialect.ir.effects import (
+    UNPROMISED_DRAIN,
+    Access,
+    AccessMode,
+    Effect,
+    GridBarrier,
+    SetCrossCore,
+    WaitCrossCore,
+)
 from ptodialect.ir.enums import Pipe, SLayout, Space, SyncAllMode, SyncCoreType
 from ptodialect.ir.fields import operand, optional, prop, updates, variadic
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
@@ -28,6 +36,8 @@ WORKSPACE_WORDS = 16
 """The least that a soft barrier without scratch tiles needs."""
 WORDS_PER_PARTICIPANT = 8
 """What a soft barrier with scratch tiles needs."""
+BARRIER_FLAGS = {SyncCoreType.AIC_ONLY: (11,), SyncCoreType.MIX: (11, 12, 13), SyncCoreType.AIV_ONLY: (14,)}
+"""The cross-core flags of a hard barrier, on both architectures."""
 
 
 class CrossCoreFlagOp(Op):
@@ -136,9 +146,13 @@ class SetIntraBlockOp(_IntraBlock, CrossCoreSet):
 
 
 class WaitIntraBlockOp(_IntraBlock, CrossCoreWait):
-    """Wait for the signal of a `pto.set_intra_block` with the same id."""
+    """Wait for the signal of a `pto.set_intra_block` with the same id. On A5 only `pipe` is held."""
 
     name = "pto.wait_intra_block"
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        held = self.pipe if arch is Arch.A5 else Pipe.ALL
+        yield WaitCrossCore(held, self.flag_id, self.reach)
 
 
 class SetFftsOp(Op):
@@ -202,7 +216,9 @@ _l1_scratch = require(
 
 
 class SyncAllOp(Op):
-    """Wait until every core of `core_type` in the launch has arrived. It drains no pipe and no cache.
+    """Wait until every core of `core_type` in the launch has arrived.
+
+    It flushes no cache. The library drains the core's pipes first, but its manual does not promise that.
 
     A hard barrier uses hardware flags and has no operands. A soft one counts in a zeroed workspace in global
     memory. `used_cores` is the number of participants; for `mix`, cube blocks plus vector sub-blocks.
@@ -268,8 +284,10 @@ class SyncAllOp(Op):
         return accesses[:1] + [tile.on(None, AccessMode.WRITE | AccessMode.SCRATCH) for tile in accesses[1:]]
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield UNPROMISED_DRAIN
         yield from self.accesses(arch)
-        yield GridBarrier(self.core_type)
+        flags = BARRIER_FLAGS[self.core_type] if self.mode is SyncAllMode.HARD else ()
+        yield GridBarrier(self.core_type, flags)
 
     def normalize(self) -> None:
         """The older generic form gave the workspace, each scratch tile and `used_cores` a segment each."""

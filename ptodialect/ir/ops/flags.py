@@ -10,7 +10,17 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from ptodialect.ir.cases import Case
-from ptodialect.ir.effects import DRAIN, Acquire, Effect, Fence, FlushCache, Order, Release, SetFlag, WaitFlag
+from ptodialect.ir.effects import (
+    UNPROMISED_DRAIN,
+    Acquire,
+    Effect,
+    Fence,
+    FlushCache,
+    Order,
+    Release,
+    SetFlag,
+    WaitFlag,
+)
 from ptodialect.ir.enums import Event, FenceScope, Pipe, PipeEventType, Space, SyncOpType
 from ptodialect.ir.fields import operand, optional, prop, variadic
 from ptodialect.ir.kinds import DATA, I32, INDEX, PTR, VIEW
@@ -217,7 +227,8 @@ class TSyncOp(Op):
     directives = {"some": NotEmpty("events")}
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
-        yield DRAIN
+        # The library waits only for event objects, which no operand is.
+        yield UNPROMISED_DRAIN
 
 
 class _QuotedOpType(Piece):
@@ -261,7 +272,7 @@ class BufferAcquire(BufferLock):
     """Holds its pipe until the lock is free."""
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
-        yield Acquire(self.pipe, self.lock_id)
+        yield Acquire(self.pipe, self.lock_id, blocks=self.mode != 1)
 
 
 class BufferRelease(BufferLock):
@@ -282,7 +293,7 @@ class _FixedLock(BufferLock):
 
 
 class GetBufOp(_FixedLock, BufferAcquire):
-    """Hold a pipe until the lock `buf_id` is free, and take it."""
+    """Hold a pipe until the lock `buf_id` is free, and take it. With `mode` 1 the pipe is not held."""
 
     name = "pto.get_buf"
 

@@ -1,12 +1,13 @@
 """Gathers from global memory and scatters to it."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 from typing import Any
 
 from xdsl.ir import OpResult, SSAValue
 
 from ptodialect.ir import fields
+from ptodialect.ir.effects import Access, AccessMode, Effect, Extent, FlushCache, Part, own_flag
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import (
     Coalesce,
@@ -18,15 +19,16 @@ from ptodialect.ir.enums import (
     ScatterOob,
     Space,
 )
-from ptodialect.ir.facets import dtype_of, literal_integer, shape_of
-from ptodialect.ir.fields import optional, prop, reads, writes
+from ptodialect.ir.facets import dtype_of, literal_integer, shape_of, space_of
+from ptodialect.ir.fields import Operand, optional, prop, reads, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import PARTITION, TILE
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.ops.dictionaries import PROPERTIES_LAST
+from ptodialect.ir.ops.routes import one_element
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS
-from ptodialect.ir.rules.logic import by_arch, choose, is_a5, require, when
+from ptodialect.ir.rules.logic import by_arch, choose, is_a5, require, surely, when
 from ptodialect.ir.rules.surroundings import Behind
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import (
@@ -39,6 +41,7 @@ from ptodialect.ir.rules.vocabulary import (
     same_valid,
     unboxed,
 )
+from ptodialect.ir.target import Arch, arch_of
 
 mem, idx = Ref("mem"), Ref("idx")
 
@@ -109,6 +112,29 @@ def indexed_in_vec(tile: Term, coalesce: Term) -> Rule:
     )
 
 
+def _own_flags(sources: Sequence[Pipe], targets: Sequence[Pipe]) -> Iterator[Effect]:
+    for source, target in product(sources, targets):
+        yield from own_flag(source, target)
+
+
+def _on_scalar_pipe(accesses: Sequence[Access], arch: Arch) -> Iterator[Effect]:
+    """A loop over single elements, which waits for other pipes before it and holds them until its end."""
+    others = (Pipe.V,) if arch is Arch.A5 else (Pipe.V, Pipe.MTE2, Pipe.MTE3)
+    yield from _own_flags(others, (Pipe.S,))
+    yield from accesses
+    yield from _own_flags((Pipe.S,), others)
+
+
+def _issued(accesses: Sequence[Access], pipe: Pipe) -> Iterator[Effect]:
+    """The scalar pipe reads each index, and then gives `pipe` the transfer of that row."""
+    yield from (access.on(Pipe.S) for access in accesses if access.field.key == "idx")
+    yield from own_flag(Pipe.S, pipe)
+    yield from (access for access in accesses if access.field.key != "idx")
+
+
+_by_element = surely(Ref("coalesce") == Coalesce.ELEM)
+
+
 class MGatherOp(TileOp):
     """Load from global memory by index: whole rows, `dst[i, j] = mem[idx[i], j]`, or single elements.
 
@@ -124,7 +150,11 @@ class MGatherOp(TileOp):
     gather_oob = prop(GatherOob, "gatherOob", default=GatherOob.UNDEFINED)
     syntax = "ins(%* : !*) outs(%dst : !*)$attributes"
     directives = PROPERTIES_LAST
-    runs_on = choose((is_a5 & (dst.space != Space.MAT), Pipe.V), otherwise=Pipe.MTE2)
+    runs_on = choose(
+        (dst.space == Space.MAT, Pipe.MTE2),
+        (_by_element & (~is_a5 | one_element(dst)), Pipe.S),
+        otherwise=by_arch(Pipe.MTE2, Pipe.V),
+    )
     rules = require(
         dst.space.among(Space.VEC, Space.MAT),
         exchanges(dst),
@@ -143,6 +173,32 @@ class MGatherOp(TileOp):
     )
     apart = (Apart(dst, (idx,)),)
 
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        if field.key == "dst" and space_of(self.dst.type) is Space.MAT:
+            clears = self.coalesce is Coalesce.ELEM or self.gather_oob is GatherOob.ZERO
+            return Part.WHOLE if clears else Part.VALID
+        return Part.SOME if field.key == "mem" else Part.VALID
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        accesses, pipe = self.accesses(arch), self.pipe_of(arch)
+        if pipe is Pipe.V:
+            yield from accesses
+        elif pipe is Pipe.S:
+            yield from _on_scalar_pipe(accesses, arch)
+        elif self.scratch is not None:
+            table, indices, tile, staging = accesses
+            yield from (access.on(Pipe.S) for access in (table, indices, staging))
+            yield FlushCache(self.scratch)
+            yield from own_flag(Pipe.S, Pipe.MTE2)
+            yield from (staging.on(Pipe.MTE2, AccessMode.READ), tile)
+        elif space_of(self.dst.type) is Space.MAT:
+            yield from _issued(accesses, Pipe.MTE2)
+        else:
+            # It does not wait for MTE2, which usually brought the indices.
+            yield from _own_flags((Pipe.V, Pipe.MTE3), (Pipe.S,))
+            yield from _issued(accesses, Pipe.MTE2)
+            yield from _own_flags((Pipe.MTE2, Pipe.S), (Pipe.V, Pipe.MTE3))
+
 
 class MScatterOp(TileOp):
     """Store to global memory by index: whole rows, `mem[idx[i], j] = src[i, j]`, or single elements.
@@ -160,7 +216,9 @@ class MScatterOp(TileOp):
     scatter_conflict = optional(prop(ScatterConflict, "scatterConflict"))
     syntax = "ins(%* : !*) outs(%mem : !*)$attributes"
     directives = PROPERTIES_LAST
-    runs_on = by_arch(Pipe.MTE3, Pipe.V)
+    runs_on = choose(
+        (_by_element & (~is_a5 | one_element(src)), Pipe.S), otherwise=by_arch(Pipe.MTE3, Pipe.V)
+    )
     rules = require(
         exchanges(src),
         indexed_in_vec(src, coalesce),
@@ -176,3 +234,25 @@ class MScatterOp(TileOp):
         when(scatter_atomic_op == ScatterAtomicOp.ADD, src.of("int32 f16 f32")),
         when(scatter_atomic_op.among(ScatterAtomicOp.MAX, ScatterAtomicOp.MIN), src.of("int32 f32")),
     )
+
+    @property
+    def is_atomic(self) -> bool:
+        # On A2/A3 single elements are added with a plain read and write.
+        one_by_one = self.coalesce is Coalesce.ELEM and arch_of(self) is Arch.A3
+        return self.scatter_atomic_op is not ScatterAtomicOp.NONE and not one_by_one
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return Part.SOME if field.key == "mem" else Part.VALID
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        accesses, pipe = self.accesses(arch), self.pipe_of(arch)
+        if pipe is Pipe.V:
+            yield from accesses
+        elif pipe is Pipe.S:
+            yield from _on_scalar_pipe(accesses, arch)
+        else:
+            yield from _own_flags((Pipe.V, Pipe.MTE2), (Pipe.S,))
+            yield from _issued(accesses, Pipe.MTE3)
+            yield from _own_flags((Pipe.MTE3,), (Pipe.S, Pipe.V, Pipe.MTE2))
+            if self.scatter_atomic_op is ScatterAtomicOp.ADD:
+                yield from _own_flags((Pipe.S,), (Pipe.V, Pipe.MTE2))

@@ -1,16 +1,17 @@
 """Moves between on-chip memories: of a whole tile, out of a window, or into one."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from xdsl.ir import SSAValue
 
-from ptodialect.ir.effects import Extent, Part, Rectangle
+from ptodialect.ir.effects import Effect, Extent, Part, Rectangle, own_flag
 from ptodialect.ir.enums import AccToVecMode, InsertMode, MxGroupAxis, Pipe, ReluPreMode, SLayout, Space
 from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, writes
 from ptodialect.ir.kinds import I64, INDEX, TENSOR
 from ptodialect.ir.op import Apart, Core
 from ptodialect.ir.ops.base import TileOp
-from ptodialect.ir.ops.routes import fixpipe_options, fp, goes, quantizes, rectifies, routes
+from ptodialect.ir.ops.routes import fixpipe_options, fp, goes, one_element, quantizes, rectifies, routes
 from ptodialect.ir.ops.special_cases import special_case
 from ptodialect.ir.ops.vector_words import distinct
 from ptodialect.ir.rules.logic import (
@@ -87,6 +88,7 @@ class TMovOp(Move):
         (goes(MAT, LEFT, RIGHT, BIAS), Pipe.MTE1),
         (goes(MAT, SCALING) & dst.of("f8E8M0"), Pipe.MTE1),
         (src.space.among(MAT, ACC), Pipe.FIX),
+        (goes(VEC, MAT), Pipe.MTE3),
         otherwise=Pipe.V,
     )
 
@@ -177,6 +179,14 @@ class Window(Move):
         when(src.space != ACC, same_dtype(src, dst)),
     )
 
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        by_scalar_pipe = self.pipe_of(arch) is Pipe.S
+        if by_scalar_pipe:
+            yield from own_flag(Pipe.V, Pipe.S)
+        yield from self.accesses(arch)
+        if by_scalar_pipe:
+            yield from own_flag(Pipe.S, Pipe.V)
+
     def _window(self, tile: SSAValue) -> Extent:
         """The part of the larger tile that this one corresponds to."""
         if not isinstance(tile.type, TileBufType):
@@ -195,7 +205,13 @@ class TExtractOp(Window):
         "ins(%src, %index_row, %index_col[?, %pre_quant_scalar?] : "
         "!src, !index_row, !index_col[?, !pre_quant_scalar?][? fp %fp : !fp?]) outs(%dst : !dst){attrs}"
     )
-    runs_on = choose((src.space == MAT, Pipe.MTE1), (goes(VEC, VEC), Pipe.V), otherwise=Pipe.FIX)
+    runs_on = choose(
+        (src.space == MAT, Pipe.MTE1),
+        (goes(VEC, VEC) & one_element(dst), Pipe.S),
+        (goes(VEC, VEC), Pipe.V),
+        (goes(VEC, MAT), Pipe.MTE3),
+        otherwise=Pipe.FIX,
+    )
 
     _by_rows = row_major(src) | (src.slayout == SLayout.ROW_MAJOR)
     _a5_from_acc = converts(
@@ -248,7 +264,12 @@ class TInsertOp(Window):
         "ins(%src, %index_row, %index_col : !src, !index_row, !index_col[? fp %fp : !fp?]"
         "[? pre_quant %pre_quant_scalar : !pre_quant_scalar?]) outs(%dst : !dst){attrs}"
     )
-    runs_on = choose((goes(VEC, VEC), Pipe.V), (goes(VEC, MAT), Pipe.MTE3), otherwise=Pipe.FIX)
+    runs_on = choose(
+        (goes(VEC, VEC) & one_element(src) & (is_a3 | row_major(src)), Pipe.S),
+        (goes(VEC, VEC), Pipe.V),
+        (goes(VEC, MAT), Pipe.MTE3),
+        otherwise=Pipe.FIX,
+    )
 
     _a5_from_vec = src.of(f"int32 {A5_ELEMENTS}") & (nd(src) | nz(src))
     _a5_from_acc = converts(

@@ -89,6 +89,10 @@ class PipeInitializer(Op):
         """The pointer to, or the view of, the slots in global memory."""
         return None
 
+    def is_in_place(self, arch: Arch) -> bool:
+        """Whether a push writes straight into the consumer's buffer, and not to a ring in global memory."""
+        raise NotImplementedError
+
     def consumer_buffer(self, direction: Direction) -> SSAValue | None:
         """The address of the on-chip buffer that pops in this direction land in."""
         raise NotImplementedError
@@ -127,43 +131,59 @@ class PipeUse(Op):
         """The tile or view that is claimed, pushed, popped or freed. A free need not name it."""
         raise NotImplementedError
 
+    def is_in_place(self, arch: Arch) -> bool:
+        """Whether a popped tile is the slot itself, which the producer may overwrite once it is freed."""
+        initializer = self.initializer
+        return arch is Arch.A5 if initializer is None else initializer.is_in_place(arch)
+
+    @property
+    def producing_pipe(self) -> Pipe:
+        return Pipe.FIX if self.direction is Direction.CUBE_TO_VECTOR else Pipe.MTE3
+
+    def consuming_pipe(self, arch: Arch) -> Pipe:
+        """The pipe that the library expects to read the slot."""
+        if not self.is_in_place(arch):
+            return Pipe.MTE2
+        return Pipe.V if self.direction is Direction.CUBE_TO_VECTOR else Pipe.MTE1
+
+
+def _held(pipe: Pipe, arch: Arch) -> Pipe:
+    """A wait for another core holds one pipe on A5, and the whole core on A2/A3."""
+    return pipe if arch is Arch.A5 else Pipe.ALL
+
 
 class Claim(PipeUse):
     """Waits for a free slot in global memory, for the producer to fill before it pushes."""
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
-        yield Ring(RingAction.CLAIM, self, Pipe.ALL)
+        yield Ring(RingAction.CLAIM, self, _held(self.producing_pipe, arch))
 
 
 class Push(PipeUse):
-    """Hands the consumer a slot, copying a tile into it first."""
+    """Hands the consumer a slot. A tile's push first claims one, and copies the tile into it."""
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
         yield from self.accesses(arch)
-        yield Ring(RingAction.PUSH, self, self.pipe_of(arch) or Pipe.ALL)
+        yield Ring(RingAction.PUSH, self, self.producing_pipe)
 
 
 class Pop(PipeUse):
     """Waits for the oldest slot that was pushed."""
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
-        yield Ring(RingAction.POP, self, Pipe.ALL)
-        tile, pipe = self.payload, self.pipe_of(arch)
+        tile, pipe = self.payload, self.consuming_pipe(arch)
+        yield Ring(RingAction.POP, self, _held(pipe, arch))
         if tile is not None and TILE.accepts(tile.type):
-            # On A5 the producer has already put the data there.
-            yield Access(
-                tile,
-                AccessMode.WRITE,
-                None if pipe is Pipe.S else pipe,
-                field=self.declaration().fields["tile"],
-            )
+            # In place nothing is copied, but only the pipe that waited knows that the data has come.
+            yield Access(tile, AccessMode.WRITE, pipe, field=self.declaration().fields["tile"])
 
 
 class Free(PipeUse):
-    """Gives the oldest popped slot back to the producer."""
+    """Gives the oldest popped slot back to the producer. A pop that copies its tile has done so already."""
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
-        yield Ring(RingAction.FREE, self, Pipe.S)
+        from_cube = arch is Arch.A5 and self.direction is Direction.VECTOR_TO_CUBE
+        yield Ring(RingAction.FREE, self, Pipe.MTE1 if from_cube else self.consuming_pipe(arch))
 
 
 def function_of(op: Operation) -> Operation | None:
@@ -257,4 +277,6 @@ def push_pipe(tile: Term) -> Term:
 
 
 def pop_pipe(tile: Term) -> Term:
-    return choose((tile.is_a(TILE), by_arch(Pipe.MTE2, Pipe.S)))
+    """For the usual ring of each architecture. `Pop.effects` asks the pipe's initialiser."""
+    in_place = choose((tile.space == Space.MAT, Pipe.MTE1), otherwise=Pipe.V)
+    return choose((tile.is_a(TILE), by_arch(Pipe.MTE2, in_place)))

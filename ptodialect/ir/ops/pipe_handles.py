@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xdsl.ir import SSAValue
 
-from ptodialect.ir.enums import Pipe, Space
+from ptodialect.ir.enums import Space
 from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS
 from ptodialect.ir.kinds import I32, I64, PIPE, TENSOR_VIEW, TILE
@@ -36,6 +36,7 @@ from ptodialect.ir.rules.logic import advise, require, when
 from ptodialect.ir.rules.surroundings import definer, placed
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import same_dtype, same_shape
+from ptodialect.ir.target import Arch
 
 FLAGS_PER_DIRECTION = 2
 
@@ -72,6 +73,10 @@ class HandleInitializer(PipeInitializer):
     @property
     def slots(self) -> int:
         return self.slot_num
+
+    def is_in_place(self, arch: Arch) -> bool:
+        # On A5 ptoas has no two-way ring in global memory.
+        return arch is Arch.A5 and (self.global_ring is None or self.dir_mask == BOTH_WAYS)
 
     def consumer_buffer(self, direction: Direction) -> SSAValue | None:
         second = direction is Direction.VECTOR_TO_CUBE and self.dir_mask == BOTH_WAYS
@@ -187,7 +192,6 @@ class TAllocOp(HandleUse, Claim):
     entry = operand(TENSOR_VIEW)
     pipe_handle = operand(PIPE)
     syntax = "(%entry, %pipe_handle : !entry, !pipe_handle) {split = #split}{attrs}"
-    runs_on = Pipe.MTE3
     rules = require(_carries(entry, Core.CUBE))
 
 
@@ -229,5 +233,4 @@ class TFreeOp(HandleUse, Free):
     entry = optional(operand(ENTRY))
     pipe_handle = operand(PIPE)
     syntax = "(%* : !*) {split = #split}{attrs}"
-    runs_on = Pipe.S
     rules = require(_carries(entry, Core.VECTOR))

@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from xdsl.ir import SSAValue
 
-from ptodialect.ir.enums import Pipe
 from ptodialect.ir.fields import gives, operand, optional, prop, reads
 from ptodialect.ir.kinds import I32, I64, INDEX, PTR, TENSOR_VIEW, TILE
 from ptodialect.ir.op import Core
@@ -43,6 +42,7 @@ from ptodialect.ir.rules.surroundings import inside, placed
 from ptodialect.ir.rules.survey import ops_in
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import same_dtype, same_shape
+from ptodialect.ir.target import Arch
 
 ONE_WAY_SLOTS = 8
 TWO_WAY_SLOTS = 4
@@ -108,6 +108,9 @@ class InitializePipe(NumberedInitializer):
     @property
     def global_ring(self) -> SSAValue | None:
         return self.gm_slot_buffer or self.gm_slot_tensor
+
+    def is_in_place(self, arch: Arch) -> bool:
+        return arch is Arch.A5 and self.gm_slot_tensor is None
 
     def consumer_buffer(self, direction: Direction) -> SSAValue | None:
         return self.c2v_consumer_buf if direction is Direction.CUBE_TO_VECTOR else self.v2c_consumer_buf
@@ -297,7 +300,6 @@ class TPopFromAivOp(NumberedPop, _ToCube):
 class _Free(NumberedUse, Free):
     entry = optional(operand(ENTRY))
     syntax = "[?(%entry : !entry)?] " + _NUMBERS + "{attrs}"
-    runs_on = Pipe.S
     rules = require(_matches_slot(entry))
 
     @property

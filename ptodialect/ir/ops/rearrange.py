@@ -1,18 +1,14 @@
-"""Ops that rearrange tiles without computing: transposition, padding and concatenation."""
+"""Ops that rearrange tiles without computing: transposition and concatenation."""
 
-from ptodialect.ir.enums import PadValue, Pipe, Space
-from ptodialect.ir.fields import optional, prop, reads, scratch, writes
+from ptodialect.ir.fields import optional, reads, scratch, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
-from ptodialect.ir.kinds import DATA
 from ptodialect.ir.op import Apart
-from ptodialect.ir.ops.base import TileOp, VectorOp
-from ptodialect.ir.ops.routes import goes
+from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.scratch import needs_scratch
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS
-from ptodialect.ir.rules.logic import advise, choose, described, known, on_a3, on_a5, require, surely, when
-from ptodialect.ir.rules.surroundings import has_attribute
+from ptodialect.ir.rules.logic import choose, described, known, on_a3, on_a5, require, when
 from ptodialect.ir.rules.terms import Rule, Term
-from ptodialect.ir.rules.vocabulary import dst, each, identical, in_vec, row_major, same_dtype, src
+from ptodialect.ir.rules.vocabulary import dst, each, in_vec, row_major, same_dtype, src
 
 
 def lines_fill_blocks(tile: Term) -> Rule:
@@ -51,33 +47,6 @@ class TTransOp(VectorOp):
         on_a5(each(src, dst, rule=lines_fill_blocks)),
     )
     apart = (Apart(dst, (src,)), Apart(dst, (tmp,), only=_by_blocks))
-
-
-class TFillPadOp(TileOp):
-    """Copy the valid region of `src`, and fill the rest of `dst` with the pad value of its type."""
-
-    name = "pto.tfillpad"
-    src = reads(DATA)
-    dst = writes(DATA)
-    pad_value = optional(prop(PadValue, "padValue"))
-    runs_on = choose((goes(Space.MAT, Space.MAT), Pipe.MTE1), otherwise=Pipe.V)
-
-    _expands = ~identical(dst.shape, src.shape)
-    rules = require(
-        advise("the shapes and addresses choose the mode; remove the attribute", ~has_attribute("mode")),
-        each(src, dst, rule=lambda data: (data.rank == 2) & surely(data.itemsize.among(1, 2, 4))),
-        dst.itemsize == src.itemsize,
-        when(
-            _expands,
-            each(src, dst, rule=lambda data: surely(data.space == Space.VEC)),
-            dst.rows >= src.rows,
-            dst.cols >= src.cols,
-        ),
-        when(goes(Space.MAT, Space.MAT), dst == src),
-        dst.pad != PadValue.NULL,
-        when(pad_value.present, surely(dst.space == Space.MAT), pad_value == dst.pad),
-    )
-    apart = (Apart(dst, (src,), only=_expands),)
 
 
 def side_by_side(*sources: Term) -> Rule:

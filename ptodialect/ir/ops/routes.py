@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from ptodialect.ir.enums import ReluPreMode, Space
-from ptodialect.ir.rules.logic import described, on_a3, require, when
-from ptodialect.ir.rules.terms import Ref, Rule
+from ptodialect.ir.rules.logic import described, on_a3, require, surely, when
+from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import dst, full_precision, lives_in, src
 from ptodialect.ir.wording import either
 
@@ -14,6 +14,11 @@ fp, pre_quant_scalar, relu_pre_mode = map(Ref, ("fp", "pre_quant_scalar", "relu_
 def goes(source: Space, *targets: Space) -> Rule:
     rule = (src.space == source) & dst.space.among(*targets)
     return described("the route", f"from {source} to {either(targets)}", rule)
+
+
+def one_element(tile: Term) -> Rule:
+    """The library moves such a tile on the scalar pipe, if its type says so."""
+    return surely((tile.valid_rows == 1) & (tile.valid_cols == 1))
 
 
 def routes(table: Mapping[tuple[Space, Space], Sequence[Rule]]) -> Rule:

@@ -141,6 +141,6 @@ class TStoreOp(TileOp):
         return self.atomic_type is not AtomicType.NONE
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
-        if self.st_phase is not StorePhase.UNSPECIFIED:
+        if self.st_phase is not StorePhase.UNSPECIFIED and self.pipe_of(arch) is Pipe.FIX:
             yield Order(Pipe.M, Pipe.FIX)
         yield from self.accesses(arch)
