@@ -13,14 +13,14 @@ from rich.text import Text
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
+from ptodialect.analysis.manager import AnalysisManager
+from ptodialect.analysis.memory.storage import Buffer, Storage
 from ptodialect.diagnostics import position_of
 from ptodialect.ir.enums import Space
 from ptodialect.ir.hardware import KIB, Device
 from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.ir.records import spell_shape
 from ptodialect.printers.plain import counted, printable
-from ptodialect.verifiers.analyses.storage import Buffer, Storage
-from ptodialect.verifiers.program import Program
 
 
 class _Row(NamedTuple):
@@ -53,12 +53,12 @@ class _Bar(NamedTuple):
 
 def memory_map(module: ModuleOp) -> RenderableType:
     """A Rich renderable. The module's ops must each be legal, but its tiles may overlap or overflow."""
-    program = Program(module)
+    program = AnalysisManager(module)
     parts = [part for function in program.functions for part in _function(program, function)]
     return Group(*parts[:-1]) if parts else Text("no function has an on-chip buffer")
 
 
-def _function(program: Program, function: FuncOp) -> Iterator[RenderableType]:
+def _function(program: AnalysisManager, function: FuncOp) -> Iterator[RenderableType]:
     storage = program.analysis(Storage, function)
     spaces: dict[Space, list[Buffer]] = {}
     for buffer in (*storage.reserved, *storage.tiles):

@@ -5,21 +5,22 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from importlib import import_module
-from pathlib import Path
+from pkgutil import walk_packages
 from typing import Literal, get_args
 
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 from xdsl.ir import Operation
 
+from ptodialect.analysis.inventory import annotated
+from ptodialect.analysis.manager import ops_within
 from ptodialect.diagnostics import Diagnostic, closest, hint, warning
 from ptodialect.ir.legality import form_problem
 from ptodialect.ir.op import Op
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.rules.survey import unchanging
 from ptodialect.ir.rules.terms import Topic
-from ptodialect.verifiers.analyses.inventory import annotated
 from ptodialect.verifiers.catalog import codes
-from ptodialect.verifiers.program import Check, Program, Sync, ops_within
+from ptodialect.verifiers.program import Check, Program, Sync
 from ptodialect.verifiers.structure.advice import with_advice
 from ptodialect.verifiers.structure.walk import check_ops
 
@@ -93,8 +94,10 @@ def _is_count(value: object) -> bool:
 
 @cache
 def _own_checks() -> tuple[Check, ...]:
-    families = sorted(path.stem for path in Path(__file__).with_name("checks").glob("[!_]*.py"))
-    return tuple(import_module(f"{__package__}.checks.{family}").check for family in families)
+    package = f"{__package__}.checks"
+    found = walk_packages(import_module(package).__path__, f"{package}.")
+    names = (each.name for each in found if not each.ispkg and "._" not in each.name)
+    return tuple(import_module(name).check for name in names)
 
 
 def _extensions(module: ModuleOp) -> Iterator[Diagnostic]:

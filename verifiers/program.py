@@ -2,38 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Literal
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
 
+from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.diagnostics import Diagnostic
-from ptodialect.ir.hardware import DEVICES, Device
-from ptodialect.ir.target import Arch, arch_of
 
-T = TypeVar("T")
-_MISSING = object()
 Sync = Literal["auto", "manual", "inserted"]
 
 
-def ops_within(root: Operation) -> Iterator[Operation]:
-    """The ops inside `root`, in order. Unlike xDSL's `walk`, an op costs the same at any depth."""
-    stack = [
-        op for region in reversed(root.regions) for block in reversed(region.blocks) if (op := block.first_op)
-    ]
-    while stack:
-        op = stack.pop()
-        yield op
-        if (following := op.next_op) is not None:
-            stack.append(following)
-        for region in reversed(op.regions):
-            stack += (first for block in reversed(region.blocks) if (first := block.first_op))
-
-
-class Program:
+class Program(AnalysisManager):
     def __init__(
         self,
         module: ModuleOp,
@@ -42,60 +22,9 @@ class Program:
         sync: Sync = "auto",
         cores: tuple[int, int] | None = None,
     ) -> None:
-        self.module = module
-        self.blocks = blocks
-        """The size of the launch, for kernels that no launch op names."""
+        super().__init__(module, blocks=blocks, cores=cores)
         self.sync = sync
         """Whether functions order their own pipes (`manual`), leave it to ptoas, or each shows which."""
-        self._cores = cores
-        self._analyses: dict[tuple[Any, ...], Any] = {}
-
-    def analysis(self, compute: Callable[..., T], *keys: Any) -> T:
-        """`compute(self, *keys)`, computed once."""
-        key = (compute, keys)
-        result: T = self._analyses.get(key, _MISSING)
-        if result is _MISSING:
-            result = self._analyses[key] = compute(self, *keys)
-        return result
-
-    @cached_property
-    def functions(self) -> list[FuncOp]:
-        """Every function with a body, in nested modules too."""
-        return [op for op in outside_functions(self) if isinstance(op, FuncOp) and not op.is_declaration]
-
-    def ops(self, function: FuncOp) -> list[Operation]:
-        """Every op of a function, at any depth, in order."""
-        return self.analysis(_ops, function)
-
-    def arch(self, function: FuncOp) -> Arch:
-        return self.analysis(_arch, function)
-
-    def device(self, function: FuncOp) -> Device:
-        device = DEVICES[self.arch(function)]
-        return (
-            device._replace(cube_cores=self._cores[0], vector_cores=self._cores[1]) if self._cores else device
-        )
-
-
-def outside_functions(program: Program) -> list[Operation]:
-    """The modules and the ops that stand directly in them, functions included."""
-    return program.analysis(_outside_functions)
-
-
-def _outside_functions(program: Program) -> list[Operation]:
-    found: list[Operation] = [program.module]
-    for op in found:
-        if isinstance(op, ModuleOp):
-            found += iter(op.ops)  # Without `iter`, the list would first walk the ops to count them.
-    return found
-
-
-def _ops(program: Program, function: FuncOp) -> list[Operation]:
-    return list(ops_within(function))
-
-
-def _arch(program: Program, function: FuncOp) -> Arch:
-    return arch_of(function)
 
 
 Check = Callable[[Program], Iterable[Diagnostic]]

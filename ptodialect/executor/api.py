@@ -10,16 +10,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
+from ptodialect.analysis.callgraph import CallGraph
+from ptodialect.analysis.kernels import as_pair, is_host, kernels
+from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.diagnostics import Error, closest, error, hint
 from ptodialect.executor import declarations, registry
 from ptodialect.executor.kernel import Kernel, Options
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.module import Lowering, is_built_in
 from ptodialect.executor.lowering.source import annotated
-from ptodialect.verifiers.analyses.calls import Calls
-from ptodialect.verifiers.analyses.kernels import as_pair, is_host, kernels
 from ptodialect.verifiers.api import verify
-from ptodialect.verifiers.program import Program
 
 Entry = str | Sequence[str] | None
 Ops = Iterable[Callable[..., Any]]
@@ -68,7 +68,7 @@ def compile_kernel(module: ModuleOp, entry: Entry = None, *, sanitize: bool = Fa
         ops: functions marked with `@semantics`, which add ops or replace the executor's own.
     """
     _check(module)
-    program = Program(module)
+    program = AnalysisManager(module)
     functions = _entry(program, entry)
     return Kernel(PreLoweringAnalysis(program, functions, _table(ops)), functions, sanitize=sanitize)
 
@@ -76,7 +76,7 @@ def compile_kernel(module: ModuleOp, entry: Entry = None, *, sanitize: bool = Fa
 def to_numpy(module: ModuleOp, *, ops: Ops = ()) -> str:
     """The Python source that the module's functions are lowered to."""
     _check(module)
-    program = Program(module)
+    program = AnalysisManager(module)
     if not program.functions:
         return ""
     analysis = PreLoweringAnalysis(program, program.functions, _table(ops))
@@ -109,9 +109,9 @@ def _table(ops: Ops) -> registry.Table:
     return registry.table_of(ops)
 
 
-def _only_entry(program: Program) -> Sequence[FuncOp] | None:
+def _only_entry(program: AnalysisManager) -> Sequence[FuncOp] | None:
     """The one thing to run that nothing else in the module runs, if there is just one."""
-    roots = [function for function in program.functions if not program.analysis(Calls).calls_of[function]]
+    roots = [function for function in program.functions if not program.analysis(CallGraph).calls_of[function]]
     if hosts := [root for root in roots if is_host(program, root)]:
         return hosts if len(hosts) == 1 else None
     if len(roots) == 1:
@@ -122,7 +122,7 @@ def _only_entry(program: Program) -> Sequence[FuncOp] | None:
     return found[0].functions if len(found) == 1 else None
 
 
-def _entry(program: Program, entry: Entry) -> Sequence[FuncOp]:
+def _entry(program: AnalysisManager, entry: Entry) -> Sequence[FuncOp]:
     module, defined = program.module, {f.sym_name.data: f for f in reversed(program.functions)}
     known = ", ".join(f"@{function.sym_name.data}" for function in program.functions[:20]) or "none"
     choices = hint(f"the module's functions are: {known}")

@@ -16,6 +16,8 @@ _STRING = r'"(?:[^"\\]|\\.)*+"?'
 # Between the brackets of an unknown dialect's attribute or type, `//` begins no comment.
 _BODY = rf'[#!][\w.$]++<(?:->|{_STRING}|[^<>"])*+>'
 _CODE_OF_LINE = re.compile(rf'(?:{_BODY}|[^"/]|{_STRING}|/(?!/))*+')
+ENTRY_MARKS = ("pto.entry", "pto.kernel", "hacc.entry", "pto.aicore")
+"""The attributes that make a function a kernel's entry."""
 
 
 class Arch(StrEnum):

@@ -12,9 +12,9 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.exceptions import DiagnosticException
 
 from ptodialect._xdsl import exact_name, set_exact_name
+from ptodialect.analysis.kernels import block_parameters
 from ptodialect.diagnostics import Diagnostic, Error, copy_position
 from ptodialect.ir.ops.structure import BlockQuery
-from ptodialect.verifiers.analyses.kernels import block_parameters
 
 OpT = TypeVar("OpT", bound=Operation)
 

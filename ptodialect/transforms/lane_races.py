@@ -15,13 +15,13 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import MemoryEffectKind, get_effects
 
+from ptodialect.analysis.callgraph import CallGraph
 from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir import effects
 from ptodialect.ir.enums import Pipe, Space, SyncCoreType
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.structure import Section
 from ptodialect.transforms.work import Work, Workload, is_on_chip
-from ptodialect.verifiers.analyses.calls import Calls
 from ptodialect.verifiers.analyses.footprints import Footprint, Footprints, Overlap, Places, footprints_of
 from ptodialect.verifiers.program import Program
 
@@ -80,7 +80,7 @@ def _is_global(value: SSAValue) -> bool:
 def _accesses(footprints: Footprints, op: Operation, callers: tuple[FuncOp, ...] = ()) -> Iterator[_Access]:
     """An op whose effects are not known may read and write all that it is given."""
     program = footprints.program
-    callee = program.analysis(Calls).callee.get(op)
+    callee = program.analysis(CallGraph).callee.get(op)
     if isinstance(op, Op):
         pipe = op.pipe_of(program.arch(footprints.function))
         for use in footprints.uses(op):

@@ -9,12 +9,13 @@ from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
+from ptodialect.analysis.callgraph import function_around
+from ptodialect.analysis.manager import ops_within
 from ptodialect.ir.ops.launch import ParallelForOp
 from ptodialect.ir.ops.structure import GetBlockIdxOp, GetBlockNumOp
 from ptodialect.transforms.editing import Scalars, refuse_if_any, standing_for
-from ptodialect.verifiers.analyses.calls import function_around
-from ptodialect.verifiers.checks.launches import work_sharing_faults
-from ptodialect.verifiers.program import Program, ops_within
+from ptodialect.verifiers.checks.launch.launches import work_sharing_faults
+from ptodialect.verifiers.program import Program
 
 
 @dataclass(frozen=True)

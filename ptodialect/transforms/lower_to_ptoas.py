@@ -19,6 +19,9 @@ from xdsl.ir import Attribute, Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
+from ptodialect.analysis.callgraph import CallGraph, holders
+from ptodialect.analysis.inventory import ops_of
+from ptodialect.analysis.manager import ops_within
 from ptodialect.diagnostics import Diagnostic, error, hint
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.cross_core import SyncAllOp
@@ -27,10 +30,8 @@ from ptodialect.ir.rules.surroundings import enclosing
 from ptodialect.transforms import upgrade_syncall
 from ptodialect.transforms.editing import refuse_if_any
 from ptodialect.transforms.lower_parallel import LowerParallelPass
-from ptodialect.verifiers.analyses.calls import Calls, holders
-from ptodialect.verifiers.analyses.inventory import ops_of
-from ptodialect.verifiers.checks import launches
-from ptodialect.verifiers.program import Program, ops_within
+from ptodialect.verifiers.checks.launch import launches
+from ptodialect.verifiers.program import Program
 
 LAUNCHES = "pto.launches"
 
@@ -84,7 +85,7 @@ def _record(launch: SpmdLaunchOp, host: FuncOp, order: int) -> DictionaryAttr:
 
 
 def _drop_host_code(program: Program) -> None:
-    calls = program.analysis(Calls)
+    calls = program.analysis(CallGraph)
     hosts = [function for function in program.functions if function in holders(program, SpmdLaunchOp)]
     functions = [op for op in ops_within(program.module) if isinstance(op, FuncOp)] if hosts else []
     declared = {(op.parent_op(), op.sym_name.data): op for op in functions}

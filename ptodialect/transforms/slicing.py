@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 
+from ptodialect.analysis.manager import ops_within
+from ptodialect.analysis.uniformity import controls
 from ptodialect.transforms.editing import copy_names, standing_for
-from ptodialect.verifiers.analyses.dependence import controls
-from ptodialect.verifiers.program import ops_within
 
 # A copy of one of these keeps only the results that are needed.
 _PRUNABLE = ("scf.for", "scf.if", "scf.index_switch", "scf.execute_region")

@@ -12,6 +12,20 @@ from xdsl.ir import Block, Operation, Region
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
+from ptodialect.analysis.callgraph import CallGraph, holders
+from ptodialect.analysis.inventory import ops_of
+from ptodialect.analysis.kernels import (
+    LANES,
+    Kernel,
+    core_of,
+    cores_per_block,
+    declared_lane,
+    is_unsplit,
+    kernels,
+    lanes_of,
+    section_of,
+)
+from ptodialect.analysis.manager import ops_within
 from ptodialect.diagnostics import Diagnostic, Note, error, hint, note
 from ptodialect.ir.enums import Space
 from ptodialect.ir.facets import space_of
@@ -27,20 +41,7 @@ from ptodialect.transforms.lane_races import Cores, LaneRaces
 from ptodialect.transforms.slicing import Slice
 from ptodialect.transforms.sub_blocks import asking_ops, guard_sub_block
 from ptodialect.transforms.work import Work, Workload, is_on_chip
-from ptodialect.verifiers.analyses.calls import Calls, holders
-from ptodialect.verifiers.analyses.inventory import ops_of
-from ptodialect.verifiers.analyses.kernels import (
-    LANES,
-    Kernel,
-    core_of,
-    cores_per_block,
-    declared_lane,
-    is_unsplit,
-    kernels,
-    lanes_of,
-    section_of,
-)
-from ptodialect.verifiers.program import Program, ops_within
+from ptodialect.verifiers.program import Program
 
 _MOST_INLINED_OPS = 200_000
 _SECTIONS = {Core.CUBE: SectionCubeOp, Core.VECTOR: SectionVectorOp}
@@ -92,7 +93,7 @@ def _split_all(module: ModuleOp) -> None:
 
 def _inline_device_calls(program: Program, function: FuncOp) -> set[FuncOp]:
     """A callee's ops must be dealt out one by one too, unless it is marked for one lane."""
-    calls, on_device = program.analysis(Calls), holders(program, Op)
+    calls, on_device = program.analysis(CallGraph), holders(program, Op)
     if len(function.body.blocks) > 1 or function.function_type.outputs:
         raise PassError([_refusal(function, "only a kernel of one block that returns nothing can be split")])
     pending: list[tuple[Operation, tuple[FuncOp, ...]]] = [(op, (function,)) for op in ops_within(function)]
@@ -113,7 +114,7 @@ def _inline_device_calls(program: Program, function: FuncOp) -> set[FuncOp]:
 def _drop_unused(module: ModuleOp, inlined: set[FuncOp]) -> None:
     private = {f for f in inlined if f.sym_visibility is not None and f.sym_visibility.data == "private"}
     program = Program(module)
-    used = program.analysis(Calls).reached_from(f for f in program.functions if f not in private)
+    used = program.analysis(CallGraph).reached_from(f for f in program.functions if f not in private)
     for function in private.difference(used):
         Rewriter.erase_op(function)
 
@@ -143,7 +144,7 @@ class _Plan:
         ]
 
     def _callee_lane(self, op: Operation) -> Core | None:
-        callee = self._program.analysis(Calls).callee.get(op)
+        callee = self._program.analysis(CallGraph).callee.get(op)
         return declared_lane(callee) if callee else None
 
     def _is_placed(self, op: Operation) -> bool:

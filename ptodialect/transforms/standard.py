@@ -23,9 +23,9 @@ from xdsl.transforms.common_subexpression_elimination import cse
 from xdsl.transforms.dead_code_elimination import region_dce
 
 from ptodialect._xdsl import exact_name, set_exact_name
+from ptodialect.analysis.manager import ops_within
 from ptodialect.ir.op import Op
 from ptodialect.transforms.editing import standing_for
-from ptodialect.verifiers.program import ops_within
 
 _DISTINCT = "pto.distinct"
 

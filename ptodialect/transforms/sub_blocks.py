@@ -9,6 +9,9 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
+from ptodialect.analysis.manager import ops_within
+from ptodialect.analysis.memory.footprint import Overlap
+from ptodialect.analysis.uniformity import Varies, controls, varies
 from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.op import Op, Purity
@@ -19,10 +22,8 @@ from ptodialect.ir.ops.structure import GetSubBlockIdxOp
 from ptodialect.transforms.editing import Scalars, refuse_if_any, standing_for
 from ptodialect.transforms.slicing import Slice
 from ptodialect.transforms.work import Work, Workload, is_on_chip
-from ptodialect.verifiers.analyses.dependence import Varies, controls, varies
 from ptodialect.verifiers.analyses.footprints import Places, footprints_of
-from ptodialect.verifiers.analyses.overlap import Overlap
-from ptodialect.verifiers.program import Program, ops_within
+from ptodialect.verifiers.program import Program
 
 
 def asking_ops(program: Program, function: FuncOp) -> set[Operation]:

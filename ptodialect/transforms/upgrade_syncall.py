@@ -7,12 +7,12 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ptodialect.analysis.manager import ops_within
 from ptodialect.diagnostics import Diagnostic, error, hint
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
 from ptodialect.ir.facets import shape_of, volume
 from ptodialect.ir.ops.cross_core import WORKSPACE_WORDS, SyncAllOp
 from ptodialect.transforms.editing import refuse_if_any
-from ptodialect.verifiers.program import ops_within
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import IsTerminator, MemoryEffectKind, get_effects
 
+from ptodialect.analysis.origins import origins
 from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Space
 from ptodialect.ir.facets import space_of
@@ -26,7 +27,6 @@ from ptodialect.ir.ops.flags import (
 from ptodialect.ir.ops.pipe_base import PipeInitializer, PipeUse
 from ptodialect.ir.ops.tile_views import TileView
 from ptodialect.ir.tiles import TileBufType
-from ptodialect.verifiers.analyses.origins import origins
 from ptodialect.verifiers.program import Program
 
 

@@ -5,7 +5,7 @@ import pytest
 from protocol_kernels import HALF, assert_blames, findings, flags, kernel, module, piped
 
 import ptodialect as pto
-from ptodialect.verifiers.checks import cross_core, pipe_setup
+from ptodialect.verifiers.checks.sync import cross_core, pipe_setup
 
 HARD_BARRIER = "pto.syncall() mode = #pto.sync_all_mode<hard>, core_type = #pto.sync_core_type<mix>"
 PUSH_N, POP_N = "for i c0 n; push; end", "for i c0 n; pop x; use x; free; end"

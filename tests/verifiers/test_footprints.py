@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from memory_snippets import Analysed
 
+from ptodialect.analysis.integers.affine import Affine
+from ptodialect.analysis.memory.footprint import Footprint, Overlap, meet, strided
 from ptodialect.ir.enums import Space
-from ptodialect.verifiers.analyses.affine import Affine
-from ptodialect.verifiers.analyses.overlap import Footprint, Overlap, meet, strided
 
 X = "%x = pto.alloc_tile addr = %at1024 : !T\n"
 boxes = st.tuples(st.integers(0, 40), st.lists(st.tuples(st.integers(0, 4), st.integers(0, 24)), max_size=3))

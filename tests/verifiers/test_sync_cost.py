@@ -4,8 +4,8 @@ import pytest
 from sync_kernels import blamed, kernel, synchronisation
 
 import ptodialect as pto
-from ptodialect.verifiers.analyses import conflicts
-from ptodialect.verifiers.analyses.happens_before import MOST_STATES, findings
+from ptodialect.analysis.memory import conflicts
+from ptodialect.analysis.sync.happens_before import MOST_STATES, findings
 from ptodialect.verifiers.analyses.iterations import MOST_REPEATS
 from ptodialect.verifiers.program import Program
 

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from memory_snippets import Analysed
 
-from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Role, Symbol, can_reach
-from ptodialect.verifiers.analyses.arithmetic import Arithmetic
+from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Role, Symbol, can_reach
+from ptodialect.analysis.integers.arithmetic import Arithmetic
 
 MEANINGS = {
     "addi": operator.add, "subi": operator.sub, "muli": operator.mul, "minsi": min, "maxsi": max,

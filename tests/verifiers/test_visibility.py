@@ -3,7 +3,9 @@
 import pytest
 from protocol_kernels import ACC, ROW, SCRATCH, WINDOW, assert_blames, findings, flags, kernel
 
-from ptodialect.verifiers.checks import async_transfers, barriers, global_memory, handover, shared_lines
+from ptodialect.verifiers.checks.launch import barriers
+from ptodialect.verifiers.checks.memory import shared_lines
+from ptodialect.verifiers.checks.sync import async_transfers, global_memory, handover
 
 FAMILIES = (async_transfers, barriers, global_memory, handover, shared_lines)
 SQUARE = "!pto.partition_tensor_view<16x16xf32>"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
+from ptodialect.analysis.sync.core_state import FlagKey
 from ptodialect.ir.enums import Pipe
-from ptodialect.verifiers.analyses.core_state import FlagKey
 from ptodialect.verifiers.analyses.steps import Touch
 
 

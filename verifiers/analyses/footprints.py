@@ -11,6 +11,10 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
 from ptodialect._xdsl import operands_of
+from ptodialect.analysis.integers.affine import ZERO, Affine, Range, Role, Symbol
+from ptodialect.analysis.inventory import ops_of
+from ptodialect.analysis.memory.footprint import Footprint, Overlap, Window, meet, strided
+from ptodialect.analysis.origins import Edge, incoming
 from ptodialect.ir.effects import AccessMode, Element
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
@@ -22,11 +26,7 @@ from ptodialect.ir.ops.views import DeclareGlobalOp, MakeTensorViewOp, Partition
 from ptodialect.ir.signatures import Signature, signature_of
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import PtrType
-from ptodialect.verifiers.analyses.affine import ZERO, Affine, Range, Role, Symbol
-from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.lazy import Lazy
-from ptodialect.verifiers.analyses.origins import Edge, incoming
-from ptodialect.verifiers.analyses.overlap import Footprint, Overlap, Window, meet, strided
 from ptodialect.verifiers.analyses.values import Values, values_of
 from ptodialect.verifiers.program import Program
 

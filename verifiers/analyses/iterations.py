@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from math import gcd, lcm, prod
 
-from ptodialect.verifiers.analyses.affine import Affine, Symbol
+from ptodialect.analysis.integers.affine import Affine, Symbol
 from ptodialect.verifiers.analyses.steps import Loop, Route, Skip
 
 MOST_REPEATS = 128

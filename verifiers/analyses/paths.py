@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
-from ptodialect.verifiers.analyses.affine import ONE, Affine
-from ptodialect.verifiers.analyses.calls import Calls, function_around
-from ptodialect.verifiers.analyses.origins import Edge, exits, incoming, parameter_of
+from ptodialect.analysis.callgraph import CallGraph, function_around
+from ptodialect.analysis.integers.affine import ONE, Affine
+from ptodialect.analysis.origins import Edge, exits, incoming, parameter_of
 from ptodialect.verifiers.analyses.values import Values, values_of
 from ptodialect.verifiers.program import Program
 
@@ -57,7 +57,7 @@ def _definer(value: SSAValue) -> Operation | None:
 class _Tracer:
     def __init__(self, program: Program, through: Callable[[SSAValue], SSAValue | None]) -> None:
         self._program = program
-        self._calls = program.analysis(Calls)
+        self._calls = program.analysis(CallGraph)
         self._through = through
 
     def _values(self, value: SSAValue) -> Values:

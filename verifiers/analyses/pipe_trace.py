@@ -8,16 +8,16 @@ from typing import NamedTuple
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
+from ptodialect.analysis.callgraph import CallGraph, function_around
+from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Role, Symbol
+from ptodialect.analysis.inventory import ops_of
+from ptodialect.analysis.kernels import core_of, declared_lane
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.flags import FlagOp, FlagSet
 from ptodialect.ir.ops.pipe_base import Pop
 from ptodialect.ir.ops.structure import BlockQuery, Section
-from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Role, Symbol
-from ptodialect.verifiers.analyses.calls import Calls, function_around
 from ptodialect.verifiers.analyses.footprints import Footprints, footprints_of
-from ptodialect.verifiers.analyses.inventory import ops_of
 from ptodialect.verifiers.analyses.iterations import Rhythm, Summary, roles
-from ptodialect.verifiers.analyses.kernels import core_of, declared_lane
 from ptodialect.verifiers.analyses.pipe_work import Work, number, parts_of
 from ptodialect.verifiers.analyses.steps import (
     EVERYTHING,
@@ -296,7 +296,7 @@ class Trace:
     def _call(self, call: CallOp, frame: _Frame, run: _Run) -> None:
         program, inlining = self._program, self._inlining
         callers = (*frame.callers, frame.footprints.function)
-        if (callee := program.analysis(Calls).callee.get(call)) is None:
+        if (callee := program.analysis(CallGraph).callee.get(call)) is None:
             run.add(Unknown())
             return
         if self._is_split and declared_lane(callee) not in (None, self._lane):

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 
+from ptodialect.analysis.integers.affine import ONE, Affine
+from ptodialect.analysis.memory.footprint import Footprint
+from ptodialect.analysis.origins import incoming
 from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.op import Core, Op
@@ -18,10 +21,7 @@ from ptodialect.ir.ops.flags import BufferLock, BufferRelease, FenceBarrierAllOp
 from ptodialect.ir.ops.pipe_base import Claim, PipeUse, Pop, Push
 from ptodialect.ir.ops.structure import TrapOp
 from ptodialect.ir.tiles import TileBufType
-from ptodialect.verifiers.analyses.affine import ONE, Affine
 from ptodialect.verifiers.analyses.footprints import Footprints, Places, Use
-from ptodialect.verifiers.analyses.origins import incoming
-from ptodialect.verifiers.analyses.overlap import Footprint
 from ptodialect.verifiers.analyses.steps import EVERYTHING, Borrow, Bytes, Handover, Order, Stop
 from ptodialect.verifiers.analyses.values import Values, yielded
 from ptodialect.verifiers.program import Program

@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 
+from ptodialect.analysis.callgraph import CallGraph, holders
+from ptodialect.analysis.integers.affine import Affine, Role, Symbol
+from ptodialect.analysis.kernels import kernels_running
 from ptodialect.diagnostics import Diagnostic, Note, note
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation, TAssignOp
@@ -17,10 +20,7 @@ from ptodialect.ir.ops.tile_views import SetValidShapeOp, TileView
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.tiles import TileBufType
-from ptodialect.verifiers.analyses.affine import Affine, Role, Symbol
-from ptodialect.verifiers.analyses.calls import Calls, holders
 from ptodialect.verifiers.analyses.footprints import Footprints, footprints_of
-from ptodialect.verifiers.analyses.kernels import kernels_running
 from ptodialect.verifiers.analyses.values import COUNTED_LOOPS, Values
 from ptodialect.verifiers.program import Program
 
@@ -145,7 +145,7 @@ def _scopes(program: Program) -> list[Scope]:
     if not (relevant := holders(program, Op)):
         return []
     scopes = [Scope(footprints_of(program, f)) for f in program.functions if f in relevant]
-    calls = program.analysis(Calls)
+    calls = program.analysis(CallGraph)
     # Following every chain of calls could take exponential time, so it gets as much as the module itself.
     budget = _SPARE_OPS + sum(len(program.ops(function)) for function in program.functions)
     for scope in scopes:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
+from ptodialect.analysis.integers.affine import ONE, Affine, Symbol
+from ptodialect.analysis.memory.footprint import Footprint
 from ptodialect.ir.enums import Pipe
-from ptodialect.verifiers.analyses.affine import ONE, Affine, Symbol
-from ptodialect.verifiers.analyses.overlap import Footprint
 
 Route = tuple[Pipe, Pipe]
 """The source and the destination of a flag."""

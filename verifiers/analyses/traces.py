@@ -10,15 +10,15 @@ from typing import NamedTuple
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, Region, SSAValue
 
+from ptodialect.analysis.callgraph import CallGraph, holders
+from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Role, Symbol
+from ptodialect.analysis.integers.arithmetic import Arithmetic
+from ptodialect.analysis.kernels import declared_lane
 from ptodialect.ir.enums import SyncCoreType
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, CrossCoreSet, SyncAllOp
 from ptodialect.ir.ops.pipe_base import Claim, Free, PipeUse, Pop, Push
 from ptodialect.ir.ops.structure import Section
-from ptodialect.verifiers.analyses.affine import ONE, ZERO, Affine, Range, Role, Symbol
-from ptodialect.verifiers.analyses.arithmetic import Arithmetic
-from ptodialect.verifiers.analyses.calls import Calls, holders
-from ptodialect.verifiers.analyses.kernels import declared_lane
 from ptodialect.verifiers.analyses.values import COUNTED_LOOPS, Values
 from ptodialect.verifiers.program import Program
 
@@ -77,7 +77,7 @@ class Tracer:
         """All that the traces depend on."""
         self.bounds: set[Symbol] = set()
         """Those on which a trip count depends."""
-        self._callees = program.analysis(Calls).callee
+        self._callees = program.analysis(CallGraph).callee
         self._holders = program.analysis(_step_holders)
         self._entries: dict[SSAValue, SSAValue] = {}
         self._shares: dict[tuple[Affine, object], Affine] = {}

@@ -12,15 +12,15 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ptodialect._xdsl import operands_of
+from ptodialect.analysis.integers.affine import ONE, Affine, Range, Role, Symbol
+from ptodialect.analysis.integers.arithmetic import BINARY, PREDICATES, Arithmetic
+from ptodialect.analysis.inventory import ops_of
+from ptodialect.analysis.kernels import BLOCK_PARAMETERS
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.hardware import VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.ops.allocation import Allocation, TAssignOp
 from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdxOp, GetSubBlockIdxOp
 from ptodialect.ir.tiles import TileBufType
-from ptodialect.verifiers.analyses.affine import ONE, Affine, Range, Role, Symbol
-from ptodialect.verifiers.analyses.arithmetic import BINARY, PREDICATES, Arithmetic
-from ptodialect.verifiers.analyses.inventory import ops_of
-from ptodialect.verifiers.analyses.kernels import BLOCK_PARAMETERS
 from ptodialect.verifiers.analyses.lazy import Lazy
 from ptodialect.verifiers.program import Program
 

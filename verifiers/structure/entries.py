@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, UnitAttr
 from xdsl.ir import Operation
 
+from ptodialect.analysis.manager import ops_within
 from ptodialect.diagnostics import Diagnostic, error, hint
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.ops.stack import DeclareStructOp
 from ptodialect.ir.rules.terms import Topic
+from ptodialect.ir.target import ENTRY_MARKS
 from ptodialect.ir.types import StructType
-from ptodialect.verifiers.program import ops_within
 
-ENTRY_MARKS = ("pto.entry", "pto.kernel", "hacc.entry", "pto.aicore")
 _TAIL_HINT = "pto.auto_sync_tail_hint"
 _TAIL_POLICIES = ("default", "barrier-all", "mte3-to-s-event0", "setwait-mte3-to-s-event0")
 _KEEP_STRUCTS_LOCAL = hint(

@@ -8,6 +8,10 @@ from inspect import isgeneratorfunction
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation
 
+from ptodialect.analysis import kernels as launches
+from ptodialect.analysis.callgraph import CallGraph
+from ptodialect.analysis.inventory import ops_of
+from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.diagnostics import Error, error, hint
 from ptodialect.executor import declarations
 from ptodialect.executor.faults import Refusal
@@ -19,10 +23,6 @@ from ptodialect.ir.ops.launch import SpmdLaunchOp
 from ptodialect.ir.ops.structure import Section
 from ptodialect.ir.target import arch_of
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
-from ptodialect.verifiers.analyses import kernels as launches
-from ptodialect.verifiers.analyses.calls import Calls
-from ptodialect.verifiers.analyses.inventory import ops_of
-from ptodialect.verifiers.program import Program
 
 
 def block_parameters(function: FuncOp) -> list[str]:
@@ -41,7 +41,7 @@ def _applies(found: Semantics, op: Operation) -> bool:
 class PreLoweringAnalysis:
     """`table` has a host's own functions, which are tried before the executor's."""
 
-    def __init__(self, program: Program, entries: Sequence[FuncOp], table: Table) -> None:
+    def __init__(self, program: AnalysisManager, entries: Sequence[FuncOp], table: Table) -> None:
         self._program = program
         self.entries = entries
         self.arch = arch_of(entries[0])
@@ -68,7 +68,7 @@ class PreLoweringAnalysis:
         if not isinstance(op, (CallOp, SpmdLaunchOp)):
             return []
         names = op.kernels if isinstance(op, SpmdLaunchOp) else [op.callee.root_reference.data]
-        found = [callee for name in names if (callee := self._program.analysis(Calls).find(name, op))]
+        found = [callee for name in names if (callee := self._program.analysis(CallGraph).find(name, op))]
         return found if len(found) == len(names) else []
 
     def is_host(self, function: FuncOp) -> bool:
@@ -145,7 +145,7 @@ class PreLoweringAnalysis:
             return [("host", 0, first)]
         kernel = launches.Kernel(pair, ())
         lanes = launches.lanes(program, kernel)
-        reached = program.analysis(Calls).reached_from(pair)
+        reached = program.analysis(CallGraph).reached_from(pair)
         if len(lanes) == 2 and not any(
             launches.declared_lane(f) or ops_of(program, f, Section) for f in reached
         ):

@@ -9,13 +9,13 @@ from typing import Any
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.ir.post_order import PostOrderIterator
 
+from ptodialect.analysis.kernels import declared_lane
 from ptodialect.executor.faults import Fault, Refusal
 from ptodialect.executor.lowering.analysis import block_parameters
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.ranges import Range
 from ptodialect.executor.lowering.source import Code, Line, tuple_of
 from ptodialect.executor.machine.cores import MOST_BLOCKS, CoreProgram, Poll, launch
-from ptodialect.verifiers.analyses.kernels import declared_lane
 
 # Python allows 20 nested loops in one function, and 100 levels of indentation.
 _MOST_LOOPS = 16

@@ -20,8 +20,8 @@ from ptodialect.ir.rules.surroundings import enclosing, has_attribute, placed
 from ptodialect.ir.rules.terms import Ref
 from ptodialect.ir.rules.vocabulary import same
 from ptodialect.ir.syntax.pieces import Draft, Plan
+from ptodialect.ir.target import ENTRY_MARKS
 
-_ENTRY_MARKS = ("pto.entry", "pto.kernel", "pto.aicore", "hacc.entry")
 _HALF_PAIR = packed("f16 bf16")
 _WORD = scalars("i32 i64")
 _ATOMIC = _WORD | scalars("f16 bf16 f32") | _HALF_PAIR
@@ -108,7 +108,7 @@ class StgOp(CachedAccess):
 def _in_entry_function(op: Operation) -> bool:
     function = enclosing(op, "func.func")
     marks = function.attributes if function else {}
-    return any(isinstance(marks.get(name), UnitAttr) for name in _ENTRY_MARKS)
+    return any(isinstance(marks.get(name), UnitAttr) for name in ENTRY_MARKS)
 
 
 class DeviceAccess(Access):

@@ -1,0 +1,1 @@
+"""Facts about a module, for verifiers, passes, printers and the executor alike."""

@@ -1,0 +1,1 @@
+"""Symbolic integers, and a solver for conditions on them."""

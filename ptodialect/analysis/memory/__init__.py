@@ -1,0 +1,1 @@
+"""The bytes behind tiles, views and pointers."""

@@ -1,0 +1,118 @@
+"""Numbers a core's accesses, so that a set of them is an integer, and finds those that share bytes."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from itertools import chain
+from math import inf
+from typing import NamedTuple
+
+from ptodialect.analysis.integers.affine import Affine
+from ptodialect.analysis.memory.footprint import Footprint, Overlap, meet
+from ptodialect.ir.enums import Pipe, Space
+from ptodialect.verifiers.analyses.steps import Bytes, Touch
+
+MOST_NEIGHBOURS = 64
+"""A set of bytes is compared with this many others of each size, and remembers this many that it meets."""
+
+
+class Area:
+    """One set of bytes, and the accesses to exactly it."""
+
+    __slots__ = ("accesses", "bytes", "low", "neighbours")
+
+    def __init__(self, bytes: Bytes, low: float) -> None:
+        self.bytes = bytes
+        self.low = low
+        self.accesses = 0
+        self.neighbours: deque[tuple[Area, bool]] = deque(maxlen=MOST_NEIGHBOURS)
+        """The areas that it overlaps, and whether it surely does."""
+
+
+class Slot(NamedTuple):
+    """One access, with the bytes that it has in some iterations."""
+
+    number: int
+    area: Area
+
+
+def _core(place: Footprint) -> Footprint:
+    return place if place.exact else Footprint(place.space, place.base, place.start, 1, exact=True)
+
+
+def _overlap(a: Bytes, b: Bytes) -> bool | None:
+    """True if they surely share a byte, False if they probably do, None if not or if nothing shows it."""
+    if a.somewhere or b.somewhere:
+        part, whole = (a.place, b.place) if a.somewhere else (b.place, a.place)
+        inside = whole._replace(exact=True).covers(part) and (whole.exact or whole.start == part.start)
+        return True if inside and not (a.somewhere and b.somewhere) else None
+    verdict = meet(_core(a.place), _core(b.place))
+    if verdict is Overlap.NO and a.place.space is not Space.GM and not (a.place.exact and b.place.exact):
+        # Valid regions that are known only at run time meet when they are large enough.
+        largest = meet(a.place._replace(exact=True), b.place._replace(exact=True))
+        return False if largest is Overlap.MUST else None
+    return verdict is Overlap.MUST if verdict >= Overlap.SOMETIMES else None
+
+
+def _low(area: Area) -> float:
+    return area.low
+
+
+class Conflicts:
+    def __init__(self) -> None:
+        self.touches: list[Touch] = []
+        self.on: dict[Pipe, int] = defaultdict(int)
+        self.writes = 0
+        self.in_helper: dict[int, int] = defaultdict(int)
+        self._slots: dict[tuple[int, Bytes], Slot] = {}
+        self._areas: dict[Bytes, Area] = {}
+        self._shelves: dict[object, dict[float, list[Area]]] = defaultdict(dict)
+
+    def slot(self, touch: Touch, bytes: Bytes) -> Slot:
+        if (slot := self._slots.get(key := (touch.position, bytes))) is None:
+            slot = self._slots[key] = Slot(len(self.touches), self._areas.get(bytes) or self._add(bytes))
+            bit = 1 << slot.number
+            self.touches.append(touch)
+            slot.area.accesses |= bit
+            self.on[touch.pipe] |= bit
+            if touch.writes:
+                self.writes |= bit
+            if touch.helper is not None:
+                self.in_helper[touch.helper] |= bit
+        return slot
+
+    def among(self, slot: Slot, candidates: int) -> tuple[int, int]:
+        """The candidates that surely share bytes with an access, and those that probably do."""
+        sure = 0 if slot.area.bytes.somewhere else slot.area.accesses & candidates
+        likely = 0
+        for other, surely in slot.area.neighbours:
+            if surely:
+                sure |= other.accesses & candidates
+            else:
+                likely |= other.accesses & candidates
+        return sure, likely
+
+    def _add(self, bytes: Bytes) -> Area:
+        """Areas are shelved by size and sorted by address, so that those near one are found by bisection."""
+        place = bytes.place
+        unknown = tuple(term for term in place.start.terms if not term[0].exact)
+        low, high = place.start.minus(Affine(0, unknown)).range
+        high += place.extent
+        area = self._areas[bytes] = Area(bytes, low)
+        shelves = self._shelves[place.space, place.base, unknown]
+        for other in chain.from_iterable(self._near(shelves, low, high)):
+            if (surely := _overlap(other.bytes, bytes)) is not None:
+                area.neighbours.append((other, surely))
+                other.neighbours.append((area, surely))
+        size = inf if high - low == inf else 4 ** -(-int(high - low).bit_length() // 2)
+        insort(shelves.setdefault(size, []), area, key=_low)
+        return area
+
+    def _near(self, shelves: dict[float, list[Area]], low: float, high: float) -> Iterator[list[Area]]:
+        for size, shelf in shelves.items():
+            first, last = bisect_left(shelf, low - size, key=_low), bisect_left(shelf, high, key=_low)
+            middle = bisect_left(shelf, low, first, last, key=_low)
+            reach = MOST_NEIGHBOURS // 2
+            yield shelf[max(first, middle - reach) : min(last, middle + reach)]

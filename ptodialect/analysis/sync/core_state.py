@@ -1,0 +1,141 @@
+"""What is still unordered on one core, and which flags are up, at one point of some paths."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from copy import copy
+from typing import NamedTuple
+
+from ptodialect.analysis.integers.affine import Affine
+from ptodialect.analysis.integers.solver import ALWAYS, Conditions
+from ptodialect.ir.enums import Pipe
+from ptodialect.verifiers.analyses.steps import Route, Signal
+
+FlagKey = tuple[Route, Affine]
+
+
+class Raised(NamedTuple):
+    """A set that has not been waited for."""
+
+    by: Signal
+    unordered: int
+
+
+class CoreState:
+    """Each integer is a set of accesses: those that have been issued and that its holder may overtake.
+
+    A set hands on what its pipe may still overtake, less that pipe's own work; a wait intersects.
+    """
+
+    def __init__(self, work_of: Mapping[Pipe, int]) -> None:
+        self._work_of = work_of
+        self.conditions = ALWAYS
+        self._issued = 0
+        """What a holder that has never waited for anything may overtake."""
+        self._recent = 0
+        """Issued since the last synchronisation, and not yet added to the other sets."""
+        self._holders: dict[Pipe | Affine | None, int] = {}
+        """Pipes, buffer locks, and (None) the other cores."""
+        self.flags: dict[FlagKey, tuple[Raised, ...]] = {}
+        self.consumed: dict[FlagKey, Signal] = {}
+        """The last wait for each flag."""
+        self.untracked: frozenset[Route | FlagKey | None] = frozenset()
+        """The flags whose state is not known; None stands for all."""
+        self.doubtful = False
+        """Whether it may be that none of these paths can run."""
+        self.blurred = 0
+        """The accesses that may be unordered only on paths that the conditions no longer tell apart."""
+
+    def under(self, conditions: Conditions) -> CoreState:
+        twin = copy(self)
+        twin.conditions = conditions
+        twin._holders, twin.flags, twin.consumed = dict(self._holders), dict(self.flags), dict(self.consumed)
+        return twin
+
+    def tracks(self, flag: FlagKey) -> bool:
+        return not self.untracked or self.untracked.isdisjoint((None, flag, flag[0]))
+
+    def lose_track(self, lost: Iterable[Route | FlagKey | None]) -> None:
+        self.untracked = self.untracked.union(lost)
+        self.flags = {flag: raised for flag, raised in self.flags.items() if self.tracks(flag)}
+
+    def issue(self, access: int) -> None:
+        self._recent |= access
+        if self.blurred:
+            self.blurred &= ~access
+
+    def unordered(self, holder: Pipe | Affine | None) -> int:
+        return self._holders.get(holder, self._issued) | self._recent
+
+    def release(self, pipe: Pipe) -> int:
+        """What may still be running once a pipe has finished its work."""
+        self._settle()
+        return 0 if pipe is Pipe.ALL else self.unordered(pipe) & ~self._work_of[pipe]
+
+    def acquire(self, holder: Pipe | Affine | None, unordered: int) -> None:
+        self._settle()
+        # The scalar pipe issues the work of the others, so that they all wait when it does.
+        if holder is Pipe.ALL or holder is Pipe.S:
+            self._issued &= unordered
+            self._holders = {each: mask & unordered for each, mask in self._holders.items()}
+            self._update_flags(unordered, 0)
+        else:
+            self._holders[holder] = self.unordered(holder) & unordered
+
+    def forgive(self, pipe: Pipe, accesses: int) -> None:
+        """Go on as if a race that was reported had been mended."""
+        self._settle()
+        self._holders[pipe] = self.unordered(pipe) & ~accesses
+
+    def locks_like(self, lock: Affine) -> list[Affine]:
+        """The locks that have been released and that may be this one."""
+        known = (each for each in self._holders if isinstance(each, Affine))
+        return [each for each in known if not each.minus(lock).known]
+
+    def raise_flag(self, flag: FlagKey, by: Signal) -> None:
+        raised = Raised(by, self.release(by.route[0]))
+        self.flags[flag] = (*self.flags.get(flag, ()), raised)
+
+    def lower_flag(self, flag: FlagKey, by: Signal) -> None:
+        self._settle()
+        oldest, *rest = self.flags.pop(flag)
+        if rest:
+            self.flags[flag] = tuple(rest)
+        self.consumed[flag] = by
+        self.acquire(by.route[1], oldest.unordered)
+
+    def protocol(self) -> Hashable:
+        """States that are equal in this can be joined."""
+        counts = frozenset((flag, len(raised)) for flag, raised in self.flags.items())
+        return counts, self.untracked, self.doubtful
+
+    def join(self, other: CoreState) -> None:
+        """Stand for the other's paths too: only the order that is common to both is kept."""
+        self._settle()
+        other._settle()
+        holders = {
+            each: (self.unordered(each), other.unordered(each)) for each in self._holders | other._holders
+        }
+        pairs = [(self._issued, other._issued), *holders.values()]
+        for flag, ours in self.flags.items():
+            both = list(zip(ours, other.flags[flag], strict=True))
+            pairs += ((a.unordered, b.unordered) for a, b in both)
+            self.flags[flag] = tuple(Raised(a.by, a.unordered | b.unordered) for a, b in both)
+        self._holders = {each: a | b for each, (a, b) in holders.items()}
+        self._issued |= other._issued
+        self.blurred |= other.blurred
+        if self.conditions.facts != other.conditions.facts:
+            self.conditions = self.conditions._replace(facts=self.conditions.facts & other.conditions.facts)
+            for a, b in pairs:
+                self.blurred |= a ^ b
+
+    def _settle(self) -> None:
+        if recent := self._recent:
+            self._recent = 0
+            self._issued |= recent
+            self._holders = {each: mask | recent for each, mask in self._holders.items()}
+            self._update_flags(-1, recent)
+
+    def _update_flags(self, kept: int, added: int) -> None:
+        for flag, raised in self.flags.items():
+            self.flags[flag] = tuple([Raised(by, mask & kept | added) for by, mask in raised])

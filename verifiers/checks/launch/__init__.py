@@ -1,0 +1,1 @@
+"""Rules on launches, and on what may run where."""

@@ -1,0 +1,1 @@
+"""Rules on tiles, views and their bytes."""

@@ -1,0 +1,1 @@
+"""Rules on what orders pipes, cores and ranks."""
