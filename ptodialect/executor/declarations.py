@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import IntegerAttr, MemRefType, UnregisteredOp, VectorType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation
 
 from ptodialect.executor.elements import DType, dtype_of, is_element
 from ptodialect.executor.faults import Refusal
 from ptodialect.executor.machine.layout import AxisOrder, Layout
 from ptodialect.ir import facets
-from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.elements import name_of
-from ptodialect.ir.enums import BLayout, Pipe, SLayout, Space
+from ptodialect.ir.enums import BLayout, SLayout, Space
 from ptodialect.ir.hardware import BLOCK_BYTES, DEVICES
 from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch
@@ -36,26 +35,6 @@ def why_not(op: type[Operation]) -> str:
     if issubclass(op, Op) and op.micro:
         return "ops below the tile level are not modelled"
     return "the executor has no model of it"
-
-
-def accesses(op: Operation) -> list[tuple[SSAValue, str]]:
-    """The operands whose memory the op "reads", "writes" or uses as "scratch"."""
-    if not isinstance(op, Op):
-        return []
-    return [
-        (value, "scratch" if AccessMode.SCRATCH in how else "writes" if AccessMode.WRITE in how else "reads")
-        for value, how, *_ in op.accesses()
-    ]
-
-
-def is_read(op: Operation, value: SSAValue) -> bool:
-    """Whether what the memory behind an operand held before matters to the op."""
-    return isinstance(op, Op) and any(t.value is value and AccessMode.READ in t.mode for t in op.accesses())
-
-
-def pipe_of(op: Operation) -> str | None:
-    pipe = op.pipe_of() if isinstance(op, Op) else None
-    return None if pipe is None or pipe is Pipe.UNASSIGNED else pipe.name
 
 
 def is_tile(type: Attribute) -> bool:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, TextIO, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TextIO, TypedDict, Unpack
 
 import numpy as np
 from xdsl.dialects.func import FuncOp
 
-from ptodialect.diagnostics import Error, error
+from ptodialect.diagnostics import Diagnostic, Error, error
 from ptodialect.executor.arguments import Parameter, Signature
 from ptodialect.executor.faults import Fault
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
@@ -18,7 +18,11 @@ from ptodialect.executor.machine.cores import MOST_BLOCKS, CoreProgram, Launch
 from ptodialect.executor.machine.memory import GlobalMemory
 from ptodialect.executor.machine.scheduler import Machine, Settings, Solo
 from ptodialect.executor.program import LoweredModule
+from ptodialect.executor.sanitizer.shadow import tracking
 from ptodialect.ir.hardware import DEVICES
+
+if TYPE_CHECKING:
+    from ptodialect.executor.sanitizer.monitor import Sanitizer
 
 MAX_STEPS = 10_000_000
 
@@ -38,6 +42,8 @@ class Options(TypedDict, total=False):
     """Where `pto.print` and `pto.tprint` write, in place of standard output."""
     progress: Callable[[int, int], object] | None
     """Called often, with the number of blocks finished and the number launched."""
+    warn: Callable[[Diagnostic], object] | None
+    """Takes each of the sanitizer's warnings, which are otherwise issued as Python's own."""
 
 
 class Kernel:
@@ -49,8 +55,7 @@ class Kernel:
         self._signature = Signature(analysis, functions)
         self._entry = functions[0]
         self._sanitize = sanitize
-        self._manual = bool(analysis.manual)
-        self._asynchronous = any(found.role == "later" for found in analysis.semantics.values())
+        self._concurrent = sanitize and analysis.is_concurrent()
         self._defaults = Settings(DEVICES[analysis.arch][:2], 0, MAX_STEPS, None, None)
         self.parameters: tuple[Parameter, ...] = self._signature.parameters
         required = sum(not parameter.optional for parameter in self.parameters)
@@ -105,8 +110,9 @@ class Kernel:
         output, progress = options.get("output"), options.get("progress")
         if output is not None and not hasattr(output, "write"):
             raise self._wrong(f"output must be an open text file, not {output!r}")
-        if progress is not None and not callable(progress):
-            raise self._wrong(f"progress must be a function, not {progress!r}")
+        for name, given in (("progress", progress), ("warn", options.get("warn"))):
+            if given is not None and not callable(given):
+                raise self._wrong(f"{name} must be a function, not {given!r}")
         cubes, vectors = cores
         return Settings(
             (self._count("cube cores", cubes, 1), self._count("vector cores", vectors, 1)),
@@ -144,12 +150,16 @@ class Kernel:
             if roles[0].kind == "host" and blocks != 1:
                 raise self._wrong("host code says how many blocks it launches; leave out blocks")
             launches.append(Launch(rank, roles, values, blocks, options.get("sync_start", False)))
-        races = self._races(memory, launches) if self._sanitize else None
-        machine = Machine(self._program, memory, len(ranks), settings, races)
+        sanitizer = self._sanitizer(memory, launches, options.get("warn")) if self._sanitize else None
+        machine = Machine(self._program, memory, len(ranks), settings, sanitizer)
         try:
             for launch in launches:
                 machine.start(launch)
-            machine.run()
+            if sanitizer is None:
+                machine.run()
+            else:
+                with tracking():
+                    machine.run()
         except Fault as fault:
             raise self._wrong(fault.message, fault.code) from None
         finally:
@@ -157,13 +167,14 @@ class Kernel:
             memory.clear()
         return [launch.result for launch in launches]
 
-    def _races(self, memory: GlobalMemory, launches: list[Launch]) -> Any:
-        """A race detector, unless there is only one thread of control."""
+    def _sanitizer(
+        self, memory: GlobalMemory, launches: list[Launch], warn: Callable[[Diagnostic], object] | None
+    ) -> Sanitizer:
         from ptodialect.executor.machine.races import Races
+        from ptodialect.executor.sanitizer.monitor import Sanitizer
 
-        first = launches[0]
+        first, buffers = launches[0], memory.values()
         alone = len(launches) == first.blocks == len(first.roles) == 1
-        if alone and not (self._manual or self._asynchronous or first.roles[0].kind == "host"):
-            return None
-        buffers = memory.values()
-        return Races(buffers, {b for b in buffers if self.parameters[b.position].written})
+        if alone and not (self._concurrent or first.roles[0].kind == "host"):
+            return Sanitizer(None, warn)
+        return Sanitizer(Races(buffers, {b for b in buffers if self.parameters[b.position].written}), warn)

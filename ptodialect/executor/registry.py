@@ -19,8 +19,10 @@ Arrays are views of on-chip memory, so a destination may overlap a source: read 
 as a NumPy call with `out=` does. Floating-point warnings are off. To fail, raise a `Fault`. The
 function returns the op's results, and is a generator if it can block (see `Blocking`).
 
-More parameter names are filled in: `core` (the `CoreState`), `chip` (its memories), `arch` (the `Arch`),
-`manual` (whether the function has manual flags) and `on_pipe` (if so, the op's pipe; else "ALL").
+More parameter names are filled in: `core` (the `CoreState`), `chip` (its memories) and `arch`.
+
+The sanitizer needs nothing from the function: it reads the op's declared effects. Where a device leaves
+elements open that the function can name, it passes their array to `sanitizer.undefined`.
 """
 
 from __future__ import annotations
@@ -43,13 +45,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 # compute: moves or computes data; the sanitizer repeats it on its shadow memory.
 # view:    only makes a handle, so it may run once, ahead of its loop.
 # rebind:  changes the valid shape or the address of the tile that it is given.
-# control: synchronises or prints; the sanitizer only notes its accesses.
-# fence:   orders a core's own work, and changes nothing that a loop could poll.
-# signal:  as control, but its accesses are the synchronisation, and do not race.
-# later:   as control, but its accesses happen later, so it notes them by itself.
-# staged:  as control, but it works on two pipes, so it notes its accesses by itself.
-# flag:    an in-core flag, whose presence says that its function orders its own pipes.
-Role = Literal["compute", "view", "rebind", "control", "fence", "signal", "later", "staged", "flag"]
+# control: prints or keeps state of its own, and so must run exactly once.
+Role = Literal["compute", "view", "rebind", "control"]
 
 
 class Semantics(NamedTuple):
@@ -59,7 +56,6 @@ class Semantics(NamedTuple):
     when: Callable[[Any], object] | None
     refuse: Callable[[Any], str | None] | None
     given: Mapping[str, Callable[[Any], Any]]
-    atomic: Callable[[Any], object] | None
     note: str | None
 
 
@@ -69,7 +65,6 @@ def semantics(
     when: Callable[[Any], object] | None = None,
     refuse: Callable[[Any], str | None] | None = None,
     given: Mapping[str, Callable[[Any], Any]] | None = None,
-    atomic: Callable[[Any], object] | None = None,
     note: str | None = None,
 ) -> Callable[[F], F]:
     """Mark a function as the meaning of the named ops. This registers nothing.
@@ -80,13 +75,12 @@ def semantics(
         when: picks the forms that this function is for. Such functions are tried before one without.
         refuse: says why a form cannot be modelled, or returns None.
         given: computes further arguments, which may be operands.
-        atomic: says whether the op's writes to global memory are atomic.
         note: for the op reference: what is refused, or where sources disagree.
     """
 
     def mark(function: F) -> F:
         marks = vars(function).setdefault("semantics", [])
-        marks += [Semantics(name, function, role, when, refuse, given or {}, atomic, note) for name in names]
+        marks += [Semantics(name, function, role, when, refuse, given or {}, note) for name in names]
         return function
 
     return mark

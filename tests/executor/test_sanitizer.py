@@ -11,6 +11,7 @@ COPY = "a:*f32 out:*f32"
 
 
 def findings(*body, arch="a3", **options):
+    options.setdefault("warn", lambda found: None)
     try:
         pto.run(kernel(COPY, *body, arch=arch), "k", [ramp(512), zeros(512)], sanitize=True, **options)
     except pto.Error as error:
@@ -95,9 +96,6 @@ def test_other_ways_to_order_pipes():
     assert not codes(*start, "pto.barrier <PIPE_ALL>", end)
     assert not codes(*start, flag("MTE2", "V"), flag("V", "MTE3"), end)
     assert codes(*start, flag("V", "MTE3"), flag("MTE2", "V"), end) == ["pipe-race"]
-    release = "pto.rls_buf [#pto.pipe_event_type<TLOAD>, 0]"
-    acquire = "pto.get_buf [#pto.pipe_event_type<TSTORE_VEC>, 0]"
-    assert not codes(*start, release, acquire, end, arch="a5")
 
 
 def test_interleaved_subviews_do_not_overlap():
@@ -136,13 +134,22 @@ def test_a_write_races_with_any_unordered_read(writer):
     assert not codes(BLOCK, tile, read, sync, write, blocks=3)
 
 
-def test_a_barrier_does_not_drain_the_pipes():
+def test_a_cross_core_flag_publishes_only_the_work_of_its_pipe():
     tile = Tile(1, 8)
-    sync = "pto.syncall() mode = #pto.sync_all_mode<hard>, core_type = #pto.sync_core_type<aiv_only>"
     write = when("%block", 0, tile.load("%a"), flag("MTE2", "MTE3"), tile.store("%out"))
     read = when("%block", 1, tile.load("%out"))
-    assert codes(BLOCK, tile, write, sync, read, blocks=2) == ["core-race"]
-    assert not codes(BLOCK, tile, write, "pto.barrier <PIPE_ALL>", sync, read, blocks=2)
+
+    def body(pipe):
+        return (
+            BLOCK,
+            tile,
+            write,
+            f"pto.set_cross_block <PIPE_{pipe}>, 0 pto.wait_cross_block <PIPE_V>, 0",
+            read,
+        )
+
+    assert codes(*body("MTE2"), blocks=2) == ["core-race"]
+    assert not codes(*body("MTE3"), blocks=2)
 
 
 def test_arguments_that_overlap_are_one_memory():

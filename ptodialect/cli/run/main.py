@@ -100,6 +100,7 @@ def _execute(kernel: Kernel, ranks: list[list[Any]], args: Namespace, reporter: 
         name: getattr(args, name) for name in ("max_steps", "cores") if getattr(args, name) is not None
     }
     options |= {"seed": args.schedule, "sync_start": args.sync_start}
+    options["warn"] = lambda found: reporter.report([found])
     with _progress(reporter, shown=not args.quiet) as options["progress"]:
         if len(ranks) == 1:
             return [kernel(ranks[0], args.blocks, **options)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from inspect import isgeneratorfunction
 
 from xdsl.dialects.func import CallOp, FuncOp
@@ -17,8 +18,9 @@ from ptodialect.executor import declarations
 from ptodialect.executor.faults import Refusal
 from ptodialect.executor.machine.cores import CoreRole
 from ptodialect.executor.registry import Semantics, Table, meanings
+from ptodialect.ir import effects as fx
 from ptodialect.ir.enums import SLayout
-from ptodialect.ir.op import Core
+from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.launch import SpmdLaunchOp
 from ptodialect.ir.ops.structure import Section
 from ptodialect.ir.target import arch_of
@@ -38,6 +40,13 @@ def _applies(found: Semantics, op: Operation) -> bool:
         return False
 
 
+def _changes_nothing(effect: fx.Effect) -> bool:
+    """Whether a loop that polls could not tell that it has happened."""
+    if isinstance(effect, fx.Access):
+        return not effect.writes
+    return isinstance(effect, fx.Order | fx.Fence | fx.FlushCache | fx.Acquire | fx.Release | fx.AwaitSignal)
+
+
 class PreLoweringAnalysis:
     """`table` has a host's own functions, which are tried before the executor's."""
 
@@ -48,8 +57,8 @@ class PreLoweringAnalysis:
         self.capacities = declarations.capacities(self.arch)
         self.functions: dict[FuncOp, list[Operation]] = {}
         self.semantics: dict[Operation, Semantics] = {}
-        # Functions that order their own pipes, and memories that hold boxed tiles.
-        self.manual: set[FuncOp] = set()
+        self._effects: dict[Operation, tuple[fx.Effect, ...]] = {}
+        # The memories that hold boxed tiles.
         self.sheeted: set[str] = set()
         self.blocking: set[FuncOp] = set()
         self._callers: dict[FuncOp, list[FuncOp]] = {}
@@ -71,6 +80,41 @@ class PreLoweringAnalysis:
         found = [callee for name in names if (callee := self._program.analysis(CallGraph).find(name, op))]
         return found if len(found) == len(names) else []
 
+    def effects(self, op: Operation) -> tuple[fx.Effect, ...]:
+        if (effects := self._effects.get(op)) is None:
+            effects = self._effects[op] = tuple(op.effects(self.arch)) if isinstance(op, Op) else ()
+        return effects
+
+    def accesses(self, op: Operation) -> list[fx.Access]:
+        return [effect for effect in self.effects(op) if isinstance(effect, fx.Access)]
+
+    def has_effect(self, op: Operation, *kinds: type) -> bool:
+        return any(isinstance(effect, kinds) for effect in self.effects(op))
+
+    def polls(self, op: Operation) -> bool:
+        """Whether an op tells what another core has done, and so must let the others run."""
+        return bool(op.results) and self.has_effect(op, fx.AwaitSignal)
+
+    @cached_property
+    def manual(self) -> set[FuncOp]:
+        """The functions that order their own pipes, by flags or by locks."""
+        kinds = fx.SetFlag, fx.WaitFlag, fx.Acquire, fx.Release
+        return {f for f, ops in self.functions.items() if any(self.has_effect(op, *kinds) for op in ops)}
+
+    @cached_property
+    def on_pipes(self) -> set[FuncOp]:
+        """Those, and all that they call. Any other function runs in program order."""
+        pending = list(found := set(self.manual))
+        while pending:
+            called = {callee for op in self.functions[pending.pop()] for callee in self.callees(op)} - found
+            found |= called
+            pending += called
+        return found
+
+    def is_concurrent(self) -> bool:
+        """Whether the work of even one core can race."""
+        return bool(self.manual) or any(self.has_effect(op, fx.StartTransfer) for op in self.semantics)
+
     def is_host(self, function: FuncOp) -> bool:
         return launches.is_host(self._program, function)
 
@@ -81,8 +125,6 @@ class PreLoweringAnalysis:
             for found in (*table.get(op.name, ()), *meanings(op.name)):
                 if _applies(found, op):
                     self.semantics[op] = found
-                    if found.role == "flag":
-                        self.manual.add(function)
                     break
             for result in op.results:
                 if isinstance(result.type, TileBufType | MultiTileBufType):
@@ -96,8 +138,7 @@ class PreLoweringAnalysis:
 
     def _blocks(self, op: Operation) -> bool:
         if found := self.semantics.get(op):
-            polls = found.role == "signal" and bool(op.results)
-            return polls or isgeneratorfunction(found.function)
+            return self.polls(op) or isgeneratorfunction(found.function)
         if op.name == "func.call":
             return not self.blocking.isdisjoint(self.callees(op))
         return op.name in ("scf.while", "pto.spmd_launch") or any(len(r.blocks) > 1 for r in op.regions)
@@ -110,12 +151,12 @@ class PreLoweringAnalysis:
         """Whether a turn of a loop changes nothing but the values that it carries."""
         for op in list(loop.walk())[1:]:
             if found := self.semantics.get(op):
-                if (
-                    not op.results
-                    or found.role not in ("compute", "view", "signal")
-                    or isgeneratorfunction(found.function)
-                    or any(mode != "reads" for _, mode in declarations.accesses(op))
-                ) and found.role != "fence":
+                effects = self.effects(op)
+                if isgeneratorfunction(found.function) or not all(map(_changes_nothing, effects)):
+                    return False
+                if not (op.results and found.role in ("compute", "view")) and not (
+                    effects and not self.accesses(op)
+                ):
                     return False
             elif op.name in ("func.call", "pto.spmd_launch", "scf.while") or self._blocks(op):
                 return False

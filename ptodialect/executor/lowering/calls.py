@@ -1,4 +1,4 @@
-"""An op as a call of the function that gives its meaning, and the sanitizer's calls around it."""
+"""An op as a call of the function that gives its meaning."""
 
 from __future__ import annotations
 
@@ -9,17 +9,16 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from xdsl.ir import Operation, SSAValue
 
-from ptodialect.executor import declarations, sanitizer
+from ptodialect.executor import declarations
 from ptodialect.executor.faults import Refusal
 from ptodialect.executor.lowering import tiles
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.source import tuple_of
-from ptodialect.executor.machine.clocks import ALL
 from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Semantics
 
-_FILLED_IN = ("core", "chip", "arch", "manual", "on_pipe")
+_FILLED_IN = ("core", "chip", "arch")
 
 
 class _Parameter(NamedTuple):
@@ -60,36 +59,35 @@ def lower(function: Function, op: Operation, found: Semantics) -> None:
         raise Refusal(reason)
     if unknown := unknown_parameters(found, type(op)):
         raise TypeError(f"{found.function.__name__} takes `{unknown[0]}`, which is no field of {op.name}")
-    call = _Call(function, op, found)
-    text = call.text()
+    call = Call(function, op, found)
     if found.role != "view" and any(parameter.name == "core" for parameter in call.parameters):
         function.lowering.keeps_state = True
     if found.role == "view" and len(op.results) == 1 and call.is_constant():
         (result,) = op.results
         fixed = declarations.is_tile(result.type) and tiles.stays_put(function, result)
         fixed = fixed or declarations.is_chip_pointer(result.type)
-        if fixed and (name := function.hoist(text, result.name_hint)):
+        if fixed and (name := function.hoist(call.text(), result.name_hint)):
             function[result] = name
             return
-    sanitize = function.lowering.sanitize
-    shadow = call.run_on_shadow() if sanitize and found.role == "compute" else None
-    function.define(op, "yield from " * isgeneratorfunction(found.function) + text)
-    call.commit(shadow=False)
-    if shadow is not None:
-        call.compare(shadow)
-    if sanitize and found.role in ("compute", "control"):
-        call.watch()
-    if found.role == "signal" and op.results and not function.polling:
+    if function.lowering.sanitize:
+        from ptodialect.executor.lowering.shadowing import lower_sanitized
+
+        lower_sanitized(call)
+    else:
+        function.declare(op.results)
+        call.write()
+    if function.lowering.analysis.polls(op) and not function.polling:
         function.code.add("yield None", op)
 
 
-class _Call:
+class Call:
     def __init__(self, function: Function, op: Operation, found: Semantics) -> None:
         self.function = function
         self.op = op
         self.found = found
-        self.accesses = declarations.accesses(op)
-        self.written = [value for value, mode in self.accesses if mode == "writes"]
+        self.accesses = function.lowering.analysis.accesses(op)
+        self.written = [access.value for access in self.accesses if access.writes and not access.is_scratch]
+        self.blocks = isgeneratorfunction(found.function)
         self.parameters = _parameters(found.function)
         # The operands that the function takes, and the part of each that it asks for.
         self.taken: list[tuple[SSAValue, str]] = []
@@ -121,6 +119,14 @@ class _Call:
         name = self.function.source.refer(self.found.function)
         return f"{name}({', '.join(texts)})"
 
+    def write(self) -> None:
+        """Write the call itself. The op's results must have their names."""
+        results = ", ".join(self.function.all(self.op.results))
+        self.function.code.add(
+            f"{results} = " * bool(results) + "yield from " * self.blocks + self.text(), self.op
+        )
+        self.commit(shadow=False)
+
     def _is_written_array(self, parameter: _Parameter) -> bool:
         return parameter.part != "tile" and any(
             self._is_sheeted(value) and (value in self.written or parameter.part == "out")
@@ -136,11 +142,7 @@ class _Call:
     def _argument(self, parameter: _Parameter, shadow: bool) -> str:
         name, literal = parameter.name, self.function.source.literal
         if name not in self.fields:
-            if name == "arch":
-                return literal(self.function.lowering.analysis.arch)
-            if name == "manual":
-                return literal(self.function.manual)
-            return literal(self._pipe()) if name == "on_pipe" else name
+            return literal(self.function.lowering.analysis.arch) if name == "arch" else name
         field = self.fields[name]
         if not (values := _operands(field)):
             return literal(field)
@@ -153,13 +155,13 @@ class _Call:
             return f"{function[value]}.shadow"
         if not declarations.is_tile(value.type):
             return function.shadows.get(value, function[value]) if shadow else function[value]
-        like = None
-        if part == "like":
-            like = self.fields.get("dst") or getattr(self.op, "dst", None) or self.written[0]
-        return tiles.array(function, value, part, like, shadow)
+        return tiles.array(function, value, part, self.like if part == "like" else None, shadow)
 
-    def _pipe(self) -> str:
-        return (self.function.manual and declarations.pipe_of(self.op)) or ALL
+    @property
+    def like(self) -> SSAValue:
+        """The tile whose valid region `Like` stands for."""
+        like: SSAValue = self.fields.get("dst") or getattr(self.op, "dst", None) or self.written[0]
+        return like
 
     def commit(self, *, shadow: bool) -> None:
         """A function that fetches a source by itself may have displaced its destination's sheet."""
@@ -167,63 +169,6 @@ class _Call:
             for value, part in self.taken:
                 if part != "tile" and value in self.written and self._is_sheeted(value):
                     self.function.code.add(f"{self.function[value]}{'.shadow' * shadow}.commit()")
-
-    def run_on_shadow(self) -> str | None:
-        """Write the op's run on the shadows. Returns the variable with its result there, if any."""
-        function, op = self.function, self.op
-        refer, code = function.source.refer, function.code
-        given = [value for value, _ in self.taken if declarations.is_tile(value.type)]
-        if any(declarations.is_global(value.type) for value in self.written):
-            for value in given:
-                code.add(f"{refer(sanitizer.check_defined)}({function[value]})", op)
-            return None
-        if not given and not any(declarations.is_chip_pointer(value.type) for value, _ in self.accesses):
-            return None
-        outputs = function.all(value for value in given if value in self.written)
-        call = (
-            f"{refer(sanitizer.run_on_shadow)}({', '.join(['lambda: ' + self.text(shadow=True), *outputs])})"
-        )
-        shadow = function.fresh("shadow") if len(op.results) == 1 else None
-        code.add(f"{shadow} = {call}" if shadow else call, op)
-        self.commit(shadow=True)
-        return shadow
-
-    def compare(self, shadow: str) -> None:
-        """A scalar that only goes into other tiles keeps its shadow; any other must be defined."""
-        function, (result,) = self.function, self.op.results
-        users = [use.operation for use in result.uses]
-        semantics = function.lowering.analysis.semantics
-        if all(
-            user in semantics
-            and semantics[user].role == "compute"
-            and any(
-                mode == "writes" and declarations.is_tile(value.type)
-                for value, mode in declarations.accesses(user)
-            )
-            for user in users
-        ):
-            function.shadows[result] = shadow
-        else:
-            check = function.source.refer(sanitizer.check_same)
-            function.code.add(f"{check}({function[result]}, {shadow})", self.op)
-
-    def watch(self) -> None:
-        function, found = self.function, self.found
-        atomic = found.atomic is not None and found.atomic(self.op)
-        accesses = []
-        for value, mode in self.accesses:
-            if not declarations.is_global(value.type):
-                if not function.manual or not declarations.is_tile(value.type):
-                    continue
-            elif atomic and value in self.written:
-                if mode == "reads":
-                    continue
-                mode = "atomically updates"
-            accesses.append(f"({'writes' if mode == 'scratch' else mode!r}, {function[value]})")
-        if accesses:
-            watch, site = map(function.source.refer, (sanitizer.watch, self.op), (None, "op"))
-            text = f"{watch}(core, {site}, {self._pipe()!r}, {', '.join(accesses)})"
-            function.code.add(text, self.op)
 
 
 def _operands(field: object) -> list[SSAValue]:

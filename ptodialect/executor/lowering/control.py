@@ -240,7 +240,16 @@ def _call(function: Function, op: Any) -> None:
         if (lane := declared_lane(callee)) and not op.results and not declared_lane(function.op):
             guard.enter_context(function.code.under(f"if core.is_{lane}", op))
         function.code.add(f"core.spend({len(lowering.analysis.functions[callee])})", op)
+        outer = (
+            function.fresh("outer") if lowering.sanitize and callee in lowering.analysis.on_pipes else None
+        )
+        if outer:
+            function.code.add(
+                f"{outer} = core.monitor.enter(manual={callee in lowering.analysis.manual})", op
+            )
         function.define(op, "yield from " * lowering.analysis.blocks(op) + call)
+        if outer:
+            function.code.add(f"core.monitor.leave({outer})", op)
 
 
 def _launch(function: Function, op: Any) -> None:

@@ -28,7 +28,6 @@ class Function:
         self.lowering = lowering
         self.source = lowering.source
         self.op = op
-        self.manual = op in lowering.analysis.manual
         self.setup = Code(1)
         self.code = Code(2)
         self.outlined: list[Line] = []

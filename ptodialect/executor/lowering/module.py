@@ -43,6 +43,8 @@ class Lowering:
     def _lower_function(self, op: FuncOp) -> Function:
         function = Function(self, op)
         parameters = function.declare(op.body.blocks[0].args)
+        if self.sanitize and op in self.analysis.manual:
+            function.code.add("core.monitor.inserted_since = None")
         control.lower_region(function, op.body, lambda terminator: None)
         self.source.functions.append(function.lines(self.names[op], parameters))
         return function

@@ -12,6 +12,7 @@ from xdsl.traits import IsTerminator
 
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
+from ptodialect.ir.effects import AwaitSignal, GridBarrier, Notify
 from ptodialect.ir.ops.structure import Section
 from ptodialect.standard.integers import wrapped
 
@@ -43,12 +44,11 @@ def usage_of(analysis: PreLoweringAnalysis, roots: Sequence[SSAValue]) -> Usage:
         value, sure, start, called = pending.pop()
         for use in value.uses:
             op = use.operation
-            if any(v is value and mode != "reads" for v, mode in declarations.accesses(op)):
-                surely, maybe = surely or sure, True
-            found = analysis.semantics.get(op)
-            adds = found is not None and found.atomic is not None and bool(found.atomic(op))
-            read = read or adds or declarations.is_read(op, value)
-            signals = signals or (found is not None and found.role == "signal")
+            for access in analysis.accesses(op):
+                if access.value is value:
+                    surely, maybe = surely or (sure and access.writes), maybe or access.writes
+                    read = read or access.reads or access.atomic
+            signals = signals or analysis.has_effect(op, Notify, AwaitSignal, GridBarrier)
             if op.name == "pto.make_tensor_view":
                 spans.append(span := _span(op) if sure and start else None)
                 if called and _always_runs(op):

@@ -11,6 +11,8 @@ ALL = "ALL"
 SCALAR = "S"
 # The one pipe of an asynchronous session, which has a timeline of its own.
 DMA = "DMA"
+# The scalar cache, whose work is to write back what the scalar pipe has stored.
+CACHE = "CACHE"
 
 
 def join(clock: Clock, other: Clock) -> None:
@@ -20,23 +22,27 @@ def join(clock: Clock, other: Clock) -> None:
 
 
 class Timeline:
-    """What each pipe of one core is known to come after."""
+    """What new work on each pipe of one core is known to come after.
+
+    A pipe's own earlier work counts only once something has waited for it. `time` numbers the core's ops.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.time = 0
         self._common: Clock = {}
         self._pipes: dict[str, Clock] = {}
-        self._time = 0
+        # The latest work on each pipe since the last drain.
+        self._issued: dict[str, int] = {}
 
-    def tick(self, pipe: str) -> int:
-        """The time of a new piece of work on a pipe."""
-        self._time += 1
+    def issue(self, pipe: str) -> None:
+        """The current op gives a pipe work."""
         if pipe == ALL:
-            self.drain()
-            self._common[self, pipe] = self._time
+            if self._issued or self._pipes:
+                self.drain()
+            self._common[self, pipe] = self.time
         else:
-            self._pipes.setdefault(pipe, {})[self, pipe] = self._time
-        return self._time
+            self._issued[pipe] = self.time
 
     def follows(self, pipe: str, agent: Agent, time: int) -> bool:
         """Whether new work on a pipe comes after what an agent did at that time."""
@@ -44,17 +50,23 @@ class Timeline:
             return True
         return pipe in self._pipes and self._pipes[pipe].get(agent, 0) >= time
 
+    def awaited(self, pipe: str, time: int) -> bool:
+        """Whether any pipe has waited for the work that one was given at that time."""
+        return any(self.follows(other, (self, pipe), time) for other in (ALL, *self._pipes))
+
     def drain(self) -> None:
-        for clock in self._pipes.values():
-            join(self._common, clock)
+        self._common = self.release(ALL)
         self._pipes.clear()
+        self._issued.clear()
 
     def release(self, pipe: str) -> Clock:
         """All that comes before a signal sent from a pipe."""
-        if pipe == ALL:
-            self.drain()
-        clock = dict(self._common)
-        join(clock, self._pipes.get(pipe, {}))
+        clock = self._common.copy()
+        for each in {*self._pipes, *self._issued} if pipe == ALL else (pipe,):
+            if each in self._pipes:
+                join(clock, self._pipes[each])
+            if each in self._issued:
+                clock[self, each] = self._issued[each]
         return clock
 
     def acquire(self, clock: Clock, pipe: str) -> None:

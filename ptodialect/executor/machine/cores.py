@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from ptodialect.diagnostics import hint
 from ptodialect.executor.faults import Fault, invalid
-from ptodialect.executor.machine.clocks import ALL, Clock, Timeline
+from ptodialect.executor.machine.clocks import Clock
 
 if TYPE_CHECKING:
     from ptodialect.executor.machine.scheduler import Machine
@@ -104,10 +104,10 @@ class CoreState:
         self.subblock_idx = role.lane
         self.subblock_num = launch.vectors if role.kind == "vector" else 1
         self.steps = 0
-        self.flags: defaultdict[object, deque[Clock | None]] = defaultdict(deque)
+        self.flags: defaultdict[object, int] = defaultdict(int)
         self.own: dict[object, Any] = {}
         self.at_exit: list[Callable[[], None]] = []
-        self.timeline = None if machine.races is None else Timeline(self.name)
+        self.monitor = None if machine.sanitizer is None else machine.sanitizer.monitor(self)
         if launch.after is not None:
             self.acquire(launch.after)
 
@@ -167,14 +167,14 @@ class CoreState:
         start = lower + self.block_idx * chunk
         return self.loop(start, min(upper, start + chunk), step, cost)
 
-    def release(self, pipe: str = ALL) -> Clock | None:
-        """For the sanitizer: what a signal sent now from this pipe comes after."""
-        return None if self.timeline is None else self.timeline.release(pipe)
+    def release(self) -> Clock | None:
+        """For the sanitizer: what comes before a signal that the running op sends to another core."""
+        return None if self.monitor is None else self.monitor.send()
 
-    def acquire(self, clock: Clock | None, pipe: str = ALL) -> None:
-        """For the sanitizer: this pipe has waited for a signal."""
-        if clock is not None and self.timeline is not None:
-            self.timeline.acquire(clock, pipe)
+    def acquire(self, clock: Clock | None) -> None:
+        """For the sanitizer: the running op has waited for such a signal."""
+        if clock is not None and self.monitor is not None:
+            self.monitor.receive(clock)
 
 
 def _past_limit(limit: int) -> Fault:

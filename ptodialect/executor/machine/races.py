@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from functools import lru_cache
 from math import gcd
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ptodialect.diagnostics import hint, note
 from ptodialect.executor.elements import Array
-from ptodialect.executor.faults import Fault
-from ptodialect.executor.machine.clocks import ALL, DMA, SCALAR, Timeline
-from ptodialect.executor.machine.layout import Layout
-from ptodialect.executor.machine.memory import Buffer, Pointer, Scattered
+from ptodialect.executor.machine.clocks import CACHE, SCALAR, Timeline
+from ptodialect.executor.machine.footprints import Repeats, bounds, runs_of
+from ptodialect.executor.machine.memory import Buffer, ChipBuffer, Pointer, Scattered
 from ptodialect.executor.machine.tiles import OnChipMemory, Tile
 
 if TYPE_CHECKING:
@@ -28,21 +25,39 @@ Verb = Literal["reads", "writes", "atomically updates"]
 _MOST_READERS = 128
 _PLACES_KEPT = 256
 
-# How a run of bytes repeats: pairs of a count above one and a stride.
-_Steps = tuple[tuple[int, int], ...]
+
+class AccessSite(NamedTuple):
+    """One access of one op, as far as it is known before the run."""
+
+    op: Operation
+    verb: Verb
+    pipe: str
+    overtakes: bool = False
+    """It may start before earlier work on its own pipe has finished."""
+    cached: bool = False
+    """A store that other cores see only once the scalar cache is written back."""
+    exact: bool = True
+    """False if it may leave some of its bytes alone."""
+    manual: bool = True
+    """Whether its function orders its own pipes. If not, ptoas does."""
 
 
 class AccessRecord(NamedTuple):
-    op: Operation
-    mode: Verb
+    site: AccessSite
     timeline: Timeline
-    pipe: str
     time: int
 
     def follows(self, other: AccessRecord) -> bool:
-        if self.timeline is other.timeline and other.pipe == SCALAR and other.mode == "reads":
+        site, timeline, now = self
+        earlier, theirs, then = other
+        pipe = earlier.pipe
+        if timeline is not theirs:
+            pipe = CACHE if earlier.cached else pipe
+        elif then == now or (pipe == site.pipe and not site.overtakes):
+            return True
+        elif pipe == SCALAR and earlier.verb == "reads":
             return True  # The scalar pipe has its value before it issues anything more.
-        return self.timeline.follows(self.pipe, (other.timeline, other.pipe), other.time)
+        return timeline.follows(site.pipe, (theirs, pipe), then)
 
 
 class History:
@@ -56,9 +71,9 @@ class History:
         self._cells = np.zeros(-(-size // 32), np.int32)
         self._histories: list[tuple[AccessRecord, ...]] = [()]
         # The cells of the places accessed lately, since a kernel returns to the same few tiles.
-        self._places: dict[tuple[int, int, _Steps], Array] = {}
+        self._places: dict[tuple[int, int, Repeats], Array] = {}
 
-    def record(self, access: AccessRecord, start: int, run: int, steps: _Steps) -> AccessRecord | None:
+    def record(self, access: AccessRecord, start: int, run: int, steps: Repeats) -> AccessRecord | None:
         """Note an access to runs of bytes, repeated as (count, stride) pairs say.
 
         Returns an earlier access that races with it.
@@ -69,7 +84,7 @@ class History:
             cells = self._places[start, run, steps] = self._cells_of(start, run, steps)
         return self._update(access, cells)
 
-    def _cells_of(self, start: int, run: int, steps: _Steps) -> Array:
+    def _cells_of(self, start: int, run: int, steps: Repeats) -> Array:
         granule = self._refine(gcd(start, run, *[stride for _, stride in steps]))
         shape = [count for count, _ in steps] + [run // granule]
         strides = [stride // granule * 4 for _, stride in steps] + [4]
@@ -102,15 +117,15 @@ class History:
             # Neighbours mostly agree, so this is quicker than sorting them all.
             flat = np.frombuffer(raw, np.int32)
             before = sorted({flat.item(0), *flat[1:][flat[1:] != flat[:-1]].tolist()})
-        histories, mode = self._histories, access.mode
+        histories, mode = self._histories, access.site.verb
         first = len(histories)
         for number in before:
             kept: list[AccessRecord] = []
             for other in histories[number]:
                 ordered = access.follows(other)
-                if not ordered and (mode != other.mode or mode == "writes"):
+                if not ordered and (mode != other.site.verb or mode == "writes"):
                     return other
-                if mode != "writes" and not (ordered and mode == other.mode):
+                if mode != "writes" and not (ordered and mode == other.site.verb):
                     kept.append(other)
             if len(kept) > _MOST_READERS:
                 del kept[1]
@@ -120,20 +135,6 @@ class History:
         else:
             cells[...] = np.searchsorted(before, cells) + first
         return None
-
-
-@lru_cache(maxsize=4096)
-def _runs(layout: Layout, row: int, col: int, rows: int, cols: int) -> tuple[int, int, _Steps]:
-    """The boxes that a rectangle of a tile touches, as runs along the axis in which they are adjacent."""
-    start, axes = 0, []
-    for first, count, box, stride in zip(
-        (row, col), (rows, cols), layout.box, layout.grid_strides, strict=True
-    ):
-        start += first // box * stride
-        axes.append(((first + count - 1) // box - first // box + 1, stride))
-    (count, stride), (length, _) = axes if layout.order == "row" else axes[::-1]
-    run = length * layout.box_size
-    return (start, run * count, ()) if count == 1 or run == stride else (start, run, ((count, stride),))
 
 
 def _address(array: Array) -> int:
@@ -160,37 +161,70 @@ class Races:
             if any(buffer in written for buffer in members):
                 self._global.update(dict.fromkeys(members, (History(end - start), start)))
 
-    def record(self, access: AccessRecord, operand: Any) -> None:
-        """Note what an op has just done to one of its operands, and fail if that races."""
+    def _of_memory(self, memory: OnChipMemory, timeline: Timeline) -> History:
+        owner, history = self._on_chip.get(memory, (None, None))
+        if history is None or owner is not timeline:
+            history = History(memory.size)
+            self._on_chip[memory] = (timeline, history)
+        return history
+
+    def _of_buffer(self, buffer: Buffer, timeline: Timeline) -> tuple[History | None, int]:
+        """A history, and the address in this process at which it begins."""
+        if isinstance(buffer, ChipBuffer):
+            return self._of_memory(buffer.space, timeline), _address(buffer.array)
+        return self._global.get(buffer, (None, 0))
+
+    # Each of the rest notes an access, unless it races with an earlier one, which it then returns.
+
+    def rectangle(
+        self, access: AccessRecord, tile: Tile, top: int, left: int, rows: int, cols: int
+    ) -> AccessRecord | None:
+        memory, address, root, row, col = tile.place
+        start, run, steps = runs_of(root, row + top, col + left, rows, cols)
+        if not run:
+            return None
+        return self._of_memory(memory, access.timeline).record(access, address + start, run, steps)
+
+    def span(
+        self, access: AccessRecord, operand: Tile | Pointer, offset: int, run: int, steps: Repeats
+    ) -> AccessRecord | None:
+        """Runs of bytes from an operand's first, less those outside its memory."""
+        history: History | None
         if isinstance(operand, Tile):
-            if rival := self._tile(access, operand):
-                raise _race(access, rival, f"bytes of {operand.layout.space} memory")
-        elif isinstance(operand, Pointer) and (rival := self._memory(access, operand)):
-            raise _race(access, rival, f"elements of {operand.buffer.name}")
-
-    def _tile(self, access: AccessRecord, tile: Tile) -> AccessRecord | None:
-        top, left, rows, cols = tile.touched or (0, 0, tile.rows, tile.cols)
-        if not rows or not cols:
+            memory = operand.place[0]
+            history, origin, size = self._of_memory(memory, access.timeline), 0, memory.size
+            start = operand.address + offset
+        else:
+            array = operand.buffer.array
+            history, base = self._of_buffer(operand.buffer, access.timeline)
+            start, origin, size = operand.offset + offset, _address(array) - base, array.nbytes
+        low, high = bounds(start, run, steps)
+        if history is None or max(low, 0) >= min(high, size):
             return None
-        space, address, root, row, col = tile.place
-        owner, history = self._on_chip.get(space, (None, None))
-        if history is None or owner is not access.timeline:
-            history = History(space.size)
-            self._on_chip[space] = (access.timeline, history)
-        start, run, steps = _runs(root, row + top, col + left, rows, cols)
-        return history.record(access, address + start, run, steps)
+        steps = tuple((count, abs(stride)) for count, stride in steps if count > 1 and stride)
+        if low >= 0 and high <= size:
+            return history.record(access, origin + low, run, steps)
+        if not steps:
+            return history.record(access, origin + max(low, 0), min(high, size) - max(low, 0), ())
+        starts = np.array([low])
+        for count, stride in steps:
+            starts = (starts[:, None] + np.arange(count) * stride).ravel()
+            starts = starts[starts + run <= size]
+        starts = starts[starts >= 0]
+        return history.record_scattered(access, origin + starts, run) if starts.size else None
 
-    def _memory(self, access: AccessRecord, pointer: Pointer) -> AccessRecord | None:
+    def touched(self, access: AccessRecord, pointer: Pointer) -> AccessRecord | None:
+        """The elements that the op's function asked a pointer or a view for."""
         touched = pointer.touched
-        if touched is None or pointer.buffer not in self._global:
+        history, base = self._of_buffer(pointer.buffer, access.timeline)
+        if touched is None or history is None:
             return None
-        history, base = self._global[pointer.buffer]
         if isinstance(touched, Scattered):
             array, indices = touched
             if not indices.size:
                 return None
-            starts = _address(array) - base + indices * array.itemsize
-            return history.record_scattered(access, starts, array.itemsize)
+            size = array.strides[0]
+            return history.record_scattered(access, _address(array) - base + indices * size, size)
         if not touched.size:
             return None
         run, steps = touched.itemsize, []
@@ -200,27 +234,3 @@ class Races:
             elif count > 1:
                 steps.append((count, stride))
         return history.record(access, _address(touched) - base, run, tuple(steps))
-
-
-def _race(access: AccessRecord, rival: AccessRecord, what: str) -> Fault:
-    if DMA in (access.pipe, rival.pipe) and access.timeline.name == rival.timeline.name:
-        code, here, there = "transfer-race", "this", "an asynchronous transfer"
-        if rival.pipe != DMA:
-            there = "earlier work"
-        way_out = "wait for the transfer's event before touching its source or destination"
-    elif access.timeline is rival.timeline:
-        code, here, there = "pipe-race", _pipe(access), _pipe(rival)
-        way_out = f"set a flag from {there} to {here} after that op, and wait for it before this one"
-    else:
-        code, here, there = "core-race", access.timeline.name, rival.timeline.name
-        way_out = "order the two with a barrier, a pipe or a signal, or give each its own elements"
-    return Fault(
-        code,
-        f"{here} {access.mode} {what} that {there} {rival.mode}, and nothing orders the two",
-        note(rival.op, f"{there} {rival.mode} them here"),
-        hint(way_out),
-    )
-
-
-def _pipe(access: AccessRecord) -> str:
-    return "PIPE_" + access.pipe if access.pipe != ALL else "the core"

@@ -14,7 +14,7 @@ import numpy as np
 
 from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.faults import invalid, out_of_bounds
-from ptodialect.executor.machine.clocks import ALL, Clock
+from ptodialect.executor.machine.clocks import Clock
 from ptodialect.executor.machine.cores import Blocking, CoreState, Wait
 from ptodialect.executor.machine.fixpipe import fixpipe
 from ptodialect.executor.machine.layout import Layout
@@ -115,9 +115,7 @@ class End:
                 self.core.acquire(lane[needed - 1])
         return number
 
-    def push(
-        self, item: Tile | View, to_cube: bool, split: int, lane: int | None, pipe: str
-    ) -> Blocking[None]:
+    def push(self, item: Tile | View, to_cube: bool, split: int, lane: int | None) -> Blocking[None]:
         copies = []
         if isinstance(item, Tile):
             number = yield from self.claim(to_cube, split)
@@ -129,7 +127,7 @@ class End:
                 start = self._slot_start(self.memory, number, to_cube)
                 start.buffer.check(start.offset, start.offset + self.slot_size)
             copies = [tile.valid.copy() for tile in (item, item.shadow) if tile is not None]
-        entry = Pushed(copies, self.core.release(pipe))
+        entry = Pushed(copies, self.core.release())
         if self.epilogue is not None and not to_cube:
             scaled = self.epilogue.quant.value.endswith(("_scalar", "_vec"))
             words = self.core.own.get(("scale", self.id))
@@ -192,7 +190,7 @@ class End:
         else:
             # The pop has copied the tile out of the ring, so its free will do nothing.
             self.held.append(None)
-            self._give_back(to_cube, lanes, ALL)
+            self._give_back(to_cube, lanes)
         return tile
 
     def pop_view(self, like: View | Shape, to_cube: bool, split: int) -> Blocking[View]:
@@ -201,17 +199,19 @@ class End:
         self.held.append((lanes, None))
         return self.slot_view(like, number, to_cube, split)
 
-    def free(self, to_cube: bool, pipe: str) -> None:
+    def free(self, to_cube: bool) -> None:
         if not self.held:
             raise invalid(f"nothing that was popped from {self.name} is left to free")
         if (held := self.held.popleft()) is not None:
             lanes, tile = held
             if tile is not None:
                 tile.poison()
-            self._give_back(to_cube, lanes, pipe)
+                if self.core.monitor is not None and self.memory is None:
+                    self.core.monitor.overwrite(tile)
+            self._give_back(to_cube, lanes)
 
-    def _give_back(self, to_cube: bool, lanes: list[int], pipe: str) -> None:
-        clock = self.core.release(pipe)
+    def _give_back(self, to_cube: bool, lanes: list[int]) -> None:
+        clock = self.core.release()
         for lane in lanes:
             self._ring(to_cube).frees[lane].append(clock)
 

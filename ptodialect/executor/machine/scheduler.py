@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TextIO
 
 from ptodialect.diagnostics import Error, Note, error, hint, position_of
 from ptodialect.executor.faults import Fault
-from ptodialect.executor.machine.clocks import ALL, join
+from ptodialect.executor.machine.clocks import join
 from ptodialect.executor.machine.cores import Block, Blocking, CoreProgram, CoreState, Launch, Wait
 from ptodialect.executor.machine.memory import GlobalMemory
 
 if TYPE_CHECKING:
     from xdsl.ir import Operation
 
-    from ptodialect.executor.machine.races import Races
     from ptodialect.executor.machine.tiles import Chip
+    from ptodialect.executor.sanitizer.monitor import Sanitizer
 
 _FAILURES = (Fault, TypeError, ValueError, IndexError, ArithmeticError, RecursionError)
 
@@ -62,13 +62,13 @@ class Machine:
         memory: GlobalMemory,
         ranks: int,
         settings: Settings,
-        races: Races | None,
+        sanitizer: Sanitizer | None,
     ) -> None:
         self.program = program
         self.memory = memory
         self.ranks = ranks
         self.cores, seed, self.max_steps, self.output, self.progress = settings
-        self.races = races
+        self.sanitizer = sanitizer
         self.busy_turns = 0
         self.open_steps = 0
         # State that ops share across ranks and launches, under keys of their choice.
@@ -179,8 +179,8 @@ class Machine:
         launch, block = core.launch, core.block
         if block.index == core.subblock_idx == 0 and result is not None:
             launch.result = result
-        if core.timeline is not None:
-            join(launch.done, core.timeline.release(ALL))
+        if core.monitor is not None:
+            join(launch.done, core.monitor.finish())
         block.running -= 1
         if not block.running:
             self.program.return_chips(block.chips.values())

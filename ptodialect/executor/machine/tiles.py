@@ -19,14 +19,6 @@ from ptodialect.executor.elements import Array, DType, bits
 from ptodialect.executor.faults import by, invalid, out_of_bounds
 from ptodialect.executor.machine.layout import Layout
 
-# Mostly words that are NaN in every float type, which survive a product with zero. The rest are large
-# in every type, and survive a conversion to integers. With a period of three, a column holds both.
-_POISON = np.array([0x7FFFFFFF, 0x7FFFFFFF, 0x4B4B4B4B] * 2, np.uint32)
-
-
-def _poison(words: int) -> Array:
-    return np.tile(_POISON, words // _POISON.size + 1)[:words]
-
 
 def _aligned(size: int) -> Array:
     """Zero bytes that start on a cache line. Some CPUs copy ten times slower between unaligned ones."""
@@ -38,7 +30,7 @@ def _aligned(size: int) -> Array:
 class OnChipMemory:
     """One memory of one core, or the storage of a tile that has no address.
 
-    Under the sanitizer each has a `shadow`, which starts full of poison instead of zeros.
+    Under the sanitizer each has a `shadow`, in which each undefined bit has the other value.
     """
 
     def __init__(self, name: str, number: int | None, size: int, sheeted: bool, shadowed: bool) -> None:
@@ -47,31 +39,30 @@ class OnChipMemory:
         self.size = size
         self.sheeted = sheeted
         self.bytes = _aligned(size + -size % 4)
-        self.words: Array = self.bytes.view(np.uint32)
         # No byte from here on has been changed.
         self.used = 0
         self.live: list[Sheet] = []
         self.sheets: WeakValueDictionary[object, Sheet] = WeakValueDictionary()
+        # The regions of tiles that the sanitizer has found defined, with the bytes that hold each.
+        self.defined: dict[object, tuple[int, int]] = {}
         self.original: OnChipMemory | None = None
         self.shadow: OnChipMemory | None = None
         if shadowed:
             self.shadow = OnChipMemory(name, number, size, sheeted, shadowed=False)
             self.shadow.original = self
-            self.shadow.words[...] = _poison(self.words.size)
+            self.shadow.bytes.fill(0xFF)
 
     def reset(self) -> None:
         """Forget what an earlier block left."""
         while self.live:
             self.live.pop().live = False
-        if self.original is not None:
-            words = (self.used + 3) // 4
-            self.words[:words] = _poison(words)
-        elif self.used:
-            self.bytes[: self.used].fill(0)
+        if self.used:
+            self.bytes[: self.used].fill(0 if self.original is None else 0xFF)
         if self.sheeted:
             self.used = 0
         if self.shadow is not None:
             self.shadow.reset()
+            self.defined.clear()
 
     def tile(self, layout: Layout, address: int, rows: int, cols: int) -> Tile:
         end = address + layout.size
@@ -321,8 +312,15 @@ class Tile:
     def poison(self) -> None:
         """Tell the sanitizer that the tile's contents are no longer defined."""
         if self.shadow is not None:
-            whole = bits(self.shadow.whole)
-            whole[...] = _poison(2 * whole.size).view(whole.dtype)[: whole.size].reshape(whole.shape)
+            np.invert(bits(self.whole), bits(self.shadow.whole))
+            self.doubt()
+
+    def doubt(self) -> None:
+        """Tell the sanitizer that some of them may not be."""
+        memory, address, root, _, _ = self.place
+        end, defined = address + root.size, memory.defined
+        for region in [region for region, (low, high) in defined.items() if low < end and address < high]:
+            del defined[region]
 
 
 class Chip:

@@ -8,11 +8,11 @@ from typing import Any
 from ptodialect.diagnostics import hint
 from ptodialect.executor.declarations import is_tile
 from ptodialect.executor.faults import invalid, out_of_bounds
-from ptodialect.executor.machine.clocks import ALL, SCALAR, Clock, join
+from ptodialect.executor.machine.clocks import Clock, join
 from ptodialect.executor.machine.cores import Blocking, CoreState, Wait
 from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.registry import semantics
-from ptodialect.ir.enums import Pipe, SyncCoreType
+from ptodialect.ir.enums import SyncCoreType
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT
 from ptodialect.ir.target import Arch, arch_of
@@ -25,10 +25,10 @@ class BarrierState:
         self.arrivals = 0
         self._clocks: defaultdict[int, Clock] = defaultdict(dict)
 
-    def meet(self, core: CoreState, size: int, what: str, pipe: str, weight: int = 1) -> Blocking[None]:
+    def meet(self, core: CoreState, size: int, what: str, weight: int = 1) -> Blocking[None]:
         turn = self.arrivals // size
         self.arrivals += weight
-        if (clock := core.release(pipe)) is not None:
+        if (clock := core.release()) is not None:
             join(self._clocks[turn], clock)
         yield Wait(
             lambda: self.arrivals >= (turn + 1) * size,
@@ -37,14 +37,8 @@ class BarrierState:
         core.acquire(self._clocks.get(turn))
 
 
-def issuing(on_pipe: str, manual: bool) -> str:
-    """The pipe that a signal leaves from. Without a fence, other pipes may still be at work."""
-    return SCALAR if manual and on_pipe == ALL else on_pipe
-
-
 @semantics(
     "pto.syncall",
-    role="signal",
     given={
         "workspace": lambda op: next(iter(op.gm_workspace), None),
         "slots": lambda op: any(is_tile(value.type) for value in op.gm_workspace),
@@ -56,7 +50,6 @@ def syncall(
     workspace: Pointer | None,
     used_cores: int | None,
     slots: bool,
-    manual: bool,
 ) -> Blocking[None]:
     launch = core.launch
     cubes = (launch.cubes or 1) * (core_type is not SyncCoreType.AIV_ONLY)
@@ -75,7 +68,7 @@ def syncall(
     barrier = launch.shared.get(key) or launch.shared.setdefault(key, BarrierState())
     if workspace is not None:
         _count_in(workspace, barrier.arrivals, weight, size, slots)
-    yield from barrier.meet(core, size, f"the {core_type} barrier", issuing(ALL, manual), weight)
+    yield from barrier.meet(core, size, f"the {core_type} barrier", weight)
 
 
 def _count_in(workspace: Pointer, before: int, weight: int, size: int, slots: bool) -> None:
@@ -127,14 +120,10 @@ def _is_a5(op: Any) -> bool:
     return arch_of(op) is Arch.A5
 
 
-@semantics(
-    "pto.sync.set", role="signal", given={"mode": lambda op: 2 if op.ffts_mode is None else op.ffts_mode}
-)
-@semantics("pto.set_cross_block", role="signal", given={"mode": lambda op: 0})
-@semantics("pto.set_intra_block", role="signal", given={"mode": lambda op: 2})
-def set_cross_core(
-    core: CoreState, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, mode: int, manual: bool
-) -> None:
+@semantics("pto.sync.set", given={"mode": lambda op: 2 if op.ffts_mode is None else op.ffts_mode})
+@semantics("pto.set_cross_block", given={"mode": lambda op: 0})
+@semantics("pto.set_intra_block", given={"mode": lambda op: 2})
+def set_cross_core(core: CoreState, event_id: int | None, event_id_dyn: int | None, mode: int) -> None:
     """Mode 0 joins all cores of a kind, 1 a block's vector cores, and 2 those and its cube core.
 
     The flag goes up on the receivers once every sender has set it.
@@ -144,7 +133,7 @@ def set_cross_core(
     senders = receivers = _of_kind(core, core.kind, blocks)
     if mode == 2 and core.kind != "whole":
         receivers = _of_kind(core, "vector" if core.kind == "cube" else "cube", blocks)
-    _inbox(core, _core_id(core), (flag, mode)).append(core.release(pipe.name if manual else ALL))
+    _inbox(core, _core_id(core), (flag, mode)).append(core.release())
     if all(_inbox(core, sender, (flag, mode)) for sender in senders):
         clock: Clock = {}
         for sender in senders:
@@ -153,7 +142,7 @@ def set_cross_core(
             _inbox(core, receiver, flag).append(clock)
 
 
-@semantics("pto.sync.wait", "pto.wait_cross_block", "pto.wait_intra_block", role="signal")
+@semantics("pto.sync.wait", "pto.wait_cross_block", "pto.wait_intra_block")
 def wait_cross_core(core: CoreState, event_id: int | None, event_id_dyn: int | None) -> Blocking[None]:
     flag = _flag_id(event_id, event_id_dyn, CROSS_CORE_FLAG_IDS)
     inbox = _inbox(core, _core_id(core), flag)
@@ -167,10 +156,8 @@ def _intra_id(core: CoreState, event_id: int | None, event_id_dyn: int | None) -
     return flag if core.is_cube else flag % CROSS_CORE_FLAG_IDS
 
 
-@semantics("pto.set_intra_block", role="signal", when=_is_a5)
-def set_intra_block(
-    core: CoreState, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, manual: bool
-) -> None:
+@semantics("pto.set_intra_block", when=_is_a5)
+def set_intra_block(core: CoreState, event_id: int | None, event_id_dyn: int | None) -> None:
     flag, receiver = _intra_id(core, event_id, event_id_dyn), _core_id(core)
     if core.kind == "cube":
         lane, flag = divmod(flag, CROSS_CORE_FLAG_IDS)
@@ -178,14 +165,12 @@ def set_intra_block(
     elif core.kind == "vector":
         flag += core.subblock_idx * CROSS_CORE_FLAG_IDS
         receiver = (core.block_idx, "cube", 0)
-    _inbox(core, receiver, ("intra", flag)).append(core.release(pipe.name if manual else ALL))
+    _inbox(core, receiver, ("intra", flag)).append(core.release())
 
 
-@semantics("pto.wait_intra_block", role="signal", when=_is_a5)
-def wait_intra_block(
-    core: CoreState, pipe: Pipe, event_id: int | None, event_id_dyn: int | None, manual: bool
-) -> Blocking[None]:
+@semantics("pto.wait_intra_block", when=_is_a5)
+def wait_intra_block(core: CoreState, event_id: int | None, event_id_dyn: int | None) -> Blocking[None]:
     flag = _intra_id(core, event_id, event_id_dyn)
     inbox = _inbox(core, _core_id(core), ("intra", flag))
     yield Wait(lambda: inbox, lambda: f"intra-block flag {flag}")
-    core.acquire(inbox.popleft(), pipe.name if manual else ALL)
+    core.acquire(inbox.popleft())

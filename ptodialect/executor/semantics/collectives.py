@@ -4,18 +4,13 @@ from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
-from xdsl.ir import Operation
 
 from ptodialect.executor.elements import Array
 from ptodialect.executor.faults import by, invalid, out_of_bounds
-from ptodialect.executor.machine.clocks import ALL
 from ptodialect.executor.machine.cores import Blocking, CoreState
 from ptodialect.executor.machine.memory import View
-from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import F, semantics
-from ptodialect.executor.sanitizer import watch_staged
 from ptodialect.executor.semantics.barriers import BarrierState
-from ptodialect.executor.semantics.comm import STAGED
 from ptodialect.ir.enums import CollEngine, ReduceOp
 
 _REDUCTIONS = {ReduceOp.SUM: np.add, ReduceOp.MAX: np.maximum, ReduceOp.MIN: np.minimum}
@@ -69,9 +64,7 @@ _Work = Callable[[Array, list[Array], ReduceOp | None], None]
 def _collective(name: str, work: _Work, own: str) -> Callable[[F], F]:
     return semantics(
         name,
-        role="staged",
         given={
-            **STAGED,
             "work": lambda op: work,
             "own": lambda op: getattr(op, own),
             "outward": lambda op: own == "src",
@@ -87,7 +80,6 @@ def _collective(name: str, work: _Work, own: str) -> Callable[[F], F]:
 @_collective("pto.comm.treduce", _reduce, "dst")
 def collective(
     core: CoreState,
-    op: Operation,
     work: _Work,
     own: View,
     group: tuple[View, ...],
@@ -95,8 +87,6 @@ def collective(
     how: ReduceOp | None,
     root: int,
     coll_engine: CollEngine,
-    stages: tuple[Tile, ...],
-    manual: bool,
 ) -> Blocking[None]:
     machine = core.machine
     # With vector cores only the root calls. With the CCU every rank does.
@@ -105,13 +95,12 @@ def collective(
         if root >= machine.ranks:
             raise invalid(f"the root is rank {root}, but there are only {machine.ranks}")
         barrier = machine.shared.setdefault(("ccu", core.block_idx, core.subblock_idx), BarrierState())
-        yield from barrier.meet(core, machine.ranks, "the collective", ALL)
+        yield from barrier.meet(core, machine.ranks, "the collective")
     if barrier is None or core.launch.rank == root:
         members = [member.whole(writing=outward) for member in group]
         _same_shape(*members)
         work(own.whole(writing=not outward), members, how)
-        read, written = ([own], group) if outward else (group, [own])
-        on_pipes = manual and coll_engine is not CollEngine.CCU
-        watch_staged(core, op, on_pipes, read, stages, *(("writes", view) for view in written))
+        if core.monitor is not None:
+            core.monitor.catch_up()
     if barrier is not None:
-        yield from barrier.meet(core, machine.ranks, "the end of the collective", ALL)
+        yield from barrier.meet(core, machine.ranks, "the end of the collective")

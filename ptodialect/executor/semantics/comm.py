@@ -8,23 +8,18 @@ from __future__ import annotations
 
 import operator
 from collections import deque
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
-from ptodialect.executor.declarations import accesses, is_tile
 from ptodialect.executor.elements import Array, as_element
 from ptodialect.executor.faults import by, invalid, out_of_bounds
-from ptodialect.executor.machine.clocks import ALL, DMA, Clock, Timeline, join
+from ptodialect.executor.machine.clocks import Clock, join
 from ptodialect.executor.machine.cores import Blocking, CoreState, Wait
 from ptodialect.executor.machine.memory import Pointer, View
-from ptodialect.executor.machine.races import AccessRecord
-from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
-from ptodialect.executor.sanitizer import watch_staged
-from ptodialect.executor.semantics.barriers import issuing
-from ptodialect.ir.enums import AtomicType, DmaEngine, NotifyOp, WaitCmp
+from ptodialect.ir.enums import DmaEngine, NotifyOp, WaitCmp
 from ptodialect.ir.target import Arch
 
 _LARGEST_TRANSFER = {DmaEngine.URMA: 256 << 20, DmaEngine.RDMA: 0x7FFF_FFFF}
@@ -36,25 +31,10 @@ def _ends(dst: View, src: View) -> tuple[Array, Array]:
     return dst.whole(writing=True), src.whole()
 
 
-def _adds(op: Any) -> bool:
-    return op.atomic_type is AtomicType.ADD
-
-
-def staging_tiles(op: Operation) -> tuple[SSAValue, ...]:
-    return tuple(value for value, mode in accesses(op) if mode == "scratch" and is_tile(value.type))
-
-
-STAGED = {"op": lambda op: op, "stages": staging_tiles}
-
-
-@semantics("pto.comm.tput", role="staged", given=STAGED | {"add": _adds}, atomic=_adds)
-@semantics("pto.comm.tget", role="staged", given=STAGED | {"add": lambda op: False})
-def transfer(
-    core: CoreState, op: Operation, dst: View, src: View, stages: tuple[Tile, ...], add: bool, manual: bool
-) -> None:
+@semantics("pto.comm.tput", "pto.comm.tget", given={"add": lambda op: op.is_atomic})
+def transfer(dst: View, src: View, add: bool) -> None:
     target, values = _ends(dst, src)
     target[...] = target + values if add else values
-    watch_staged(core, op, manual, [src], stages, ("atomically updates" if add else "writes", dst))
 
 
 def _cells(signal: Pointer) -> Array:
@@ -63,15 +43,15 @@ def _cells(signal: Pointer) -> Array:
 
 def _clocks(core: CoreState, cells: Array) -> list[Clock]:
     """What the notifications of each cell came after."""
-    if core.timeline is None:
+    if core.monitor is None:
         return []
     offsets = np.indices(cells.shape).reshape(cells.ndim, -1).T @ np.array(cells.strides)
     start = cells.__array_interface__["data"][0]
     return [core.machine.shared.setdefault(("signal", start + at), {}) for at in offsets.tolist()]
 
 
-@semantics("pto.comm.tnotify", role="signal")
-def tnotify(core: CoreState, signal: Pointer, value: int, notify_op: NotifyOp, manual: bool) -> None:
+@semantics("pto.comm.tnotify")
+def tnotify(core: CoreState, signal: Pointer, value: int, notify_op: NotifyOp) -> None:
     cells = _cells(signal)
     signal.buffer.check_writable()
     if not cells.size:
@@ -80,10 +60,10 @@ def tnotify(core: CoreState, signal: Pointer, value: int, notify_op: NotifyOp, m
     amount = as_element(value, cell.dtype)
     cell[...] = cell + amount if notify_op is NotifyOp.ATOMIC_ADD else amount
     for clock in _clocks(core, cell):
-        join(clock, core.release(issuing(ALL, manual)) or {})
+        join(clock, core.release() or {})
 
 
-@semantics("pto.comm.ttest", role="signal")
+@semantics("pto.comm.ttest")
 def ttest(core: CoreState, signal: Pointer, cmp_value: int, cmp: WaitCmp) -> bool:
     cells = _cells(signal)
     if met := _meets(cells, cmp, cmp_value):
@@ -96,7 +76,7 @@ def _meets(cells: Array, cmp: WaitCmp, value: int) -> bool:
     return bool(getattr(operator, cmp.value)(cells, value).all())
 
 
-@semantics("pto.comm.twait", role="signal")
+@semantics("pto.comm.twait")
 def twait(core: CoreState, signal: Pointer, cmp_value: int, cmp: WaitCmp) -> Blocking[None]:
     cells = _cells(signal)
     yield Wait(
@@ -117,29 +97,30 @@ class Session:
         self.issued = 0
         self.tested = 0
         self.pending: deque[tuple[int, Array, Array]] = deque()
-        self.timeline = None if core.timeline is None else Timeline(core.name)
-        core.at_exit.append(lambda: self.complete(core, self.last_event()))
+        core.at_exit.append(lambda: self.complete(self.last_event()))
 
     def last_event(self) -> TransferEvent:
-        return TransferEvent(self, self.issued, None if self.timeline is None else self.timeline.release(DMA))
+        return TransferEvent(self, self.issued)
 
-    def complete(self, core: CoreState, event: TransferEvent) -> None:
+    def complete(self, event: TransferEvent) -> None:
         if event.session is not self:
             raise invalid("this event was made by another session")
         while self.pending and self.pending[0][0] <= event.number:
             _, target, values = self.pending.popleft()
             target[...] = values
-        core.acquire(event.clock)
 
 
 class TransferEvent(NamedTuple):
     session: Session
     number: int
-    clock: Clock | None
+
+    @property
+    def finished(self) -> bool:
+        return not self.session.pending or self.session.pending[0][0] > self.number
 
 
-@semantics("pto.comm.build_async_session", role="fence")
-@semantics("pto.make_prefetch_async_context", role="fence", given={"dma_engine": lambda op: DmaEngine.SDMA})
+@semantics("pto.comm.build_async_session", role="control")
+@semantics("pto.make_prefetch_async_context", role="control", given={"dma_engine": lambda op: DmaEngine.SDMA})
 def open_session(core: CoreState, dma_engine: DmaEngine) -> Session:
     return Session(core, dma_engine)
 
@@ -158,19 +139,16 @@ def tprefetch_async(src: View, ctx: Session) -> TransferEvent:
 @semantics(
     "pto.comm.tput_async",
     "pto.comm.tget_async",
-    role="later",
     given={"op": lambda op: op},
     note="The data moves when its event is waited for or tested, or else when the core ends.",
 )
 def transfer_async(
-    core: CoreState,
     arch: Arch,
     op: Operation,
     dst: View,
     src: View,
     session: Session,
     dma_engine: DmaEngine,
-    manual: bool,
 ) -> TransferEvent:
     if dma_engine is not session.engine:
         raise invalid(f"this transfer uses {dma_engine}, but its session uses {session.engine}")
@@ -179,21 +157,15 @@ def transfer_async(
         raise invalid(f"{dma_engine} moves at most {most} bytes at once, not {values.nbytes}")
     session.issued += 1
     session.pending.append((session.issued, target, values))
-    timeline, races = session.timeline, core.machine.races
-    if timeline is not None and races is not None:
-        timeline.acquire(core.release(issuing(ALL, manual)) or {}, DMA)
-        time = timeline.tick(DMA)
-        races.record(AccessRecord(op, "reads", timeline, DMA, time), src)
-        races.record(AccessRecord(op, "writes", timeline, DMA, time), dst)
     event = session.last_event()
     if arch is Arch.A5 and dma_engine is DmaEngine.SDMA and op.name == "pto.comm.tput_async":
-        session.complete(core, event)  # There it is an ordinary copy through the scratch tile.
+        session.complete(event)  # There it is an ordinary copy through the scratch tile.
     return event
 
 
 @semantics("pto.comm.wait_async_event", role="control")
-def wait_async_event(core: CoreState, event: TransferEvent, session: Session) -> bool:
-    session.complete(core, event)
+def wait_async_event(event: TransferEvent, session: Session) -> bool:
+    session.complete(event)
     return True
 
 
@@ -204,4 +176,4 @@ def test_async_event(core: CoreState, event: TransferEvent, session: Session) ->
     session.tested = max(session.tested, event.number)
     if first and session.pending and random is not None and random.random() < 0.5:
         return False
-    return wait_async_event(core, event, session)
+    return wait_async_event(event, session)

@@ -74,7 +74,6 @@ def _scatters_rows(op: Any) -> bool:
 @semantics(
     "pto.mscatter",
     given={"by_row": _scatters_rows},
-    atomic=lambda op: op.scatter_atomic_op in _COMBINE,
     note=f"{_NOTE} Of two writes to one place, the later wins.",
 )
 def mscatter(

@@ -112,7 +112,7 @@ def _conversion(op: Any) -> str | None:
     return tensor_result(op)
 
 
-@semantics("pto.tstore", refuse=_conversion, atomic=_adds, note=_RELU_NOTE)
+@semantics("pto.tstore", refuse=_conversion, note=_RELU_NOTE)
 def tstore_converted(
     src: Tile,
     dst: View,

@@ -42,7 +42,7 @@ def _epilogue(op: Any) -> str | None:
 @semantics(
     "pto.aic_initialize_pipe",
     "pto.aiv_initialize_pipe",
-    role="fence",
+    role="control",
     refuse=_epilogue,
     note="Tiles do not pass through `gm_slot_buffer`, though its size is checked. "
     "Refused with a conversion to `hif8`.",
@@ -97,7 +97,7 @@ _LANE = {"lane": lambda op: getattr(op, "aiv_subblockid", None)}
 _GLOBAL = _WAY | {"like": _entry_type}
 
 
-@semantics("pto.talloc_to_aic", "pto.talloc_to_aiv", role="fence", given=_GLOBAL, refuse=_open_shape)
+@semantics("pto.talloc_to_aic", "pto.talloc_to_aiv", role="control", given=_GLOBAL, refuse=_open_shape)
 def talloc_to(core: CoreState, id: int | None, like: Shape, to_cube: bool, split: int) -> Blocking[View]:
     end = _end(core, id)
     return end.slot_view(like, (yield from end.claim(to_cube, split)), to_cube, split)
@@ -111,9 +111,8 @@ def tpush_to(
     to_cube: bool,
     split: int,
     lane: int | None,
-    on_pipe: str,
 ) -> Blocking[None]:
-    yield from _end(core, id).push(tile, to_cube, split, lane, on_pipe)
+    yield from _end(core, id).push(tile, to_cube, split, lane)
 
 
 @semantics(
@@ -138,14 +137,14 @@ def tpop_tile(
     return (yield from _end(core, id).pop_tile(layout, shape, to_cube, split, lane))
 
 
-@semantics("pto.tpop_from_aic", "pto.tpop_from_aiv", role="fence", given=_GLOBAL, refuse=_open_shape)
+@semantics("pto.tpop_from_aic", "pto.tpop_from_aiv", role="control", given=_GLOBAL, refuse=_open_shape)
 def tpop_view(core: CoreState, id: int | None, like: Shape, to_cube: bool, split: int) -> Blocking[View]:
     return (yield from _end(core, id).pop_view(like, to_cube, split))
 
 
 @semantics("pto.tfree_from_aic", "pto.tfree_from_aiv", role="control", given=_WAY)
-def tfree_from(core: CoreState, id: int | None, to_cube: bool, on_pipe: str) -> None:
-    _end(core, id).free(to_cube, on_pipe)
+def tfree_from(core: CoreState, id: int | None, to_cube: bool) -> None:
+    _end(core, id).free(to_cube)
 
 
 @semantics("pto.set_quant_scalar", role="control")
@@ -158,10 +157,10 @@ def set_quant_vector(core: CoreState, id: int | None, scaling_tile: Tile) -> Non
     core.own["scale", id or 0] = column_words(scaling_tile, scaling_tile.cols)
 
 
-@semantics("pto.initialize_l2g2l_pipe", role="fence", refuse=_epilogue)
+@semantics("pto.initialize_l2g2l_pipe", role="control", refuse=_epilogue)
 @semantics(
     "pto.initialize_l2l_pipe",
-    role="fence",
+    role="control",
     given={"gm_addr": lambda op: None, "local_slot_num": lambda op: None},
     refuse=_epilogue,
 )
@@ -196,12 +195,12 @@ def open_handle(
     )
 
 
-@semantics("pto.declare_global", role="fence", given={"like": _entry_type}, refuse=_open_shape)
+@semantics("pto.declare_global", role="control", given={"like": _entry_type}, refuse=_open_shape)
 def declare_global(core: CoreState, like: Shape) -> View:
     return View.unassigned(core.machine.memory, like.shape, like.dtype)
 
 
-@semantics("pto.talloc", role="fence")
+@semantics("pto.talloc", role="control")
 def talloc(core: CoreState, entry: View, pipe_handle: End, split: int) -> Blocking[None]:
     to_cube = core.kind == "vector"
     number = yield from pipe_handle.claim(to_cube, split)
@@ -210,9 +209,9 @@ def talloc(core: CoreState, entry: View, pipe_handle: End, split: int) -> Blocki
 
 @semantics("pto.tpush", role="control", given=_LANE)
 def tpush(
-    core: CoreState, tile: Tile | View, pipe_handle: End, split: int, lane: int | None, on_pipe: str
+    core: CoreState, tile: Tile | View, pipe_handle: End, split: int, lane: int | None
 ) -> Blocking[None]:
-    yield from pipe_handle.push(tile, core.kind == "vector", split, lane, on_pipe)
+    yield from pipe_handle.push(tile, core.kind == "vector", split, lane)
 
 
 @semantics("pto.tpop", role="rebind", given=_LANE)
@@ -228,5 +227,5 @@ def tpop(
 
 
 @semantics("pto.tfree", role="control")
-def tfree(core: CoreState, pipe_handle: End, on_pipe: str) -> None:
-    pipe_handle.free(core.kind == "cube", on_pipe)
+def tfree(core: CoreState, pipe_handle: End) -> None:
+    pipe_handle.free(core.kind == "cube")

@@ -1,0 +1,241 @@
+"""The sanitizer's calls around an op, written from the effects that the op declares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from xdsl.ir import Operation, SSAValue
+
+from ptodialect.executor import declarations
+from ptodialect.executor.lowering.function import Function
+from ptodialect.executor.lowering.source import tuple_of
+from ptodialect.executor.machine.clocks import ALL, DMA, SCALAR
+from ptodialect.executor.machine.races import AccessSite, Verb
+from ptodialect.executor.sanitizer import shadow
+from ptodialect.ir import effects as fx
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.target import Arch
+from ptodialect.standard.integers import INDEX_BITS, fold
+
+_OPERATORS = {"addi": "+", "subi": "-", "muli": "*"}
+
+
+def number(function: Function, value: fx.Number) -> str:
+    """An expression for a number in an effect."""
+    if isinstance(value, fx.Formula):
+        left, right = number(function, value.left), number(function, value.right)
+        if value.operation in _OPERATORS:
+            return f"({left} {_OPERATORS[value.operation]} {right})"
+        return f"{function.source.refer(fold)}('arith.{value.operation}', {INDEX_BITS}, {left}, {right})"
+    return function[value] if isinstance(value, SSAValue) else str(int(value))
+
+
+def rectangle(function: Function, access: fx.Access) -> str | None:
+    """A tile with the row, column and shape that an access covers, unless that is runs of bytes."""
+    tile, extent = function[access.value], access.extent
+    if isinstance(extent, fx.Rectangle):
+        return ", ".join([tile, *(number(function, part) for part in extent)])
+    if extent is fx.Part.WHOLE:
+        rows, cols = declarations.tile_type(access.value.type).shape
+        return f"{tile}, 0, 0, {rows}, {cols}"
+    return f"{tile}, 0, 0, {tile}.rows, {tile}.cols" if isinstance(extent, fx.Part) else None
+
+
+def span(function: Function, access: fx.Access) -> str | None:
+    """An operand with the offset, length and repeats that an access covers, if it gives them."""
+    operand, extent = function[access.value], access.extent
+    if isinstance(extent, fx.Element):
+        size = f"{operand}.dtype.itemsize"
+        return f"{operand}, {function[extent.offset]} * {size}, {size}, ()"
+    if not isinstance(extent, fx.Span):
+        return None
+    repeats = [tuple_of([number(function, part) for part in pair]) for pair in extent.repeats]
+    offset, length = number(function, extent.offset), number(function, extent.length)
+    return f"{operand}, {offset}, {length}, {tuple_of(repeats)}"
+
+
+def is_exact(access: fx.Access) -> bool:
+    return not isinstance(access.extent, fx.Span) or access.extent.exact
+
+
+def _sends_from(effect: fx.Effect) -> str | None:
+    match effect:
+        case fx.SetCrossCore(pipe) | fx.Ring(fx.RingAction.PUSH | fx.RingAction.FREE, _, pipe):
+            return pipe.name
+        case fx.GridBarrier() | fx.Notify():
+            return SCALAR  # Without a fence, other pipes may still be at work.
+    return None
+
+
+def _waits_on(effect: fx.Effect) -> str | None:
+    match effect:
+        case fx.WaitCrossCore(pipe) | fx.Ring(fx.RingAction.CLAIM | fx.RingAction.POP, _, pipe):
+            return pipe.name
+        case fx.GridBarrier() | fx.AwaitSignal():
+            return ALL
+    return None
+
+
+def _is_claim(effect: fx.Effect) -> bool:
+    return isinstance(effect, fx.Ring) and effect.action is fx.RingAction.CLAIM
+
+
+class Instrumentation:
+    """The op's function exchanges signals with other cores, and the monitor is told of all else.
+
+    Effects ahead of the first such exchange are noted before the function runs, and the rest after it.
+    """
+
+    def __init__(self, function: Function, op: Operation) -> None:
+        analysis = function.lowering.analysis
+        self.function, self.op = function, op
+        self.effects = effects = analysis.effects(op)
+        self.accesses = [effect for effect in effects if isinstance(effect, fx.Access)]
+        self._on_pipes = function.op in analysis.on_pipes
+        self._sends = next(filter(None, map(_sends_from, effects)), None)
+        self._waits = next(filter(None, map(_waits_on, effects)), None)
+        self._transfer = next((effect for effect in effects if isinstance(effect, fx.StartTransfer)), None)
+        exchanges = (
+            n for n, e in enumerate(effects) if (_sends_from(e) or _waits_on(e)) and not _is_claim(e)
+        )
+        self._split = next(exchanges, 0)
+        self._later: list[str] = []
+
+    @property
+    def exchanges(self) -> bool:
+        return bool(self._sends or self._waits or self._transfer)
+
+    def before(self, *, blocks: bool) -> None:
+        """Write what precedes the op's function, whose results have their names."""
+        add, op = self.function.code.add, self.op
+        earlier = list(self._calls(self.effects[: self._split]))
+        self._later = list(self._calls(self.effects[self._split :]))
+        if self._transfer is not None:
+            self._later.insert(0, f"core.monitor.open_transfer({self.function[self._transfer.session]})")
+        if earlier or self._later or self.exchanges:
+            add(f"core.monitor.begin({self.function.source.refer(op, 'op')})", op)
+        for value in dict.fromkeys(access.value for access in self.accesses if self._is_told(access)):
+            if not declarations.is_tile(value.type) and value.owner is not op:
+                add(f"{self.function[value]}.touched = None", op)
+        for call in earlier:
+            add(call, op)
+        if self._on_pipes and (self._sends or self._waits):
+            add(f"core.monitor.exchange({self._sends or ALL!r}, {self._waits or ALL!r})", op)
+        if blocks and self._later:
+            add(f"core.monitor.defer(lambda: [{', '.join(self._later)}])", op)
+            self._later = ["core.monitor.catch_up()"]
+
+    def after(self) -> None:
+        for call in (*self._later, *self._clobbers()):
+            self.function.code.add(call, self.op)
+
+    def _calls(self, effects: Sequence[fx.Effect]) -> Iterator[str]:
+        for effect in effects:
+            if isinstance(effect, fx.Access):
+                call = self._access(effect) if self._is_told(effect) else None
+            else:
+                call = self._transfer_or_flush(effect) or (self._ordering(effect) if self._on_pipes else None)
+            if call is not None:
+                yield f"core.monitor.{call}"
+
+    def _transfer_or_flush(self, effect: fx.Effect) -> str | None:
+        function = self.function
+        match effect:
+            case fx.StartTransfer(event):
+                return f"start_transfer({function[event]})"
+            case fx.FinishTransfer(event, _, when):
+                return f"finish_transfer({function[event]}, {True if when is None else function[when]})"
+            case fx.FlushCache():
+                return "flush_cache()"
+        return None
+
+    def _ordering(self, effect: fx.Effect) -> str | None:
+        def call(method: str, *arguments: Pipe | fx.Number) -> str:
+            texts = (repr(a.name) if isinstance(a, Pipe) else number(self.function, a) for a in arguments)
+            return f"{method}({', '.join(texts)})"
+
+        match effect:
+            case fx.Order(first, then):
+                return call("order", first, then)
+            case fx.SetFlag(src, dst, id):
+                return call("set_flag", src, dst, id)
+            case fx.WaitFlag(src, dst, id):
+                return call("wait_flag", src, dst, id)
+            case fx.UseFlag(src, dst, id):
+                return call("use_flag", src, dst, id)
+            case fx.Acquire(pipe, lock, blocks):
+                return call("acquire", pipe, lock, blocks)
+            case fx.Release(pipe, lock):
+                return call("release", pipe, lock)
+            case fx.Fence():
+                return call("fence")
+            case fx.Opaque():
+                return call("order", Pipe.ALL, Pipe.ALL)  # It may order anything.
+        return None
+
+    def _is_told(self, access: fx.Access) -> bool:
+        """Whether an access could race, and no other of the op's covers it."""
+        type = access.value.type
+        if declarations.is_global(type):
+            # The counters of signals and barriers are the synchronisation itself.
+            if self._sends or self._waits:
+                return False
+        elif not (self._on_pipes and (declarations.is_tile(type) or declarations.is_chip_pointer(type))):
+            return False
+        place = access.value, access.pipe, access.extent
+        covered = (
+            other.writes and (other.value, other.pipe, other.extent) == place for other in self.accesses
+        )
+        return access.writes or len(self.accesses) < len(self.effects) or not any(covered)
+
+    def _access(self, access: fx.Access) -> str | None:
+        function, is_global = self.function, declarations.is_global(access.value.type)
+        if self._transfer is not None and is_global:
+            pipe = DMA
+        elif not self._on_pipes:
+            pipe = ALL
+        elif access.pipe is None or access.pipe is Pipe.UNASSIGNED:
+            pipe = self._waits or ALL
+        else:
+            pipe = access.pipe.name
+        verb: Verb = "reads"
+        if access.writes:
+            verb = "atomically updates" if access.atomic and is_global else "writes"
+        elif access.atomic and is_global and any(a.value is access.value and a.writes for a in self.accesses):
+            return None
+        site = AccessSite(
+            self.op,
+            verb,
+            pipe,
+            overtakes=(pipe == "V" and function.lowering.analysis.arch is not Arch.A5)
+            or (pipe == "MTE2" and access.writes),
+            cached=is_global
+            and access.writes
+            and access.pipe is Pipe.S
+            and isinstance(access.extent, fx.Element),
+            exact=is_exact(access),
+            manual=function.op in function.lowering.analysis.manual,
+        )
+        name = function.source.refer(site, "site")
+        if spanned := span(function, access):
+            return f"span({name}, {spanned})"
+        if declarations.is_tile(access.value.type):
+            return f"rectangle({name}, {rectangle(function, access)})"
+        return f"touched({name}, {function[access.value]})"
+
+    def _clobbers(self) -> Iterator[str]:
+        function, refer = self.function, self.function.source.refer
+        writes = [access for access in self.accesses if access.writes]
+        kept = [a.value for a in writes if not a.is_scratch and declarations.is_tile(a.value.type)]
+        outputs = tuple_of(function.all(dict.fromkeys(kept)))
+        for access in writes:
+            is_pointer = declarations.is_chip_pointer(access.value.type)
+            if is_pointer:
+                yield f"{refer(shadow.doubt)}({function[access.value]})"
+            if not (access.is_scratch and is_exact(access)) or access.extent is fx.Part.SOME:
+                continue
+            is_tile = declarations.is_tile(access.value.type)
+            if (is_tile or is_pointer) and (spanned := span(function, access)):
+                yield f"{refer(shadow.clobber_span)}({spanned}, {outputs})"
+            elif is_tile:
+                yield f"{refer(shadow.clobber)}(({rectangle(function, access)}), {outputs})"

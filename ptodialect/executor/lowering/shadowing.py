@@ -1,0 +1,102 @@
+"""An op under the sanitizer: its run on the shadow memories, then its own, with its effects around both."""
+
+from __future__ import annotations
+
+from xdsl.dialects.builtin import AnyFloat, IntegerType
+from xdsl.ir import Operation
+
+from ptodialect.executor import declarations
+from ptodialect.executor.lowering.calls import Call
+from ptodialect.executor.lowering.instrumentation import Instrumentation, is_exact, rectangle, span
+from ptodialect.executor.lowering.source import tuple_of
+from ptodialect.executor.sanitizer import shadow
+from ptodialect.ir.effects import Element, Rectangle
+
+
+def lower_sanitized(call: Call) -> None:
+    function, op = call.function, call.op
+    effects = Instrumentation(function, op)
+    function.declare(op.results)
+    result = None
+    if any(declarations.is_global(value.type) for value in call.written):
+        _check_sources(call)
+    elif call.found.role == "compute" and not (call.blocks or effects.exchanges):
+        result = _run_on_shadow(call)
+    effects.before(blocks=call.blocks)
+    call.write()
+    if result is not None:
+        _keep_or_check(call, result)
+    effects.after()
+
+
+def _check_sources(call: Call) -> None:
+    """What an op reads on the chip must be defined, since it reaches global memory."""
+    function, refer = call.function, call.function.source.refer
+    taken = {value for value, _ in call.taken}
+    checks = []
+    for access in call.accesses:
+        if access.writes or access.value not in taken:
+            continue
+        if declarations.is_tile(access.value.type):
+            checks.append(f"{refer(shadow.check_defined)}({function[access.value]})")
+        elif declarations.is_chip_pointer(access.value.type) and (spanned := span(function, access)):
+            checks += [f"{refer(shadow.check_defined_span)}({spanned})"] * is_exact(access)
+    for check in dict.fromkeys(checks):
+        function.code.add(check, call.op)
+
+
+def _regions_read(call: Call) -> list[str]:
+    """Where an op may meet undefined bits. One that only fetches an element cannot hide them."""
+    function, parts = call.function, dict(call.taken)
+    regions = []
+    for access in call.accesses:
+        if not (access.reads and access.value in parts and declarations.is_tile(access.value.type)):
+            continue
+        tile = function[access.value]
+        if isinstance(access.extent, Rectangle):
+            regions.append(f"({rectangle(function, access)})")
+        elif not isinstance(access.extent, Element):
+            shaped = function[call.like] if parts[access.value] == "like" else tile
+            regions.append(f"({tile}, 0, 0, {shaped}.rows, {shaped}.cols)")
+    return list(dict.fromkeys(regions))
+
+
+def _run_on_shadow(call: Call) -> str | None:
+    """Returns the variable with the op's result on the shadows, if it has one."""
+    function, op = call.function, call.op
+    taken = list(dict.fromkeys(value for value, _ in call.taken))
+    tiles = [value for value in taken if declarations.is_tile(value.type)]
+    if not tiles and not any(declarations.is_chip_pointer(access.value.type) for access in call.accesses):
+        return None
+    read, kept = _regions_read(call), function.shadows
+    written = function.all(value for value in tiles if value in call.written)
+    scalars = [v for v in taken if v in kept or (read and isinstance(v.type, IntegerType | AnyFloat))]
+    pairs = [f"({function[value]}, {kept.get(value, function[value])})" for value in scalars]
+    # In the call, each of those is a parameter that the sanitizer gives several values.
+    function.shadows = {value: function.fresh("scalar") for value in scalars}
+    run = f"lambda {', '.join(function.shadows.values())}".rstrip() + f": {call.text(shadow=True)}"
+    function.shadows = kept
+    lists = [read, written, *[pairs] * bool(pairs)]
+    text = f"{function.source.refer(shadow.run_on_shadow)}({run}, {', '.join(map(tuple_of, lists))})"
+    result = function.fresh("shadow") if len(op.results) == 1 else None
+    function.code.add(f"{result} = {text}" if result else text, op)
+    call.commit(shadow=True)
+    return result
+
+
+def _keep_or_check(call: Call, on_shadow: str) -> None:
+    """A scalar that only goes back into on-chip memory keeps its shadow; any other must be defined."""
+    function, (result,) = call.function, call.op.results
+    if all(_stores_on_chip(call, use.operation) for use in result.uses):
+        function.shadows[result] = on_shadow
+    else:
+        check = function.source.refer(shadow.check_same)
+        function.code.add(f"{check}({function[result]}, {on_shadow})", call.op)
+
+
+def _stores_on_chip(call: Call, user: Operation) -> bool:
+    analysis = call.function.lowering.analysis
+    written = [access.value.type for access in analysis.accesses(user) if access.writes]
+    found = analysis.semantics.get(user)
+    on_chip = bool(written) and not any(map(declarations.is_global, written))
+    return on_chip and found is not None and found.role == "compute"

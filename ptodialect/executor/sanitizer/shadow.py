@@ -1,0 +1,279 @@
+"""Undefined data, by shadow memory.
+
+A bit of on-chip memory is undefined if it differs from its shadow. A memory starts as zeros and its
+shadow as ones, and every op runs on both, so nothing here needs to know how an op moves data.
+
+Two values are too few where an op can hide the difference, as a minimum or a comparison can. So an op
+that reads undefined bits is probed: it runs on the shadows again and again, with other values in
+those bits, and whatever changes in its outputs is undefined. Padding that is computed on but never
+stored draws no report.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+
+from ptodialect.diagnostics import hint
+from ptodialect.executor.elements import Array, as_element, bits, extreme
+from ptodialect.executor.faults import Fault
+from ptodialect.executor.machine.footprints import Repeats, bounds, start_of
+from ptodialect.executor.machine.memory import Pointer
+from ptodialect.executor.machine.tiles import Tile
+
+# A tile, and the row, column and shape of a rectangle in it.
+TileRegion = tuple[Tile, int, int, int, int]
+
+_REGIONS_KEPT = 256
+_WAY_OUT = hint("write the tile's whole valid region first, or narrow its valid shape")
+# What undefined bits can make an op raise, as a wild index does.
+_FAILURES = (Fault, IndexError, ValueError, ArithmeticError)
+
+
+class _Run(Enum):
+    """Which run of an op is under way."""
+
+    PLAIN = auto()
+    REAL = auto()
+    SHADOW = auto()
+    SHADOW_LEFT_UNDEFINED = auto()
+
+
+_REAL, _SHADOW = _Run.REAL, _Run.SHADOW
+_run = ContextVar("run", default=_Run.PLAIN)
+
+
+@contextmanager
+def tracking() -> Iterator[None]:
+    """Make `undefined` act, for the length of a sanitized run."""
+    token = _run.set(_REAL)
+    try:
+        yield
+    finally:
+        _run.reset(token)
+
+
+def undefined(array: Array) -> None:
+    """For an op's function: a device leaves these on-chip elements with values that nothing may rely on.
+
+    A plain run leaves them as they are.
+    """
+    if (run := _run.get()) is _REAL:
+        bits(array)[...] = 0
+    elif run is not _Run.PLAIN:
+        bits(array)[...] = (1 << 8 * array.itemsize) - 1
+        _run.set(_Run.SHADOW_LEFT_UNDEFINED)
+
+
+def _pair(region: TileRegion) -> tuple[Array, Array]:
+    """A region's bits, and those of its shadow."""
+    tile, row, col, rows, cols = region
+    assert tile.shadow is not None
+    where = slice(row, row + rows), slice(col, col + cols)
+    return bits(tile.whole[where]), bits(tile.shadow.whole[where])
+
+
+def _is_defined(region: TileRegion) -> bool:
+    tile, row, col, rows, cols = region
+    assert tile.shadow is not None
+    if row or col or rows != tile.rows or cols != tile.cols:
+        ours, theirs = _pair(region)
+    else:
+        ours, theirs = tile.valid, tile.shadow.valid
+    # In the order of their addresses, which a column-major tile's rows are not.
+    if ours.tobytes("A") != theirs.tobytes("A"):
+        return False
+    memory, address, root, _, _ = tile.place
+    if len(memory.defined) == _REGIONS_KEPT:
+        memory.defined.clear()
+    memory.defined[tile.place, row, col, rows, cols] = address, address + root.size
+    return True
+
+
+def run_on_shadow(
+    call: Callable[..., Any],
+    read: Sequence[TileRegion],
+    written: Sequence[Tile],
+    scalars: Sequence[tuple[Any, Any]] = (),
+) -> Any:
+    """Run an op on the shadows, before it runs on the memories themselves. Returns its result there.
+
+    Each of `scalars` is an operand with its shadow, and `call` takes a value for each.
+    """
+    defined = True
+    for region in read:
+        tile, row, col, rows, cols = region
+        place = tile.place
+        if (place, row, col, rows, cols) not in place[0].defined and not _is_defined(region):
+            defined = False
+    for value, shadow in scalars:
+        defined = defined and (value is shadow or _same(value, shadow))
+    try:
+        if not defined:
+            return _probe(call, read, written, scalars)
+        _run.set(_SHADOW)
+        result = call(*[value for value, _ in scalars]) if scalars else call()
+        if _run.get() is not _SHADOW:
+            for tile in written:
+                tile.doubt()
+        return result
+    except _FAILURES:
+        for tile in written:
+            tile.poison()
+        return None
+    finally:
+        _run.set(_REAL)
+
+
+def _same(value: Any, other: Any) -> bool:
+    return np.asarray(value).tobytes() == np.asarray(other).tobytes()
+
+
+def _fillings(values: Array, peers: Sequence[Any], seed: int) -> list[Array]:
+    """What to try in undefined bits: all ones, which is NaN; both extremes; noise; another operand."""
+    dtype = values.dtype
+    ones = np.full(1, 0xFFFF_FFFF_FFFF_FFFF, np.uint64).astype(f"u{dtype.itemsize}").view(dtype)
+    count = np.arange(1, values.size + 1, dtype=np.uint64) + np.uint64(seed * values.size)
+    noise = count * count * np.uint64(0x9E37_79B9_7F4A_7C15) >> np.uint64(64 - 8 * dtype.itemsize)
+    equal = next(
+        (
+            as_element(peer, dtype) if np.ndim(peer) == 0 else peer
+            for peer in peers
+            if np.ndim(peer) == 0
+            or (peer is not values and (peer.shape, peer.dtype) == (values.shape, dtype))
+        ),
+        0,
+    )
+    ends = [extreme(dtype, highest=highest) if dtype.kind != "b" else highest for highest in (False, True)]
+    return [
+        ones,
+        *(np.array([value], dtype) for value in ends),
+        noise.astype(f"u{dtype.itemsize}").view(dtype).reshape(values.shape),
+        np.array(equal, dtype, ndmin=1),
+    ]
+
+
+def _probe(
+    call: Callable[..., Any],
+    read: Sequence[TileRegion],
+    written: Sequence[Tile],
+    scalars: Sequence[tuple[Any, Any]],
+) -> Any:
+    """Run an op with several values in the undefined bits that it reads.
+
+    The first run has the real values, and the last has the shadows' own, which puts them back.
+    """
+    inputs = [[part.copy() for part in _pair(region)] for region in read]
+    reals = [real.view(region[0].dtype) for region, (real, _) in zip(read, inputs, strict=True)]
+    peers = [*reals, *(value for value, _ in scalars)]
+    trials: list[list[Any]] = []
+    for number, ((real, shadow), values) in enumerate(zip(inputs, reals, strict=True)):
+        open_bits = real ^ shadow
+        tried = (real & ~open_bits | bits(fill) & open_bits for fill in _fillings(values, peers, number))
+        trials.append([real, *tried, shadow])
+    for value, shadow in scalars:
+        dtype = (reals[0].dtype if reals else np.dtype(np.int32)) if type(value) is int else type(value)
+        others = [fill.item(0) for fill in _fillings(np.zeros(1, dtype), (), 0)]
+        trials.append([value, *(value if _same(value, shadow) else type(value)(o) for o in others), shadow])
+    wholes = [(tile, 0, 0, *tile.layout.shape) for tile in written]
+    before = [[part.copy() for part in _pair(whole)] for whole in wholes]
+    changed = [np.zeros_like(real) for real, _ in before]
+    bases: list[Array] = []
+    results = []
+    try:
+        for number, trial in enumerate(zip(*trials, strict=True)):
+            for whole, (real, shadow) in zip(wholes, before, strict=True):
+                _pair(whole)[1][...] = shadow if number else real
+            for region, values in zip(read, trial, strict=False):
+                _pair(region)[1][...] = values
+            _run.set(_SHADOW if number else _REAL)
+            results.append(call(*trial[len(read) :]))
+            outputs = [_pair(whole)[1].copy() for whole in wholes]
+            bases = bases or outputs
+            for difference, base, output in zip(changed, bases, outputs, strict=True):
+                difference |= base ^ output
+    except _FAILURES:
+        for region, (_, shadow) in zip(read, inputs, strict=True):
+            _pair(region)[1][...] = shadow
+        raise
+    for whole, base, difference in zip(wholes, bases, changed, strict=True):
+        _pair(whole)[1][...] = base ^ difference
+        whole[0].doubt()
+    return next((result for result in results if not _same(result, results[0])), results[0])
+
+
+def doubt(pointer: Pointer) -> None:
+    """An op has written through this pointer into on-chip memory, so any of it may be undefined now."""
+    start_of(pointer)[0].defined.clear()
+
+
+def _overlaps(tile: Tile, others: Sequence[Tile]) -> bool:
+    memory, address, root, _, _ = tile.place
+    return any(
+        place[0] is memory and place[1] < address + root.size and address < place[1] + place[2].size
+        for place in [other.place for other in others]
+    )
+
+
+def clobber(region: TileRegion, outputs: Sequence[Tile]) -> None:
+    """Scratch is undefined after its op, unless that has left a result there."""
+    if not _overlaps(region[0], outputs):
+        np.invert(*_pair(region))
+        region[0].doubt()
+
+
+def _spanned(operand: Tile | Pointer, offset: int, length: int, repeats: Repeats) -> list[Array]:
+    """Runs of bytes and their shadows, or nothing if some are outside the memory."""
+    memory, start = start_of(operand)
+    low, high = bounds(start + offset, length, repeats)
+    if memory.shadow is None or not 0 <= low < high <= memory.size:
+        return []
+    shape, strides = zip(*repeats, (length, 1), strict=True)
+    return [
+        np.ndarray(shape, np.uint8, each.span(low, high), start + offset - low, strides)
+        for each in (memory, memory.shadow)
+    ]
+
+
+def clobber_span(
+    operand: Tile | Pointer, offset: int, length: int, repeats: Repeats, outputs: Sequence[Tile]
+) -> None:
+    """As `clobber`, for runs of bytes."""
+    if isinstance(operand, Tile) and _overlaps(operand, outputs):
+        return
+    if pair := _spanned(operand, offset, length, repeats):
+        np.invert(*pair)
+        start_of(operand)[0].defined.clear()
+
+
+def _check(ours: Array, theirs: Array, what: str) -> None:
+    if ours.tobytes("A") != theirs.tobytes("A") and (found := np.argwhere(bits(ours) != bits(theirs))).size:
+        raise Fault(
+            "uninitialised-data",
+            f"{len(found)} of the {ours.size} {what} that reach global memory here come from "
+            f"uninitialised bytes; the first is at ({', '.join(map(str, found[0]))})",
+            _WAY_OUT,
+        )
+
+
+def check_defined(tile: Tile) -> None:
+    """Fail if a tile that is about to reach global memory depends on undefined bits."""
+    assert tile.shadow is not None
+    _check(tile.valid, tile.shadow.valid, "elements")
+
+
+def check_defined_span(pointer: Pointer, offset: int, length: int, repeats: Repeats) -> None:
+    """As `check_defined`, for runs of on-chip bytes."""
+    if pair := _spanned(pointer, offset, length, repeats):
+        _check(pair[0], pair[1], "bytes")
+
+
+def check_same(value: Any, shadow: Any) -> None:
+    """Fail if a scalar that was read from on-chip memory depends on undefined bits."""
+    if not _same(value, shadow):
+        raise Fault("uninitialised-data", "this scalar comes from uninitialised bytes", _WAY_OUT)
