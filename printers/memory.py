@@ -13,6 +13,7 @@ from rich.text import Text
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
+from ptodialect.analysis.integers.affine import Affine, Range, Symbol
 from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.analysis.memory.storage import Buffer, Storage
 from ptodialect.diagnostics import position_of
@@ -75,8 +76,12 @@ def _memory(space: Space, buffers: list[Buffer], device: Device) -> Iterator[Ren
     placed: dict[tuple[int, int], list[Buffer]] = {}
     unplaced = []
     for buffer in buffers:
-        low, high = buffer.place.bounds
-        if buffer.place.base is None and high - low < inf:
+        start = buffer.place.start
+        low, last = _addresses(start)
+        high = last + buffer.place.extent
+        # The range of a computed address may be wider than the truth, so it is drawn only where it fits.
+        is_certain = start.exact or (low >= 0 and high <= device.capacity[space])
+        if buffer.place.base is None and high - low < inf and is_certain:
             placed.setdefault((int(low), int(high)), []).append(buffer)
         else:
             unplaced.append(buffer)
@@ -118,6 +123,18 @@ def _memory(space: Space, buffers: list[Buffer], device: Device) -> Iterator[Ren
     yield table
 
 
+def _addresses(start: Affine) -> Range:
+    """The least and the greatest. Python's `i % n` is `i - i // n * n`, whose terms are not independent."""
+    plain = start
+    for symbol, factor in start.terms:
+        name, operands = symbol.recipe or ("", ())
+        if name in ("floordivsi", "divsi") and (n := operands[1].known or 0) > 0 and factor % n == 0:
+            is_floored = name == "floordivsi" or operands[0].range.low >= 0
+            remainder = Affine.of(Symbol(None, Range(0 if is_floored else 1 - n, n - 1)))
+            plain = plain.plus(Affine.of(symbol), -factor).plus(operands[0].minus(remainder), factor // n)
+    return Range(max(start.range.low, plain.range.low), min(start.range.high, plain.range.high))
+
+
 def _remark(row: _Row, furthest: _Row | None, capacity: int, scratch: range) -> tuple[str, str]:
     if row.end > capacity:
         return f", {_size(row.end - capacity)} past the end", "red"
@@ -143,7 +160,8 @@ def _label(buffers: list[Buffer]) -> Text:
     label = Text(_name(first))
     if (tile := first.place.pitch) is not None:
         slots = getattr(first.value.type, "count", 1)
-        label.append(f" {f'{slots} of ' * (slots > 1)}{spell_shape(tile.shape)}x{tile.element}", "dim")
+        shape = printable(f"{spell_shape(tile.shape)}x{tile.element}")
+        label.append(f" {f'{slots} of ' * (slots > 1)}{shape}", "dim")
     if len(buffers) > 1:
         label.append(f" and {len(buffers) - 1} more")
     return label

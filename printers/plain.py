@@ -12,6 +12,11 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else _escape(char) for char in text)
 
 
+def printable_lines(text: str) -> str:
+    """Like `printable`, but line ends and tabs stay."""
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
+
+
 def _escape(char: str) -> str:
     if "\udc80" <= char <= "\udcff":  # How Python carries a byte that is not UTF-8.
         return f"\\x{ord(char) - 0xDC00:02x}"

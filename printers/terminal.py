@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ptodialect.diagnostics import Diagnostic, Position
-from ptodialect.printers.plain import position, printable
+from ptodialect.printers.plain import position, printable, printable_lines
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold green", "help": "bold cyan"}
 _MARGIN = "bold blue"
@@ -108,7 +108,7 @@ def highlight_python(source: str) -> Text:
     """Python source in the terminal's own colours, with no padding to spoil a copy of it."""
     from rich.syntax import Syntax
 
-    shown = "\n".join(map(printable, source.split("\n")))
+    shown = printable_lines(source)
     text = Syntax("", "python", theme="ansi_dark", background_color="default").highlight(shown)
     text.rstrip()
     return text

@@ -1,11 +1,10 @@
 """PTO, the MLIR tile dialect of Ascend NPUs, in pure Python on xDSL."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-from ptodialect.diagnostics import Diagnostic, Error
-
+TYPE_CHECKING = False  # A command cannot catch Ctrl-C until this file has run, and `typing` is slow.
 if TYPE_CHECKING:
+    from ptodialect.diagnostics import Diagnostic, Error
     from ptodialect.executor.api import compile_kernel, run, run_ranks, to_numpy
     from ptodialect.parser.api import parse
     from ptodialect.printers.mlir.printer import to_mlir
@@ -30,6 +29,8 @@ __all__ = [
 
 # Each name loads on first use, so that a command pays only for what it calls.
 _HOMES = {
+    "Diagnostic": "diagnostics",
+    "Error": "diagnostics",
     "compile_kernel": "executor.api",
     "from_python": "python.reader.api",
     "parse": "parser.api",
@@ -43,7 +44,7 @@ _HOMES = {
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

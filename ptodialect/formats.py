@@ -10,6 +10,7 @@ from xdsl.utils.target import Target
 
 import ptodialect as pto
 from ptodialect.parser.limits import MAX_BYTES
+from ptodialect.printers.plain import printable_lines
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class PtoTarget(Target):
     generic: bool = False
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
-        output.write(pto.to_mlir(module, generic=self.generic))
+        text = pto.to_mlir(module, generic=self.generic)
+        output.write(printable_lines(text) if output.isatty() else text)
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import re
 from functools import cache
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-_PAGES = Path(__file__).with_name("codes")
+if TYPE_CHECKING:
+    from importlib.resources.abc import Traversable
 
 
 class Example(NamedTuple):
@@ -14,13 +14,19 @@ class Example(NamedTuple):
     """What `pto-opt --verify` needs besides the file, from a first line `// flags: ...`."""
 
 
+def _pages() -> "Traversable":
+    from importlib.resources import files
+
+    return files(__package__) / "codes"
+
+
 @cache
 def codes() -> tuple[str, ...]:
-    return tuple(sorted(page.stem for page in _PAGES.glob("*.md")))
+    return tuple(sorted(page.name[:-3] for page in _pages().iterdir() if page.name.endswith(".md")))
 
 
 def page(code: str) -> str:
-    return (_PAGES / f"{code}.md").read_text(encoding="utf-8")
+    return (_pages() / f"{code}.md").read_text(encoding="utf-8")
 
 
 def summary(code: str) -> str:

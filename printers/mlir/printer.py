@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
@@ -25,14 +26,18 @@ def to_mlir(module: Operation, generic: bool = False) -> str:
     """The text of a module. An op whose custom form would lose something is written in generic form."""
     if not isinstance(module, Operation):
         raise TypeError(f"to_mlir needs a module, not {type(module).__name__}")
+    return printed(module, partial(MLIRPrinter, generic=generic))
+
+
+def printed(module: Operation, new_printer: Callable[[Operation], MLIRPrinter]) -> str:
+    """The text that a printer gives the module, with its aliases and resources."""
     try:
-        return with_stack_room(lambda: _text_of(module, generic))
+        return with_stack_room(lambda: _text_of(module, new_printer(module)))
     except RecursionError:
         raise Error([error("input-limit", module, "this is nested too deeply to print")]) from None
 
 
-def _text_of(module: Operation, generic: bool) -> str:
-    printer = MLIRPrinter(module, generic=generic)
+def _text_of(module: Operation, printer: MLIRPrinter) -> str:
     printer.print_op(module)
     aliases = "".join(f"{alias} = {text}\n" for alias, text in printer.alias_definitions.items())
     printer.write("\n")

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr, UnregisteredOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
 from ptodialect._xdsl import exact_name
+from ptodialect.analysis.kernels import BLOCK_PARAMETERS
 from ptodialect.diagnostics import Error, error
 from ptodialect.ir.op import Op
 from ptodialect.ir.standard.lookup import is_terminator, name_of
@@ -243,6 +244,9 @@ class _Writer:
         variable, calls = self._variables.natural(name), ""
         if variable is None:
             variable, calls = self._variables.like(name or ""), f".named({quoted(name or '')})"
+        elif named.name_hint in BLOCK_PARAMETERS:
+            # This name has a meaning, and running the file would not take it from the variable.
+            calls = f".named({quoted(name or '')})"
         if isinstance(named, BlockArgument) and is_located(named.location):
             calls += f".located({flat(self.speller.attribute(named.location))})"
         self._spellings[named] = variable

@@ -84,6 +84,8 @@ def _guarded(prog: str, command: Callable[[list[str]], int], arguments: list[str
         _complain(f"{prog}: error: out of memory")
         return BAD_CALL
     except Exception as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            return INTERRUPTED  # An import that is cut short may raise an error of its own.
         _complain(f"{prog}: {describe_bug(error)}")
         return INTERNAL_ERROR
 

@@ -32,7 +32,7 @@ def read_text(path: str) -> str:
     if path != STDIN:
         with open(path, "rb") as file:
             data = file.read(MAX_BYTES + 1)
-        if _is_python(path):
+        if is_python(path):
             from ptodialect.python.reader.source import python_text
 
             return python_text(data, path)
@@ -42,13 +42,13 @@ def read_text(path: str) -> str:
     return decode(sys.stdin.buffer.read(MAX_BYTES + 1), display_name(path))
 
 
-def _is_python(path: str) -> bool:
+def is_python(path: str) -> bool:
     return path.lower().endswith(".py")
 
 
 def parse_text(text: str, filename: str, *, arch: str | None = None) -> ModuleOp:
     """Read Python if the name ends in `.py`, and otherwise MLIR."""
-    if not _is_python(filename):
+    if not is_python(filename):
         return pto.parse(text, arch=arch, filename=filename)
     built = pto.from_python(text, filename=filename)
     if arch is None:
@@ -67,6 +67,15 @@ def load_module(path: str, *, arch: str | None = None) -> ModuleOp:
     except OSError as error:
         raise CommandError(f"cannot read {display_name(path)}: {error.strerror}") from None
     return parse_text(text, display_name(path), arch=arch)
+
+
+def is_same_file(path: str, other: str) -> bool:
+    """Whether an input, which may be standard input, is the regular file `other` under any name."""
+    try:
+        given = os.fstat(sys.stdin.fileno()) if path == STDIN else os.stat(path)
+        return os.path.isfile(other) and os.path.samestat(given, os.stat(other))
+    except (OSError, ValueError, AttributeError):
+        return False
 
 
 def is_folder(path: str) -> bool:

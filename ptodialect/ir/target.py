@@ -75,6 +75,11 @@ def _stated(op: Operation) -> Arch | None:
     return Arch.named(name.data) if isinstance(name, StringAttr) else None
 
 
+def is_also_a3(module: ModuleOp) -> bool:
+    """ptoas verifies a file twice: for the file's target, then by what each op's nearest module states."""
+    return module.parent is not None and _stated(module) is None and arch_of(module) is Arch.A5
+
+
 def _first_to_name_arch(module: Operation) -> Operation | None:
     """The first module or function within `module` that names an architecture."""
     stack = [iter([module])]

@@ -97,3 +97,17 @@ def test_a_finished_module_is_freed_before_the_next_file_is_read(many):
     )
     status, out, _ = finish(start("--verify", many, "--jobs", "1", before=before))
     assert (status, out.split()) == (1, [b"0"] * 30)
+
+
+@pytest.mark.parametrize("command", ["opt", "run", "fuzz"])
+def test_ctrl_c_during_start_up_ends_quietly(command):
+    script = f"""import os, sys
+class Interrupting:
+    def find_spec(self, name, *_):
+        if name == "ptodialect.diagnostics":
+            os.kill(os.getpid(), 2)
+import signal; signal.signal(2, signal.default_int_handler)
+sys.meta_path.insert(0, Interrupting())
+from ptodialect.cli.scripts import {command}; {command}()"""
+    done = subprocess.run([sys.executable, "-c", script], env=environment(), capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (130, b"")

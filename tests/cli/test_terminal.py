@@ -50,3 +50,11 @@ def test_highlighting_changes_no_text():
     source = 'with f("[b]") as x:\n    y = ' + "1 + " * 80 + "1"
     text = highlight_python(source + "\n")
     assert text.plain == source and text.spans
+
+
+@pytest.mark.parametrize("emit", ["mlir", "generic", "python"])
+def test_an_escape_in_a_foreign_attribute_does_not_reach_the_terminal(pto_opt, emit):
+    text = 'module attributes {my.a = #my.b<"\x1b[2J">} {}'
+    status, out, _ = pto_opt("-", "--emit", emit, stdin=text, terminal=True)
+    assert status == 0 and "\x1b[2J" not in out
+    assert "\x1b[2J" in pto_opt("-", stdin=text).out

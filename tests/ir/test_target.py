@@ -45,3 +45,14 @@ def test_the_file_is_searched_once_for_all_its_ops(monkeypatch):
     module = pto.parse("".join(FUNCTION.replace("@f", f"@f{n}") for n in range(5)))
     assert {arch_of(op) for op in module.ops} == {Arch.A3}
     assert searches == [module]
+
+
+@pytest.mark.parametrize(("mark", "errors"), [("", 1), ('attributes {pto.target_arch = "a5"}', 0)])
+def test_a_nested_module_with_no_target_is_checked_as_a3_too(mark, errors):
+    tile = "!pto.tile_buf<vec, 8x32xi32>"
+    function = f"""func.func @f(%a: {tile}, %s: i32, %b: {tile}) {{
+      pto.tands ins(%a, %s : {tile}, i32) outs(%b : {tile})
+      return
+    }}"""
+    found = pto.verify(pto.parse(A5.replace("{}", f"{{ module {mark} {{ {function} }} {function} }}")), "ops")
+    assert [(d.line, "names no target" in d.notes[0].message) for d in found] == [(2, True)] * errors

@@ -18,11 +18,17 @@ CLEAN = '// 注释\nmodule attributes {a.b = "中"} {\n\tmodule {\n\t}\n}\n'
         CLEAN.encode("utf-32"),
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("\n", "\r").encode(),
-        CLEAN.encode().replace("注释".encode(), "注释".encode("gbk")),
+        CLEAN.encode("utf-16-le"),
     ],
 )
 def test_ordinary_files_give_the_clean_text(data):
     assert decode(data, "k.pto") == CLEAN
+    assert pto.to_mlir(pto.parse(data)) == pto.to_mlir(pto.parse(CLEAN))
+
+
+def test_a_comment_in_another_encoding_keeps_its_bytes():
+    data = CLEAN.encode().replace("注释".encode(), "注释".encode("gbk"))
+    assert decode(data, "k.pto").encode("utf-8", "surrogateescape") == data
     assert pto.to_mlir(pto.parse(data)) == pto.to_mlir(pto.parse(CLEAN))
 
 
@@ -46,7 +52,6 @@ def test_an_empty_file_is_an_empty_module(data):
         (b"PTOBC\0\0\0", "PTO bytecode"),
         (b"ML\xefR\x0d", "MLIR bytecode"),
         (b"\x7fELF\x02\x01\x01\0\0\0", "binary file"),
-        ("module {}".encode("utf-16-le"), "without a byte-order mark"),
         (CLEAN.encode("utf-16")[:-1], "UTF-16"),
         (b"module \xff{}", "not UTF-8"),
     ],

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from memory_snippets import TYPES, function
 
 
@@ -46,3 +47,28 @@ def test_names_stay_text(pto_opt):
 
 def test_a_module_without_tiles(pto_opt):
     assert lines(pto_opt, "") == ["no function has an on-chip buffer"]
+
+
+def slot(*steps):
+    return "\n".join(
+        [
+            *(f"%n{n} = arith.constant {n} : index" for n in (0, 1, 2, 100, 1024)),
+            "scf.for %i = %n0 to %n100 step %n1 {",
+            *steps,
+            "%bytes = arith.muli %slot, %n1024 : index",
+            "%where = arith.index_cast %bytes : index to i64",
+            "%t = pto.alloc_tile addr = %where : !T",
+            "pto.tprint ins(%t : !T)\n}",
+        ]
+    )
+
+
+@pytest.mark.parametrize("division", ["floordivsi", "divsi"])
+def test_a_remainder_that_is_spelled_out_gives_a_double_buffer(pto_opt, division):
+    whole = f"%k = arith.{division} %i, %n2 : index\n%whole = arith.muli %k, %n2 : index"
+    assert lines(pto_opt, slot(whole, "%slot = arith.subi %i, %whole : index"))[3] == "0 2048 %t 16x16xf32"
+
+
+def test_a_loose_bound_is_not_drawn_outside_the_memory(pto_opt):
+    body = slot("%even = arith.andi %i, %n100 : index", "%slot = arith.subi %i, %even : index")
+    assert lines(pto_opt, body)[-1] == "? 1024 %t 16x16xf32, address known at run time"

@@ -9,9 +9,9 @@ from xdsl.ir import Operation, Region
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect._xdsl import operands_of, successors_of
-from ptodialect.diagnostics import Diagnostic, error, hint
+from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir.op import Op
-from ptodialect.ir.target import Arch, arch_of
+from ptodialect.ir.target import Arch, arch_of, is_also_a3
 from ptodialect.verifiers.standard import Symbols, Wrong, check_for
 from ptodialect.verifiers.structure.blocks import block_errors, placement_errors, property_error, roles_of
 from ptodialect.verifiers.structure.dominance import Dominance
@@ -46,6 +46,8 @@ class _Walk:
         self.found: list[Diagnostic] = []
         self.dominance = Dominance()
         self.symbols = Symbols()
+        self.unmarked: ModuleOp | None = None
+        """The module being checked, if it inherits A5 and ptoas checks it as A3 too."""
 
     def ops(self, ops: Iterable[Operation], seen: _Seen, arch: Arch) -> _Steps:
         """Check the ops of one block, visiting each once: a long block outgrows the processor's cache."""
@@ -69,9 +71,12 @@ class _Walk:
             if op.regions:
                 if roles.holds_symbols:
                     found += self.symbols.redefinitions(op)
-                inner_arch = arch_of(op) if op.parent and isinstance(op, ModuleOp) else arch
+                inner_arch, outer = arch, self.unmarked
+                if op.parent and isinstance(op, ModuleOp):
+                    inner_arch, self.unmarked = arch_of(op), op if is_also_a3(op) else None
                 for region in op.regions:
                     yield self._region(region, {} if roles.is_isolated else seen, inner_arch)
+                self.unmarked = outer
             for result in op.results:
                 seen[id(result)] = None
 
@@ -94,6 +99,10 @@ class _Walk:
                 error(problem.code, problem.op or op, problem.message, *map(hint, problem.hints))
             )
             return
+        if self.unmarked is not None and (problem := op.problem(Arch.A3)):
+            why = note(self.unmarked, "this module names no target, so ptoas checks it as A2/A3 too")
+            advice = hint('give it the attribute pto.target_arch = "a5"')
+            self.found.append(error(problem.code, problem.op or op, problem.message, why, advice))
         for trait in roles_of(type(op)).other_traits:
             try:
                 trait.verify(op)

@@ -11,13 +11,15 @@ from ptodialect.cli.entry import describe_bug
 from ptodialect.cli.inputs import display_name, parse_text, read_text, why_unreadable
 from ptodialect.cli.opt.options import Options
 from ptodialect.cli.opt.split import MARKER, Part, split
-from ptodialect.cli.status import BAD_CALL, INTERNAL_ERROR, INVALID_INPUT, OK
+from ptodialect.cli.status import BAD_CALL, INTERNAL_ERROR, INVALID_INPUT, OK, CommandError
 from ptodialect.cli.streams import encode, is_terminal, render
 from ptodialect.diagnostics import Diagnostic, Note, Position, Source, error
-from ptodialect.printers.plain import printable
+from ptodialect.printers.plain import printable, printable_lines
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
+
+    from ptodialect.printers.mlir.comments import Comments
 
 
 class Outcome(NamedTuple):
@@ -44,6 +46,8 @@ def process_file(path: str, options: Options) -> Outcome:
         except pto.Error as refusal:
             return Outcome(INVALID_INPUT, list(refusal.diagnostics))
         return _process_source(Source(name, text), options)
+    except CommandError:
+        raise
     except MemoryError:
         return Outcome(BAD_CALL, [error("unreadable", Position(name, 0, 0), "out of memory")])
     except Exception as bug:
@@ -51,6 +55,10 @@ def process_file(path: str, options: Options) -> Outcome:
 
 
 def _process_source(source: Source, options: Options) -> Outcome:
+    if options.in_place and options.emit is not None:
+        from ptodialect.cli.opt.overwriting import refuse_loss
+
+        refuse_loss(source, options.emit)
     found: list[Diagnostic] = []
     outputs: list[bytes | None] = []
     for part in split(source) if options.split else [Part(source, source.text, 0)]:
@@ -73,15 +81,25 @@ def _process_part(part: Part, options: Options) -> tuple[list[Diagnostic], bytes
     except pto.Error as refusal:
         return [part.locate(diagnostic) for diagnostic in refusal.diagnostics], None
     part.locate_ops(module)
+    comments = _comments(module, part, options)
     found = _verify(module, options)
     try:
         if options.passes:
             found = _transform(module, found, options)
         if options.emit is None or (_fails(found, options) and not _still_drawable(module, options)):
             return found, None
-        return found, _emit(module, options)
+        return found, _emit(module, comments, options)
     except pto.Error as refusal:
         return [*found, *refusal.diagnostics], None
+
+
+def _comments(module: ModuleOp, part: Part, options: Options) -> Comments | None:
+    """Only a file that is written over keeps them: on standard output, a CHECK line would match itself."""
+    if not options.in_place or options.emit == "python":
+        return None
+    from ptodialect.printers.mlir.comments import Comments
+
+    return Comments(module, part.text, part.lines_before)
 
 
 def _verify(module: ModuleOp, options: Options) -> list[Diagnostic]:
@@ -128,7 +146,7 @@ def _transform(module: ModuleOp, found: list[Diagnostic], options: Options) -> l
     return found
 
 
-def _emit(module: ModuleOp, options: Options) -> bytes:
+def _emit(module: ModuleOp, comments: Comments | None, options: Options) -> bytes:
     if options.emit == "memory":
         from ptodialect.printers.memory import memory_map
 
@@ -139,12 +157,18 @@ def _emit(module: ModuleOp, options: Options) -> bytes:
         return _python(to_numpy(module), options)
     if options.emit == "python":
         return _python(pto.to_python(module), options)
-    return _lines(pto.to_mlir(module, generic=options.emit == "generic"))
+    text = (comments or pto).to_mlir(module, generic=options.emit == "generic")
+    # The body of an unknown dialect's attribute is printed as it was read.
+    return _lines(printable_lines(text) if _is_shown(options) else text)
+
+
+def _is_shown(options: Options) -> bool:
+    return options.to_stdout and sys.stdout is not None and sys.stdout.isatty()
 
 
 def _python(source: str, options: Options) -> bytes:
     if not (options.to_stdout and is_terminal(sys.stdout)):
-        return _lines(source)
+        return _lines(printable_lines(source) if _is_shown(options) else source)
     from ptodialect.printers.terminal import highlight_python
 
     return render(highlight_python(source), wrap=False)

@@ -11,7 +11,7 @@ from ptodialect.cli.entry import launch, unknown
 from ptodialect.cli.inputs import expand
 from ptodialect.cli.opt.job import Outcome, process_file
 from ptodialect.cli.opt.options import Options, options_from, parse_arguments
-from ptodialect.cli.outputs import STDOUT, is_stdout, write_files
+from ptodialect.cli.outputs import write_files
 from ptodialect.cli.report import Reporter
 from ptodialect.cli.status import OK
 from ptodialect.cli.streams import encode, is_terminal, render, write_stdout
@@ -30,12 +30,11 @@ def _command(arguments: list[str]) -> int:
     args = parse_arguments(arguments)
     if args.explain is not None:
         return _explain(args.explain)
-    output = STDOUT if args.output is None else args.output
-    options = options_from(args, to_stdout=is_stdout(output))
+    options = options_from(args)
     json = args.diagnostics_format == "json"
     if args.verify:
         return _verify(expand(args.files), options, args.jobs, Reporter(json=json))
-    return _print(args.files[0], output, options, json=json)
+    return _print(args.files[0], args.output, options, json=json)
 
 
 def _verify(files: list[str], options: Options, jobs: int | None, reporter: Reporter) -> int:

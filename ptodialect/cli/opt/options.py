@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ptodialect.cli.entry import ArgumentParser, positive, unknown
-from ptodialect.cli.inputs import STDIN, is_folder
+from ptodialect.cli.inputs import STDIN, is_folder, is_python, is_same_file
+from ptodialect.cli.outputs import STDOUT, is_stdout
 
 if TYPE_CHECKING:
     from xdsl.passes import ModulePass
@@ -53,6 +54,8 @@ class Options(NamedTuple):
     emit: str | None
     """None when nothing is to be printed."""
     to_stdout: bool
+    in_place: bool
+    """Whether the output replaces the input."""
     split: bool
     expectations: bool
 
@@ -73,6 +76,7 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     elif len(args.files) > 1 or any(map(is_folder, args.files)):
         parser.error("only one file can be printed; add --verify to check a folder or several files")
     args.files = args.files or [STDIN]
+    args.output = STDOUT if args.output is None else args.output
     return args
 
 
@@ -96,8 +100,8 @@ def _add_arguments(parser: ArgumentParser) -> None:
         "--emit",
         choices=["mlir", "generic", "python", "numpy", "memory"],
         metavar="FORM",
-        help="mlir (default), generic, python, numpy (the source that pto-run executes) or "
-        "memory (a map of the on-chip buffers)",
+        help="mlir (default), generic, python (default if OUT ends in .py), numpy (the source that "
+        "pto-run executes) or memory (a map of the on-chip buffers)",
     )
     add("--mlir-print-op-generic", dest="emit", action="store_const", const="generic", help="--emit generic")
 
@@ -158,7 +162,7 @@ def core_counts(text: str) -> tuple[int, int]:
     return positive(cube.strip()), positive(vector.strip())
 
 
-def options_from(args: argparse.Namespace, *, to_stdout: bool) -> Options:
+def options_from(args: argparse.Namespace) -> Options:
     """Raises CommandError for an unknown pass or code."""
     passes: tuple[ModulePass, ...] = ()
     if args.passes:
@@ -175,8 +179,9 @@ def options_from(args: argparse.Namespace, *, to_stdout: bool) -> Options:
         cores=args.cores,
         strict=args.strict,
         passes=passes,
-        emit=None if args.verify else args.emit or "mlir",
-        to_stdout=to_stdout,
+        emit=None if args.verify else args.emit or ("python" if is_python(args.output) else "mlir"),
+        to_stdout=is_stdout(args.output),
+        in_place=not is_stdout(args.output) and is_same_file(args.files[0], args.output),
         split=args.split_input_file,
         expectations=args.verify_diagnostics,
     )

@@ -3,28 +3,22 @@
 from __future__ import annotations
 
 import ast
-import codecs
 import re
+import threading
 import warnings
+from collections.abc import Iterator
 
 from ptodialect.diagnostics import Error, Position, Source, error
+from ptodialect.parser.source import text_of
 from ptodialect.python.builders.caller import python_position
 
 # A syntax tree takes about a hundred times the memory of its text.
 MAX_BYTES = 16 << 20
 
-_CODING = re.compile(rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# An encoding that changes any of this could hide code from whoever reads the file.
-_PLAIN_ASCII = bytes(range(32, 127)) + b"\n\\u0041 +AEE- xn--a"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_SHIFT = 32
+# Python 3.11 counts the depth of a syntax tree in one place for all threads, and so do warning filters.
+_PARSING = threading.RLock()
 
 
 class PythonSource(Source):
@@ -42,25 +36,11 @@ def _refusal(filename: str, message: str, code: str = "syntax") -> Error:
     return Error([error(code, Position(filename, 1, 1), message)])
 
 
-def _decoded(data: bytes, filename: str) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "surrogateescape" if mark == codecs.BOM_UTF8 else "replace")
-    stated = _CODING.match(data[:4096])
-    encoding = stated[1].decode() if stated else "utf-8"
-    try:
-        if _PLAIN_ASCII.decode(encoding) == _PLAIN_ASCII.decode():
-            return data.decode(encoding, "surrogateescape")
-    except (LookupError, ValueError):
-        pass
-    raise _refusal(filename, f"cannot read a file in the encoding '{encoding[:40]}'; save it as UTF-8")
-
-
 def python_text(given: str | bytes, filename: str) -> str:
-    """The text of a Python file, by its byte-order mark or coding line. Stray bytes stay as surrogates."""
+    """The text of a Python file, decoded as MLIR is. Stray bytes stay as surrogates."""
     if len(given) > MAX_BYTES:
         raise _refusal(filename, f"the Python source is larger than {MAX_BYTES >> 20} MB", "input-limit")
-    text = _decoded(given, filename) if isinstance(given, bytes) else given
+    text = text_of(given, filename) if isinstance(given, bytes) else given
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -72,16 +52,24 @@ def parse_python(given: str | bytes, filename: str) -> tuple[PythonSource, ast.M
         raise _refusal(filename, "this is a binary file, not Python source")
     source = PythonSource(filename, text)
     tree = _tree(source)
-    for node in ast.walk(tree) if undecoded else ():
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and "\ufffd" in node.value:
-            message = "this string is not in the file's encoding; save the file as UTF-8"
+    for node in _strings_read(tree) if undecoded else ():
+        if "\ufffd" in str(node.value):
+            message = "this string is not UTF-8; save the file as UTF-8"
             raise Error([error("syntax", source.position(source.offset_of(node)), message)])
     return source, tree
 
 
+def _strings_read(tree: ast.Module) -> Iterator[ast.Constant]:
+    """The reader skips a docstring and the `__main__` block, and refuses any other `if`."""
+    for statement in tree.body:
+        is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        if not (is_docstring or isinstance(statement, ast.If)):
+            yield from (node for node in ast.walk(statement) if isinstance(node, ast.Constant))
+
+
 def _tree(source: Source) -> ast.Module:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             return ast.parse(source.text)
     except SyntaxError as fault:
         where = Position(source.name, fault.lineno or 1, max(fault.offset or 1, 1), source)

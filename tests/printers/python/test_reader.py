@@ -2,7 +2,10 @@
 
 import codecs
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import ptodialect as pto
@@ -172,7 +175,7 @@ PLAIN = kernel("ops.barrier('V', attrs={'a': '矩阵'})  # 注释")
         PLAIN.encode(),
         codecs.BOM_UTF8 + PLAIN.encode(),
         PLAIN.encode("utf-16"),
-        ("#!/usr/bin/env python\n# -*- coding: gbk -*-\n" + PLAIN).encode("gbk"),
+        PLAIN.encode() + '"文档"\nif __name__ == "__main__":\n    print("测试")\n'.encode("gbk"),
         "# coding: gbk\n" + PLAIN,
         PLAIN.encode() + "# 注释\n".encode("gbk"),
     ],
@@ -186,9 +189,8 @@ def test_an_ordinary_file_gives_the_clean_files_module(source):
     ("source", "line", "words"),
     [
         (kernel("x = ("), 3, "not valid Python"),
-        (PLAIN.encode("gbk"), 3, "not in the file's encoding"),
-        (b"# coding: utf-7\n", 1, "the encoding 'utf-7'"),
-        (b"# coding: rot13\n", 1, "the encoding 'rot13'"),
+        (PLAIN.encode("gbk"), 3, "save the file as UTF-8"),
+        (("# coding: gbk\n" + PLAIN).encode("gbk"), 4, "save the file as UTF-8"),
         (b"\x7fELF\0\0", 1, "binary file"),
         ("", 1, "binds no module"),
         ("module = 3", 1, "binds no module"),
@@ -251,3 +253,32 @@ def test_what_is_read_is_within_the_limits_of_mlir_text(make, most):
     assert pto.to_mlir(pto.parse(text)) == text
     found = refusal(too_large)
     assert found.line == 3 and re.search("more than (256 dimensions|1000 digits|50 deep)", found.message)
+
+
+def test_threads_read_at_once():
+    class Yielding:
+        """Garbage that hands over to another thread while a syntax tree is being made."""
+
+        def __init__(self):
+            self.cycle = self
+
+        def __del__(self):
+            time.sleep(0.001)
+
+    def read(depth):
+        Yielding()
+        return pto.to_mlir(pto.from_python(PLAIN + f"x = {'[' * depth}{'1, ' * 500}{']' * depth}"))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(read, range(1, 25))) == {pto.to_mlir(pto.from_python(PLAIN))}
+
+
+def test_running_printed_python_keeps_block_parameters():
+    text = """func.func @k(%y: !pto.ptr<i32>, %__pypto_spmd_block_idx: i32) {
+      %i = arith.index_cast %__pypto_spmd_block_idx : i32 to index
+      pto.store_scalar %__pypto_spmd_block_idx, %y[%i] : !pto.ptr<i32>, i32
+      return
+    }"""
+    exec(pto.to_python(pto.parse(text)), names := {})
+    pto.run(names["module"], "k", [y := np.zeros(4, np.int32)], blocks=4)
+    assert y.tolist() == [0, 1, 2, 3]
