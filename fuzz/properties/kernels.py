@@ -118,12 +118,12 @@ def sanitizer_is_silent(case: Case) -> None:
 
 
 @cache
-def _passes() -> dict[str, Callable[[], type[ModulePass]]]:
+def rewriting_passes() -> dict[str, Callable[[], type[ModulePass]]]:
     rewrites = {name: load for name, load in PASSES.items() if name != VerifyPass.name}
     return {**rewrites, "dce": lambda: DeadCodeElimination}
 
 
-def _context() -> Context:
+def pass_context() -> Context:
     context = Context()
     context.load_dialect(Arith)  # Folding asks the dialect for its constants.
     return context
@@ -177,7 +177,7 @@ def _with_passes(draw: st.DrawFn) -> Case:
             )
         )
     )
-    return draw(programs(wanted)).case(passes=draw(st.permutations(sorted(_passes()))))
+    return draw(programs(wanted)).case(passes=draw(st.permutations(sorted(rewriting_passes()))))
 
 
 @holds_for(_with_passes(), examples=6)
@@ -191,7 +191,7 @@ def passes_keep_kernels(case: Case) -> None:
     for name in case.options["passes"]:
         must_refuse = name == "pto-lower-to-ptoas" and _is_inexpressible(program.module)
         try:
-            _passes()[name]()().apply(_context(), program.module)
+            rewriting_passes()[name]()().apply(pass_context(), program.module)
         except Error:
             if not must_refuse:
                 raise

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from ptodialect.cli.status import CommandError
+from ptodialect.printers.plain import printable_lines
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -64,10 +66,18 @@ def write_stderr(text: str) -> None:
         pass  # There is nowhere left to say so; the exit status still tells.
 
 
+class _Escaping(io.StringIO):
+    def write(self, text: str) -> int:
+        return sys.stdout.write(printable_lines(text))
+
+
+def kernel_output() -> TextIO | None:
+    """Where a kernel prints: on a terminal with its control characters spelled out, otherwise as usual."""
+    return _Escaping() if sys.stdout is not None and sys.stdout.isatty() else None
+
+
 def render(renderable: RenderableType, *, for_stdout: bool = True, wrap: bool = True) -> bytes:
     """A Rich renderable as bytes: styled for a terminal on standard output, otherwise plain."""
-    import io
-
     from ptodialect.printers.terminal import console_for
 
     if for_stdout and is_terminal(sys.stdout):

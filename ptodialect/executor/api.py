@@ -19,6 +19,8 @@ from ptodialect.executor.kernel import Kernel, Options
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.module import Lowering, is_built_in
 from ptodialect.executor.lowering.source import annotated
+from ptodialect.ir.ops.launch import SpmdLaunchOp
+from ptodialect.transforms.launch_records import LaunchRecord, launch_records
 from ptodialect.verifiers.api import verify
 
 Entry = str | Sequence[str] | None
@@ -32,13 +34,15 @@ def run(
     module: ModuleOp,
     entry: Entry,
     args: Sequence[Any],
-    blocks: int = 1,
+    blocks: int | None = None,
     sanitize: bool = False,
     *,
     ops: Ops = (),
     **options: Unpack[Options],
 ) -> Any:
     """Run a kernel, a cube and vector pair, or host code. Arrays are updated in place.
+
+    `blocks` is by default that of the launch which `pto-lower-to-ptoas` recorded, or else 1.
 
     Raises:
         Error: the module cannot run, the arguments do not fit it, or it fails as it runs.
@@ -50,7 +54,7 @@ def run_ranks(
     module: ModuleOp,
     entry: Entry,
     args: Sequence[Sequence[Any]],
-    blocks: int = 1,
+    blocks: int | None = None,
     sanitize: bool = False,
     *,
     ops: Ops = (),
@@ -69,8 +73,11 @@ def compile_kernel(module: ModuleOp, entry: Entry = None, *, sanitize: bool = Fa
     """
     _check(module)
     program = AnalysisManager(module)
-    functions = _entry(program, entry)
-    return Kernel(PreLoweringAnalysis(program, functions, _table(ops)), functions, sanitize=sanitize)
+    recorded = _recorded_launch(program, entry)
+    functions = _entry(program, entry if recorded is None else recorded.kernels)
+    analysis = PreLoweringAnalysis(program, functions, _table(ops))
+    launches = list(launch_records(functions[0])) if recorded is None else [recorded]
+    return Kernel(analysis, functions, launches, _host_launches(program, functions[0]), sanitize=sanitize)
 
 
 def to_numpy(module: ModuleOp, *, ops: Ops = ()) -> str:
@@ -107,6 +114,31 @@ def _table(ops: Ops) -> registry.Table:
         if not registry.is_marked(function):
             raise TypeError(f"ops must be marked with @semantics, and {function!r} is not")
     return registry.table_of(ops)
+
+
+def _host_launches(program: AnalysisManager, entry: FuncOp) -> list[int] | None:
+    if not is_host(program, entry):
+        return None
+    reached = program.analysis(CallGraph).reached_from([entry])
+    ops = (op for function in reached for op in program.ops(function))
+    return list(dict.fromkeys(op.core_num for op in ops if isinstance(op, SpmdLaunchOp)))
+
+
+def _recorded_launch(program: AnalysisManager, entry: Entry) -> LaunchRecord | None:
+    """The launch of a dropped host function that the entry names, or with no entry the module's only one."""
+    records = list(dict.fromkeys(r for function in program.functions for r in launch_records(function)))
+    if entry is None:
+        has_host = bool(records) and any(is_host(program, function) for function in program.functions)
+        return records[0] if len(records) == 1 and not has_host else None
+    names = list(entry) if isinstance(entry, list | tuple) else [entry]
+    own = [record for record in records if names in ([record.host], [f"@{record.host}"])]
+    if not own or any(function.sym_name.data == own[0].host for function in program.functions):
+        return None
+    if len(own) > 1:
+        message = f"@{own[0].host} made {len(own)} launches, and their arguments are not recorded"
+        advice = hint("run each kernel by its name, or run the module as it was before pto-lower-to-ptoas")
+        raise Error([error("unknown-entry", program.module, message, advice)])
+    return own[0]
 
 
 def _only_entry(program: AnalysisManager) -> Sequence[FuncOp] | None:

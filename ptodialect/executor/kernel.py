@@ -20,6 +20,7 @@ from ptodialect.executor.machine.scheduler import Machine, Settings, Solo
 from ptodialect.executor.program import LoweredModule
 from ptodialect.executor.sanitizer.shadow import tracking
 from ptodialect.ir.hardware import DEVICES
+from ptodialect.transforms.launch_records import LaunchRecord
 
 if TYPE_CHECKING:
     from ptodialect.executor.sanitizer.monitor import Sanitizer
@@ -49,11 +50,22 @@ class Options(TypedDict, total=False):
 class Kernel:
     """What `compile_kernel` returns. Later changes to the IR do not reach it."""
 
-    def __init__(self, analysis: PreLoweringAnalysis, functions: Sequence[FuncOp], *, sanitize: bool) -> None:
+    def __init__(
+        self,
+        analysis: PreLoweringAnalysis,
+        functions: Sequence[FuncOp],
+        launches: Sequence[LaunchRecord],
+        host_launches: Sequence[int] | None,
+        *,
+        sanitize: bool,
+    ) -> None:
         lowering = Lowering(analysis, sanitize=sanitize)
         self._program = program = LoweredModule(lowering)
         self._signature = Signature(analysis, functions)
         self._entry = functions[0]
+        self._launches = launches
+        self.host_launches = host_launches
+        """If the entry is host code, the sizes of its launches, each once."""
         self._sanitize = sanitize
         self._concurrent = sanitize and analysis.is_concurrent()
         self._defaults = Settings(DEVICES[analysis.arch][:2], 0, MAX_STEPS, None, None)
@@ -77,19 +89,30 @@ class Kernel:
         """The Python that the kernel was lowered to."""
         return self._program.source
 
-    def __call__(self, args: Sequence[Any], blocks: int = 1, **options: Unpack[Options]) -> Any:
+    def __call__(self, args: Sequence[Any], blocks: int | None = None, **options: Unpack[Options]) -> Any:
         """Run on `blocks` blocks. Returns what the entry returns on block 0, usually None."""
+        blocks = self.default_blocks() if blocks is None else blocks
         if self._runs_solo and type(blocks) is int and blocks == 1 and not options:
             return self._run_solo(args)
         return self._run([args], blocks, options, several=False)[0]
 
     def on_ranks(
-        self, args: Sequence[Sequence[Any]], blocks: int = 1, **options: Unpack[Options]
+        self, args: Sequence[Sequence[Any]], blocks: int | None = None, **options: Unpack[Options]
     ) -> list[Any]:
         """Run on one device for each list of arguments, all at once."""
         if not isinstance(args, list | tuple) or not args:
             raise self._wrong("there must be one list of arguments for each rank")
-        return self._run(args, blocks, options, several=True)
+        return self._run(args, self.default_blocks() if blocks is None else blocks, options, several=True)
+
+    def default_blocks(self) -> int:
+        """The size of the launch that `pto.launches` records, or else 1."""
+        if not self._launches:
+            return 1
+        sizes = {launch.blocks for launch in self._launches}
+        if len(sizes) > 1 or len({launch.host for launch in self._launches}) < len(self._launches):
+            each = ", ".join(f"{launch.blocks} blocks from @{launch.host}" for launch in self._launches)
+            raise self._wrong(f"several launches are recorded ({each}); give the blocks of the one to run")
+        return sizes.pop()
 
     def _wrong(self, message: str, code: str = "wrong-argument") -> Error:
         return Error([error(code, self._entry, message)])
@@ -142,6 +165,8 @@ class Kernel:
         if type(blocks) is not int or not 1 <= blocks <= MOST_BLOCKS:
             blocks = self._count("blocks", blocks, 1, MOST_BLOCKS)
         settings = self._settings(options) if options else self._defaults
+        recorded = [launch.sync_start for launch in self._launches if launch.blocks == blocks]
+        sync_start = options.get("sync_start", bool(recorded) and all(recorded))
         memory = GlobalMemory()
         launches = []
         for rank, arguments in enumerate(ranks):
@@ -149,7 +174,7 @@ class Kernel:
             roles = self._roles[len(values)]
             if roles[0].kind == "host" and blocks != 1:
                 raise self._wrong("host code says how many blocks it launches; leave out blocks")
-            launches.append(Launch(rank, roles, values, blocks, options.get("sync_start", False)))
+            launches.append(Launch(rank, roles, values, blocks, sync_start))
         sanitizer = self._sanitizer(memory, launches, options.get("warn")) if self._sanitize else None
         machine = Machine(self._program, memory, len(ranks), settings, sanitizer)
         try:

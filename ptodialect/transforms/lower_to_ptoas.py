@@ -29,11 +29,10 @@ from ptodialect.ir.ops.launch import ParallelForOp, SpmdLaunchOp
 from ptodialect.ir.rules.surroundings import enclosing
 from ptodialect.transforms import upgrade_syncall
 from ptodialect.transforms.editing import refuse_if_any
+from ptodialect.transforms.launch_records import LAUNCHES
 from ptodialect.transforms.lower_parallel import LowerParallelPass
 from ptodialect.verifiers.checks.launch import launches
 from ptodialect.verifiers.program import Program
-
-LAUNCHES = "pto.launches"
 
 
 @dataclass(frozen=True)

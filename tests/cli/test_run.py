@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 from unittest import mock
 
 import numpy as np
@@ -103,6 +104,7 @@ def test_the_summary():
     assert pto_run(EXAMPLE, "a.npy", "b.bin").out.splitlines() == [
         "output  type  shape  min     max   mean  not finite",
         "out     f32   1024   1.5  1023.5  512.5           1",
+        "Ran 1 block.",
     ]
     drawn = pto_run(EXAMPLE, "a.npy", "b.bin", terminal=True).out
     assert "─" in drawn and "1023.5" in drawn
@@ -209,6 +211,62 @@ def test_the_step_limit_can_be_raised():
     assert pto_run(path, "--max-steps", 1000).status == 0
 
 
+def test_the_summary_names_the_inputs_that_were_made_up():
+    assert "made up: a, b (random with seed 3)." in pto_run(EXAMPLE, "--seed", 3).out
+    assert "made up: b (" in pto_run(EXAMPLE, "a.npy").out
+
+
+def test_a_long_raw_file_is_taken_once_its_type_is_stated():
+    np.tile(B, 2).tofile("long.bin")
+    assert pto_run(EXAMPLE, "a.npy", "long.bin:f32", "-o", "out.npy").status == 0
+    assert (np.load("out.npy") == SUM.ravel()).all()
+
+
+@pytest.mark.parametrize(
+    ("element", "fitting", "others"),
+    [
+        ("f16", ["65504", "-inf", "nan", "6e-8", "0"], ["70000", "-70000", "1e-9"]),
+        ("f32", ["3e38"], ["1e39", "1e999"]),
+        ("bf16", ["70000"], ["1e39"]),
+        ("i8", ["-128", "255"], ["256", "-129"]),
+    ],
+)
+def test_a_scalar_must_fit_its_type(element, fitting, others):
+    path = written("k.mlir", function(f"x:{element}"))
+    assert {pto_run(path, f"x={text}").status for text in fitting} == {0}
+    for text in others:
+        status, _, err = pto_run(path, f"x={text}")
+        assert status == 2 and f"does not fit in {element}" in err
+
+
+def lowered(name):
+    path = ROOT / f"docs/examples/{name}.mlir"
+    assert run("pto-opt", "-p", "pto-lower-to-ptoas", path, "-o", "low.mlir").status == 0
+    return path
+
+
+def test_a_recorded_launch_is_followed():
+    original = lowered("parallel_for")
+    assert "Ran host code, which launches 4 blocks." in pto_run(original).out
+    status, out, _ = pto_run("low.mlir", "--against", original, "-o", "cyclic=cyclic.npy")
+    assert status == 0 and "Ran 4 blocks." in out
+    assert np.load("cyclic.npy")[::16].tolist() == [0, 1, 2, 3, 0, 1, 2, 3, 0, 1]
+    assert "Ran 2 blocks." in pto_run("low.mlir", "--blocks", 2).out
+
+
+def test_of_several_recorded_launches_one_must_be_chosen():
+    original = lowered("spmd_add")
+    status, _, err = pto_run("low.mlir")
+    assert status == 2 and "4 blocks from @add_on_4, 48 blocks from @add_on_48" in err
+    status, out, _ = pto_run("low.mlir", "--entry", "add_on_48", "--against", original)
+    assert status == 0 and "Ran 48 blocks." in out
+
+
+def test_what_a_kernel_prints_cannot_control_the_terminal():
+    path = written("k.mlir", function("", 'pto.print ins("\\1B[2J%d", %i1 : i32)'))
+    assert "\\x1b[2J1" in pto_run(path, "-q", terminal=True).out
+
+
 class Trap:
     def __reduce__(self):
         return os.mkdir, ("unpickled",)
@@ -240,6 +298,17 @@ class Trap:
         (["a@1=a.npy"], "rank 1 has no a"),
         (["--expect", "short.npy"], "short.npy has 8 elements, and out has 1024"),
         (["--expect", "words.npy"], "cannot be compared"),
+        (["named.bin"], "named.bin is an .npy file"),
+        (["archive.bin"], "archive.bin is an .npz file"),
+        (["--expect", "named.bin"], "named.bin is an .npy file"),
+        (["wide.bin"], "wide.bin is ambiguous: it holds 2048 f32 elements, or exactly the 1024"),
+        (["--expect", "wide.bin"], "that the kernel views as float64"),
+        (["wide.bin:f64"], "a takes f32, not f64"),
+        (["--expect", "bits.npy"], "may be numbers, or the raw bits of f32"),
+        (["half.npz"], "the kernel reads b, missing from half.npz"),
+        (["a=half.npz", "b=half.npz"], "half.npz has no array named b"),
+        (["in.npz", "--expect", "in.npz"], "--expect compares no output: it names only a, b"),
+        (["in.npz", "-o", "./in.npz"], "would lose a, b"),
         (["--rtol", "1"], "need --expect or --against"),
         (["--seed", "-1"], "expected an integer of 0 or more"),
     ],
@@ -248,10 +317,15 @@ def test_a_wrong_call(arguments, message):
     for name, array in {
         "wide": np.zeros(1024),
         "short": B[:8],
+        "bits": SUM.view(np.uint32),
         "objects": [Trap()],
         "words": ["a"] * 1024,
     }.items():
         np.save(name, array)
+    np.savez("half.npz", a=A)
+    np.ones(1024).tofile("wide.bin")
+    shutil.copy("a.npy", "named.bin")
+    shutil.copy("in.npz", "archive.bin")
     np.savez("objects.npz", a=[Trap()])
     np.savez("other.npz", **{"\x1b[2J": A})
     with open("a.npy", "rb") as npy, open("in.npz", "rb") as npz:

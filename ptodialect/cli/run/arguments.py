@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ptodialect.cli.entry import unknown
-from ptodialect.cli.run import arrays
+from ptodialect.cli.inputs import is_same_file
+from ptodialect.cli.run import arrays, files
 from ptodialect.cli.run.arrays import NPZ, SUFFIXES, suffix_of
 from ptodialect.cli.status import CommandError
 from ptodialect.executor.elements import Array
@@ -68,6 +69,8 @@ class Call:
         self._ranks = ranks
         self._shared = {self._position(name) for name in shared}
         self._archives: dict[str, dict[str, Array]] = {}
+        self._made_up: dict[str, list[str]] = {}
+        """For `random` and `zeros`, the inputs that were left out and are filled so."""
         self._slots = [slot for position in range(len(self.parameters)) for slot in self._of(position)]
         self.outputs = [slot for slot in self._slots if self.parameters[slot.position].written]
 
@@ -130,12 +133,10 @@ class Call:
     def _read(self, path: str, slot: Slot) -> Array:
         parameter = self.parameters[slot.position]
         if suffix_of(path) != NPZ:
-            return arrays.read_array(path, parameter.dtype)
+            return files.read_for(parameter, path)
         members = self._archive(path)
-        for name in (self.label(slot), parameter.name, *(members if len(members) == 1 else ())):
-            if name in members:
-                return members[name]
-        raise CommandError(f"{path} has no array named {parameter.name}")
+        inputs = {other.name for other in self.parameters if not other.written}
+        return members[files.member_for(parameter, self.label(slot), path, list(members), inputs)]
 
     def goldens(self, words: Sequence[str]) -> Goldens:
         found: Goldens = {}
@@ -148,17 +149,13 @@ class Call:
                     raise self._several(slots, path, "--expect")
                 pairs = {slot: self._read(path, slot) for slot in slots}
             for slot, array in pairs.items():
-                parameter = self.parameters[slot.position]
-                golden = arrays.adapted(array, parameter.dtype)
-                if not parameter.is_array:
-                    raise CommandError(f"--expect takes arrays, and {parameter.name} is a scalar")
-                if golden.dtype != parameter.dtype and golden.dtype.kind not in "fiub":
-                    raise CommandError(
-                        f"{path} holds {golden.dtype}, which cannot be compared with {parameter.dtype}"
-                    )
                 if slot in found:
                     raise CommandError(f"{self.label(slot)} has two golden files")
-                found[slot] = (path, golden)
+                found[slot] = (path, files.golden_for(self.parameters[slot.position], path, array))
+        if found and found.keys().isdisjoint(self.outputs):
+            named, written = (", ".join(map(self.label, slots)) or "none" for slots in (found, self.outputs))
+            why = f"it names only {named}, and the kernel writes {written}"
+            raise CommandError(f"--expect compares no output: {why}")
         return found
 
     def destinations(self, words: Sequence[str]) -> dict[str, list[Slot]]:
@@ -166,6 +163,8 @@ class Call:
         found: dict[str, list[Slot]] = {}
         spellings: dict[str, str] = {}
         for name, given in map(_split, words):
+            if arrays.split_type(given)[1]:
+                raise CommandError(f"-o takes a file without a type, not '{given}'")
             path = spellings.setdefault(os.path.realpath(given), given)
             slots = found[path] = list(
                 dict.fromkeys(found.get(path, []) + self._array_slots(name, given, "-o"))
@@ -176,7 +175,17 @@ class Call:
                 raise CommandError(f"cannot write {path}: its folder does not exist")
         return found
 
-    def files(self, destinations: Mapping[str, list[Slot]], values: Mapping[Slot, Any]) -> dict[str, bytes]:
+    def refuse_losses(self, destinations: Mapping[str, list[Slot]]) -> None:
+        """An archive that was read is written over only if all its arrays are saved again."""
+        for path, slots in destinations.items():
+            saved = set(map(self.label, slots))
+            for read, members in self._archives.items():
+                if is_same_file(read, path) and (lost := ", ".join(n for n in members if n not in saved)):
+                    raise CommandError(f"writing over {path} would lose {lost}; give -o another file")
+
+    def contents(
+        self, destinations: Mapping[str, list[Slot]], values: Mapping[Slot, Any]
+    ) -> dict[str, bytes]:
         return {
             path: arrays.serialized(path, {self.label(slot): values[slot] for slot in slots})
             for path, slots in destinations.items()
@@ -185,13 +194,14 @@ class Call:
     def _given(self, words: Sequence[str]) -> dict[Slot, str | Array]:
         """What one rank is given wins over what all are, and either over a member of an .npz file."""
         layers: tuple[dict[Slot, str | Array], ...] = ({}, {}, {})
-        count = 0
+        count, archives = 0, []
         for name, text in map(_split, words):
             pairs: Mapping[Slot, str | Array]
             if name is not None:
                 pairs, layer = dict.fromkeys(self._named(name), text), layers[1 + ("@" in name)]
             elif suffix_of(text) == NPZ:
                 pairs, layer = dict(self._members(text)), layers[0]
+                archives.append(text)
             elif count < len(self.parameters):
                 pairs, layer = dict.fromkeys(self._of(count), text), layers[1]
                 count += 1
@@ -200,7 +210,15 @@ class Call:
             if twice := pairs.keys() & layer.keys():
                 raise CommandError(f"{self.label(min(twice))} is given twice")
             layer.update(pairs)
-        return layers[0] | layers[1] | layers[2]
+        given = layers[0] | layers[1] | layers[2]
+        left_out = (s for s in self._slots if s not in given and self.parameters[s.position].is_array)
+        absent = [self.label(s) for s in left_out if _filling(self.parameters[s.position]) == "random"]
+        if archives and absent:
+            raise CommandError(
+                f"the inputs are ambiguous: the kernel reads {', '.join(absent)}, missing from "
+                f"{' and '.join(archives)}; save it there, or add {' '.join(f'{n}=random' for n in absent)}"
+            )
+        return given
 
     def values(self, words: Sequence[str], goldens: Goldens, seed: int) -> dict[Slot, Any]:
         given = self._given(words)
@@ -228,12 +246,19 @@ class Call:
                 raise CommandError(f"{path} has {sizes}")
         return values
 
+    def describe_made_up(self, seed: int) -> list[str]:
+        fillings = {"random": f"random with seed {seed}", "zeros": "zeros"}
+        parts = [f"{', '.join(names)} ({fillings[kind]})" for kind, names in self._made_up.items()]
+        return [f"Inputs that were made up: {'; '.join(parts)}."] if parts else []
+
     def _array(
         self, slot: Slot, source: str | Array | None, shape: tuple[int, ...] | None, seed: str
     ) -> Array | None:
         parameter = self.parameters[slot.position]
         if source is None:
             source = _filling(parameter)
+            if parameter.read or parameter.signals:
+                self._made_up.setdefault(source, []).append(self.label(slot))
         if not isinstance(source, str):
             return arrays.adapted(source, parameter.dtype).copy()
         if suffix_of(source) in SUFFIXES:
@@ -258,14 +283,15 @@ class Call:
             array = arrays.adapted(source, parameter.dtype)
             if array.size != 1 or not isinstance(number := array.item(), int | float):
                 raise CommandError(f"{parameter.name} is a scalar, and its file does not hold one number")
-            return number
+            return files.scalar_for(parameter, number, str(number))
         whole = parameter.dtype.kind in "iub"
         text = {"rank": str(slot.rank), "true": "1", "false": "0"}.get(source, source)
         try:
-            return int(text, 16 if "x" in text.lower() else 10) if whole else float(text)
+            number = int(text, 16 if "x" in text.lower() else 10) if whole else float(text)
         except ValueError:
             kind = "an integer" if whole else "a number"
             raise CommandError(f"{parameter.name} takes {kind}, not '{source}'") from None
+        return files.scalar_for(parameter, number, source)
 
     def copied(self, values: Mapping[Slot, Any]) -> dict[Slot, Any]:
         """Arguments for a second run, which share only what neither run writes."""

@@ -24,8 +24,14 @@ _MOST_BYTES = 1 << 38
 _GENERATED = re.compile(r"(zeros|random)(?::(\d{1,15}(?:x\d{1,15}){0,15})?(?::([^:]+):([^:]+))?)?", re.ASCII)
 
 
-def suffix_of(path: str) -> str:
-    return os.path.splitext(path)[1].lower()
+def split_type(word: str) -> tuple[str, str | None]:
+    """The path, and the element type of `FILE.bin:TYPE`."""
+    path, _, element = word.rpartition(":")
+    return (path, element) if path.lower().endswith(BIN) and element.isalnum() else (word, None)
+
+
+def suffix_of(word: str) -> str:
+    return os.path.splitext(split_type(word)[0])[1].lower()
 
 
 @contextmanager
@@ -61,6 +67,11 @@ def read_array(path: str, dtype: DType) -> Array:
         if suffix_of(path) == NPY:
             return np.lib.format.read_array(file, allow_pickle=False)
         data = bytearray(file.read())
+    # An archive names its first member from byte 30 on.
+    is_archive = data.startswith(b"PK\3\4") and NPY.encode() in data[30:300]
+    if is_archive or data.startswith(np.lib.format.MAGIC_PREFIX):
+        suffix = NPZ if is_archive else NPY
+        raise CommandError(f"{path} is an {suffix} file, not raw elements; rename it to end in {suffix}")
     if len(data) % dtype.itemsize:
         raise CommandError(f"{path} has {len(data)} bytes, which is no whole number of {dtype} elements")
     return np.frombuffer(data, dtype)

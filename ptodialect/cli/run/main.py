@@ -16,8 +16,8 @@ from ptodialect.cli.outputs import write_files
 from ptodialect.cli.report import Reporter
 from ptodialect.cli.run.options import parse_arguments
 from ptodialect.cli.status import BAD_CALL, INVALID_INPUT, OK, CommandError
-from ptodialect.cli.streams import is_terminal, write_stderr
-from ptodialect.printers.plain import printable
+from ptodialect.cli.streams import is_terminal, kernel_output, write_stderr
+from ptodialect.printers.plain import counted, printable
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -65,6 +65,7 @@ def _run(kernels: list[Kernel], args: Namespace, reporter: Reporter) -> int:
     goldens = call.goldens(args.expect)
     destinations = call.destinations(args.output)
     values = call.values(args.arguments, goldens, args.seed)
+    call.refuse_losses(destinations)
     others = call.copied(values) if args.against is not None else None
 
     returned = _execute(kernels[0], call.lists(values), args, reporter)
@@ -86,20 +87,28 @@ def _run(kernels: list[Kernel], args: Namespace, reporter: Reporter) -> int:
     differences = [text for check in checks if (text := check.differences(tolerance))]
     if not args.quiet:
         outputs = [(call.label(s), call.parameters[s.position].element, values[s]) for s in call.outputs]
-        run_results.summarize(outputs, returned, [] if differences else checks)
+        conditions = [_launched(kernels[0], args), *call.describe_made_up(args.seed)]
+        run_results.summarize(outputs, conditions, returned, [] if differences else checks)
     for first, *rest in differences:
         write_stderr("\n".join([f"pto-run: error: {printable(first)}", *rest, ""]))
     if differences:
         return INVALID_INPUT
-    write_files(call.files(destinations, values))
+    write_files(call.contents(destinations, values))
     return OK
 
 
+def _launched(kernel: Kernel, args: Namespace) -> str:
+    where = f" on each of {args.ranks} ranks" * (args.ranks > 1)
+    if kernel.host_launches is not None:
+        sizes = ", ".join(counted(size, "block") for size in kernel.host_launches)
+        return f"Ran host code{where}, which launches {sizes}."
+    return f"Ran {counted(args.blocks or kernel.default_blocks(), 'block')}{where}."
+
+
 def _execute(kernel: Kernel, ranks: list[list[Any]], args: Namespace, reporter: Reporter) -> list[Any]:
-    options = {
-        name: getattr(args, name) for name in ("max_steps", "cores") if getattr(args, name) is not None
-    }
-    options |= {"seed": args.schedule, "sync_start": args.sync_start}
+    given = {name: getattr(args, name) for name in ("max_steps", "cores", "sync_start")}
+    options = {name: value for name, value in given.items() if value is not None}
+    options |= {"seed": args.schedule, "output": kernel_output()}
     options["warn"] = lambda found: reporter.report([found])
     with _progress(reporter, shown=not args.quiet) as options["progress"]:
         if len(ranks) == 1:

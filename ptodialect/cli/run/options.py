@@ -86,8 +86,8 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("--atol", type=_tolerance, metavar="X", help="the absolute tolerance (default: by element type)")
 
     add = parser.add_argument_group("the launch").add_argument
-    add("--blocks", type=positive, default=1, metavar="N", help="the blocks to launch (default: 1)")
-    add("--sync-start", action="store_true", help="start all blocks at once")
+    add("--blocks", type=positive, metavar="N", help="the blocks to launch (default: as recorded, or 1)")
+    add("--sync-start", action="store_true", default=None, help="start all blocks at once")
     add("--cores", type=core_counts, metavar="CUBE,VECTOR", help="the device's core counts")
     add("--schedule", type=_natural, default=0, metavar="SEED", help="shuffle the order of the cores")
     add("--max-steps", type=_natural, metavar="N", help="the most ops that a core may run in loops and calls")

@@ -140,14 +140,18 @@ def _table(rows: list[list[str]]) -> bytes:
 
 
 def summarize(
-    outputs: Sequence[tuple[str, str, Array]], returned: Sequence[Any], passed: Sequence[Check]
+    outputs: Sequence[tuple[str, str, Array]],
+    conditions: Sequence[str],
+    returned: Sequence[Any],
+    passed: Sequence[Check],
 ) -> None:
-    """Show each output's label, element type and array, what was returned, and the checks that passed."""
+    """Show each output's label, element type and array, how it ran, what it returned, and what matched."""
     rows = [
         [printable(label), element, by(array.shape) or "1", *_statistics(array)]
         for label, element, array in outputs
     ]
     lines = [] if rows else ["The kernel writes no array."]
+    lines += map(printable, conditions)
     lines += [f"{label} is {value!s}" for label, value in _result_labels(returned).items()]
     lines += [printable(f"{check.label} matches {check.source}") for check in passed]
     write_stdout((_table(rows) if rows else b"") + encode("".join(line + "\n" for line in lines)))
