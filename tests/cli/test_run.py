@@ -257,7 +257,7 @@ def test_a_recorded_launch_is_followed():
 def test_of_several_recorded_launches_one_must_be_chosen():
     original = lowered("spmd_add")
     status, _, err = pto_run("low.mlir")
-    assert status == 2 and "4 blocks from @add_on_4, 48 blocks from @add_on_48" in err
+    assert status == 2 and "4 blocks from @add_on_4, 16 blocks from @add_on_16" in err
     status, out, _ = pto_run("low.mlir", "--entry", "add_on_48", "--against", original)
     assert status == 0 and "Ran 48 blocks." in out
 
