@@ -1,14 +1,29 @@
 """Ops on a core's control registers, and its memory barriers."""
 
+from collections.abc import Iterable
+
+from xdsl.ir import Operation
+
+from ptodialect.ir.effects import Effect, FlushCache, Number, Order, plus, times
+from ptodialect.ir.enums import Pipe, Space
+from ptodialect.ir.facets import space_of
 from ptodialect.ir.fields import gives, operand, optional, prop
 from ptodialect.ir.kinds import I16, I64, PTR
 from ptodialect.ir.micro.base import MicroCommand, MicroOp, VectorMicroOp
+from ptodialect.ir.micro.configuration import last_setter
 from ptodialect.ir.micro.enums import DcciExtent, DcciTarget, DsbMemory, MemBarKind
 from ptodialect.ir.micro.kinds import PAD_VALUE
 from ptodialect.ir.micro.spelling import Quoted
 from ptodialect.ir.micro.vocabulary import memory
 from ptodialect.ir.op import Purity
 from ptodialect.ir.rules.logic import require
+from ptodialect.ir.target import Arch
+
+
+class Setter(MicroCommand):
+    """Writes a register, which the ops after it read as they are issued."""
+
+    runs_on = Pipe.S
 
 
 class GetCtrlOp(MicroOp):
@@ -17,6 +32,7 @@ class GetCtrlOp(MicroOp):
     name = "pto.get_ctrl"
     result = gives(I64)
     syntax = "{attrs} : !result"
+    runs_on = Pipe.S
     purity = Purity.OBSERVES
 
 
@@ -29,6 +45,7 @@ class GetVms4SrOp(VectorMicroOp):
     list2 = gives(I16)
     list3 = gives(I16)
     syntax = "{attrs} : !results"
+    runs_on = Pipe.S
     purity = Purity.OBSERVES
 
 
@@ -51,7 +68,7 @@ class SBitSet1Op(BitEdit):
     name = "pto.sbitset1"
 
 
-class SetWord(MicroCommand):
+class SetWord(Setter):
     value = operand(I64)
 
 
@@ -121,16 +138,25 @@ class SetMte2NzParaOp(SetWord):
     name = "pto.set_mte2_nz_para"
 
 
-class SetMovPadValOp(MicroCommand):
+class SetMovPadValOp(Setter):
     """Set what a copy from gm to ub pads with."""
 
     name = "pto.set_mov_pad_val"
     value = operand(PAD_VALUE)
 
 
-class SetPair(MicroCommand):
+def pair_word(first: Number, second: Number) -> Number:
+    """The register that two operands make: 40 bits of the first, below the second."""
+    return plus(first, times(second, 1 << 40))
+
+
+class SetPair(Setter):
     first = operand(I64)
     second = operand(I64)
+
+    @property
+    def word(self) -> Number:
+        return pair_word(self.first, self.second)
 
 
 class SetLoopSizeOutToUbOp(SetPair):
@@ -181,14 +207,23 @@ class SetChannelParaOp(SetPair):
     name = "pto.set_channel_para"
 
 
-class SetMode(MicroCommand):
+class SetMode(Setter):
     syntax = "{attrs}"
 
 
-class SetAtomicNoneOp(SetMode):
+class SetAtomicType(SetMode):
+    """Any type turns atomic copies on."""
+
+
+class SetAtomicNoneOp(SetAtomicType):
     """Make copies to gm overwrite what is there."""
 
     name = "pto.set_atomic_none"
+
+
+def stores_atomically(op: Operation) -> bool:
+    setter = last_setter(op, SetAtomicType)
+    return setter is not None and not isinstance(setter, SetAtomicNoneOp)
 
 
 class SetAtomicAddOp(SetMode):
@@ -209,37 +244,37 @@ class SetAtomicMinOp(SetMode):
     name = "pto.set_atomic_min"
 
 
-class SetAtomicF32Op(SetMode):
+class SetAtomicF32Op(SetAtomicType):
     """Make atomic copies to gm work on `f32`."""
 
     name = "pto.set_atomic_f32"
 
 
-class SetAtomicF16Op(SetMode):
+class SetAtomicF16Op(SetAtomicType):
     """Make atomic copies to gm work on `f16`."""
 
     name = "pto.set_atomic_f16"
 
 
-class SetAtomicBF16Op(SetMode):
+class SetAtomicBF16Op(SetAtomicType):
     """Make atomic copies to gm work on `bf16`."""
 
     name = "pto.set_atomic_bf16"
 
 
-class SetAtomicS32Op(SetMode):
+class SetAtomicS32Op(SetAtomicType):
     """Make atomic copies to gm work on `si32`."""
 
     name = "pto.set_atomic_s32"
 
 
-class SetAtomicS16Op(SetMode):
+class SetAtomicS16Op(SetAtomicType):
     """Make atomic copies to gm work on `si16`."""
 
     name = "pto.set_atomic_s16"
 
 
-class SetAtomicS8Op(SetMode):
+class SetAtomicS8Op(SetAtomicType):
     """Make atomic copies to gm work on `si8`."""
 
     name = "pto.set_atomic_s8"
@@ -260,6 +295,9 @@ class DsbOp(MicroCommand):
     mem = prop(Quoted(DsbMemory))
     syntax = "#mem{attrs}"
 
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        yield Order(Pipe.S, Pipe.ALL)
+
 
 class DcciOp(MicroCommand):
     """Write back and drop one line of the data cache, or all of it."""
@@ -270,3 +308,7 @@ class DcciOp(MicroCommand):
     dst = optional(prop(Quoted(DcciTarget)))
     syntax = "%ptr #cache[?, #dst?]{attrs} : !ptr"
     rules = require(memory(ptr).among("gm", "ub"))
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        if space_of(self.ptr.type) is Space.GM and self.dst is not DcciTarget.UB:
+            yield FlushCache(self.ptr if self.cache is DcciExtent.SINGLE_CACHE_LINE else None)

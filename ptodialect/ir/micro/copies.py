@@ -3,9 +3,22 @@
 The loops around a copy, and what it pads with, come from the registers that `control.py` sets.
 """
 
-from ptodialect.ir.fields import operand, prop
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from xdsl.ir import Operation, SSAValue
+
+from ptodialect.ir.effects import AccessMode, Effect, Extent, Number, Part, Span, plus, times
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.facets import literal_integer
+from ptodialect.ir.fields import Operand, operand, prop, reads, writes
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I1, I32, I64, PTR
+from ptodialect.ir.micro import control
+from ptodialect.ir.micro.addresses import rows_apart, starts_aligned
 from ptodialect.ir.micro.base import MicroCommand
+from ptodialect.ir.micro.configuration import last_setter
+from ptodialect.ir.micro.geometry import Bursts, FractalLayout, Repeat, bit_field, item_bytes, nz_placement
 from ptodialect.ir.micro.kinds import BUFFER
 from ptodialect.ir.micro.vocabulary import (
     destination,
@@ -19,8 +32,9 @@ from ptodialect.ir.micro.vocabulary import (
     within,
 )
 from ptodialect.ir.op import Core
-from ptodialect.ir.rules.logic import require
-from ptodialect.ir.rules.terms import Ref
+from ptodialect.ir.rules.logic import advise, doubtful, on_a3, require, when
+from ptodialect.ir.rules.terms import Ref, Rule, Term
+from ptodialect.ir.target import Arch
 
 inwards = require(memory(source) != "ub", on_chip(destination), same_itemsize(source, destination))
 within_ub = require(held_in("ub", source, destination))
@@ -28,17 +42,126 @@ ub_to_l1 = require(held_in("ub", source), in_cube_memory(destination))
 l1_to_ub = require(in_cube_memory(source), held_in("ub", destination), same_itemsize(source, destination))
 
 
+FB_UNIT_BYTES = 64
+_MOST_BURSTS = (1 << 21) - 1
+_n_burst, _len_burst = Ref("n_burst"), Ref("len_burst")
+
+
+def pitched(pointer: Term, pitch: Term) -> Rule:
+    """The on-chip side of a copy to or from gm. Its rows start on a block, unless they have no gaps."""
+    apart = (_n_burst.constant > 1) & (pitch.constant != _len_burst.constant)
+    return require(
+        within(0, _MOST_BURSTS, _n_burst, _len_burst),
+        starts_aligned(pointer),
+        when(apart, pitch.constant.multiple_of(BLOCK_BYTES)),
+    )
+
+
+def bursts_apart(src_stride: Term, dst_stride: Term) -> Rule:
+    """A source stride of zero repeats one burst, which is a fair thing to want."""
+    count, length = _n_burst.constant, _len_burst.constant
+    return require(
+        not_negative(src_stride, dst_stride),
+        rows_apart(count, dst_stride.constant, length, "bytes"),
+        when(src_stride.constant != 0, rows_apart(count, src_stride.constant, length, "bytes")),
+    )
+
+
+def in_blocks(*gaps: Term) -> Rule:
+    return within(0, 0xFFFF, _n_burst, _len_burst, *gaps) & starts_aligned(source, destination)
+
+
+whole_blocks_on_a3 = on_a3(
+    doubtful(
+        advise(
+            "ptoas drops the bytes past the last whole block", _len_burst.constant.multiple_of(BLOCK_BYTES)
+        )
+    )
+)
+
+
 class BufferCopy(MicroCommand):
-    source = operand(BUFFER)
-    destination = operand(BUFFER)
+    source = reads(BUFFER)
+    destination = writes(BUFFER)
 
 
 class PointerCopy(MicroCommand):
-    source = operand(PTR)
-    destination = operand(PTR)
+    source = reads(PTR)
+    destination = writes(PTR)
 
 
-class CopyGmToUbufOp(BufferCopy):
+class InBursts(MicroCommand):
+    """A copy that moves runs of bytes as they are."""
+
+    def bursts(self) -> Bursts:
+        raise NotImplementedError
+
+    def configured_loops(self) -> Iterable[Repeat]:
+        """The loops that registers put around it, as far as the ops before it show them."""
+        return ()
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        bursts = self.bursts().inside(*self.configured_loops())
+        return bursts.read if field.key == "source" else bursts.written
+
+
+class FromGlobal(InBursts):
+    """A load, which writes whole blocks: what it does not pad of a burst's last one is left undefined."""
+
+    runs_on = Pipe.MTE2
+
+    def margins(self) -> tuple[Number, Number]:
+        """The bytes of padding that it is asked for, before and after each burst."""
+        return 0, 0
+
+    @property
+    def pads(self) -> bool:
+        return False
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        read, write = self.accesses(arch)
+        bursts, (left, right) = self.bursts().inside(*self.configured_loops()), self.margins()
+        yield read
+        yield write._replace(extent=bursts.written._replace(length=plus(left, bursts.length)))
+        length = literal_integer(bursts.length) if isinstance(bursts.length, SSAValue) else None
+        if length is None or length % BLOCK_BYTES or (left, right) != (0, 0):
+            mode = AccessMode.WRITE if self.pads else AccessMode.WRITE | AccessMode.SCRATCH
+            yield write._replace(mode=mode, extent=bursts.padding(left, right))
+
+
+class ToGlobal(InBursts):
+    runs_on = Pipe.MTE3
+
+    @property
+    def is_atomic(self) -> bool:
+        return control.stores_atomically(self)
+
+
+def _pair_loops(
+    op: Operation, size: type[control.SetPair], *strides: type[control.SetPair]
+) -> Iterable[Repeat]:
+    if sizes := last_setter(op, size):
+        for trips, kind in zip((sizes.second, sizes.first), strides, strict=True):
+            if pair := last_setter(op, kind):
+                yield Repeat(trips, pair.first, pair.second)
+
+
+def packed_loops(sizes: Number, *strides: Number) -> list[Repeat]:
+    """The loops around a copy from gm to l1, from the registers of their sizes and of their strides."""
+    return [
+        Repeat(bit_field(sizes, 21 * level, 21), bit_field(word, 0, 40), bit_field(word, 40, 21))
+        for level, word in enumerate(strides)
+    ]
+
+
+def margins_of(pointer: SSAValue, *counts: SSAValue | None) -> tuple[Number, Number]:
+    left, right = (
+        0 if n is None or literal_integer(n) == 0 else times(n, item_bytes(pointer)) for n in counts
+    )
+    return left, right
+
+
+class CopyGmToUbufOp(FromGlobal, BufferCopy):
     """Copy bursts of bytes from gm to ub, with padding on either side of each."""
 
     name = "pto.copy_gm_to_ubuf"
@@ -53,9 +176,24 @@ class CopyGmToUbufOp(BufferCopy):
     ub_stride = operand(I64)
     affinity = Core.VECTOR
     rules = inwards
+    library = require(pitched(destination, ub_stride), bursts_apart(gm_stride, ub_stride))
+
+    def bursts(self) -> Bursts:
+        return Bursts(self.len_burst, (Repeat(self.n_burst, self.gm_stride, self.ub_stride),))
+
+    def margins(self) -> tuple[Number, Number]:
+        return margins_of(self.destination, self.left_padding_count, self.right_padding_count)
+
+    @property
+    def pads(self) -> bool:
+        return literal_integer(self.data_select_bit) != 0
+
+    def configured_loops(self) -> Iterable[Repeat]:
+        strides = control.SetLoop1StrideOutToUbOp, control.SetLoop2StrideOutToUbOp
+        return _pair_loops(self, control.SetLoopSizeOutToUbOp, *strides)
 
 
-class CopyUbufToGmOp(BufferCopy):
+class CopyUbufToGmOp(ToGlobal, BufferCopy):
     """Copy bursts of bytes from ub to gm."""
 
     name = "pto.copy_ubuf_to_gm"
@@ -67,14 +205,30 @@ class CopyUbufToGmOp(BufferCopy):
     burst_src_stride = operand(I64)
     affinity = Core.VECTOR
     rules = require(on_chip(source), memory(destination) != "ub", same_itemsize(source, destination))
+    library = require(
+        pitched(source, burst_src_stride),
+        bursts_apart(burst_src_stride, burst_dst_stride),
+        whole_blocks_on_a3,
+    )
+
+    def bursts(self) -> Bursts:
+        return Bursts(self.len_burst, (Repeat(self.n_burst, self.burst_src_stride, self.burst_dst_stride),))
+
+    def configured_loops(self) -> Iterable[Repeat]:
+        strides = control.SetLoop1StrideUbToOutOp, control.SetLoop2StrideUbToOutOp
+        return _pair_loops(self, control.SetLoopSizeUbToOutOp, *strides)
 
 
-class BlockCopy(PointerCopy):
+class BlockCopy(InBursts, PointerCopy):
     sid = operand(I64)
     n_burst = operand(I64)
     len_burst = operand(I64)
     src_stride = operand(I64)
     dst_stride = operand(I64)
+    library = require(in_blocks(src_stride, dst_stride))
+
+    def bursts(self) -> Bursts:
+        return Bursts.gapped(self.n_burst, self.len_burst, self.src_stride, self.dst_stride, BLOCK_BYTES)
 
 
 class CopyUbufToUbufOp(BlockCopy):
@@ -83,6 +237,7 @@ class CopyUbufToUbufOp(BlockCopy):
     name = "pto.copy_ubuf_to_ubuf"
     affinity = Core.VECTOR
     rules = within_ub
+    runs_on = Pipe.V
 
 
 class CopyUbufToCbufOp(BlockCopy):
@@ -91,6 +246,7 @@ class CopyUbufToCbufOp(BlockCopy):
     name = "pto.copy_ubuf_to_cbuf"
     affinity = Core.VECTOR
     rules = ub_to_l1
+    runs_on = Pipe.MTE3
 
 
 class CopyCbufToUbufOp(BlockCopy):
@@ -99,13 +255,14 @@ class CopyCbufToUbufOp(BlockCopy):
     name = "pto.copy_cbuf_to_ubuf"
     affinity = Core.CUBE
     rules = l1_to_ub
+    runs_on = Pipe.MTE1
 
 
 class CubeCopy(PointerCopy):
     affinity = Core.CUBE
 
 
-class CopyGmToCbufOp(CubeCopy):
+class CopyGmToCbufOp(FromGlobal, CubeCopy):
     """Copy bursts from gm to l1."""
 
     name = "pto.copy_gm_to_cbuf"
@@ -113,9 +270,36 @@ class CopyGmToCbufOp(CubeCopy):
     len_burst = operand(I64)
     src_stride = operand(I64)
     dst_stride = operand(I64)
+    library = require(pitched(destination, dst_stride), bursts_apart(src_stride, dst_stride))
+
+    def bursts(self) -> Bursts:
+        return Bursts(self.len_burst, (Repeat(self.n_burst, self.src_stride, self.dst_stride),))
+
+    def configured_loops(self) -> Iterable[Repeat]:
+        kinds = control.SetLoopSizeOutToL1Op, control.SetLoop1StrideOutToL1Op, control.SetLoop2StrideOutToL1Op
+        words = [setter.value if (setter := last_setter(self, kind)) else None for kind in kinds]
+        return () if words[0] is None else packed_loops(*(word or 0 for word in words))
 
 
-class FractalCopy(CubeCopy):
+class IntoFractals(MicroCommand):
+    runs_on = Pipe.MTE2
+    library = require(not_negative(Ref("n_value"), Ref("d_value")), starts_aligned(destination))
+
+    def fractal_extent(
+        self, field: Operand[Any], layout: FractalLayout, by_column: bool, small: SSAValue
+    ) -> Span:
+        size = item_bytes(self.operands[0])
+        if field.key == "source":
+            return layout.read(size, by_column=by_column)
+        return layout.written(size, small=bool(literal_integer(small)))
+
+
+def source_rows_apart(rows: Term, cols: Term, pitch: Term) -> Rule:
+    row = (cols.constant * source.itemsize).called("the bytes of a row")
+    return when(pitch.constant != 0, rows_apart(rows.constant, pitch.constant, row, "bytes"))
+
+
+class FractalCopy(IntoFractals, CubeCopy):
     sid = operand(I64)
     loop1_src_stride = operand(I64)
     l2_cache_ctrl = operand(I64)
@@ -123,21 +307,49 @@ class FractalCopy(CubeCopy):
     d_value = operand(I64)
     loop4_src_stride = operand(I64)
     smallc0_en = operand(I1)
+    by_column: ClassVar[bool]
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        setter = last_setter(self, control.SetMte2NzParaOp)
+        if setter is None:
+            return Part.SOME
+        shape = self.n_value, self.d_value, self.loop1_src_stride, self.loop4_src_stride
+        layout = FractalLayout.of(*shape, *nz_placement(setter.value))
+        return self.fractal_extent(field, layout, self.by_column, self.smallc0_en)
 
 
 class CopyGmToCbufMultiNd2NzOp(FractalCopy):
     """Copy row-major matrices from gm into NZ fractals in l1."""
 
     name = "pto.copy_gm_to_cbuf_multi_nd2nz"
+    by_column = False
+    library = require(
+        source_rows_apart(FractalCopy.n_value, FractalCopy.d_value, FractalCopy.loop1_src_stride)
+    )
 
 
 class CopyGmToCbufMultiDn2NzOp(FractalCopy):
     """Copy column-major matrices from gm into NZ fractals in l1."""
 
     name = "pto.copy_gm_to_cbuf_multi_dn2nz"
+    by_column = True
+    library = require(
+        source_rows_apart(FractalCopy.d_value, FractalCopy.n_value, FractalCopy.loop1_src_stride)
+    )
 
 
-class CopyCbufToBtOp(CubeCopy):
+class IntoBiasTable(InBursts):
+    runs_on = Pipe.MTE1
+
+    def widening(self) -> int:
+        """Every bias takes four bytes in the table."""
+        return 4 // min(item_bytes(self.operands[0]), 4)
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return self.bursts().read if field.key == "source" else self.bursts().widened(self.widening())
+
+
+class CopyCbufToBtOp(IntoBiasTable, CubeCopy):
     """Copy biases from l1 to the bias table, widening them to `f32` if `conv_control` is set."""
 
     name = "pto.copy_cbuf_to_bt"
@@ -146,9 +358,13 @@ class CopyCbufToBtOp(CubeCopy):
     len_burst = operand(I64)
     source_gap = operand(I64)
     dst_gap = operand(I64)
+    library = require(in_blocks(source_gap, dst_gap))
+
+    def bursts(self) -> Bursts:
+        return Bursts.gapped(self.n_burst, self.len_burst, self.source_gap, self.dst_gap, BLOCK_BYTES)
 
 
-class CopyCbufToFbufOp(CubeCopy):
+class CopyCbufToFbufOp(InBursts, CubeCopy):
     """Copy the fixpipe's parameters from l1 to its buffer."""
 
     name = "pto.copy_cbuf_to_fbuf"
@@ -156,63 +372,56 @@ class CopyCbufToFbufOp(CubeCopy):
     len_burst = operand(I64)
     source_gap = operand(I64)
     dst_gap = operand(I64)
+    runs_on = Pipe.FIX
+    library = require(in_blocks(source_gap, dst_gap))
 
-
-class CopyMatrixCcToGmOp(CubeCopy):
-    """Copy the accumulator to gm, with the sizes and options packed into two words."""
-
-    name = "pto.copy_matrix_cc_to_gm"
-    xm = operand(I64)
-    xt = operand(I64)
-
-
-class AccumulatorCopy(CubeCopy):
-    config0 = operand(I64)
-    config1 = operand(I64)
-
-
-class CopyMatrixCcToCbufOp(AccumulatorCopy):
-    """Copy the accumulator to l1, with the sizes and options packed into two words."""
-
-    name = "pto.copy_matrix_cc_to_cbuf"
-
-
-class CopyMatrixCcToUbOp(AccumulatorCopy):
-    """Copy the accumulator to ub, with the sizes and options packed into two words."""
-
-    name = "pto.copy_matrix_cc_to_ub"
+    def bursts(self) -> Bursts:
+        return Bursts.gapped(self.n_burst, self.len_burst, self.source_gap, self.dst_gap, FB_UNIT_BYTES)
 
 
 class Fill(MicroCommand):
     fill_word_bits = prop(I64)
+    runs_on = Pipe.MTE2
     affinity = Core.CUBE
     rules = require(
         held_in("l1", Ref("dst")),
         fill_word_bits.among(16, 32),
         within(0, 32767, Ref("repeat_times"), Ref("block_num_32b"), Ref("dst_gap_32b")),
     )
+    library = require(rules, starts_aligned(Ref("dst")))
+
+
+def _filled(offset: Number, count: Number, blocks: Number, gap: Number) -> Span:
+    return Bursts.gapped(count, blocks, 0, gap, BLOCK_BYTES).written._replace(offset=offset)
 
 
 class CreateCbufMatrixOp(Fill):
     """Fill runs of 32-byte blocks in l1 with one word."""
 
     name = "pto.create_cbuf_matrix"
-    dst = operand(PTR)
+    dst = writes(PTR)
     raw_value = operand(I32)
     repeat_times = operand(I64)
     block_num_32b = operand(I64)
     dst_gap_32b = operand(I64)
     rules = require(dst.of("ui16 ui32"), Fill.fill_word_bits == dst.bits)
 
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return _filled(0, self.repeat_times, self.block_num_32b, self.dst_gap_32b)
+
 
 class RawFillL1Op(Fill):
     """Fill runs of 32-byte blocks in l1 with one word, whatever the buffer's element type."""
 
     name = "pto.raw_fill_l1"
-    dst = operand(BUFFER)
+    dst = writes(BUFFER)
     byte_offset = operand(I64)
     raw_value = operand(I32)
     repeat_times = operand(I64)
     block_num_32b = operand(I64)
     dst_gap_32b = operand(I64)
     rules = require(not_negative(byte_offset), byte_offset.constant.multiple_of(32))
+    library = rules
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return _filled(self.byte_offset, self.repeat_times, self.block_num_32b, self.dst_gap_32b)

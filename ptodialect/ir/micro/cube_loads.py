@@ -5,14 +5,32 @@ The `mte_l1_*` ops take either a shape and a first row and column, or the instru
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
 from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import OpResult, SSAValue
 from xdsl.parser import Parser
 
+from ptodialect.ir.effects import Effect, Extent, Number, Part, times
+from ptodialect.ir.enums import Pipe
 from ptodialect.ir.facets import literal_integer
-from ptodialect.ir.fields import Arity, operand, optional, prop
+from ptodialect.ir.fields import Arity, Operand, operand, optional, prop
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I64
+from ptodialect.ir.micro.addresses import starts_aligned
+from ptodialect.ir.micro.base import MicroCommand
 from ptodialect.ir.micro.copies import BufferCopy, CubeCopy
+from ptodialect.ir.micro.geometry import (
+    FRACTAL_BYTES,
+    FRACTAL_ROWS,
+    Grid,
+    block_values,
+    ceil_div,
+    item_bytes,
+    round_up,
+    shifted_down,
+)
 from ptodialect.ir.micro.spelling import Silent
 from ptodialect.ir.micro.vocabulary import (
     destination,
@@ -26,12 +44,13 @@ from ptodialect.ir.micro.vocabulary import (
 )
 from ptodialect.ir.op import Core
 from ptodialect.ir.properties import BOOL
-from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.logic import doubtful, require, when
 from ptodialect.ir.rules.surroundings import Behind
 from ptodialect.ir.rules.terms import AllOf, Ref, Term
 from ptodialect.ir.rules.vocabulary import same_dtype
 from ptodialect.ir.syntax.pieces import Draft, Plan
 from ptodialect.ir.syntax.template import one_of
+from ptodialect.ir.target import Arch
 
 _LEFT_SHAPE = ("m", "k", "start_row", "start_col")
 _RIGHT_SHAPE = ("k", "n", "start_row", "start_col")
@@ -48,11 +67,53 @@ _controls_fit = require(
 )
 
 
+MX_GROUP = 32
+"""The elements that share one scale."""
+BYTES_PER_SCALE_BYTE = 16
+"""The scales of the data at an address of l0a or l0b are at this fraction of it, in a memory of their own."""
+
+
+class GridLoad(MicroCommand):
+    runs_on = Pipe.MTE1
+    library = require(starts_aligned(source))
+
+    def grid(self) -> Grid:
+        raise NotImplementedError
+
+
+class DataLoad(GridLoad):
+    library = require(
+        _controls_fit, starts_aligned(destination), doubtful(starts_aligned(destination, unit=FRACTAL_BYTES))
+    )
+
+    def transposes(self) -> bool | None:
+        """None where only a run can tell."""
+        transpose = self.transpose
+        known = literal_integer(transpose) if isinstance(transpose, SSAValue) else transpose
+        return None if known is None else bool(known)
+
+    def grid(self) -> Grid:
+        return Grid(FRACTAL_BYTES, *(getattr(self, key) for key in _CONTROLS))
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        grid, transposes = self.grid(), self.transposes()
+        if field.key == "source":
+            return grid.read
+        if transposes is None:
+            return Part.SOME
+        return grid.transposed(block_values(self.operands[0])) if transposes else grid.written
+
+
+def _scale_grid(x_start: Number, y_start: Number, x_step: Number, y_step: Number, *strides: Number) -> Grid:
+    """A unit holds two scales for each of 16 rows."""
+    return Grid(BLOCK_BYTES, y_start, x_start, y_step, x_step, *strides)
+
+
 class Instruction(CubeCopy):
     rules = _from_l1
 
 
-class FractalLoad(Instruction):
+class FractalLoad(DataLoad, Instruction):
     m_start = operand(I64)
     k_start = operand(I64)
     m_step = operand(I64)
@@ -100,7 +161,7 @@ class LoadCbufToCbS4Op(PackedLoad):
     rules = _into_right
 
 
-class ScaleLoad(Instruction):
+class ScaleLoad(GridLoad, Instruction):
     x_start_position = operand(I64)
     y_start_position = operand(I64)
     x_step = operand(I64)
@@ -108,6 +169,16 @@ class ScaleLoad(Instruction):
     src_stride = operand(I64)
     dst_stride = operand(I64)
     rules = require(not_negative(x_start_position, y_start_position))
+
+    def grid(self) -> Grid:
+        return _scale_grid(*self.operands[2:])
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return self.grid().read
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        # The destination is an address in the scales' own memory, which is none of the dialect's.
+        return self.accesses(arch)[:1]
 
 
 class LoadCbufToCaMxOp(ScaleLoad):
@@ -168,7 +239,14 @@ def _one_form(shape: tuple[str, ...], controls: tuple[str, ...]) -> AllOf:
 class Transfer(BufferCopy):
     directives = {"named_operands": _NamedOperands(), "named_types": _NamedTypes()}
     affinity = Core.CUBE
+    kept: ClassVar[str]
     rules = require(_from_l1, not_negative(Ref("start_row"), Ref("start_col")))
+
+    def by_shape(self) -> list[SSAValue] | None:
+        """The rows or columns that it keeps, the depth that a product sums over, and where it starts."""
+        if len(self.operands) != 2 + len(_LEFT_SHAPE):
+            return None
+        return [getattr(self, key) for key in (self.kept, "k", "start_row", "start_col")]
 
 
 class Left(Transfer):
@@ -177,6 +255,7 @@ class Left(Transfer):
     start_row = optional(operand(I64))
     start_col = optional(operand(I64))
     rules = _into_left
+    kept = "m"
 
 
 class Right(Transfer):
@@ -185,9 +264,10 @@ class Right(Transfer):
     start_row = optional(operand(I64))
     start_col = optional(operand(I64))
     rules = _into_right
+    kept = "n"
 
 
-class OfData(Transfer):
+class OfData(DataLoad, Transfer):
     m_start = optional(operand(I64))
     k_start = optional(operand(I64))
     m_step = optional(operand(I64))
@@ -196,6 +276,21 @@ class OfData(Transfer):
     dst_stride = optional(operand(I64))
     transpose = prop(BOOL, default=False, shown=True)
     rules = _controls_fit
+    library = require(not_negative(Ref("k"), Ref("start_row"), Ref("start_col")))
+
+    def grid(self) -> Grid:
+        if (shape := self.by_shape()) is None:
+            return super().grid()
+        kept, depth, row, col = shape
+        c0 = block_values(self.source)
+        start = (row, shifted_down(col, 1) if c0 > BLOCK_BYTES else col)
+        if not self.transpose:
+            rows = ceil_div(kept, FRACTAL_ROWS)
+            return Grid(FRACTAL_BYTES, *start, rows, ceil_div(depth, c0), rows, rows)
+        # Only squares are transposed, so both sides are rounded up to theirs.
+        width, height = (round_up(extent, max(FRACTAL_ROWS, c0)) for extent in (kept, depth))
+        rows = ceil_div(height, FRACTAL_ROWS)
+        return Grid(FRACTAL_BYTES, *start, rows, ceil_div(width, c0), rows, ceil_div(width, FRACTAL_ROWS))
 
 
 def _address(pointer: Term) -> Term:
@@ -207,7 +302,7 @@ def _address(pointer: Term) -> Term:
     return Behind("{}'s address", find, pointer)
 
 
-class OfScales(Transfer):
+class OfScales(GridLoad, Transfer):
     x_start = optional(operand(I64))
     y_start = optional(operand(I64))
     x_step = optional(operand(I64))
@@ -219,6 +314,23 @@ class OfScales(Transfer):
         _address(source).multiple_of(32),
         _address(destination).multiple_of(16),
     )
+    library = require(starts_aligned(destination, unit=BYTES_PER_SCALE_BYTE))
+
+    def grid(self) -> Grid:
+        if (shape := self.by_shape()) is None:
+            return _scale_grid(*self.operands[2:])
+        kept, depth, row, col = shape
+        groups = ceil_div(depth, MX_GROUP)
+        units = ceil_div(times(groups, item_bytes(self.source)), 2)
+        stride = units if self.kept == "m" else ceil_div(groups, 2)
+        return _scale_grid(row, col, ceil_div(kept, FRACTAL_ROWS), units, stride, stride)
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        grid = self.grid()
+        if field.key == "source":
+            return grid.read
+        # The data that they scale stands in for the scales, since a product reads both.
+        return grid._replace(unit=grid.unit * BYTES_PER_SCALE_BYTE).written._replace(exact=False)
 
 
 class MteL1L0aOp(OfData, Left):

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 from xdsl.parser import Parser
 
-from ptodialect.ir.enums import ReluPreMode
-from ptodialect.ir.fields import operand, optional, prop
+from ptodialect.ir.effects import Effect, Extent, Order, Span, times
+from ptodialect.ir.enums import Pipe, ReluPreMode
+from ptodialect.ir.fields import Operand, operand, optional, prop, reads
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import FLOAT, I64, INTEGER, PTR, SCALAR, scalars
+from ptodialect.ir.micro.addresses import rows_apart, starts_aligned
+from ptodialect.ir.micro.control import stores_atomically
 from ptodialect.ir.micro.copies import BufferCopy
 from ptodialect.ir.micro.enums import (
     DrainAtomicOp,
@@ -17,22 +24,36 @@ from ptodialect.ir.micro.enums import (
     DrainSplit,
     DrainUnitFlag,
 )
+from ptodialect.ir.micro.geometry import FRACTAL_ROWS, DrainShape, Repeat, bit_field, item_bytes
 from ptodialect.ir.micro.spelling import COMMA, Keywords, Means, Silent, loosely, next_word
-from ptodialect.ir.micro.vocabulary import destination, held_in, immediate, omitted, source, together, within
+from ptodialect.ir.micro.vocabulary import (
+    destination,
+    held_in,
+    immediate,
+    not_negative,
+    omitted,
+    source,
+    together,
+    within,
+)
 from ptodialect.ir.op import Core
 from ptodialect.ir.records import parse_key
-from ptodialect.ir.rules.logic import described, require, surely, when
+from ptodialect.ir.rules.logic import described, possibly, require, surely, when
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import combinations
 from ptodialect.ir.syntax.pieces import Draft, Plan
 from ptodialect.ir.syntax.template import one_of
+from ptodialect.ir.target import Arch
 
 _PAYLOAD = SCALAR | PTR
 _CLIP = INTEGER | FLOAT
+COLUMN_BYTES = {"pre_quant": 8, "pre_relu": 4}
+"""What each column takes of the parameters in fb."""
 
 _pre_quant, _pre_relu, _clip, _split, _loop0, _loop3 = map(
     Ref, ("pre_quant", "pre_relu", "clip_value", "split", "loop0_src_stride", "loop3_count")
 )
+_ARRANGEMENT = ("split", "loop0_src_stride", "loop3_count", "loop3_src_stride", "loop3_dst_stride")
 
 
 class _Separator(Silent):
@@ -186,8 +207,8 @@ class Drain(BufferCopy):
     n = operand(I64)
     src_stride = operand(I64)
     dst_stride = operand(I64)
-    pre_quant = optional(operand(_PAYLOAD))
-    pre_relu = optional(operand(_PAYLOAD))
+    pre_quant = optional(reads(_PAYLOAD, only=surely(_pre_quant.is_a(PTR))))
+    pre_relu = optional(reads(_PAYLOAD, only=surely(_pre_relu.is_a(PTR))))
     clip_value = optional(operand(_CLIP))
     mode = optional(prop(DrainLayout))
     unit_flag = optional(prop(DrainUnitFlag))
@@ -214,6 +235,64 @@ class Drain(BufferCopy):
         _activation(pre_relu_mode),
         _layout(mode, unit_flag),
     )
+    runs_on = Pipe.FIX
+    library = require(
+        within(0, 0xFFFF, m, src_stride),
+        within(0, 0xFFF, n),
+        not_negative(dst_stride),
+        starts_aligned(source),
+        when(n.constant > FRACTAL_ROWS, rows_apart(m.constant, src_stride.constant, m.constant, "rows")),
+        when(
+            surely(mode == DrainLayout.NZ2DN),
+            rows_apart(n.constant, dst_stride.constant, m.constant, "elements"),
+        ),
+    )
+
+    @property
+    def halves(self) -> int:
+        return 0
+
+    def shape(self) -> DrainShape:
+        split, row_step, *loop = (getattr(self, key) for key in _ARRANGEMENT)
+        return DrainShape(
+            self.m,
+            self.n,
+            self.src_stride,
+            self.dst_stride,
+            int(self.mode in (None, DrainLayout.NZ2ND)),
+            int(self.mode is DrainLayout.NZ2DN),
+            0 if split is None else bit_field(split, 0),
+            row_step or 1,
+            Repeat(*loop) if loop[0] else Repeat(1, 0, 0),
+            self.halves,
+        )
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        if field.key in COLUMN_BYTES:
+            return Span(0, times(self.n, COLUMN_BYTES[field.key]))
+        return (
+            self.shape().read if field.key == "source" else self.shape().written(item_bytes(self.destination))
+        )
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        if self.unit_flag not in (None, DrainUnitFlag.OFF):
+            yield Order(Pipe.M, Pipe.FIX)
+        yield from self.accesses(arch)
+
+
+_by_rows = possibly(Drain.mode == DrainLayout.NZ2ND)
+_rows_apart = when(
+    _by_rows, rows_apart(Drain.m.constant, Drain.dst_stride.constant, Drain.n.constant, "elements")
+)
+_on_chip = require(
+    starts_aligned(destination),
+    when(
+        _by_rows & (Drain.m.constant > 1),
+        (Drain.dst_stride.constant * destination.itemsize)
+        .called("dst_stride in bytes")
+        .multiple_of(BLOCK_BYTES),
+    ),
+)
 
 
 class Arranged(Drain):
@@ -237,6 +316,7 @@ class MteL0cL1Op(Arranged, Atomic):
     name = "pto.mte_l0c_l1"
     syntax = _forms(_OPERANDS, "$comma")
     rules = require(held_in("l1", destination))
+    library = require(_on_chip, _rows_apart)
 
 
 class ToGlobal(Atomic):
@@ -250,6 +330,11 @@ class MteL0cGmOp(Arranged, ToGlobal):
     name = "pto.mte_l0c_gm"
     syntax = _forms(f"{_OPERANDS}, %sid, %l2_cache_ctrl", "$comma", atomic=True)
     rules = require(held_in("gm", destination), together(Atomic.atomic_type, Atomic.atomic_op))
+    library = require(_rows_apart)
+
+    @property
+    def is_atomic(self) -> bool:
+        return self.atomic_op is not None or stores_atomically(self)
 
 
 class ToVectorCores(Drain):
@@ -269,6 +354,11 @@ class ToVectorCores(Drain):
         when(dst_mode == DrainSplit.SPLIT_M, Drain.m.constant.multiple_of(2)),
         when(dst_mode == DrainSplit.SPLIT_N, Drain.n.constant.multiple_of(32)),
     )
+    library = require(_on_chip, within(0, 1, sub_blockid), when(dst_mode != DrainSplit.SPLIT_N, _rows_apart))
+
+    @property
+    def halves(self) -> int:
+        return list(DrainSplit).index(self.dst_mode)
 
 
 class MteL0cUbOp(Arranged, ToVectorCores):

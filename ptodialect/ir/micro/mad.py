@@ -1,14 +1,26 @@
 """Matrix products on the cube unit, from l0a and l0b into l0c."""
 
-from ptodialect.ir.fields import flag, operand, optional, prop
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from ptodialect.ir.effects import AccessMode, Effect, Extent, Order, Span, times
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.facets import literal_integer
+from ptodialect.ir.fields import Operand, flag, operand, optional, prop, reads, writes
 from ptodialect.ir.kinds import I64, PTR
+from ptodialect.ir.micro.addresses import starts_aligned
 from ptodialect.ir.micro.base import MicroCommand
 from ptodialect.ir.micro.enums import MadSaturation, MadUnitFlag, Tf32Mode
+from ptodialect.ir.micro.geometry import FRACTAL_BYTES, ProductShape, bit_field, block_values, item_bytes
 from ptodialect.ir.micro.spelling import COMMA, Keywords, loose_form
-from ptodialect.ir.micro.vocabulary import held_in, lhs, rhs
+from ptodialect.ir.micro.vocabulary import held_in, lhs, rhs, within
 from ptodialect.ir.op import Core
-from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.logic import doubtful, require, when
 from ptodialect.ir.rules.vocabulary import dst, elements, same_dtype
+from ptodialect.ir.target import Arch
+
+_SIDE_BITS = 12
+_LARGEST_SIDE = (1 << _SIDE_BITS) - 1
 
 
 def _form(*, bias: bool = False, tf32: bool = False) -> str:
@@ -21,15 +33,40 @@ def _form(*, bias: bool = False, tf32: bool = False) -> str:
 
 
 class Product(MicroCommand):
-    lhs = operand(PTR)
-    rhs = operand(PTR)
-    dst = operand(PTR)
+    lhs = reads(PTR)
+    rhs = reads(PTR)
+    dst = writes(PTR)
+    runs_on = Pipe.M
     affinity = Core.CUBE
     rules = require(held_in("l0a", lhs), held_in("l0b", rhs), held_in("l0c", dst))
+    library = require(
+        starts_aligned(lhs, rhs, dst), doubtful(starts_aligned(lhs, rhs, dst, unit=FRACTAL_BYTES))
+    )
+    accumulates: ClassVar[bool] = False
+
+    def shape(self) -> ProductShape:
+        raise NotImplementedError
+
+    @property
+    def has_unit_flag(self) -> bool:
+        raise NotImplementedError
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        shape = self.shape()
+        if field.key in ("lhs", "rhs"):
+            return (shape.left if field.key == "lhs" else shape.right)(block_values(self.lhs))
+        return shape.sums if field.key == "dst" else Span(0, times(shape.n, item_bytes(self.dst)))
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        if self.has_unit_flag:
+            yield Order(Pipe.FIX, Pipe.M)
+        for access in self.accesses(arch):
+            adds = self.accumulates and access.writes
+            yield access.on(Pipe.M, AccessMode.READ | AccessMode.WRITE) if adds else access
 
 
 class Biased(Product):
-    bias = operand(PTR)
+    bias = reads(PTR)
     rules = require(held_in("bt", bias), same_dtype(dst, bias))
 
 
@@ -51,6 +88,14 @@ class Sized(Product):
         when(lhs.of("hif8") | rhs.of("hif8"), same_dtype(lhs, rhs)),
         when(sat_mode.present, elements(lhs, rhs, dst, a3="float low_precision")),
     )
+    library = require(within(0, _LARGEST_SIDE, m, n, k))
+
+    def shape(self) -> ProductShape:
+        return ProductShape.of(self.m, self.n, self.k, int(self.disable_gemv))
+
+    @property
+    def has_unit_flag(self) -> bool:
+        return self.unit_flag_mode is not None
 
 
 class Unscaled(Sized):
@@ -69,6 +114,7 @@ class MadAccOp(Unscaled):
     """Add a matrix product to the accumulator: `dst += lhs @ rhs`."""
 
     name = "pto.mad_acc"
+    accumulates = True
 
 
 class MadBiasOp(Unscaled, Biased):
@@ -88,6 +134,7 @@ class MadMxAccOp(Sized, Scaled):
     """`pto.mad_acc` on MX data, with the scales that were loaded beside it."""
 
     name = "pto.mad_mx_acc"
+    accumulates = True
 
 
 class MadMxBiasOp(Sized, Scaled, Biased):
@@ -99,6 +146,15 @@ class MadMxBiasOp(Sized, Scaled, Biased):
 
 class Raw(Product):
     xt = operand(I64)
+
+    def shape(self) -> ProductShape:
+        m, k, n = (bit_field(self.xt, _SIDE_BITS * index, _SIDE_BITS) for index in range(3))
+        return ProductShape.of(m, n, k, bit_field(self.xt, 61))
+
+    @property
+    def has_unit_flag(self) -> bool:
+        word = literal_integer(self.xt)
+        return word is not None and bool(bit_field(word, 55, 2))
 
 
 class MadRawOp(Raw):

@@ -7,15 +7,40 @@ comes before it.
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from xdsl.ir import Attribute, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
-from ptodialect.ir.fields import operand, optional, prop, variadic
+from ptodialect.ir.effects import Extent, Number
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.fields import Operand, operand, optional, prop, variadic
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I1, I64
-from ptodialect.ir.micro.copies import BufferCopy, PointerCopy, inwards, l1_to_ub, ub_to_l1, within_ub
+from ptodialect.ir.micro.addresses import rows_apart
+from ptodialect.ir.micro.copies import (
+    FB_UNIT_BYTES,
+    BufferCopy,
+    FromGlobal,
+    InBursts,
+    IntoBiasTable,
+    IntoFractals,
+    PointerCopy,
+    ToGlobal,
+    bursts_apart,
+    in_blocks,
+    inwards,
+    l1_to_ub,
+    margins_of,
+    pitched,
+    source_rows_apart,
+    ub_to_l1,
+    whole_blocks_on_a3,
+    within_ub,
+)
 from ptodialect.ir.micro.enums import FractalLoad
+from ptodialect.ir.micro.geometry import Bursts, FractalLayout, Repeat
 from ptodialect.ir.micro.kinds import PAD_VALUE
 from ptodialect.ir.micro.spelling import COMMA, Means, loose_form, next_word
 from ptodialect.ir.micro.vocabulary import (
@@ -29,11 +54,12 @@ from ptodialect.ir.micro.vocabulary import (
     within,
 )
 from ptodialect.ir.op import Core
-from ptodialect.ir.rules.logic import require, when
-from ptodialect.ir.rules.terms import Ref
+from ptodialect.ir.rules.logic import every, require, when
+from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import combinations, same
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
+from ptodialect.ir.target import Arch
 
 _LOOP_FIELDS = ("loop_counts", "loop_src_strides", "loop_dst_strides")
 
@@ -97,13 +123,44 @@ _NBURST = " nburst(%n_burst, %nburst_src_stride, %nburst_dst_stride)"
 _BURST = "%source, %destination, %len_burst"
 
 
-class Looping(BufferCopy):
+_src_stride, _dst_stride = Ref("nburst_src_stride"), Ref("nburst_dst_stride")
+
+
+def _looped(pointer: Term, pitch: Term, loop_strides: Ref) -> Rule:
+    """The demands on a transfer to or from gm, given its on-chip side."""
+    return require(
+        pitched(pointer, pitch),
+        bursts_apart(_src_stride, _dst_stride),
+        every(
+            Ref("loop_counts"),
+            loop_strides,
+            rule=lambda trips, stride: (
+                (trips.constant >= 0) & when(trips.constant > 1, stride.constant.multiple_of(BLOCK_BYTES))
+            ),
+        ),
+    )
+
+
+_loaded = require(_looped(destination, _dst_stride, Ref("loop_dst_strides")))
+
+
+class Looping(InBursts, BufferCopy):
     syntax = loose_form(_BURST, f"{_NBURST}$loops{{attrs}} : !*$loop_types")
     directives = {**COMMA, "loops": _Loops(), "loop_types": _LoopTypes()}
     rules = require(same(*(Ref(key).count for key in _LOOP_FIELDS)))
 
+    def _numbers(self, *keys: str) -> list[Any]:
+        return [getattr(self, key) for key in keys]
 
-class MteGmUbOp(Looping):
+    def loops(self) -> list[Repeat]:
+        return [Repeat(*loop) for loop in zip(*self._numbers(*_LOOP_FIELDS), strict=True)]
+
+    def bursts(self) -> Bursts:
+        length, *burst = self._numbers("len_burst", "n_burst", _src_stride.key, _dst_stride.key)
+        return Bursts(length, (Repeat(*burst), *self.loops()))
+
+
+class MteGmUbOp(FromGlobal, Looping):
     """Load bursts of `len_burst` bytes from gm to ub, padding each if `pad_value` is given."""
 
     name = "pto.mte_gm_ub"
@@ -129,9 +186,21 @@ class MteGmUbOp(Looping):
         together(left_padding_count, right_padding_count),
         when(left_padding_count.present, pad_value.present),
     )
+    library = require(
+        _loaded,
+        within(0, 255, left_padding_count, right_padding_count),
+        when(pad_value.absent, whole_blocks_on_a3),
+    )
+
+    def margins(self) -> tuple[Number, Number]:
+        return margins_of(self.destination, self.left_padding_count, self.right_padding_count)
+
+    @property
+    def pads(self) -> bool:
+        return self.pad_value is not None
 
 
-class MteUbGmOp(Looping):
+class MteUbGmOp(ToGlobal, Looping):
     """Store bursts of `len_burst` bytes from ub to gm."""
 
     name = "pto.mte_ub_gm"
@@ -151,6 +220,7 @@ class MteUbGmOp(Looping):
         same_itemsize(source, destination),
         within(0, 15, l2_cache_ctl),
     )
+    library = require(_looped(source, _src_stride, Ref("loop_src_strides")), whole_blocks_on_a3)
 
 
 class CubeLooping(Looping):
@@ -164,21 +234,28 @@ class CubeLooping(Looping):
     affinity = Core.CUBE
 
 
-class MteGmL1Op(CubeLooping):
+class MteGmL1Op(FromGlobal, CubeLooping):
     """Load bursts from gm to l1, keeping their layout."""
 
     name = "pto.mte_gm_l1"
     rules = inwards
+    library = _loaded
 
 
 class MteL1UbOp(CubeLooping):
-    """Move bursts from l1 to ub."""
+    """Move bursts of 32-byte blocks from l1 to ub. `nburst` gives gaps in blocks, and a loop strides in bytes."""
 
     name = "pto.mte_l1_ub"
     rules = l1_to_ub
+    runs_on = Pipe.MTE1
+    library = require(in_blocks(_src_stride, _dst_stride))
+
+    def bursts(self) -> Bursts:
+        gaps = self.nburst_src_stride, self.nburst_dst_stride
+        return Bursts.gapped(self.n_burst, self.len_burst, *gaps, BLOCK_BYTES).inside(*self.loops())
 
 
-class FromUb(PointerCopy):
+class FromUb(InBursts, PointerCopy):
     n_burst = operand(I64)
     len_burst = operand(I64)
     src_stride = operand(I64)
@@ -188,6 +265,10 @@ class FromUb(PointerCopy):
         " : !source, !destination, !n_burst, !len_burst, !src_stride, !dst_stride"
     )
     affinity = Core.VECTOR
+    library = require(in_blocks(src_stride, dst_stride))
+
+    def bursts(self) -> Bursts:
+        return Bursts.gapped(self.n_burst, self.len_burst, self.src_stride, self.dst_stride, BLOCK_BYTES)
 
 
 class MteUbUbOp(FromUb):
@@ -195,6 +276,7 @@ class MteUbUbOp(FromUb):
 
     name = "pto.mte_ub_ub"
     rules = within_ub
+    runs_on = Pipe.V
 
 
 class MteUbL1Op(FromUb):
@@ -202,9 +284,10 @@ class MteUbL1Op(FromUb):
 
     name = "pto.mte_ub_l1"
     rules = ub_to_l1
+    runs_on = Pipe.MTE3
 
 
-class TableLoad(BufferCopy):
+class TableLoad(InBursts, BufferCopy):
     len_burst = operand(I64)
     n_burst = operand(I64)
     nburst_src_gap = operand(I64)
@@ -213,10 +296,17 @@ class TableLoad(BufferCopy):
     directives = COMMA
     affinity = Core.CUBE
     rules = require(held_in("l1", source))
+    library = require(in_blocks(nburst_src_gap, nburst_dst_gap))
+    unit_bytes = BLOCK_BYTES
+
+    def bursts(self) -> Bursts:
+        return Bursts.gapped(
+            self.n_burst, self.len_burst, self.nburst_src_gap, self.nburst_dst_gap, self.unit_bytes
+        )
 
 
-class MteL1BtOp(TableLoad):
-    """Move biases from l1 to the bias table. 16-bit floats are widened."""
+class MteL1BtOp(IntoBiasTable, TableLoad):
+    """Move 32-byte blocks of biases from l1 to the bias table. 16-bit floats are widened."""
 
     name = "pto.mte_l1_bt"
     rules = require(
@@ -226,10 +316,12 @@ class MteL1BtOp(TableLoad):
 
 
 class MteL1FbOp(TableLoad):
-    """Move the fixpipe's parameters from l1 to its buffer."""
+    """Move the fixpipe's parameters from l1 to its buffer, in units of 64 bytes."""
 
     name = "pto.mte_l1_fb"
     rules = require(held_in("fb", destination))
+    runs_on = Pipe.FIX
+    unit_bytes = FB_UNIT_BYTES
 
 
 def _fractal_form(mode: FractalLoad) -> str:
@@ -245,7 +337,7 @@ def _fractal_form(mode: FractalLoad) -> str:
     )
 
 
-class MteGmL1FracOp(BufferCopy):
+class MteGmL1FracOp(IntoFractals, BufferCopy):
     """Load `group_count` matrices of `n_value` by `d_value` from gm into NZ fractals in l1."""
 
     name = "pto.mte_gm_l1_frac"
@@ -271,3 +363,23 @@ class MteGmL1FracOp(BufferCopy):
         ),
         when(smallc0_en.constant != 0, within(0, 4, d_value)),
     )
+    library = require(
+        within(0, 0xFFFF, group_count, dst_loop2_stride, dst_loop3_stride, dst_loop4_stride),
+        when(
+            mode == FractalLoad.ND2NZ,
+            source_rows_apart(n_value, d_value, src_inner_stride),
+            otherwise=source_rows_apart(d_value, n_value, src_inner_stride),
+        ),
+        when(
+            (dst_loop2_stride.constant == 1) & (d_value.constant * source.itemsize > BLOCK_BYTES),
+            rows_apart(n_value.constant, dst_loop3_stride.constant, n_value.constant, "32-byte blocks"),
+        ),
+    )
+
+    def layout(self) -> FractalLayout:
+        shape = self.n_value, self.d_value, self.src_inner_stride, self.src_outer_stride or 0
+        strides = self.dst_loop2_stride, self.dst_loop3_stride, self.dst_loop4_stride
+        return FractalLayout.of(*shape, self.group_count, *strides)
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return self.fractal_extent(field, self.layout(), self.mode is FractalLoad.DN2NZ, self.smallc0_en)

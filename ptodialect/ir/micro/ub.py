@@ -4,28 +4,100 @@ An instruction runs `repeat` times over eight 32-byte blocks. A block stride par
 and a repeat stride parts the repeats.
 """
 
-from ptodialect.ir.fields import operand
+from functools import reduce
+from typing import Any
+
+from ptodialect.ir.effects import Extent, Number, Span, plus, times
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.facets import literal_integer
+from ptodialect.ir.fields import Operand, operand, reads, writes
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I64, INDEX, PTR
+from ptodialect.ir.micro.addresses import starts_aligned
 from ptodialect.ir.micro.base import MicroCommand
-from ptodialect.ir.micro.vocabulary import held_in, in_vector_scope
+from ptodialect.ir.micro.configuration import last_setter
+from ptodialect.ir.micro.geometry import bit_field, block_values, ceil_div, item_bytes, least
+from ptodialect.ir.micro.vocabulary import held_in, in_vector_scope, within
 from ptodialect.ir.op import Core
 from ptodialect.ir.rules.logic import require
+from ptodialect.ir.rules.terms import AllOf, Ref
 from ptodialect.ir.rules.vocabulary import same_dtype
+from ptodialect.ir.target import Arch
+
+BLOCKS_PER_REPEAT = 8
+SORT_RUN = 32
+PAIR_BYTES = 8
+"""A score and its index, as the sorting ops hold them."""
 
 
 class BufferOp(MicroCommand):
+    runs_on = Pipe.V
     affinity = Core.VECTOR
 
 
-class Unary(BufferOp):
-    dst = operand(PTR)
-    src = operand(PTR)
+class UbSetMaskOp(BufferOp):
+    """Set the 128-bit mask that governs the `pto.ub` ops that follow."""
+
+    name = "pto.ub.set_mask"
+    mask0 = operand(I64)
+    mask1 = operand(I64)
+
+
+class SetMaskMode(BufferOp):
+    syntax = "{attrs}"
+
+
+class UbSetMaskCountOp(SetMaskMode):
+    """From here on, read the mask as a number of elements."""
+
+    name = "pto.ub.set_mask_count"
+
+
+class UbSetMaskNormOp(SetMaskMode):
+    """From here on, read the mask as one bit an element."""
+
+    name = "pto.ub.set_mask_norm"
+
+
+class Repeated(BufferOp):
+    def strides(self, key: str) -> tuple[Number, Number]:
+        """An operand's bytes from block to block, and from repeat to repeat."""
+        block, repeat = (getattr(self, f"{key}_{level}_stride") for level in ("block", "repeat"))
+        return times(block, BLOCK_BYTES), times(repeat, BLOCK_BYTES)
+
+    def _blocks(self) -> tuple[Number, Number]:
+        """At most how many repeats there are and blocks in each, under the mask that was last set."""
+        mask, repeat = last_setter(self, UbSetMaskOp), self.repeat
+        if mask is None:
+            return repeat, BLOCKS_PER_REPEAT
+        per_block = block_values(self.operands[0])
+        if isinstance(last_setter(self, SetMaskMode), UbSetMaskCountOp):
+            blocks = ceil_div(mask.mask0, per_block)
+            return ceil_div(blocks, BLOCKS_PER_REPEAT), least(blocks, BLOCKS_PER_REPEAT)
+        low, high = (-1 if (word := literal_integer(half)) is None else word for half in mask.operands)
+        lanes = (high % 2**64 << 64 | low % 2**64) % 2 ** (per_block * BLOCKS_PER_REPEAT)
+        return repeat, ceil_div(lanes.bit_length(), per_block)
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        (repeats, blocks), (block_stride, repeat_stride) = self._blocks(), self.strides(field.key)
+        return Span(0, BLOCK_BYTES, ((blocks, block_stride), (repeats, repeat_stride)), exact=False)
+
+
+def _repeated(*keys: str) -> AllOf:
+    strides = [Ref(f"{key}_{level}_stride") for key in keys for level in ("block", "repeat")]
+    return require(starts_aligned(*map(Ref, keys)), within(0, 255, Ref("repeat"), *strides))
+
+
+class Unary(Repeated):
+    dst = writes(PTR)
+    src = reads(PTR)
     repeat = operand(I64)
     dst_block_stride = operand(I64)
     src_block_stride = operand(I64)
     dst_repeat_stride = operand(I64)
     src_repeat_stride = operand(I64)
     rules = require(held_in("ub", dst, src))
+    library = _repeated("dst", "src")
 
 
 class UbVAbsOp(Unary):
@@ -70,10 +142,10 @@ class UbVRsqrtOp(Unary):
     name = "pto.ub.vrsqrt"
 
 
-class Binary(BufferOp):
-    dst = operand(PTR)
-    src0 = operand(PTR)
-    src1 = operand(PTR)
+class Binary(Repeated):
+    dst = writes(PTR)
+    src0 = reads(PTR)
+    src1 = reads(PTR)
     repeat = operand(I64)
     dst_block_stride = operand(I64)
     src0_block_stride = operand(I64)
@@ -82,6 +154,7 @@ class Binary(BufferOp):
     src0_repeat_stride = operand(I64)
     src1_repeat_stride = operand(I64)
     rules = require(held_in("ub", dst, src0, src1))
+    library = _repeated("dst", "src0", "src1")
 
 
 class UbVAddOp(Binary):
@@ -138,9 +211,9 @@ class UbVOrOp(Binary):
     name = "pto.ub.vor"
 
 
-class WithScalar(BufferOp):
-    dst = operand(PTR)
-    src = operand(PTR)
+class WithScalar(Repeated):
+    dst = writes(PTR)
+    src = reads(PTR)
     shift_dist = operand(I64)
     repeat = operand(I64)
     dst_block_stride = operand(I64)
@@ -148,6 +221,7 @@ class WithScalar(BufferOp):
     dst_repeat_stride = operand(I64)
     src_repeat_stride = operand(I64)
     rules = require(held_in("ub", dst, src))
+    library = _repeated("dst", "src")
 
 
 class UbVShlOp(WithScalar):
@@ -186,11 +260,11 @@ class UbVMinSOp(WithScalar):
     name = "pto.ub.vmins"
 
 
-class UbVDupOp(BufferOp):
+class UbVDupOp(Repeated):
     """Fill a buffer with the element whose bits `scalar` holds."""
 
     name = "pto.ub.vdup"
-    dst = operand(PTR)
+    dst = writes(PTR)
     scalar = operand(I64)
     repeat = operand(I64)
     dst_block_stride = operand(I64)
@@ -198,50 +272,34 @@ class UbVDupOp(BufferOp):
     dst_repeat_stride = operand(I64)
     src_repeat_stride = operand(I64)
     rules = require(held_in("ub", dst))
-
-
-class UbSetMaskOp(BufferOp):
-    """Set the 128-bit mask that governs the `pto.ub` ops that follow."""
-
-    name = "pto.ub.set_mask"
-    mask0 = operand(I64)
-    mask1 = operand(I64)
-
-
-class UbSetMaskCountOp(BufferOp):
-    """From here on, read the mask as a number of elements."""
-
-    name = "pto.ub.set_mask_count"
-    syntax = "{attrs}"
-
-
-class UbSetMaskNormOp(BufferOp):
-    """From here on, read the mask as one bit an element."""
-
-    name = "pto.ub.set_mask_norm"
-    syntax = "{attrs}"
+    library = _repeated("dst")
 
 
 class VBitSortOp(BufferOp):
     """Sort each run of 32 scores, and write them out beside their indices."""
 
     name = "pto.vbitsort"
-    destination = operand(PTR)
-    source = operand(PTR)
-    indices = operand(PTR)
+    destination = writes(PTR)
+    source = reads(PTR)
+    indices = reads(PTR)
     repeat_times = operand(INDEX)
     rules = require(held_in("ub", destination, source, indices), ~in_vector_scope)
+    library = require(starts_aligned(destination, source, indices), within(0, 255, repeat_times))
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        size = {"destination": PAIR_BYTES, "source": item_bytes(self.source), "indices": 4}[field.key]
+        return Span(0, times(self.repeat_times, SORT_RUN * size))
 
 
 class VMrgSort4Op(BufferOp):
     """Merge up to four sorted lists, whose lengths are packed into `count`."""
 
     name = "pto.vmrgsort4"
-    destination = operand(PTR)
-    source0 = operand(PTR)
-    source1 = operand(PTR)
-    source2 = operand(PTR)
-    source3 = operand(PTR)
+    destination = writes(PTR)
+    source0 = reads(PTR)
+    source1 = reads(PTR)
+    source2 = reads(PTR)
+    source3 = reads(PTR)
     count = operand(I64)
     config = operand(I64)
     rules = require(
@@ -250,3 +308,20 @@ class VMrgSort4Op(BufferOp):
         destination.of("f16 f32"),
         ~in_vector_scope,
     )
+    library = require(
+        starts_aligned(destination), starts_aligned(source0, source1, source2, source3, unit=PAIR_BYTES)
+    )
+
+    def lengths(self) -> tuple[Number, ...]:
+        """The pairs in each list. One that `config` leaves out has none."""
+        return tuple(
+            times(bit_field(self.count, 16 * n, 16), bit_field(self.config, 8 + n)) for n in range(4)
+        )
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        lengths = self.lengths()
+        total = times(reduce(plus, lengths), PAIR_BYTES)
+        length = total if field.key == "destination" else times(lengths[int(field.key[-1])], PAIR_BYTES)
+        word = literal_integer(self.config)
+        to_the_end = word is not None and not bit_field(word, 12)
+        return Span(0, length, ((bit_field(self.config, 0, 8), total),), exact=to_the_end)

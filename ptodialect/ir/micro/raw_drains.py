@@ -1,0 +1,67 @@
+"""The instructions that copy the accumulator out of l0c. Registers hold the rest of their options."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from ptodialect.ir.effects import Effect, Extent, Order
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.facets import literal_integer
+from ptodialect.ir.fields import Operand, operand
+from ptodialect.ir.kinds import I64
+from ptodialect.ir.micro import control
+from ptodialect.ir.micro.addresses import starts_aligned
+from ptodialect.ir.micro.configuration import last_setter
+from ptodialect.ir.micro.copies import CubeCopy
+from ptodialect.ir.micro.geometry import DrainShape, bit_field, item_bytes
+from ptodialect.ir.micro.vocabulary import destination, source
+from ptodialect.ir.rules.logic import require
+from ptodialect.ir.target import Arch
+
+
+class RawDrain(CubeCopy):
+    runs_on = Pipe.FIX
+    library = require(starts_aligned(source))
+    to_ub: ClassVar[bool] = False
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        setters = (last_setter(self, kind) for kind in (control.SetLoop3ParaOp, control.SetChannelParaOp))
+        loop3, channel = (setter.word if setter else 0 for setter in setters)
+        shape = DrainShape.packed(self.operands[2], self.operands[3], loop3, channel, to_ub=self.to_ub)
+        return shape.read if field.key == "source" else shape.written(item_bytes(self.destination))
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        word = literal_integer(self.operands[3])
+        if word is not None and bit_field(word, 32, 2):  # The unit flag.
+            yield Order(Pipe.M, Pipe.FIX)
+        yield from self.accesses(arch)
+
+
+class CopyMatrixCcToGmOp(RawDrain):
+    """Copy the accumulator to gm, with the sizes and options packed into two words."""
+
+    name = "pto.copy_matrix_cc_to_gm"
+    xm = operand(I64)
+    xt = operand(I64)
+
+    @property
+    def is_atomic(self) -> bool:
+        return control.stores_atomically(self)
+
+
+class AccumulatorCopy(RawDrain):
+    config0 = operand(I64)
+    config1 = operand(I64)
+    library = require(starts_aligned(destination))
+
+
+class CopyMatrixCcToCbufOp(AccumulatorCopy):
+    """Copy the accumulator to l1, with the sizes and options packed into two words."""
+
+    name = "pto.copy_matrix_cc_to_cbuf"
+
+
+class CopyMatrixCcToUbOp(AccumulatorCopy):
+    """Copy the accumulator to ub, with the sizes and options packed into two words."""
+
+    name = "pto.copy_matrix_cc_to_ub"
+    to_ub = True
