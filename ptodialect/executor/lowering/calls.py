@@ -11,12 +11,13 @@ from xdsl.ir import Operation, SSAValue
 
 from ptodialect.executor import declarations
 from ptodialect.executor.faults import Refusal
-from ptodialect.executor.lowering import tiles
+from ptodialect.executor.lowering import formulas, tiles
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.source import tuple_of
 from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Semantics
+from ptodialect.ir.op import Op
 
 _FILLED_IN = ("core", "chip", "arch")
 
@@ -69,6 +70,10 @@ def lower(function: Function, op: Operation, found: Semantics) -> None:
         if fixed and (name := function.hoist(call.text(), result.name_hint)):
             function[result] = name
             return
+    if found.role == "compute" and isinstance(op, Op) and op.micro and op.declaration().library:
+        from ptodialect.executor.lowering.demands import check_demands
+
+        check_demands(function, op)
     if function.lowering.sanitize:
         from ptodialect.executor.lowering.shadowing import lower_sanitized
 
@@ -144,6 +149,8 @@ class Call:
         if name not in self.fields:
             return literal(self.function.lowering.analysis.arch) if name == "arch" else name
         field = self.fields[name]
+        if formulas.is_record(field):
+            return formulas.expression(self.function, field)
         if not (values := _operands(field)):
             return literal(field)
         texts = [self._operand(value, parameter.part, shadow) for value in values]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
 from ptodialect.executor import declarations
+from ptodialect.executor.lowering.formulas import expression
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.source import tuple_of
 from ptodialect.executor.machine.clocks import ALL, DMA, SCALAR
@@ -15,26 +16,13 @@ from ptodialect.executor.sanitizer import shadow
 from ptodialect.ir import effects as fx
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.target import Arch
-from ptodialect.standard.integers import INDEX_BITS, fold
-
-_OPERATORS = {"addi": "+", "subi": "-", "muli": "*"}
-
-
-def number(function: Function, value: fx.Number) -> str:
-    """An expression for a number in an effect."""
-    if isinstance(value, fx.Formula):
-        left, right = number(function, value.left), number(function, value.right)
-        if value.operation in _OPERATORS:
-            return f"({left} {_OPERATORS[value.operation]} {right})"
-        return f"{function.source.refer(fold)}('arith.{value.operation}', {INDEX_BITS}, {left}, {right})"
-    return function[value] if isinstance(value, SSAValue) else str(int(value))
 
 
 def rectangle(function: Function, access: fx.Access) -> str | None:
     """A tile with the row, column and shape that an access covers, unless that is runs of bytes."""
     tile, extent = function[access.value], access.extent
     if isinstance(extent, fx.Rectangle):
-        return ", ".join([tile, *(number(function, part) for part in extent)])
+        return ", ".join([tile, *(expression(function, part) for part in extent)])
     if extent is fx.Part.WHOLE:
         rows, cols = declarations.tile_type(access.value.type).shape
         return f"{tile}, 0, 0, {rows}, {cols}"
@@ -49,8 +37,8 @@ def span(function: Function, access: fx.Access) -> str | None:
         return f"{operand}, {function[extent.offset]} * {size}, {size}, ()"
     if not isinstance(extent, fx.Span):
         return None
-    repeats = [tuple_of([number(function, part) for part in pair]) for pair in extent.repeats]
-    offset, length = number(function, extent.offset), number(function, extent.length)
+    repeats = [tuple_of([expression(function, part) for part in pair]) for pair in extent.repeats]
+    offset, length = expression(function, extent.offset), expression(function, extent.length)
     return f"{operand}, {offset}, {length}, {tuple_of(repeats)}"
 
 
@@ -151,7 +139,7 @@ class Instrumentation:
 
     def _ordering(self, effect: fx.Effect) -> str | None:
         def call(method: str, *arguments: Pipe | fx.Number) -> str:
-            texts = (repr(a.name) if isinstance(a, Pipe) else number(self.function, a) for a in arguments)
+            texts = (repr(a.name) if isinstance(a, Pipe) else expression(self.function, a) for a in arguments)
             return f"{method}({', '.join(texts)})"
 
         match effect:

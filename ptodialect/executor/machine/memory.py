@@ -189,7 +189,7 @@ class Pointer:
         """One element in place."""
         return self.elements(1, index)
 
-    def _scattered(self, offsets: Array) -> Scattered:
+    def scattered(self, offsets: Array) -> Scattered:
         low, high = (int(offsets.min()), int(offsets.max())) if offsets.size else (0, -1)
         array = self.strided((high - low + 1,), (1,), low)
         self.touched = found = Scattered(array, offsets.astype(np.int64) - low)
@@ -197,14 +197,14 @@ class Pointer:
 
     def take(self, offsets: Array) -> Array:
         """The elements at these element offsets from the start."""
-        array, indices = self._scattered(offsets)
+        array, indices = self.scattered(offsets)
         taken: Array = array[indices]
         return taken
 
     def put(self, offsets: Array, values: Array, combine: np.ufunc | None = None) -> None:
         """Write elements at these offsets, or combine them with what is there."""
         self.buffer.check_writable()
-        array, indices = self._scattered(offsets)
+        array, indices = self.scattered(offsets)
         if combine is None:
             array[indices] = values
         else:
@@ -326,7 +326,7 @@ class View(Pointer):
         down, across = self._split(rows, cols)
         if len(down) == len(across) == 1:
             return self.strided(shape, (down[0][1], across[0][1]))
-        return self._scattered(_offsets(down, rows)[:, None] + _offsets(across, cols))
+        return self.scattered(_offsets(down, rows)[:, None] + _offsets(across, cols))
 
     def _split(self, rows: int, cols: int) -> tuple[_Dimensions, _Dimensions]:
         """The dimensions that rows run through, and those that columns do."""

@@ -277,7 +277,7 @@ class Drain(BufferCopy):
     def effects(self, arch: Arch) -> Iterable[Effect]:
         if self.unit_flag not in (None, DrainUnitFlag.OFF):
             yield Order(Pipe.M, Pipe.FIX)
-        yield from self.accesses(arch)
+        yield from self.shape().narrowed(self.accesses(arch))
 
 
 _by_rows = possibly(Drain.mode == DrainLayout.NZ2ND)

@@ -7,12 +7,12 @@ the executor.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
-from ptodialect.ir.effects import Formula, Number, Span, plus, times
+from ptodialect.ir.effects import Access, Formula, Number, Span, plus, times
 from ptodialect.ir.elements import bytes_of, element_set
 from ptodialect.ir.facets import dtype_of
 from ptodialect.ir.hardware import BLOCK_BYTES
@@ -240,6 +240,15 @@ class DrainShape(NamedTuple):
     def read(self) -> Span:
         axes = ((self.m, self.row_step), (ceil_div(self.n, FRACTAL_ROWS), self.src_stride), self.loop[:2])
         return Span(0, ACC_ROW_BYTES, tuple((count, times(step, ACC_ROW_BYTES)) for count, step in axes))
+
+    def narrowed(self, accesses: Iterable[Access]) -> Iterator[Access]:
+        """An op's accesses, less the columns of the source's last fractals that it leaves out."""
+        source, *rest = accesses
+        rows, (_, stride), loop = self.read.repeats
+        whole, spare = shifted_down(self.n, 4), bit_field(self.n, 0, 4)
+        yield source._replace(extent=Span(0, ACC_ROW_BYTES, (rows, (whole, stride), loop)))
+        yield source._replace(extent=Span(times(whole, stride), times(spare, 4), (rows, loop)))
+        yield from rest
 
     def fractal_cols(self, size: int) -> Number:
         return shifted_down(max(FRACTAL_ROWS, BLOCK_BYTES // size), self.channel_split if size == 4 else 0)

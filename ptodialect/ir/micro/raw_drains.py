@@ -23,17 +23,20 @@ class RawDrain(CubeCopy):
     library = require(starts_aligned(source))
     to_ub: ClassVar[bool] = False
 
-    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+    def shape(self) -> DrainShape:
         setters = (last_setter(self, kind) for kind in (control.SetLoop3ParaOp, control.SetChannelParaOp))
         loop3, channel = (setter.word if setter else 0 for setter in setters)
-        shape = DrainShape.packed(self.operands[2], self.operands[3], loop3, channel, to_ub=self.to_ub)
+        return DrainShape.packed(self.operands[2], self.operands[3], loop3, channel, to_ub=self.to_ub)
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        shape = self.shape()
         return shape.read if field.key == "source" else shape.written(item_bytes(self.destination))
 
     def effects(self, arch: Arch) -> Iterable[Effect]:
         word = literal_integer(self.operands[3])
         if word is not None and bit_field(word, 32, 2):  # The unit flag.
             yield Order(Pipe.M, Pipe.FIX)
-        yield from self.accesses(arch)
+        yield from self.shape().narrowed(self.accesses(arch))
 
 
 class CopyMatrixCcToGmOp(RawDrain):

@@ -243,7 +243,7 @@ class MteGmL1Op(FromGlobal, CubeLooping):
 
 
 class MteL1UbOp(CubeLooping):
-    """Move bursts of 32-byte blocks from l1 to ub. `nburst` gives gaps in blocks, and a loop strides in bytes."""
+    """Move bursts of 32-byte blocks from l1 to ub. `nburst` has gaps in blocks, a loop strides in bytes."""
 
     name = "pto.mte_l1_ub"
     rules = l1_to_ub
