@@ -107,7 +107,8 @@ def layout_of(type: Attribute, held: AxisOrder | None = None, widened: bool = Fa
     box = (1, 1)
     if tile.slayout is not SLayout.NONE_BOX:
         width = {_MX_FRACTAL: 2, _ACC_FRACTAL: _BOX_SIDE}.get(
-            tile.fractal, BLOCK_BYTES // dtype_of(element).itemsize
+            _ACC_FRACTAL if tile.space is Space.ACC else tile.fractal,
+            BLOCK_BYTES // dtype_of(element).itemsize,
         )
         box = (_BOX_SIDE, width) if tile.slayout is SLayout.ROW_MAJOR else (width, _BOX_SIDE)
     order: AxisOrder = "row" if tile.blayout is BLayout.ROW_MAJOR else "col"

@@ -197,6 +197,16 @@ MODULES: dict[str, tuple[str, ...]] = {
         "pto.mte_l0c_l1",
         "pto.mte_l0c_ub",
     ),
+    "ptodialect.executor.semantics.micro.tile_products": (
+        "pto.tensor_view_addr",
+        "pto.tgemv.mx",
+        "pto.tgemv.mx.acc",
+        "pto.tgemv.mx.bias",
+        "pto.tile_buf_addr",
+        "pto.tmatmul.mx",
+        "pto.tmatmul.mx.acc",
+        "pto.tmatmul.mx.bias",
+    ),
     "ptodialect.executor.semantics.micro.transfers": (
         "pto.copy_cbuf_to_bt",
         "pto.copy_cbuf_to_fbuf",
