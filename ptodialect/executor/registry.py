@@ -19,7 +19,7 @@ Arrays are views of on-chip memory, so a destination may overlap a source: read 
 as a NumPy call with `out=` does. Floating-point warnings are off. To fail, raise a `Fault`. The
 function returns the op's results, and is a generator if it can block (see `Blocking`).
 
-More parameter names are filled in: `core` (the `CoreState`), `chip` (its memories) and `arch`.
+More parameter names are filled in: `core` (the `CoreState`), `chip` (its memories), `arch` and `sanitize`.
 
 The sanitizer needs nothing from the function: it reads the op's declared effects. Where a device leaves
 elements open that the function can name, it passes their array to `sanitizer.undefined`.
@@ -57,6 +57,7 @@ class Semantics(NamedTuple):
     refuse: Callable[[Any], str | None] | None
     given: Mapping[str, Callable[[Any], Any]]
     note: str | None
+    batches: bool
 
 
 def semantics(
@@ -66,6 +67,7 @@ def semantics(
     refuse: Callable[[Any], str | None] | None = None,
     given: Mapping[str, Callable[[Any], Any]] | None = None,
     note: str | None = None,
+    batches: bool = False,
 ) -> Callable[[F], F]:
     """Mark a function as the meaning of the named ops. This registers nothing.
 
@@ -76,11 +78,12 @@ def semantics(
         refuse: says why a form cannot be modelled, or returns None.
         given: computes further arguments, which may be operands.
         note: for the op reference: what is refused, or where sources disagree.
+        batches: the function takes many iterations of a loop at once (see `machine/registers.py`).
     """
 
     def mark(function: F) -> F:
         marks = vars(function).setdefault("semantics", [])
-        marks += [Semantics(name, function, role, when, refuse, given or {}, note) for name in names]
+        marks += [Semantics(name, function, role, when, refuse, given or {}, note, batches) for name in names]
         return function
 
     return mark

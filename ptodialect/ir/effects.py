@@ -104,6 +104,10 @@ class Access(NamedTuple):
     field: Any = None
     """The `Operand` that names it in messages. A type checker would take that class for a descriptor here."""
     atomic: bool = False
+    alignment: int = 1
+    """Each run of its `Span`, or else the operand itself, must start at a multiple of this."""
+    by_register: bool = False
+    """A load or a store of a vector register. Within a vector scope, only a `MemoryBarrier` orders two."""
 
     @property
     def reads(self) -> bool:
@@ -230,6 +234,24 @@ class Fence(NamedTuple):
     """
 
 
+class Traffic(Flag):
+    """Kinds of access to the unified buffer."""
+
+    VECTOR_LOAD = auto()
+    VECTOR_STORE = auto()
+    SCALAR_LOAD = auto()
+    SCALAR_STORE = auto()
+    VECTOR = VECTOR_LOAD | VECTOR_STORE
+    SCALAR = SCALAR_LOAD | SCALAR_STORE
+
+
+class MemoryBarrier(NamedTuple):
+    """Earlier accesses of the kinds `first` finish before later ones of the kinds `then` start."""
+
+    first: Traffic
+    then: Traffic
+
+
 class FlushCache(NamedTuple):
     """Writes back and drops the scalar cache's line at `address`, or with None all its lines."""
 
@@ -277,4 +299,5 @@ class Opaque(NamedTuple):
 Effect = (
     Access | SetFlag | WaitFlag | UseFlag | Order | Acquire | Release | SetCrossCore | WaitCrossCore | Ring
     | GridBarrier | Fence | FlushCache | Notify | AwaitSignal | StartTransfer | FinishTransfer | Trap | Opaque
+    | MemoryBarrier
 )  # fmt: skip

@@ -19,7 +19,7 @@ from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Semantics
 from ptodialect.ir.op import Op
 
-_FILLED_IN = ("core", "chip", "arch")
+_FILLED_IN = ("core", "chip", "arch", "sanitize")
 
 
 class _Parameter(NamedTuple):
@@ -147,7 +147,9 @@ class Call:
     def _argument(self, parameter: _Parameter, shadow: bool) -> str:
         name, literal = parameter.name, self.function.source.literal
         if name not in self.fields:
-            return literal(self.function.lowering.analysis.arch) if name == "arch" else name
+            lowering = self.function.lowering
+            known = {"arch": lowering.analysis.arch, "sanitize": lowering.sanitize}
+            return literal(known[name]) if name in known else name
         field = self.fields[name]
         if formulas.is_record(field):
             return formulas.expression(self.function, field)

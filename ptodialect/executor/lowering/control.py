@@ -33,10 +33,14 @@ def handles(name: str) -> bool:
 def lower(function: Function, op: Operation) -> None:
     if op.name not in _HANDLERS:
         raise Refusal("it has no meaning in this place")
-    if op.regions and (function.loops >= _MOST_LOOPS or function.code.depth >= _MOST_LEVELS):
+    if op.regions and is_too_deep(function):
         _outline(function, op)
     else:
         _HANDLERS[op.name](function, op)
+
+
+def is_too_deep(function: Function) -> bool:
+    return function.loops >= _MOST_LOOPS or function.code.depth >= _MOST_LEVELS
 
 
 def _outline(function: Function, op: Operation) -> None:
@@ -90,11 +94,16 @@ def _bounds(function: Function, index: str, lower: SSAValue, upper: SSAValue, st
     return ", ".join(function.all((lower, upper, step)))
 
 
+def indices(function: Function, loop: Any) -> str:
+    """The range of an `scf.for` whose index has its name."""
+    bounds = _bounds(function, function[loop.body.block.args[0]], loop.lb, loop.ub, loop.step)
+    return f"core.loop({bounds}, cost={_cost(loop)})"
+
+
 def _for(function: Function, op: Any) -> None:
     index, *carried = function.declare(op.body.block.args)
     function.assign(carried, function.all(op.iter_args), op)
-    bounds = _bounds(function, index, op.lb, op.ub, op.step)
-    with function.code.under(f"for {index} in core.loop({bounds}, cost={_cost(op)})", op):
+    with function.code.under(f"for {index} in {indices(function, op)}", op):
         _loop_body(function, op.body, _into(function, carried))
     for result, name in zip(op.results, carried, strict=True):
         function[result] = name
@@ -163,6 +172,19 @@ def _inline(function: Function, op: Operation) -> None:
 def _section(function: Function, op: Operation) -> None:
     with function.code.under(f"if core.is_{op.name.removeprefix('pto.section.')}", op):
         _inline(function, op)
+
+
+def _vector_scope(function: Function, op: Operation) -> None:
+    from ptodialect.executor.machine.vector_unit import vector_unit
+
+    for argument, captured in zip(op.regions[0].block.args, op.operands, strict=True):
+        function[argument] = function[captured]
+    unit = f"{function.source.refer(vector_unit)}(core)" if function.lowering.sanitize else None
+    if unit:
+        function.code.add(f"{unit}.begin_scope()", op)
+    _inline(function, op)
+    if unit:
+        function.code.add(f"{unit}.end_scope()", op)
 
 
 def _graph(function: Function, region: Region, leave: Leave) -> None:
@@ -288,6 +310,8 @@ _HANDLERS: dict[str, Callable[[Function, Operation], None]] = {
     "pto.section.cube": _section,
     "pto.section.vector": _section,
     "pto.spmd_launch": _launch,
+    "pto.strict_vecscope": _vector_scope,
+    "pto.vecscope": _vector_scope,
     "scf.execute_region": _inline,
     "scf.for": _for,
     "scf.if": _if,

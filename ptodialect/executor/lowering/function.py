@@ -7,7 +7,7 @@ A function becomes two: an outer one that lays out its constant tiles on a chip,
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.func import FuncOp
@@ -42,6 +42,8 @@ class Function:
         self.shadows: dict[SSAValue, str] = {}
         # What each hoisted name stands for on a trial chip.
         self.hoisted: dict[str, Any] = {"chip": lowering.trial_chip}
+        # The ops that are lowered for a loop that may run as a batch, and how.
+        self.batched: dict[Operation, Callable[[Function, Any], None]] = {}
         self._hoisted_as: dict[str, str] = {}
         self._names = Names(self.source.names.taken)
         self._values: dict[SSAValue, str] = {}

@@ -42,6 +42,11 @@ class Lowering:
 
     def _lower_function(self, op: FuncOp) -> Function:
         function = Function(self, op)
+        meanings = filter(None, map(self.analysis.semantics.get, self.analysis.functions[op]))
+        if not self.sanitize and any(found.batches and found.role != "view" for found in meanings):
+            from ptodialect.executor.lowering import batching
+
+            function.batched.update(batching.plan(function))
         parameters = function.declare(op.body.blocks[0].args)
         if self.sanitize and op in self.analysis.manual:
             function.code.add("core.monitor.inserted_since = None")
@@ -53,7 +58,9 @@ class Lowering:
         try:
             if any(write(function, op) for write in (transfers.complete, transfers.defer, transfers.extract)):
                 return
-            if op in self.analysis.semantics:
+            if op in function.batched:
+                function.batched[op](function, op)
+            elif op in self.analysis.semantics:
                 calls.lower(function, op, self.analysis.semantics[op])
             elif scalars.handles(op.name):
                 scalars.lower(function, op)

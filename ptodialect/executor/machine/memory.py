@@ -96,9 +96,6 @@ class ChipBuffer(Buffer):
         if end > space.used:
             space.used = end
 
-    def peer(self, ranks: int) -> Buffer:
-        raise out_of_bounds(f"this points far outside {self.name}")
-
 
 class GlobalMemory(dict[tuple[int, int], Buffer]):
     """Every rank's buffers, by rank and position."""
@@ -139,6 +136,8 @@ class Pointer:
 
     def moved(self, size: int) -> Pointer:
         """The pointer `size` bytes on, which is in a peer's buffer if that is a window away."""
+        if isinstance(self.buffer, ChipBuffer):
+            return Pointer(self.buffer, self.offset + size, self.dtype)  # In a batch these are arrays.
         ranks, offset = divmod(self.offset + size + RANK_SPAN // 2, RANK_SPAN)
         return Pointer(self.buffer.peer(ranks) if ranks else self.buffer, offset - RANK_SPAN // 2, self.dtype)
 

@@ -23,7 +23,7 @@ def _memory(op: Any) -> str | None:
     return space and space.value
 
 
-@semantics("pto.addptr", role="view")
+@semantics("pto.addptr", role="view", batches=True)
 def addptr(ptr: Pointer, offset: int) -> Pointer:
     return ptr.moved(offset * ptr.dtype.itemsize)
 
@@ -56,12 +56,13 @@ def global_pointer(core: CoreState, address: int, dtype: DType) -> Pointer:
     role="view",
     when=lambda op: _from_integer(op) and is_chip_pointer(op.results[0].type),
     given={**_FROM_INTEGER, "memory": _memory},
+    batches=True,
 )
 def chip_pointer(chip: Chip, memory: str, address: int, dtype: DType) -> Pointer:
     return Pointer(ChipBuffer(chip.memory(memory)), address, dtype)
 
 
-@semantics("pto.castptr", role="view", given=_POINTEE)
+@semantics("pto.castptr", role="view", given=_POINTEE, batches=True)
 def castptr(input: Pointer, dtype: DType) -> Pointer:
     return input.cast(dtype)
 

@@ -4,12 +4,25 @@
 `updated_base` also advances its pointer.
 """
 
-from ptodialect.ir.fields import gives, operand, optional, prop
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I16, I32, INDEX, MEMREF, PTR
+from ptodialect.ir.micro.addressing import Addressing, Blocks, Contiguous, Load, RegisterAccess, Store
 from ptodialect.ir.micro.base import VectorMicroOp
+from ptodialect.ir.micro.demand import WHOLE, Prefix, picked_by
+from ptodialect.ir.micro.distributions import (
+    LOADS,
+    MASK_LOADS,
+    MASK_STORES,
+    PAIR_LOADS,
+    PAIR_STORES,
+    STORES,
+    Distribution,
+)
 from ptodialect.ir.micro.kinds import BUFFER, MASK, MASK32, VREG
+from ptodialect.ir.micro.types import element_bytes, lane_bytes
 from ptodialect.ir.micro.vocabulary import (
-    destination,
     governs,
     held_in,
     immediate,
@@ -28,63 +41,48 @@ from ptodialect.ir.rules.vocabulary import combinations, larger, same, same_dtyp
 
 _offset = Ref("offset")
 _loaded = register_of(source.element)
-
-
-def _widths(name: str, *bits: int) -> list[str]:
-    return [f"{name}_B{width}" for width in bits]
-
-
-class Load(VectorMicroOp):
-    purity = Purity.OBSERVES
-    rules = require(on_chip(source), same(source, Ref("updated_base")))
-
-
-class Store(VectorMicroOp):
-    rules = require(on_chip(destination), same(destination, Ref("updated_base")))
+_WORD = Distribution("NORM", 4)
 
 
 class VLdSOp(Load):
     """Load a register from `offset` elements past `source`."""
 
     name = "pto.vlds"
-    source = operand(BUFFER)
+    source = reads(BUFFER)
     offset = operand(INDEX)
     dist = optional(prop(STRING))
     result = gives(VREG, infer=_loaded)
     updated_base = optional(gives(BUFFER))
     syntax = "%source[%offset]{attrs} : !source -> !results"
-    rules = require(
-        dist.among(
-            *("NORM", "BRC_BLK", "UNPK4", "SPLT4CHN"),
-            *_widths("BRC", 8, 16, 32),
-            *_widths("UNPK", 8, 16, 32),
-            *_widths("US", 8, 16),
-            *_widths("DS", 8, 16),
-            *_widths("E2B", 16, 32),
-            *_widths("SPLT2CHN", 8, 16),
-        )
-    )
+    rules = require(dist.among(*LOADS))
+
+    def addressing(self) -> Addressing:
+        # As ptoas emits it, a load counts lanes even where the pointer has another type.
+        return Addressing(LOADS[self.dist or "NORM"], self.offset, lane_bytes(self.result))
 
 
 class VLdSX2Op(Load):
     """Load two registers at once, parting the even elements from the odd ones."""
 
     name = "pto.vldsx2"
-    source = operand(BUFFER)
+    source = reads(BUFFER)
     offset = operand(INDEX)
     dist = prop(STRING)
     low = gives(VREG, infer=_loaded)
     high = gives(VREG, infer=_loaded)
     updated_base = optional(gives(BUFFER))
     syntax = "%source[%offset], #dist{attrs} : !* -> !results"
-    rules = require(same_dtype(low, high), dist.among("BDINTLV", *_widths("DINTLV", 8, 16, 32)))
+    rules = require(same_dtype(low, high), dist.among(*PAIR_LOADS))
+
+    def addressing(self) -> Addressing:
+        return Addressing(PAIR_LOADS[self.dist], self.offset, lane_bytes(self.low))
 
 
-class VSLdBOp(Load):
+class VSLdBOp(Blocks, Load):
     """Load a register as eight 32-byte blocks that lie `block_stride` blocks apart."""
 
     name = "pto.vsldb"
-    source = operand(BUFFER)
+    source = reads(BUFFER)
     block_stride = operand(I16)
     repeat_stride = operand(I16)
     mask = operand(MASK)
@@ -92,29 +90,31 @@ class VSLdBOp(Load):
     updated_base = optional(gives(BUFFER))
 
 
-class PlainLoad(VectorMicroOp):
-    """A load that cannot advance its pointer."""
-
+class Gather(RegisterAccess):
     purity = Purity.OBSERVES
     rules = require(on_chip(source))
 
 
-class UVLdOp(PlainLoad):
+class UVLdOp(Load):
     """Load a register from an address that need not be aligned."""
 
     name = "pto.uvld"
-    source = operand(BUFFER)
+    source = reads(BUFFER)
     offset = operand(INDEX)
     result = gives(VREG, infer=_loaded)
     syntax = "%source[%offset]{attrs} : !source -> !result"
     rules = require(when(source.is_a(MEMREF), same_dtype(source, result)))
+    alignment = 1
+
+    def addressing(self) -> Addressing:
+        return Addressing(LOADS["NORM"], self.offset, lane_bytes(self.result))
 
 
-class VGather2Op(PlainLoad):
+class VGather2Op(Gather):
     """Load each lane from its own element offset. Bytes are widened to 16 bits."""
 
     name = "pto.vgather2"
-    source = operand(PTR)
+    source = reads(PTR)
     offsets = operand(VREG)
     mask = operand(MASK)
     result = gives(VREG)
@@ -132,49 +132,56 @@ class VGather2Op(PlainLoad):
     )
 
 
-class VGather2BcOp(PlainLoad):
+class VGather2BcOp(Gather):
     """Gather 32-bit lanes by element offset, in the broadcasting form of the instruction."""
 
     name = "pto.vgather2_bc"
-    source = operand(PTR)
+    source = reads(PTR)
     offsets = operand(VREG)
     mask = operand(MASK)
     result = gives(VREG)
     rules = require(offsets.of("int32"), result.bits == 32)
 
 
-class VGatherBOp(PlainLoad):
+class VGatherBOp(Gather):
     """Load each 32-byte block of a register from its own byte offset."""
 
     name = "pto.vgatherb"
-    source = operand(PTR)
+    source = reads(PTR)
     offsets = operand(VREG)
     mask = operand(MASK32)
     result = gives(VREG, infer=_loaded)
     rules = require(offsets.of("int32"))
+    alignment = BLOCK_BYTES
 
 
 class MaskLoad(Load):
-    source = operand(BUFFER)
+    source = reads(BUFFER)
     offset = operand(INDEX)
     dist = prop(STRING)
     result = gives(MASK)
     updated_base = optional(gives(BUFFER))
     syntax = "%source[%offset], #dist{attrs} : !* -> !results"
-    rules = require(dist.among("NORM", "US", "DS"))
+    rules = require(dist.among(*MASK_LOADS))
+
+    def addressing(self) -> Addressing:
+        return Addressing(MASK_LOADS[self.dist], self.offset, 1)
 
 
 class PLdSOp(MaskLoad):
-    """Load a mask."""
+    """Load a mask from `offset` bytes past `source`."""
 
     name = "pto.plds"
 
 
 class PLdIOp(MaskLoad):
-    """Load a mask from a constant offset."""
+    """Load a mask from a constant offset, which counts 32 bytes, or 16 for `US`."""
 
     name = "pto.pldi"
     rules = require(immediate(_offset))
+
+    def addressing(self) -> Addressing:
+        return super().addressing()._replace(unit=MASK_LOADS[self.dist].alignment)
 
 
 class VStSOp(Store):
@@ -182,20 +189,14 @@ class VStSOp(Store):
 
     name = "pto.vsts"
     value = operand(VREG)
-    destination = operand(BUFFER)
+    destination = writes(BUFFER)
     offset = operand(INDEX)
     mask = operand(MASK)
     dist = optional(prop(STRING))
     updated_base = optional(gives(BUFFER))
     syntax = "%value, %destination[%offset], %mask{attrs} : !value, !destination, !mask[? -> !updated_base?]"
     rules = require(
-        dist.among(
-            *_widths("NORM", 8, 16, 32),
-            *_widths("1PT", 8, 16, 32),
-            *_widths("PK", 16, 32, 64),
-            *_widths("MRG2CHN", 8, 16),
-            *("PK4_B32", "MRG4CHN_B8"),
-        ),
+        dist.among(*STORES),
         when(
             value.of("int f16 bf16 f32 f64"),
             when(dist.among("PK_B16", "MRG2CHN_B8"), lane_bits(mask) == 16),
@@ -205,27 +206,47 @@ class VStSOp(Store):
         ),
     )
 
+    def addressing(self) -> Addressing:
+        dist = self.dist or f"NORM_B{8 * min(lane_bytes(self.value), 4)}"
+        return Addressing(STORES[dist], self.offset, element_bytes(self.destination))
 
-class VStSX2Op(VectorMicroOp):
-    """Store two registers at once, alternating their lanes."""
+    def lanes_read(self) -> Prefix:
+        family, _, width = self.addressing().distribution
+        if family == "1PT":
+            return Prefix(1, width)
+        lanes = picked_by(self.mask)
+        return lanes if lanes.size <= width else lanes._replace(exact=False)
+
+    def lanes_moved(self) -> Prefix:
+        return WHOLE if self.addressing().distribution.family == "1PT" else self.lanes_read()
+
+
+class VStSX2Op(Contiguous):
+    """Store two registers at once, alternating their lanes. `mask` is ignored."""
 
     name = "pto.vstsx2"
     low = operand(VREG)
     high = operand(VREG)
-    destination = operand(BUFFER)
+    destination = writes(BUFFER)
     offset = operand(INDEX)
     mask = operand(MASK)
     dist = prop(STRING)
     syntax = "%low, %high, %destination[%offset], #dist, %mask{attrs} : !*"
-    rules = require(same_dtype(low, high), on_chip(destination), dist.among(*_widths("INTLV", 8, 16, 32)))
+    rules = require(same_dtype(low, high), on_chip(destination), dist.among(*PAIR_STORES))
+
+    def addressing(self) -> Addressing:
+        return Addressing(PAIR_STORES[self.dist], self.offset, lane_bytes(self.low))
+
+    def lanes_read(self) -> Prefix:
+        return WHOLE
 
 
-class VSStBOp(Store):
+class VSStBOp(Blocks, Store):
     """Store a register as eight 32-byte blocks that lie `block_stride` blocks apart."""
 
     name = "pto.vsstb"
     value = operand(VREG)
-    destination = operand(BUFFER)
+    destination = writes(BUFFER)
     block_stride = operand(I16)
     repeat_stride = operand(I16)
     mask = operand(MASK)
@@ -233,12 +254,12 @@ class VSStBOp(Store):
     syntax = "%*{attrs} : !*[? -> !updated_base?]"
 
 
-class VScatterOp(VectorMicroOp):
+class VScatterOp(RegisterAccess):
     """Store each lane at its own element offset. Of 8-bit lanes, every other one is stored."""
 
     name = "pto.vscatter"
     value = operand(VREG)
-    destination = operand(PTR)
+    destination = writes(PTR)
     offsets = operand(VREG)
     mask = operand(MASK)
     syntax = "%*{attrs} : !*"
@@ -254,29 +275,36 @@ class VScatterOp(VectorMicroOp):
 
 class MaskStore(Store):
     value = operand(MASK)
-    destination = operand(BUFFER)
+    destination = writes(BUFFER)
     offset = operand(INDEX)
     dist = prop(STRING)
     updated_base = optional(gives(BUFFER))
     syntax = "%value, %destination[%offset], #dist{attrs} : !*[? -> !updated_base?]"
-    rules = require(dist.among("NORM", "PK"))
+    rules = require(dist.among(*MASK_STORES))
+
+    def addressing(self) -> Addressing:
+        return Addressing(MASK_STORES[self.dist], self.offset, 1)
 
 
 class PStSOp(MaskStore):
-    """Store a mask."""
+    """Store a mask `offset` bytes past `destination`."""
 
     name = "pto.psts"
 
 
 class PStIOp(MaskStore):
-    """Store a mask at a constant offset."""
+    """Store a mask at a constant offset, which counts 32 bytes, or 16 for `PK`."""
 
     name = "pto.psti"
     rules = require(immediate(_offset))
 
+    def addressing(self) -> Addressing:
+        return super().addressing()._replace(unit=MASK_STORES[self.dist].alignment)
+
 
 class SpecialRegisterOp(VectorMicroOp):
     spr = prop(STRING)
+    runs_on = Pipe.V
     rules = require(spr.among("AR"), in_vector_scope)
 
 
@@ -288,7 +316,7 @@ class SprClrOp(SpecialRegisterOp):
 
 
 class SpecialRegisterStore(SpecialRegisterOp, Store):
-    destination = operand(PTR)
+    destination = writes(PTR)
     offset = operand(I32)
     updated_base = optional(gives(PTR))
     syntax = "#spr, %destination[%offset]{attrs} : !*[? -> !updated_base?]"
@@ -296,13 +324,19 @@ class SpecialRegisterStore(SpecialRegisterOp, Store):
 
 
 class SprStSOp(SpecialRegisterStore):
-    """Store the register `AR`."""
+    """Store the register `AR`, `offset` bytes past `destination`."""
 
     name = "pto.sprsts"
 
+    def addressing(self) -> Addressing:
+        return Addressing(_WORD, self.offset, 1)
+
 
 class SprStIOp(SpecialRegisterStore):
-    """Store the register `AR` at a constant offset."""
+    """Store the register `AR` at a constant offset, which counts words."""
 
     name = "pto.sprsti"
     rules = require(immediate(_offset), within(-128, 127, _offset))
+
+    def addressing(self) -> Addressing:
+        return Addressing(_WORD, self.offset, _WORD.length)

@@ -23,7 +23,11 @@ from ptodialect.ir.rules.terms import Ref, as_term
 from ptodialect.ir.rules.vocabulary import full_precision, same, same_dtype
 
 
-class Unary(RegisterOp):
+class Lanewise(RegisterOp):
+    lanewise = True
+
+
+class Unary(Lanewise):
     input = operand(VREG)
     mask = operand(MASK)
     result = gives(VREG, infer=input)
@@ -77,7 +81,7 @@ class VReluOp(Unary):
     rules = require(input_.of("i32 si32 f16 f32"))
 
 
-class TwoRegisters(RegisterOp):
+class TwoRegisters(Lanewise):
     lhs = operand(VREG)
     rhs = operand(VREG)
     mask = operand(MASK)
@@ -210,7 +214,7 @@ class VSubCSOp(CarryingOn):
     name = "pto.vsubcs"
 
 
-class VMulLOp(RegisterOp):
+class VMulLOp(Lanewise):
     """Multiply 32-bit lanes to 64 bits, and give the two halves of each product."""
 
     name = "pto.vmull"
@@ -222,7 +226,7 @@ class VMulLOp(RegisterOp):
     rules = require(same_dtype(lhs, rhs, low, high), lhs.of("int32"))
 
 
-class WithScalar(RegisterOp):
+class WithScalar(Lanewise):
     input = operand(VREG)
     scalar = operand(NUMBER, infer=lane_scalar(input))
     mask = operand(MASK)
@@ -260,7 +264,7 @@ class VLReluOp(WithScalar):
     name = "pto.vlrelu"
 
 
-class ScalarShift(RegisterOp):
+class ScalarShift(Lanewise):
     input = operand(VREG)
     scalar = operand(I16)
     mask = operand(MASK)
@@ -280,7 +284,7 @@ class VShrSOp(ScalarShift):
     name = "pto.vshrs"
 
 
-class Fused(RegisterOp):
+class Fused(Lanewise):
     acc = operand(VREG)
     lhs = operand(VREG)
     rhs = operand(VREG)
@@ -302,7 +306,7 @@ class VMAddOp(Fused):
     rules = require(Ref("acc").of("f16 bf16 f32"))
 
 
-class VAxpyOp(RegisterOp):
+class VAxpyOp(Lanewise):
     """Scale one register and add another: `alpha * src0 + src1`."""
 
     name = "pto.vaxpy"
@@ -314,7 +318,7 @@ class VAxpyOp(RegisterOp):
     rules = require(same_dtype(src0, src1, alpha, result), governs(mask, src0))
 
 
-class VExpDifOp(RegisterOp):
+class VExpDifOp(Lanewise):
     """The step of a softmax, `exp(input - max)`, in `f32`. Of `f16` lanes, `part` picks every other one."""
 
     name = "pto.vexpdif"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ptodialect.ir.effects import Effect, Opaque
+from ptodialect.ir.micro.demand import RegisterUser
 from ptodialect.ir.op import Core, Op, Purity
 from ptodialect.ir.target import Arch
 
@@ -32,7 +33,7 @@ class VectorMicroOp(MicroOp):
     affinity = Core.VECTOR
 
 
-class RegisterOp(VectorMicroOp):
+class RegisterOp(VectorMicroOp, RegisterUser):
     """An op that computes vector or predicate registers from its operands alone."""
 
     purity = Purity.PURE

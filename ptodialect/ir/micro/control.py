@@ -11,7 +11,7 @@ from ptodialect.ir.fields import gives, operand, optional, prop
 from ptodialect.ir.kinds import I16, I64, PTR
 from ptodialect.ir.micro.base import MicroCommand, MicroOp, VectorMicroOp
 from ptodialect.ir.micro.configuration import last_setter
-from ptodialect.ir.micro.enums import DcciExtent, DcciTarget, DsbMemory, MemBarKind
+from ptodialect.ir.micro.enums import DcciExtent, DcciTarget, DsbMemory
 from ptodialect.ir.micro.kinds import PAD_VALUE
 from ptodialect.ir.micro.spelling import Quoted
 from ptodialect.ir.micro.vocabulary import memory
@@ -278,14 +278,6 @@ class SetAtomicS8Op(SetAtomicType):
     """Make atomic copies to gm work on `si8`."""
 
     name = "pto.set_atomic_s8"
-
-
-class MemBarOp(MicroCommand):
-    """Finish one kind of access to the unified buffer before another kind begins."""
-
-    name = "pto.mem_bar"
-    kind = prop(Quoted(MemBarKind))
-    syntax = "#kind{attrs}"
 
 
 class DsbOp(MicroCommand):

@@ -10,6 +10,7 @@ from xdsl.parser import Parser
 
 from ptodialect.ir.fields import gives, operand, optional, prop
 from ptodialect.ir.kinds import F32
+from ptodialect.ir.micro.arithmetic import Lanewise
 from ptodialect.ir.micro.base import RegisterOp
 from ptodialect.ir.micro.kinds import MASK, MASK32, VREG
 from ptodialect.ir.micro.spelling import Silent
@@ -29,6 +30,11 @@ _SHORT_NAMES = {
     "RS_ENABLE": "SAT",
     "RS_DISABLE": "NOSAT",
 }
+
+
+def short_name(word: str | None) -> str | None:
+    """An option by its short name, such as `R` for `ROUND_R`."""
+    return word and _SHORT_NAMES.get(word, word)
 
 
 def _names(option: Term, *words: str) -> Rule:
@@ -125,7 +131,7 @@ def _conversion_rules(rnd: Term, sat: Term) -> Iterator[Rule]:
         yield when(input_.of(source), result.of(" ".join(row[0] for row in rows)), *options)
 
 
-class VCvtOp(RegisterOp):
+class VCvtOp(Lanewise):
     """Convert lanes to another element type.
 
     `rnd` rounds to nearest even (`R`), to nearest away (`A`), down (`F`), up (`C`), towards zero (`Z`), to
@@ -151,7 +157,7 @@ class VCvtOp(RegisterOp):
     )
 
 
-class VTrcOp(RegisterOp):
+class VTrcOp(Lanewise):
     """Round floats to whole numbers of the same type, in one of `pto.vcvt`'s modes."""
 
     name = "pto.vtrc"
@@ -169,7 +175,7 @@ class VTrcOp(RegisterOp):
     )
 
 
-class VMulSCvtOp(RegisterOp):
+class VMulSCvtOp(Lanewise):
     """Multiply `f32` lanes by a scalar, into the even or the odd lanes of an `f16` register."""
 
     name = "pto.vmulscvt"
@@ -202,7 +208,7 @@ class VMulConvOp(Converting):
     name = "pto.vmulconv"
 
 
-class VBitcastOp(RegisterOp):
+class VBitcastOp(Lanewise):
     """The same 256 bytes, as lanes of another type."""
 
     name = "pto.vbitcast"

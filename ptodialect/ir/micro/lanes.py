@@ -1,10 +1,14 @@
 """Ops that fill, compare, pick and reorder the lanes of vector registers."""
 
+from xdsl.ir import SSAValue
+
 from ptodialect.ir.fields import gives, operand, optional, prop
 from ptodialect.ir.kinds import INDEX
-from ptodialect.ir.micro.arithmetic import FullPrecisionUnary
+from ptodialect.ir.micro.arithmetic import FullPrecisionUnary, Lanewise
 from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.demand import WHOLE, MaskSource, Prefix
 from ptodialect.ir.micro.kinds import MASK, NUMBER, VREG
+from ptodialect.ir.micro.types import lane_bytes
 from ptodialect.ir.micro.vocabulary import fits_lanes, governs, lane_scalar, mask, register_of
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require, when
@@ -39,6 +43,9 @@ class VDupOp(RegisterOp):
         ),
     )
 
+    def lanes_read(self) -> Prefix:
+        return WHOLE if self.position == "HIGHEST" else Prefix(1, lane_bytes(self.result))
+
 
 class VCiOp(RegisterOp):
     """Number the lanes from `index`: upwards, or downwards when `order` is `"DESC"`."""
@@ -50,11 +57,14 @@ class VCiOp(RegisterOp):
     rules = require(result.of("int8 int16 int32 f16 f32"), fits_lanes(index, result))
 
 
-class Comparison(RegisterOp):
+class Comparison(RegisterOp, MaskSource):
     cmp_mode = prop(STRING)
     result = gives(MASK, infer=mask)
     syntax = "%*, #cmp_mode{attrs} : !* -> !results"
     rules = require(cmp_mode.among("eq", "ne", "lt", "le", "gt", "ge"))
+
+    def picked(self) -> SSAValue:
+        return self.operands[-1]
 
 
 class VCmpOp(Comparison):
@@ -77,7 +87,7 @@ class VCmpSOp(Comparison):
     rules = require(fits_lanes(scalar, src))
 
 
-class VSelOp(RegisterOp):
+class VSelOp(Lanewise):
     """Take `src0`'s lanes where `mask` is set, and `src1`'s elsewhere."""
 
     name = "pto.vsel"
@@ -86,6 +96,9 @@ class VSelOp(RegisterOp):
     mask = operand(MASK)
     result = gives(VREG, infer=src0)
     rules = require(full_precision(src0), same_dtype(src0, src1, result))
+
+    def lanes_read(self) -> Prefix:
+        return WHOLE
 
 
 class Lookup(RegisterOp):
@@ -113,6 +126,7 @@ class VSqzOp(FullPrecisionUnary):
     """Move the lanes that `mask` picks to the front, in order."""
 
     name = "pto.vsqz"
+    lanewise = False
 
 
 class VUSqzOp(RegisterOp):

@@ -1,10 +1,15 @@
 """Ops that make and combine masks."""
 
+from xdsl.ir import SSAValue
+
+from ptodialect.ir.effects import Formula, times
 from ptodialect.ir.fields import gives, operand, prop
 from ptodialect.ir.kinds import I16, I32
 from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.demand import MaskSource, Prefix, unsigned
 from ptodialect.ir.micro.kinds import MASK, MASK8, MASK16, MASK32
 from ptodialect.ir.micro.lanes import Half
+from ptodialect.ir.micro.types import REGISTER_BYTES, lane_bytes
 from ptodialect.ir.micro.vocabulary import lane_bits
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require
@@ -12,10 +17,24 @@ from ptodialect.ir.rules.logic import require
 _PATTERNS = ("ALL", "ALLF", "H", "Q", "M3", "M4", *(f"VL{n}" for n in (1, 2, 3, 4, 8, 16, 32, 64, 128)))
 
 
-class Patterned(RegisterOp):
+def pattern_lanes(pattern: str, lanes: int) -> range:
+    """Those of so many lanes that a pattern picks."""
+    name = pattern.removeprefix("PAT_")
+    if name.startswith("M"):
+        return range(0, lanes, int(name[1:]))
+    shares = {"ALL": lanes, "ALLF": 0, "H": lanes // 2, "Q": lanes // 4}
+    return range(shares[name] if name in shares else min(int(name.removeprefix("VL")), lanes))
+
+
+class Patterned(RegisterOp, MaskSource):
     pattern = prop(STRING)
     syntax = "#pattern{attrs} : !results"
     rules = require(pattern.among(*(f"PAT_{name}" for name in _PATTERNS)))
+
+    def picked(self) -> Prefix:
+        size = lane_bytes(self.results[0])
+        lanes = pattern_lanes(self.pattern, REGISTER_BYTES // size)
+        return Prefix(lanes.stop, size, exact=lanes.step == 1)
 
 
 class PSetB8Op(Patterned):
@@ -60,8 +79,13 @@ class PGeB32Op(Patterned):
     result = gives(MASK32)
 
 
-class Countdown(RegisterOp):
+class Countdown(RegisterOp, MaskSource):
     scalar = operand(I32)
+
+    def picked(self) -> Prefix:
+        count, size = unsigned(self.scalar, 32), lane_bytes(self.results[0])
+        lanes = REGISTER_BYTES // size
+        return Prefix(min(count, lanes) if isinstance(count, int) else Formula("minsi", count, lanes), size)
 
 
 class PLtB8Op(Countdown):
@@ -88,9 +112,15 @@ class PLtB32Op(Countdown):
     scalar_out = gives(I32)
 
 
-class LoopTail(RegisterOp):
+class LoopTail(RegisterOp, MaskSource):
     loop = operand(I16)
     bound = operand(I32)
+
+    def picked(self) -> Prefix:
+        size = lane_bytes(self.results[0])
+        lanes = REGISTER_BYTES // size
+        left = Formula("subi", unsigned(self.bound, 32), times(unsigned(self.loop, 16), lanes))
+        return Prefix(Formula("maxsi", Formula("minsi", left, lanes), 0), size)
 
 
 class PLtMB8Op(LoopTail):
@@ -178,19 +208,24 @@ class Logic(RegisterOp):
     result = gives(MASK, infer=src0)
 
 
-class PAndOp(Logic):
+class Gated(Logic, MaskSource):
+    def picked(self) -> SSAValue:
+        return self.mask
+
+
+class PAndOp(Gated):
     """The flags, of those that `mask` picks, that are set in both sources."""
 
     name = "pto.pand"
 
 
-class POrOp(Logic):
+class POrOp(Gated):
     """The flags, of those that `mask` picks, that are set in either source."""
 
     name = "pto.por"
 
 
-class PXorOp(Logic):
+class PXorOp(Gated):
     """The flags, of those that `mask` picks, in which the sources differ."""
 
     name = "pto.pxor"
@@ -211,12 +246,15 @@ class PNotOp(RegisterOp):
     result = gives(MASK, infer=input)
 
 
-class PBitcastOp(RegisterOp):
+class PBitcastOp(RegisterOp, MaskSource):
     """The same predicate register, as a mask of lanes of another width."""
 
     name = "pto.pbitcast"
     input = operand(MASK)
     result = gives(MASK)
+
+    def picked(self) -> SSAValue:
+        return self.input
 
 
 class PPackOp(Half):

@@ -7,6 +7,7 @@ from ptodialect.ir.fields import gives, operand
 from ptodialect.ir.kinds import I32
 from ptodialect.ir.micro.arithmetic import Unary
 from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.demand import WHOLE, Prefix
 from ptodialect.ir.micro.kinds import MASK, MASK8, VREG
 from ptodialect.ir.micro.vocabulary import input_, register_of
 from ptodialect.ir.rules.logic import require
@@ -35,26 +36,30 @@ class VCAddOp(RegisterOp):
     rules = require(input.of(_SUMMABLE), result.element == _total)
 
 
-class VCMaxOp(Unary):
+class AcrossLanes(Unary):
+    lanewise = False
+
+
+class VCMaxOp(AcrossLanes):
     """Put the largest lane first, and its position second."""
 
     name = "pto.vcmax"
 
 
-class VCMinOp(Unary):
+class VCMinOp(AcrossLanes):
     """Put the smallest lane first, and its position second."""
 
     name = "pto.vcmin"
 
 
-class VCPAddOp(Unary):
-    """Running sums: each lane becomes the sum of itself and the lanes before it."""
+class VCPAddOp(AcrossLanes):
+    """Add each pair of neighbouring lanes, into the lower half of the result."""
 
     name = "pto.vcpadd"
     rules = require(input_.of("f16 f32"))
 
 
-class ByGroup(Unary):
+class ByGroup(AcrossLanes):
     rules = require(input_.of(_SUMMABLE))
 
 
@@ -103,6 +108,9 @@ class Histogram(RegisterOp):
     bin = operand(I32)
     result = gives(VREG, infer=acc)
     rules = require(acc.of("int16"), source.of("int8"), same_dtype(acc, result))
+
+    def lanes_read(self) -> Prefix:
+        return WHOLE
 
 
 class DHistV2Op(Histogram):

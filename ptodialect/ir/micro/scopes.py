@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from xdsl.ir import Operation
 from xdsl.traits import IsolatedFromAbove, NoTerminator
 
+from ptodialect.ir.effects import Effect, MemoryBarrier, Traffic
 from ptodialect.ir.enums import Space
 from ptodialect.ir.fields import gives, operand, region, variadic
 from ptodialect.ir.kinds import MEMREF, TILE, VIEW
@@ -15,6 +18,7 @@ from ptodialect.ir.rules.logic import advise, first_known, require
 from ptodialect.ir.rules.surroundings import Around
 from ptodialect.ir.rules.terms import Derived, Ref, Test, as_term
 from ptodialect.ir.rules.vocabulary import same, same_dtype
+from ptodialect.ir.target import Arch
 from ptodialect.ir.types import PtrType
 
 _SYNCHRONISING = frozenset(
@@ -58,6 +62,10 @@ class Scope(VectorMicroOp):
             ),
         )
     )
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        """On entry: the vector unit runs one function at a time."""
+        return [MemoryBarrier(Traffic.VECTOR, Traffic.VECTOR)]
 
 
 class VecScopeOp(Scope):

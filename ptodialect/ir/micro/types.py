@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from typing import Self
 
-from xdsl.ir import Attribute
+from xdsl.dialects.builtin import VectorType
+from xdsl.ir import Attribute, SSAValue
 from xdsl.parser import AttrParser
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.elements import bits_of, name_of
+from ptodialect.ir.facets import element_of
 from ptodialect.ir.micro.enums import Granularity
 from ptodialect.ir.parameters import NUMBER, TYPE, Words
 from ptodialect.ir.records import Container, PTOType, Shape, Shaped, parse_shaped
 
-REGISTER_BITS = 2048
+REGISTER_BYTES = 256
+REGISTER_BITS = 8 * REGISTER_BYTES
 
 
 class VRegType(Shaped, Container):
@@ -81,3 +84,19 @@ class AlignType(PTOType):
     """The bytes that one unaligned load or store leaves over for the next."""
 
     name = "pto.align"
+
+
+def lane_bytes(value: SSAValue) -> int:
+    """The width of a lane of a register or a mask."""
+    type = value.type
+    assert isinstance(type, VRegType | MaskType)
+    return type.lane_bits // 8 if isinstance(type, MaskType) else REGISTER_BYTES // type.lanes
+
+
+def element_bytes(pointer: SSAValue) -> int:
+    """What one step of a pointer or a memref covers."""
+    element = element_of(pointer.type)
+    count = 1
+    if isinstance(element, VectorType):
+        count, element = element.element_count(), element.element_type
+    return count * max((bits_of(name_of(element)) or 8) // 8, 1)

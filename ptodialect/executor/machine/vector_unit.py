@@ -1,0 +1,152 @@
+"""A core's vector unit: its loads and stores, and what it remembers between them.
+
+Offsets count bytes from a pointer. They, the pointer's own offset, the data and the flags may all have the
+leading axes of `registers.py`. `active` has a flag for each lane or run, or is None for all of them; what is
+inactive is not touched, and need not exist.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ptodialect.executor.elements import Array
+from ptodialect.executor.machine.memory import Buffer, Pointer
+from ptodialect.executor.machine.registers import BYTE, filled, reinterpreted
+
+if TYPE_CHECKING:
+    from xdsl.ir import Operation
+
+    from ptodialect.executor.machine.batches import Batch
+    from ptodialect.executor.machine.cores import CoreState
+
+Offset = int | Array
+# Where an iteration that touches nothing starts. It ends at the negative of this.
+NOWHERE = 1 << 62
+
+
+def vector_unit(core: CoreState, store: Operation | None = None) -> VectorUnit:
+    """An op that stores names itself, in case a later load comes too soon."""
+    unit: VectorUnit | None = core.own.get(VectorUnit)
+    if unit is None:
+        if core.monitor is None:
+            unit = VectorUnit()
+        else:
+            from ptodialect.executor.machine.vector_checks import SanitizedVectorUnit
+
+            unit = SanitizedVectorUnit()
+        core.own[VectorUnit] = unit
+    unit.store = store
+    return unit
+
+
+def _runs(buffer: Buffer, length: int) -> Array:
+    """The run of `length` bytes at each address, as one element."""
+    return np.ndarray(buffer.array.nbytes - length + 1, f"V{length}", buffer.array, 0, (1,))
+
+
+def _hull(starts: Array, length: int, active: Array | None) -> tuple[Array, Array]:
+    """For each iteration, where its active runs start and end."""
+    low = filled(starts, active, NOWHERE).min(axis=-1, keepdims=True)
+    return low, filled(starts, active, -NOWHERE).max(axis=-1, keepdims=True) + length
+
+
+class VectorUnit:
+    def __init__(self) -> None:
+        self.batch: Batch | None = None
+        self.store: Operation | None = None
+        self.address_register = 0
+        """The special register `AR`."""
+
+    def read(self, pointer: Pointer, offset: Offset, length: int, alignment: int = 1) -> Array:
+        """Adjacent bytes."""
+        buffer, start = pointer.buffer, pointer.offset + offset
+        self._touch(buffer, start, start + length, writes=False)
+        if isinstance(start, int):
+            return np.ndarray(length, BYTE, buffer.array, start).copy()
+        return reinterpreted(_runs(buffer, length)[start], BYTE)
+
+    def gather(
+        self, pointer: Pointer, offsets: Array, length: int, active: Array | None, alignment: int = 1
+    ) -> Array:
+        """A run of `length` bytes from each offset, end to end. An inactive one is zeros."""
+        buffer, starts = pointer.buffer, pointer.offset + offsets.astype(np.int64)
+        self._touch(buffer, *_hull(starts, length, active), writes=False)
+        data = reinterpreted(_runs(buffer, length)[filled(starts, active)], BYTE)
+        return data if active is None else filled(data, active.repeat(length, axis=-1))
+
+    def write(
+        self, pointer: Pointer, offset: Offset, values: Array, active: Array | None = None, alignment: int = 1
+    ) -> None:
+        """Store lanes side by side."""
+        buffer, start, size = pointer.buffer, pointer.offset + offset, values.itemsize
+        if active is not None:
+            (picked,) = active.reshape(-1, active.shape[-1]).any(axis=0).nonzero()
+            if not picked.size:
+                return
+            first, end = int(picked[0]), int(picked[-1]) + 1
+            start, values, active = start + first * size, values[..., first:end], active[..., first:end]
+            if not active.all():
+                self._write_some(buffer, start, values, active)
+                return
+        length = values.shape[-1] * size
+        self._touch(buffer, start, start + length, writes=True)
+        _put(buffer, start, reinterpreted(values, f"V{length}"))
+
+    def _write_some(self, buffer: Buffer, start: Offset, values: Array, active: Array) -> None:
+        size, lanes = values.itemsize, values.shape[-1]
+        idle = active[..., ::-1].argmax(axis=-1, keepdims=True)
+        some = active.any(axis=-1, keepdims=True)
+        end = np.where(some, start + (lanes - idle) * size, -NOWHERE)
+        self._touch(buffer, np.where(some, start, NOWHERE), end, writes=True)
+        # Most iterations of a loop with a tail store every lane, which is quicker by whole registers.
+        starts, values, active = np.broadcast_arrays(start, values, active)
+        whole = active.all(axis=-1)
+        if whole.any():
+            _put(buffer, starts[whole, :1], reinterpreted(values[whole], f"V{lanes * size}"))
+        picked = active[~whole]
+        places = starts[~whole] + np.arange(lanes) * size
+        _put(buffer, places[picked], reinterpreted(values[~whole][picked], f"V{size}"))
+
+    def scatter(
+        self, pointer: Pointer, offsets: Array, values: Array, active: Array | None, alignment: int = 1
+    ) -> None:
+        """Store an equal share of the lanes at each offset. Of two at one place, the later stays."""
+        buffer, starts = pointer.buffer, pointer.offset + offsets.astype(np.int64)
+        length = values.shape[-1] * values.itemsize // offsets.shape[-1]
+        self._touch(buffer, *_hull(starts, length, active), writes=True)
+        runs = reinterpreted(values, f"V{length}")
+        starts, runs, picked = np.broadcast_arrays(starts, runs, True if active is None else active)
+        _put(buffer, starts[picked], runs[picked])
+
+    def _touch(self, buffer: Buffer, starts: Any, ends: Any, *, writes: bool) -> None:
+        low, high = (starts, ends) if isinstance(starts, int) else (int(starts.min()), int(ends.max()))
+        if low < high:
+            buffer.check(low, high)
+            if self.batch is not None:
+                self.batch.note(buffer, low, high, starts, ends, writes)
+
+    # The rest matters only to the sanitizer.
+
+    def defined(self, flags: Array) -> Array:
+        """Flags that decide how far an address moves, without a shadow."""
+        return flags
+
+    def check_flush(self, address: int, expected: int) -> None:
+        """A stream of stores that has reached `expected` goes on, or ends, at `address`."""
+
+    def begin_scope(self) -> None:
+        pass
+
+    def end_scope(self) -> None:
+        pass
+
+    def finish_stores(self) -> None:
+        """Later loads see all earlier stores."""
+
+
+def _put(buffer: Buffer, starts: Offset, runs: Array) -> None:
+    if np.shape(starts) != runs.shape:
+        starts, runs = np.broadcast_arrays(starts, runs)
+    _runs(buffer, runs.itemsize)[starts] = runs

@@ -1,0 +1,220 @@
+"""Arithmetic on vector registers, lane by lane."""
+
+from typing import Any
+
+import numpy as np
+
+from ptodialect.executor import arithmetic
+from ptodialect.executor.elements import Array, bits
+from ptodialect.executor.machine.registers import active_lanes, filled, lane_value, mask_of, predicate
+from ptodialect.executor.semantics.micro.registers import lanewise, on_registers
+
+_EXTREME = "NaN wins, and +0 is above -0."
+_SHIFT = "A count that is negative, or the width or more, shifts every bit out."
+_FUSED = "Floats are rounded once."
+
+
+def _extreme(choose: np.ufunc, combine_signs: np.ufunc, lhs: Array, rhs: Any) -> Array:
+    result: Array = choose(lhs, rhs)
+    if result.dtype.kind not in "iu" and (tied := lhs == rhs).any():
+        np.copyto(bits(result), combine_signs(bits(lhs), bits(rhs)), where=tied)
+    return result
+
+
+def maximum(lhs: Array, rhs: Any) -> Array:
+    return _extreme(np.maximum, np.bitwise_and, lhs, rhs)
+
+
+def minimum(lhs: Array, rhs: Any) -> Array:
+    return _extreme(np.minimum, np.bitwise_or, lhs, rhs)
+
+
+def multiply_add(lhs: Array, rhs: Any, addend: Array) -> Any:
+    """A double holds the product of two narrower floats exactly."""
+    if lhs.dtype.kind in "iu":
+        return lhs * rhs + addend
+    return (lhs.astype(np.float64) * rhs.astype(np.float64) + addend.astype(np.float64)).astype(lhs.dtype)
+
+
+@lanewise("pto.vabs")
+def vabs(input: Array) -> Any:
+    return np.abs(input)
+
+
+@lanewise("pto.vneg")
+def vneg(input: Array) -> Array:
+    return -input
+
+
+@lanewise("pto.vexp")
+def vexp(input: Array) -> Any:
+    return np.exp(input).astype(input.dtype, copy=False)
+
+
+@lanewise("pto.vln")
+def vln(input: Array) -> Any:
+    return np.log(input).astype(input.dtype, copy=False)
+
+
+@lanewise("pto.vsqrt")
+def vsqrt(input: Array) -> Any:
+    return np.sqrt(input).astype(input.dtype, copy=False)
+
+
+@lanewise("pto.vrelu", note=_EXTREME)
+def vrelu(input: Array) -> Array:
+    return maximum(input, lane_value(0, input.dtype))
+
+
+@lanewise("pto.vnot")
+def vnot(input: Array) -> Array:
+    return (~bits(input)).view(input.dtype)
+
+
+@lanewise("pto.vadd")
+def vadd(lhs: Array, rhs: Array) -> Any:
+    return lhs + rhs
+
+
+@lanewise("pto.vsub")
+def vsub(lhs: Array, rhs: Array) -> Any:
+    return lhs - rhs
+
+
+@lanewise("pto.vmul")
+def vmul(lhs: Array, rhs: Array) -> Any:
+    return lhs * rhs
+
+
+@lanewise("pto.vdiv", note="Integers divide toward zero, and give 0 for a zero divisor.")
+def vdiv(lhs: Array, rhs: Array) -> Array:
+    quotient = np.empty(np.broadcast(lhs, rhs).shape, lhs.dtype)
+    arithmetic.divide(lhs, rhs, out=quotient)
+    return quotient
+
+
+@lanewise("pto.vmax", note=_EXTREME)
+def vmax(lhs: Array, rhs: Array) -> Array:
+    return maximum(lhs, rhs)
+
+
+@lanewise("pto.vmin", note=_EXTREME)
+def vmin(lhs: Array, rhs: Array) -> Array:
+    return minimum(lhs, rhs)
+
+
+def _leaky(values: Array, slope: Any) -> Array:
+    return np.where(values >= 0, values, values * slope)
+
+
+@lanewise("pto.vprelu")
+def vprelu(lhs: Array, rhs: Array) -> Array:
+    return _leaky(lhs, rhs)
+
+
+@lanewise("pto.vand", refuse=None)
+def vand(lhs: Array, rhs: Array) -> Any:
+    return (bits(lhs) & bits(rhs)).view(lhs.dtype)
+
+
+@lanewise("pto.vor", refuse=None)
+def vor(lhs: Array, rhs: Array) -> Any:
+    return (bits(lhs) | bits(rhs)).view(lhs.dtype)
+
+
+@lanewise("pto.vxor", refuse=None)
+def vxor(lhs: Array, rhs: Array) -> Any:
+    return (bits(lhs) ^ bits(rhs)).view(lhs.dtype)
+
+
+def _counts(counts: Any, shifted: Array) -> Any:
+    width = 8 * shifted.itemsize
+    return np.where((counts < 0) | (counts > width), width, counts).astype(shifted.dtype)
+
+
+_SHIFT_OPERANDS = {"value": lambda op: op.operands[0], "count": lambda op: op.operands[1]}
+
+
+@lanewise("pto.vshl", "pto.vshls", given=_SHIFT_OPERANDS, note=_SHIFT)
+def vshl(value: Array, count: Any) -> Any:
+    return value << _counts(count, value)
+
+
+@lanewise(
+    "pto.vshr", "pto.vshrs", given=_SHIFT_OPERANDS, note=f"Only unsigned lanes shift in zeros. {_SHIFT}"
+)
+def vshr(value: Array, count: Any) -> Any:
+    return value >> _counts(count, value)
+
+
+@on_registers(
+    "pto.vaddc",
+    "pto.vaddcs",
+    "pto.vsubc",
+    "pto.vsubcs",
+    given={"subtracts": lambda op: "sub" in op.name, "carry_in": lambda op: getattr(op, "carry_in", None)},
+)
+def with_carry(
+    lhs: Array, rhs: Array, carry_in: Array | None, mask: Array, subtracts: bool, sanitize: bool
+) -> tuple[Array, Array]:
+    """A subtraction adds the complement and a carry of one, so it carries where it does not borrow."""
+    carry = subtracts if carry_in is None else carry_in[..., ::4]
+    total = bits(lhs).astype(np.int64) + (~bits(rhs) if subtracts else bits(rhs)) + carry
+    active = active_lanes(mask, 4)
+    return predicate(total.astype(lhs.dtype), active, sanitize), mask_of(filled(total >> 32, active), 4)
+
+
+@on_registers("pto.vmull")
+def vmull(lhs: Array, rhs: Array, mask: Array, sanitize: bool) -> tuple[Array, ...]:
+    product, active = lhs.astype(f"{lhs.dtype.kind}8") * rhs, active_lanes(mask, 4)
+    return tuple(predicate(half.astype(lhs.dtype), active, sanitize) for half in (product, product >> 32))
+
+
+@lanewise("pto.vadds")
+def vadds(input: Array, scalar: Any) -> Any:
+    return input + lane_value(scalar, input.dtype)
+
+
+@lanewise("pto.vmuls")
+def vmuls(input: Array, scalar: Any) -> Any:
+    return input * lane_value(scalar, input.dtype)
+
+
+@lanewise("pto.vmaxs", note=_EXTREME)
+def vmaxs(input: Array, scalar: Any) -> Array:
+    return maximum(input, lane_value(scalar, input.dtype))
+
+
+@lanewise("pto.vmins", note=_EXTREME)
+def vmins(input: Array, scalar: Any) -> Array:
+    return minimum(input, lane_value(scalar, input.dtype))
+
+
+@lanewise("pto.vlrelu")
+def vlrelu(input: Array, scalar: Any) -> Array:
+    return _leaky(input, lane_value(scalar, input.dtype))
+
+
+@lanewise("pto.vmula", note=_FUSED)
+def vmula(acc: Array, lhs: Array, rhs: Array) -> Any:
+    return multiply_add(lhs, rhs, acc)
+
+
+@lanewise("pto.vmadd", note=_FUSED)
+def vmadd(acc: Array, lhs: Array, rhs: Array) -> Any:
+    return multiply_add(acc, lhs, rhs)
+
+
+@lanewise("pto.vaxpy", note=_FUSED)
+def vaxpy(src0: Array, src1: Array, alpha: Any) -> Any:
+    return multiply_add(src0, alpha, src1)
+
+
+@on_registers("pto.vexpdif")
+def vexpdif(input: Array, max: Array, mask: Array, part: str, sanitize: bool) -> Array:
+    active = active_lanes(mask, input.itemsize)
+    if input.itemsize == 2:
+        lanes = np.s_[..., int(part == "ODD") :: 2]
+        input, max = input[lanes].astype(np.float32), max[lanes].astype(np.float32)
+        active = None if active is None else active[lanes]
+    return predicate(np.exp(input - max), active, sanitize)

@@ -1,0 +1,90 @@
+"""Ops that combine the lanes of one vector register. Results fill the first lanes, and the rest are zero."""
+
+from typing import Any
+
+import numpy as np
+
+from ptodialect.executor.declarations import result_dtype
+from ptodialect.executor.elements import Array, DType, bits, extreme
+from ptodialect.executor.faults import invalid
+from ptodialect.executor.machine.registers import active_lanes, filled, joined, mask_of, padded
+from ptodialect.executor.semantics.micro.registers import not_numbers, on_registers
+from ptodialect.ir.micro.types import REGISTER_BYTES
+
+_BLOCKS = 8
+_HIGHEST = {"highest": lambda op: op.name.endswith("max")}
+_TREE = "Neighbours are added in pairs, level by level, and each sum is rounded."
+_EXTREME = "NaN wins, and +0 is above -0."
+
+
+def pairwise_sums(values: Array, groups: int) -> Array:
+    """The sum of each of some equal groups of lanes, as the device's tree of adders makes it."""
+    while values.shape[-1] > groups:
+        values = values[..., ::2] + values[..., 1::2]
+    return values
+
+
+def extremes(values: Array, groups: int, highest: bool) -> Array:
+    """The largest or the smallest of each of some equal groups of lanes."""
+    grouped = values.reshape(*values.shape[:-1], groups, -1)
+    found: Array = grouped.max(axis=-1) if highest else grouped.min(axis=-1)
+    if values.dtype.kind not in "iu" and (zero := found == 0).any():
+        # Of two zeros, NumPy gives either.
+        negative = np.signbit(grouped).all(axis=-1) if highest else np.signbit(grouped).any(axis=-1)
+        found[zero] = np.where(negative[zero], -0.0, 0.0)
+    return found
+
+
+def _candidates(input: Array, mask: Array, highest: bool) -> Array:
+    return filled(input, active_lanes(mask, input.itemsize), extreme(input.dtype, highest=not highest))
+
+
+@on_registers("pto.vcadd", given={"dtype": result_dtype, "groups": lambda op: 1}, note=_TREE)
+@on_registers("pto.vcgadd", given={"dtype": result_dtype, "groups": lambda op: _BLOCKS}, note=_TREE)
+@on_registers(
+    "pto.vcpadd",
+    given={"dtype": result_dtype, "groups": lambda op: op.input.type.lanes // 2},
+    note="ptoas's manual calls it a running sum, but the device's library uses it to add pairs.",
+)
+def sums(input: Array, mask: Array, groups: int, dtype: DType) -> Array:
+    values = filled(input, active_lanes(mask, input.itemsize)).astype(dtype, copy=False)
+    return padded(pairwise_sums(values, groups), REGISTER_BYTES // dtype.itemsize)
+
+
+@on_registers(
+    "pto.vcmax",
+    "pto.vcmin",
+    given=_HIGHEST,
+    refuse=not_numbers,
+    note=f"The position is an integer's bits, whatever the lanes' type, and the first of several. {_EXTREME}",
+)
+def extreme_and_position(input: Array, mask: Array, highest: bool) -> Array:
+    values = _candidates(input, mask, highest)
+    best = bits(extremes(values, 1, highest))
+    position = ((bits(values) == best) | (values != values)).argmax(axis=-1, keepdims=True)
+    return padded(joined(best, position.astype(best.dtype)), input.shape[-1]).view(input.dtype)
+
+
+@on_registers("pto.vcgmax", "pto.vcgmin", given=_HIGHEST, note=_EXTREME)
+def block_extremes(input: Array, mask: Array, highest: bool) -> Array:
+    return padded(extremes(_candidates(input, mask, highest), _BLOCKS, highest), input.shape[-1])
+
+
+@on_registers("pto.vcbmax", "pto.vcbmin", given=_HIGHEST, note=_EXTREME)
+def extreme_and_holders(input: Array, mask: Array, highest: bool) -> tuple[Array, Array]:
+    best = extremes(_candidates(input, mask, highest), 1, highest)
+    holders = ((input == best) | (input != input)) & mask[..., :: input.itemsize]
+    return padded(best, input.shape[-1]), mask_of(holders, input.itemsize)
+
+
+@on_registers("pto.dhistv2", "pto.chistv2", given={"cumulative": lambda op: op.name == "pto.chistv2"})
+def histogram(acc: Array, source: Array, mask: Array, bin: Any, cumulative: bool) -> Any:
+    if np.any(bin >> 1):
+        raise invalid(f"the ranges of values are 0 and 1, and this asks for {bin}")
+    samples, active = np.broadcast_arrays(bits(source), mask)
+    # Each register counts into 256 counters of its own.
+    first = np.arange(0, samples.size, 256).reshape(*samples.shape[:-1], 1)
+    counts = np.bincount((first + samples)[active], minlength=samples.size).reshape(samples.shape)
+    if cumulative:
+        counts = counts.cumsum(axis=-1)
+    return acc + np.where(bin, counts[..., 128:], counts[..., :128]).astype(acc.dtype)

@@ -1,0 +1,128 @@
+"""How much of a register takes part in an op, as far as the definitions of masks tell.
+
+A tail is loaded and stored with the same instructions as a whole register. Without these bounds it would
+seem to race with its neighbour in memory, or to run past the end.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from ptodialect.ir.effects import Formula, Number, times
+from ptodialect.ir.micro.types import REGISTER_BYTES
+
+_MOST_FOLLOWED = 64
+
+
+class Prefix(NamedTuple):
+    """The first `count` lanes of `size` bytes; unless `exact`, only some of them."""
+
+    count: Number
+    size: int
+    exact: bool = True
+
+    def length(self, whole: int, lane: int = 1) -> Number:
+        """How much it takes of `whole` bytes, which are spread over the register in lanes of `lane` bytes."""
+        lanes = _scaled(self.count, self.size, lane)
+        return _scaled(lanes, whole * lane, REGISTER_BYTES)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.exact and self.count == REGISTER_BYTES // self.size
+
+
+WHOLE = Prefix(REGISTER_BYTES, 1)
+UNKNOWN = WHOLE._replace(exact=False)
+
+
+def _scaled(number: Number, numerator: int, denominator: int) -> Number:
+    """Rounds up."""
+    if numerator % denominator == 0:
+        return times(number, numerator // denominator)
+    product = times(number, numerator)
+    return (
+        -(-product // denominator) if isinstance(product, int) else Formula("ceildivsi", product, denominator)
+    )
+
+
+def folded(number: Number) -> Number:
+    """An `int` in place of a constant operand."""
+    if isinstance(number, OpResult) and number.op.name == "arith.constant":
+        attribute = number.op.properties.get("value")
+        return attribute.value.data if isinstance(attribute, IntegerAttr) else number
+    return number
+
+
+def unsigned(value: SSAValue, bits: int) -> Number:
+    number, ones = folded(value), (1 << bits) - 1
+    return number & ones if isinstance(number, int) else Formula("andi", number, ones)
+
+
+class MaskSource:
+    """An op that knows which lanes the mask that it gives may pick."""
+
+    def picked(self) -> Prefix | SSAValue:
+        """Those lanes, or a mask that picks all of them and maybe more."""
+        raise NotImplementedError
+
+
+class RegisterUser:
+    """An op that takes registers."""
+
+    lanewise = False
+    """Whether each lane of its results comes only from the same place in its operands."""
+
+    def lanes_read(self) -> Prefix:
+        mask = getattr(self, "mask", None)
+        return WHOLE if mask is None else picked_by(mask)
+
+
+def picked_by(mask: SSAValue) -> Prefix:
+    found: Prefix | SSAValue = mask
+    for depth in range(_MOST_FOLLOWED):
+        if isinstance(found, Prefix):
+            return found if depth == 1 else found._replace(exact=False)
+        if not isinstance(found.owner, MaskSource):
+            break
+        found = found.owner.picked()
+    return UNKNOWN
+
+
+def demanded(load: Operation, *registers: SSAValue) -> Prefix:
+    """The lanes that later ops use of what `load` gives."""
+    limits: set[Prefix] = set()
+    pending, seen = list(registers), set[Operation]()
+    while pending:
+        for use in pending.pop().uses:
+            if (user := use.operation) in seen:
+                continue
+            if len(seen) == _MOST_FOLLOWED:
+                return UNKNOWN
+            seen.add(user)
+            if not isinstance(user, RegisterUser):
+                return WHOLE
+            if not (limit := user.lanes_read()).is_whole:
+                limits.add(limit)
+            elif user.lanewise and any(result.uses for result in user.results):
+                pending += user.results
+            else:
+                return WHOLE
+    if len(limits) > 1 and all(isinstance(limit.count, int) for limit in limits):
+        return max(limits, key=lambda limit: (limit.length(REGISTER_BYTES), limit.exact))
+    if len(limits) == 1 and _is_known_at((limit := limits.pop()).count, load):
+        return limit
+    return UNKNOWN if seen else WHOLE
+
+
+def _is_known_at(number: Number, op: Operation) -> bool:
+    if isinstance(number, int):
+        return True
+    if isinstance(number, Formula):
+        return _is_known_at(number.left, op) and _is_known_at(number.right, op)
+    owner = number.owner
+    block = owner if isinstance(owner, Block) else owner.parent
+    place = None if block is None else block.find_ancestor_op_in_block(op)
+    return place is not None and (isinstance(owner, Block) or owner.is_before_in_block(place))
