@@ -49,17 +49,35 @@ def filled(register: Array, active: Array | None, value: Any = 0) -> Array:
     return register if active is None else np.where(active, register, as_element(value, register.dtype))
 
 
+def defined_lanes(*registers: Any) -> Array:
+    """For the sanitizer: the lanes that are defined in all of these. Scalars among them always are."""
+    defined = np.ones(1, bool)
+    for register in registers:
+        if np.ndim(register) == 2:
+            defined = defined & np.equal(*bits(register))
+    return defined
+
+
 def undefined(register: Array, defined: Array) -> Array:
     """For the sanitizer: the register, with a shadow unlike it in the lanes that are not `defined`."""
-    value, shadow = bits(np.broadcast_to(register, (2, register.shape[-1])))
+    if defined.all():
+        return register
+    both = np.broadcast_to(register, (2, register.shape[-1]))
+    value, shadow = both if both.dtype == bool else bits(both)
     shadow = np.where(np.atleast_2d(defined).all(axis=0), shadow, ~value)
     return np.stack([value, shadow]).view(register.dtype)
 
 
-def predicate(register: Array, active: Array | None, sanitize: bool) -> Array:
-    """The result of a lane-by-lane op. Its inactive lanes are zero, and to the sanitizer undefined."""
+def predicate(register: Array, active: Array | None, sanitize: bool, *sources: Any) -> Array:
+    """The result of a lane-by-lane op, whose inactive lanes are zero.
+
+    To the sanitizer they are undefined, since ptoas asks the device for no value there. So is a lane that
+    is undefined in one of `sources`, even if the op hides that, as a maximum or a conversion can.
+    """
     register = filled(register, active)
-    return undefined(register, active) if sanitize and active is not None else register
+    if sanitize:
+        return undefined(register, defined_lanes(*sources) & (True if active is None else active))
+    return register
 
 
 def spread(values: Array, ways: int, part: int = 0) -> Array:

@@ -52,7 +52,7 @@ class SanitizedVectorUnit(VectorUnit):
                 raise self._too_soon(int(early[:, 0].max()))
             # A load may run on past what it wants, so its later bytes are at fault only if they are used.
             defined[... if active is None else _value(active).repeat(length)] &= early.ravel() == 0
-        return both if defined.all() else undefined(both, defined)
+        return undefined(both, defined)
 
     def write(
         self, pointer: Pointer, offset: Offset, values: Array, active: Array | None = None, alignment: int = 1
@@ -67,8 +67,7 @@ class SanitizedVectorUnit(VectorUnit):
         length, agreed = data.shape[-1] // offsets.shape[-1], _agreed(offsets, active)
         offsets, active = _value(offsets), _value(active)
         self._plain.scatter(pointer, offsets, _value(data), active)
-        if not agreed.all():
-            data = undefined(data, agreed.repeat(length))
+        data = undefined(data, agreed.repeat(length))
         self._plain.scatter(pointer.shadow, offsets, np.atleast_2d(data)[-1], active)
         self._note_store(pointer.buffer.array, self._touched(pointer, offsets, length, active, alignment))
 

@@ -66,7 +66,7 @@ def vrelu(input: Array) -> Array:
     return maximum(input, lane_value(0, input.dtype))
 
 
-@lanewise("pto.vnot")
+@lanewise("pto.vnot", bitwise=True)
 def vnot(input: Array) -> Array:
     return (~bits(input)).view(input.dtype)
 
@@ -112,17 +112,17 @@ def vprelu(lhs: Array, rhs: Array) -> Array:
     return _leaky(lhs, rhs)
 
 
-@lanewise("pto.vand", refuse=None)
+@lanewise("pto.vand", bitwise=True)
 def vand(lhs: Array, rhs: Array) -> Any:
     return (bits(lhs) & bits(rhs)).view(lhs.dtype)
 
 
-@lanewise("pto.vor", refuse=None)
+@lanewise("pto.vor", bitwise=True)
 def vor(lhs: Array, rhs: Array) -> Any:
     return (bits(lhs) | bits(rhs)).view(lhs.dtype)
 
 
-@lanewise("pto.vxor", refuse=None)
+@lanewise("pto.vxor", bitwise=True)
 def vxor(lhs: Array, rhs: Array) -> Any:
     return (bits(lhs) ^ bits(rhs)).view(lhs.dtype)
 
@@ -135,13 +135,17 @@ def _counts(counts: Any, shifted: Array) -> Any:
 _SHIFT_OPERANDS = {"value": lambda op: op.operands[0], "count": lambda op: op.operands[1]}
 
 
-@lanewise("pto.vshl", "pto.vshls", given=_SHIFT_OPERANDS, note=_SHIFT)
+@lanewise("pto.vshl", "pto.vshls", bitwise=True, given=_SHIFT_OPERANDS, note=_SHIFT)
 def vshl(value: Array, count: Any) -> Any:
     return value << _counts(count, value)
 
 
 @lanewise(
-    "pto.vshr", "pto.vshrs", given=_SHIFT_OPERANDS, note=f"Only unsigned lanes shift in zeros. {_SHIFT}"
+    "pto.vshr",
+    "pto.vshrs",
+    bitwise=True,
+    given=_SHIFT_OPERANDS,
+    note=f"Only unsigned lanes shift in zeros. {_SHIFT}",
 )
 def vshr(value: Array, count: Any) -> Any:
     return value >> _counts(count, value)
@@ -167,7 +171,9 @@ def with_carry(
 @on_registers("pto.vmull")
 def vmull(lhs: Array, rhs: Array, mask: Array, sanitize: bool) -> tuple[Array, ...]:
     product, active = lhs.astype(f"{lhs.dtype.kind}8") * rhs, active_lanes(mask, 4)
-    return tuple(predicate(half.astype(lhs.dtype), active, sanitize) for half in (product, product >> 32))
+    return tuple(
+        predicate(half.astype(lhs.dtype), active, sanitize, lhs, rhs) for half in (product, product >> 32)
+    )
 
 
 @lanewise("pto.vadds")
@@ -217,4 +223,4 @@ def vexpdif(input: Array, max: Array, mask: Array, part: str, sanitize: bool) ->
         lanes = np.s_[..., int(part == "ODD") :: 2]
         input, max = input[lanes].astype(np.float32), max[lanes].astype(np.float32)
         active = None if active is None else active[lanes]
-    return predicate(np.exp(input - max), active, sanitize)
+    return predicate(np.exp(input - max), active, sanitize, input, max)

@@ -87,11 +87,13 @@ def vcvt(
     if dtype.itemsize > size:
         picked = np.s_[..., part :: slot // size]
         values = converted(input[picked], source, target, mode, saturate)
-        if active is not None:
-            active = active[picked].repeat(slot // dtype.itemsize, axis=-1)
-        return predicate(values, active, sanitize)
-    values = converted(input, source, target, mode, saturate)
-    values = predicate(values, None if active is None else active[..., :: slot // size], sanitize)
+        # Of fp4, one byte and its flag serve two lanes.
+        ways = slot // dtype.itemsize
+        active = None if active is None else active[picked].repeat(ways, axis=-1)
+        return predicate(values, active, sanitize, input[picked].repeat(ways, axis=-1) if sanitize else None)
+    values, ways = converted(input, source, target, mode, saturate), slot // size
+    sources = [input[..., first::ways] for first in range(ways)]
+    values = predicate(values, None if active is None else active[..., ::ways], sanitize, *sources)
     return values if dtype.itemsize == size else spread(values, slot // dtype.itemsize, part)
 
 

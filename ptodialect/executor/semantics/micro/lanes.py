@@ -17,6 +17,7 @@ from ptodialect.executor.machine.registers import (
     looked_up,
     mask_of,
     padded,
+    predicate,
 )
 from ptodialect.executor.semantics.micro.registers import not_numbers, on_registers
 from ptodialect.ir.micro.types import REGISTER_BYTES, VRegType
@@ -58,14 +59,15 @@ def vci(index: Any, order: str | None, dtype: DType) -> Any:
 
 
 @on_registers("pto.vcmp", refuse=not_numbers)
-def vcmp(src0: Array, src1: Array, mask: Array, cmp_mode: str) -> Array:
-    flags, active = COMPARISONS[cmp_mode](src0, src1), active_lanes(mask, src0.itemsize)
+def vcmp(src0: Array, src1: Array, mask: Array, cmp_mode: str, sanitize: bool) -> Array:
+    flags = predicate(COMPARISONS[cmp_mode](src0, src1), None, sanitize, src0, src1)
+    active = active_lanes(mask, src0.itemsize)
     return mask_of(flags if active is None else flags & active, src0.itemsize)
 
 
 @on_registers("pto.vcmps", refuse=not_numbers)
-def vcmps(src: Array, scalar: Any, mask: Array, cmp_mode: str) -> Array:
-    return vcmp(src, lane_value(scalar, src.dtype), mask, cmp_mode)
+def vcmps(src: Array, scalar: Any, mask: Array, cmp_mode: str, sanitize: bool) -> Array:
+    return vcmp(src, lane_value(scalar, src.dtype), mask, cmp_mode, sanitize)
 
 
 @on_registers("pto.vsel")

@@ -7,7 +7,15 @@ import numpy as np
 from ptodialect.executor.declarations import result_dtype
 from ptodialect.executor.elements import Array, DType, bits, extreme
 from ptodialect.executor.faults import invalid
-from ptodialect.executor.machine.registers import active_lanes, filled, joined, mask_of, padded
+from ptodialect.executor.machine.registers import (
+    active_lanes,
+    defined_lanes,
+    filled,
+    joined,
+    mask_of,
+    padded,
+    undefined,
+)
 from ptodialect.executor.semantics.micro.registers import not_numbers, on_registers
 from ptodialect.ir.micro.types import REGISTER_BYTES
 
@@ -35,6 +43,13 @@ def extremes(values: Array, groups: int, highest: bool) -> Array:
     return found
 
 
+def doubted(results: Array, values: Array, sanitize: bool) -> Array:
+    """For the sanitizer, the result of a group of lanes is undefined if one of them is."""
+    if not sanitize or values.ndim == 1:
+        return results
+    return undefined(results, defined_lanes(values).reshape(results.shape[-1], -1).all(axis=-1))
+
+
 def _candidates(input: Array, mask: Array, highest: bool) -> Array:
     return filled(input, active_lanes(mask, input.itemsize), extreme(input.dtype, highest=not highest))
 
@@ -58,21 +73,24 @@ def sums(input: Array, mask: Array, groups: int, dtype: DType) -> Array:
     refuse=not_numbers,
     note=f"The position is an integer's bits, whatever the lanes' type, and the first of several. {_EXTREME}",
 )
-def extreme_and_position(input: Array, mask: Array, highest: bool) -> Array:
+def extreme_and_position(input: Array, mask: Array, highest: bool, sanitize: bool) -> Array:
     values = _candidates(input, mask, highest)
     best = bits(extremes(values, 1, highest))
     position = ((bits(values) == best) | (values != values)).argmax(axis=-1, keepdims=True)
-    return padded(joined(best, position.astype(best.dtype)), input.shape[-1]).view(input.dtype)
+    pair = (doubted(each, values, sanitize) for each in (best, position.astype(best.dtype)))
+    return padded(joined(*pair), input.shape[-1]).view(input.dtype)
 
 
 @on_registers("pto.vcgmax", "pto.vcgmin", given=_HIGHEST, note=_EXTREME)
-def block_extremes(input: Array, mask: Array, highest: bool) -> Array:
-    return padded(extremes(_candidates(input, mask, highest), _BLOCKS, highest), input.shape[-1])
+def block_extremes(input: Array, mask: Array, highest: bool, sanitize: bool) -> Array:
+    values = _candidates(input, mask, highest)
+    return padded(doubted(extremes(values, _BLOCKS, highest), values, sanitize), input.shape[-1])
 
 
 @on_registers("pto.vcbmax", "pto.vcbmin", given=_HIGHEST, note=_EXTREME)
-def extreme_and_holders(input: Array, mask: Array, highest: bool) -> tuple[Array, Array]:
-    best = extremes(_candidates(input, mask, highest), 1, highest)
+def extreme_and_holders(input: Array, mask: Array, highest: bool, sanitize: bool) -> tuple[Array, Array]:
+    values = _candidates(input, mask, highest)
+    best = doubted(extremes(values, 1, highest), values, sanitize)
     holders = ((input == best) | (input != input)) & mask[..., :: input.itemsize]
     return padded(best, input.shape[-1]), mask_of(holders, input.itemsize)
 

@@ -21,17 +21,24 @@ def not_numbers(op: Any) -> str | None:
     return f"no source says how it computes on {name}" if name.startswith("!") else None
 
 
-def lanewise(*names: str, **options: Any) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
-    """As `on_registers`, for a function that computes every lane and leaves the op's `mask` to this."""
+def lanewise(
+    *names: str, bitwise: bool = False, **options: Any
+) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
+    """As `on_registers`, for a function that computes every lane and leaves the op's `mask` to this.
+
+    A `bitwise` op takes any type, and may make a defined lane of one that is partly undefined.
+    """
 
     def mark(function: Callable[..., Array]) -> Callable[..., Array]:
         @wraps(function)
         def masked(mask: Array, sanitize: bool, *operands: Any) -> Array:
             result = function(*operands)
-            return predicate(result, active_lanes(mask, result.itemsize), sanitize)
+            return predicate(
+                result, active_lanes(mask, result.itemsize), sanitize, *(() if bitwise else operands)
+            )
 
         own = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in ("mask", "sanitize")]
         vars(masked)["__signature__"] = Signature([*own, *signature(function).parameters.values()])
-        return on_registers(*names, **{"refuse": not_numbers, **options})(masked)
+        return on_registers(*names, refuse=None if bitwise else not_numbers, **options)(masked)
 
     return mark
