@@ -415,9 +415,9 @@ def pintlv_b8(lhs: Value, rhs: Value, *, types: Sequence[TypeAttribute] | None =
     """Alternate the flags of two masks of 8-bit lanes, across two results."""
 pipe: PipeType
 def pldi(source: Value, offset: Operand, dist: str, *, types: Sequence[TypeAttribute], attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
-    """Load a mask from a constant offset."""
+    """Load a mask from a constant offset, which counts 32 bytes, or 16 for `US`."""
 def plds(source: Value, offset: Operand, dist: str, *, types: Sequence[TypeAttribute], attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
-    """Load a mask."""
+    """Load a mask from `offset` bytes past `source`."""
 def plt_b16(scalar: Operand, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
     """A mask of the first `scalar` of 128 lanes, and the count that is left for the next register."""
 def plt_b32(scalar: Operand, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
@@ -452,9 +452,9 @@ def pset_b32(pattern: str, *, type: TypeAttribute | None = None, attrs: Attrs | 
 def pset_b8(pattern: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """A mask of 8-bit lanes in a named pattern, such as `PAT_ALL`."""
 def psti(value: Value, destination: Value, offset: Operand, dist: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
-    """Store a mask at a constant offset."""
+    """Store a mask at a constant offset, which counts 32 bytes, or 16 for `PK`."""
 def psts(value: Value, destination: Value, offset: Operand, dist: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
-    """Store a mask."""
+    """Store a mask `offset` bytes past `destination`."""
 def pstu(align_in: Value, value: Value, base: Value, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
     """Append a mask to a stream, one bit a lane, and advance the pointer."""
 def ptr(element: Attribute, space: Space | str = Space.GM) -> PtrType:
@@ -594,9 +594,9 @@ def sin(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | Non
 def sprclr(spr: str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Clear the register `AR`, which counts the bytes that `pto.vstur` has stored."""
 def sprsti(destination: Value, offset: Operand, spr: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
-    """Store the register `AR` at a constant offset."""
+    """Store the register `AR` at a constant offset, which counts words."""
 def sprsts(destination: Value, offset: Operand, spr: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
-    """Store the register `AR`."""
+    """Store the register `AR`, `offset` bytes past `destination`."""
 def sqrt(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The square root of a float."""
 def st_dev(value: Operand, ptr: Value, offset: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -1085,7 +1085,7 @@ def vcmp(src0: Value, src1: Value, mask: Value, cmp_mode: str, *, type: TypeAttr
 def vcmps(src: Value, scalar: Operand, mask: Value, cmp_mode: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Flag the lanes, of those that `mask` picks, that compare true with a scalar."""
 def vcpadd(input: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """Running sums: each lane becomes the sum of itself and the lanes before it."""
+    """Add each pair of neighbouring lanes, into the lower half of the result."""
 def vcvt(input: Value, mask: Value, *, rnd: str | None = None, sat: str | None = None, part: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Convert lanes to another element type.
 
@@ -1516,7 +1516,7 @@ def vstas(value: Value, destination: Value, offset: Operand, *, type: TypeAttrib
 def vsts(value: Value, destination: Value, offset: Operand, mask: Value, *, dist: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
     """Store the lanes that `mask` picks, `offset` elements past `destination`."""
 def vstsx2(low: Value, high: Value, destination: Value, offset: Operand, mask: Value, dist: str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Store two registers at once, alternating their lanes."""
+    """Store two registers at once, alternating their lanes. `mask` is ignored."""
 def vstur(align_in: Value, value: Value, base: Value, mode: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Append the lanes that `pto.vsqz` kept to a stream, at the position in the register `AR`."""
 def vstus(align_in: Value, offset: Operand, value: Value, base: Value, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:

@@ -357,6 +357,9 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.vaxpy": "VAxpyOp",
         "pto.vexpdif": "VExpDifOp",
     },
+    "ptodialect.ir.micro.barrier": {
+        "pto.mem_bar": "MemBarOp",
+    },
     "ptodialect.ir.micro.control": {
         "pto.get_ctrl": "GetCtrlOp",
         "pto.get_vms4_sr": "GetVms4SrOp",
@@ -392,7 +395,6 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.set_atomic_s32": "SetAtomicS32Op",
         "pto.set_atomic_s16": "SetAtomicS16Op",
         "pto.set_atomic_s8": "SetAtomicS8Op",
-        "pto.mem_bar": "MemBarOp",
         "pto.dsb": "DsbOp",
         "pto.dcci": "DcciOp",
     },

@@ -175,7 +175,7 @@ def _stride(before: Any, after: Any) -> int:
     return wrapped(int(np.ravel(_number(after))[0]) - int(np.ravel(_number(before))[0]), 32)
 
 
-def _guess(value: Any, stride: int, counts: Array) -> Any:
+def _guess(value: Any, stride: int, counts: Any) -> Any:
     if not stride:
         return value
     if isinstance(value, Pointer):

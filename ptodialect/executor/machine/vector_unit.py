@@ -82,7 +82,7 @@ class VectorUnit:
         """Store lanes side by side."""
         buffer, start, size = pointer.buffer, pointer.offset + offset, values.itemsize
         if active is not None:
-            (picked,) = active.reshape(-1, active.shape[-1]).any(axis=0).nonzero()
+            picked = np.flatnonzero(active.reshape(-1, active.shape[-1]).any(axis=0))
             if not picked.size:
                 return
             first, end = int(picked[0]), int(picked[-1]) + 1

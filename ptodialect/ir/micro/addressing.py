@@ -102,4 +102,4 @@ class Blocks(Contiguous):
 
     def extent(self, field: Operand[Any], arch: Arch) -> Span:
         blocks, stride = self.lanes_read(), times(unsigned(self.block_stride, 16), BLOCK_BYTES)
-        return Span(super().extent(field, arch).offset, BLOCK_BYTES, ((blocks.count, stride),), blocks.exact)
+        return Span(super().extent(field, arch).offset, BLOCK_BYTES, ((blocks.lanes, stride),), blocks.exact)

@@ -12,26 +12,27 @@ from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ptodialect.ir.effects import Formula, Number, times
+from ptodialect.ir.micro.geometry import bit_field, ceil_div
 from ptodialect.ir.micro.types import REGISTER_BYTES
 
 _MOST_FOLLOWED = 64
 
 
 class Prefix(NamedTuple):
-    """The first `count` lanes of `size` bytes; unless `exact`, only some of them."""
+    """The first `lanes` lanes of `size` bytes; unless `exact`, only some of them."""
 
-    count: Number
+    lanes: Number
     size: int
     exact: bool = True
 
     def length(self, whole: int, lane: int = 1) -> Number:
         """How much it takes of `whole` bytes, which are spread over the register in lanes of `lane` bytes."""
-        lanes = _scaled(self.count, self.size, lane)
+        lanes = _scaled(self.lanes, self.size, lane)
         return _scaled(lanes, whole * lane, REGISTER_BYTES)
 
     @property
     def is_whole(self) -> bool:
-        return self.exact and self.count == REGISTER_BYTES // self.size
+        return self.exact and self.lanes == REGISTER_BYTES // self.size
 
 
 WHOLE = Prefix(REGISTER_BYTES, 1)
@@ -42,10 +43,7 @@ def _scaled(number: Number, numerator: int, denominator: int) -> Number:
     """Rounds up."""
     if numerator % denominator == 0:
         return times(number, numerator // denominator)
-    product = times(number, numerator)
-    return (
-        -(-product // denominator) if isinstance(product, int) else Formula("ceildivsi", product, denominator)
-    )
+    return ceil_div(times(number, numerator), denominator)
 
 
 def folded(number: Number) -> Number:
@@ -57,8 +55,7 @@ def folded(number: Number) -> Number:
 
 
 def unsigned(value: SSAValue, bits: int) -> Number:
-    number, ones = folded(value), (1 << bits) - 1
-    return number & ones if isinstance(number, int) else Formula("andi", number, ones)
+    return bit_field(folded(value), 0, bits)
 
 
 class MaskSource:
@@ -106,13 +103,13 @@ def demanded(load: Operation, *registers: SSAValue) -> Prefix:
                 return WHOLE
             if not (limit := user.lanes_read()).is_whole:
                 limits.add(limit)
-            elif user.lanewise and any(result.uses for result in user.results):
-                pending += user.results
+            elif user.lanewise and any(result.uses for result in use.operation.results):
+                pending += use.operation.results
             else:
                 return WHOLE
-    if len(limits) > 1 and all(isinstance(limit.count, int) for limit in limits):
+    if len(limits) > 1 and all(isinstance(limit.lanes, int) for limit in limits):
         return max(limits, key=lambda limit: (limit.length(REGISTER_BYTES), limit.exact))
-    if len(limits) == 1 and _is_known_at((limit := limits.pop()).count, load):
+    if len(limits) == 1 and _is_known_at((limit := limits.pop()).lanes, load):
         return limit
     return UNKNOWN if seen else WHOLE
 

@@ -2,11 +2,12 @@
 
 from xdsl.ir import SSAValue
 
-from ptodialect.ir.effects import Formula, times
+from ptodialect.ir.effects import times
 from ptodialect.ir.fields import gives, operand, prop
 from ptodialect.ir.kinds import I16, I32
 from ptodialect.ir.micro.base import RegisterOp
 from ptodialect.ir.micro.demand import MaskSource, Prefix, unsigned
+from ptodialect.ir.micro.geometry import least, minus, most
 from ptodialect.ir.micro.kinds import MASK, MASK8, MASK16, MASK32
 from ptodialect.ir.micro.lanes import Half
 from ptodialect.ir.micro.types import REGISTER_BYTES, lane_bytes
@@ -83,9 +84,8 @@ class Countdown(RegisterOp, MaskSource):
     scalar = operand(I32)
 
     def picked(self) -> Prefix:
-        count, size = unsigned(self.scalar, 32), lane_bytes(self.results[0])
-        lanes = REGISTER_BYTES // size
-        return Prefix(min(count, lanes) if isinstance(count, int) else Formula("minsi", count, lanes), size)
+        size = lane_bytes(self.results[0])
+        return Prefix(least(unsigned(self.scalar, 32), REGISTER_BYTES // size), size)
 
 
 class PLtB8Op(Countdown):
@@ -119,8 +119,8 @@ class LoopTail(RegisterOp, MaskSource):
     def picked(self) -> Prefix:
         size = lane_bytes(self.results[0])
         lanes = REGISTER_BYTES // size
-        left = Formula("subi", unsigned(self.bound, 32), times(unsigned(self.loop, 16), lanes))
-        return Prefix(Formula("maxsi", Formula("minsi", left, lanes), 0), size)
+        left = minus(unsigned(self.bound, 32), times(unsigned(self.loop, 16), lanes))
+        return Prefix(most(least(left, lanes), 0), size)
 
 
 class PLtMB8Op(LoopTail):

@@ -80,6 +80,17 @@ def vselr(src0: Array, src1: Array) -> Array:
     return looked_up(src0, bits(src1) & src0.shape[-1] - 1)
 
 
+@on_registers(
+    "pto.vselrv2",
+    "pto.vaddreluconv",
+    "pto.vmulconv",
+    refuse=lambda op: "no public source says what it computes",
+    note="Refused: no public source says what it computes, and ptoas cannot compile it.",
+)
+def undocumented() -> None:
+    """Never called."""
+
+
 @on_registers("pto.vsqz")
 def vsqz(input: Array, mask: Array) -> Array:
     active = mask[..., :: input.itemsize]

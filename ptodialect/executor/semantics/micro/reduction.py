@@ -38,7 +38,7 @@ def extremes(values: Array, groups: int, highest: bool) -> Array:
     found: Array = grouped.max(axis=-1) if highest else grouped.min(axis=-1)
     if values.dtype.kind not in "iu" and (zero := found == 0).any():
         # Of two zeros, NumPy gives either.
-        negative = np.signbit(grouped).all(axis=-1) if highest else np.signbit(grouped).any(axis=-1)
+        negative: Any = np.signbit(grouped).all(axis=-1) if highest else np.signbit(grouped).any(axis=-1)
         found[zero] = np.where(negative[zero], -0.0, 0.0)
     return found
 
@@ -47,7 +47,7 @@ def doubted(results: Array, values: Array, sanitize: bool) -> Array:
     """For the sanitizer, the result of a group of lanes is undefined if one of them is."""
     if not sanitize or values.ndim == 1:
         return results
-    return undefined(results, defined_lanes(values).reshape(results.shape[-1], -1).all(axis=-1))
+    return undefined(results, defined_lanes(values).reshape(results.shape[-1], -1).min(axis=-1))
 
 
 def _candidates(input: Array, mask: Array, highest: bool) -> Array:
