@@ -9,6 +9,7 @@ from typing import Any
 from xdsl.ir import Attribute
 
 from ptodialect.ir.cases import Case
+from ptodialect.ir.construction import block_arg_types, has_one_result, inferred_types, takes_starred
 from ptodialect.ir.enums import SyncAllMode, SyncCoreType
 from ptodialect.ir.fields import Arity, Property
 from ptodialect.ir.kinds import PTR, TILE, VIEW
@@ -56,27 +57,23 @@ def _result_types(context: Context, op: Op) -> dict[str, Expression]:
     operands = {field.key: values[field.key] for field in declaration.operands}
     # Inference may look at what defines an operand, which a stand-in hides.
     is_visible = not context.has_stand_ins and all(map(context.is_built, op.operands))
-    if is_visible and derived.inferred_types(declaration, arch_of(op), operands, op.properties) == [
-        *op.result_types
-    ]:
+    if is_visible and inferred_types(declaration, arch_of(op), operands, op.properties) == [*op.result_types]:
         return {}
-    if derived.has_one_result(declaration):
+    if has_one_result(declaration):
         return {"type": context.speller.attribute(op.results[0].type)}
     return {"types": context.speller.types(op.result_types)}
 
 
 def _derived(context: Context, op: Op) -> Spelling | None:
     cls, declaration = type(op), op.declaration()
-    if not all(
-        has_one_block(region, derived.block_arg_types(cls, op.operand_types)) for region in op.regions
-    ):
+    if not all(has_one_block(region, block_arg_types(cls, op.operand_types)) for region in op.regions):
         return None
     result_types, values, properties = _result_types(context, op), declaration.values(op), _properties(op)
     args: list[Expression] = []
     keywords: dict[str, Expression | None] = {}
     for field in declaration.operands:
         group = [context.use(value) for value in values[field.key]]
-        if field.arity is Arity.ONE or derived.takes_starred(declaration):
+        if field.arity is Arity.ONE or takes_starred(declaration):
             args += group
         elif group:
             keywords[derived.parameter_name(field)] = (
@@ -98,7 +95,7 @@ def _derived(context: Context, op: Op) -> Spelling | None:
         python_name(op.name), args, {**keywords, **named, **result_types, **extras(context, op)}
     )
     if not op.regions:
-        return Spelling(expression, gives_tuple=not derived.has_one_result(declaration))
+        return Spelling(expression, gives_tuple=not has_one_result(declaration))
     parts = [Part(region, f".regions[{index}]" if index else "") for index, region in enumerate(op.regions)]
     return Spelling(expression, handle="region", parts=parts)
 

@@ -166,6 +166,22 @@ class Declaration:
         inferred: Attribute | None = field.infer.value(site)
         return inferred
 
+    def parts(
+        self,
+        operands: Mapping[str, Sequence[SSAValue]],
+        result_types: Mapping[str, Sequence[Attribute]],
+        properties: Mapping[str, Attribute],
+    ) -> dict[str, Any]:
+        """What `Operation` takes, from operands and result types by field, and properties by MLIR name."""
+        groups = [operands.get(field.key, ()) for field in self.operands]
+        if self.segmented:
+            properties = {**properties, SEGMENTS: segment_sizes(tuple(map(len, groups)))}
+        return {
+            "operands": [value for group in groups for value in group],
+            "result_types": [type for field in self.results for type in result_types.get(field.key, ())],
+            "properties": properties,
+        }
+
     def create(
         self,
         operands: Mapping[str, Sequence[SSAValue]],
@@ -173,13 +189,10 @@ class Declaration:
         properties: Mapping[str, Attribute],
         **rest: Any,
     ) -> Op:
-        """An op from operands and result types by field, and properties by MLIR name."""
-        groups = [operands.get(field.key, ()) for field in self.operands]
-        if self.segmented:
-            properties = {**properties, SEGMENTS: segment_sizes(tuple(map(len, groups)))}
-        return self.cls.create(
-            operands=[value for group in groups for value in group],
-            result_types=[type for field in self.results for type in result_types.get(field.key, ())],
-            properties=properties,
-            **rest,
-        )
+        return self.cls.create(**self.parts(operands, result_types, properties), **rest)
+
+    def rewire(self, op: Op, key: str, values: Sequence[SSAValue]) -> None:
+        """Give one operand field other values."""
+        parts = self.parts({**self.values(op), key: values}, {}, {})
+        op.operands = parts["operands"]
+        op.properties.update(parts["properties"])

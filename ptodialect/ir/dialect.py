@@ -97,6 +97,30 @@ def all_attributes() -> list[type[Attribute]]:
 
 
 @cache
+def _value_classes(folder: str) -> dict[str, type]:
+    classes = (*map(_attribute_class, _named_values(folder).values()), *_values(folder, Case))
+    return {cls.__name__: cls for cls in classes}
+
+
+@cache
+def _ops_by_class_name() -> dict[str, str]:
+    return {class_name: name for ops in FAMILIES.values() for name, class_name in ops.items()}
+
+
+def find_class(name: str) -> type | None:
+    """The op, type, attribute or enum with this Python name."""
+    if name == Op.__name__:
+        return Op
+    if op := _ops_by_class_name().get(name):
+        return find_op(op)
+    return next((classes[name] for classes in map(_value_classes, _FOLDERS) if name in classes), None)
+
+
+def class_names() -> list[str]:
+    return [Op.__name__, *_ops_by_class_name(), *(name for f in _FOLDERS for name in _value_classes(f))]
+
+
+@cache
 def pto_dialect() -> Dialect:
     """The whole dialect, for a host's `Context`."""
     return Dialect("pto", list(all_ops()), all_attributes())

@@ -1,29 +1,34 @@
 """The parts of an op's declaration: operands with their effects, results, properties and regions.
 
 On the class, a field is a term for rules. On an op, it is the SSA value, the property's plain value, or the
-region.
+region. Assigning to an operand or a property changes the op.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Generic, Never, Self, cast, overload
 
+from typing_extensions import TypeVar
 from xdsl.dialects.builtin import IntegerType
-from xdsl.ir import Attribute, OpResult, Region, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.cases import Case
 from ptodialect.ir.effects import AccessMode
-from ptodialect.ir.kinds import ANY, TILE, Kind
+from ptodialect.ir.kinds import ANY, TILE, Kind, OtherT
 from ptodialect.ir.properties import FLAG, Cases, Integers, PropertyKind
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Topic
+from ptodialect.ir.tiles import TileBufType
 
 if TYPE_CHECKING:
     from ptodialect.ir.op import Op
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 CaseT = TypeVar("CaseT", bound=Case)
 
 
@@ -33,7 +38,7 @@ class Arity(Enum):
     VARIADIC = auto()
 
 
-class Field(Ref, Generic[T]):
+class Field(Ref, Generic[T_co]):
     arity = Arity.ONE
 
     def __init__(self) -> None:
@@ -45,15 +50,15 @@ class Field(Ref, Generic[T]):
     @overload
     def __get__(self, op: None, owner: type) -> Self: ...
     @overload
-    def __get__(self, op: Op, owner: type) -> T: ...
-    def __get__(self, op: Op | None, owner: type) -> Self | T:
-        return self if op is None else cast(T, self.read(op))
+    def __get__(self, op: Op, owner: type) -> T_co: ...
+    def __get__(self, op: Op | None, owner: type) -> Self | T_co:
+        return self if op is None else cast(T_co, self.read(op))
 
     def read(self, op: Op) -> Any:
         raise NotImplementedError
 
 
-class ValueField(Field[T]):
+class ValueField(Field[T_co]):
     """An operand or a result."""
 
     def __init__(self, kind: Kind, infer: Term | None) -> None:
@@ -70,7 +75,7 @@ class ValueField(Field[T]):
         return items if self.arity is Arity.VARIADIC else items[0] if items else None
 
 
-class Operand(ValueField[T]):
+class Operand(ValueField[T_co]):
     def __init__(
         self, kind: Kind, access: AccessMode, only: Rule | None = None, infer: Term | None = None
     ) -> None:
@@ -80,13 +85,32 @@ class Operand(ValueField[T]):
         """The access happens unless this is surely false."""
         self.clobbered: Rule | None = None
         """Where this surely holds, the op also uses the operand as scratch."""
+        self.state = AccessMode.NONE
+        """What is done to the operand's own state, which no pipe touches: a tile's valid shape, say."""
+
+    def values_of(self, given: Any) -> tuple[SSAValue, ...]:
+        """The values for an argument. An op with one result stands for that result."""
+        if given is None and self.arity is not Arity.ONE:
+            return ()
+        is_list = self.arity is Arity.VARIADIC
+        items = given if is_list and isinstance(given, Sequence) else (given,)
+        if is_list != (items is given) or not all(isinstance(item, SSAValue | Operation) for item in items):
+            takes = "a sequence of SSA values" if is_list else "an SSA value"
+            raise TypeError(f"{self.key} takes {takes}, not {given!r}")
+        return tuple(map(SSAValue.get, items))
+
+    def __set__(self, op: Op, given: SSAValue | Operation | Sequence[SSAValue | Operation] | None) -> None:
+        op.declaration().rewire(op, self.key, self.values_of(given))
 
 
-class Result(ValueField[T]):
+class Result(ValueField[T_co]):
     def __init__(self, kind: Kind, infer: Term | None, view_of: Ref | None) -> None:
         super().__init__(kind, infer)
         self.view_of = view_of
         """The operand whose memory this result is another way into."""
+
+    def __set__(self, op: Op, given: Never) -> None:
+        raise AttributeError(f"{self.key} is a result of {op.name}; replace its uses, or the op")
 
 
 class Property(Field[T]):
@@ -137,6 +161,27 @@ class Property(Field[T]):
             raise VerifyException(f"{self.name} must be {self.kind}, but it is {attribute}")
         return self.kind.decode(attribute)
 
+    def encode(self, given: Any) -> Attribute | None:
+        """The attribute for a plain value, or the attribute itself; None when the property is left out."""
+        if (given is None and self.arity is Arity.OPTIONAL) or (self.kind is FLAG and given is False):
+            return None
+        if isinstance(given, Attribute) and self.kind.accepts(given):
+            return given
+        with suppress(ValueError, TypeError, OverflowError, VerifyException):
+            if self.kind.is_plain(given):
+                attribute = self.kind.encode(given)
+                attribute.verify()
+                if self.kind.accepts(attribute):
+                    return attribute
+        raise ValueError(f"{self.key} must be {self.kind}, but it is {given!r}")
+
+    def __set__(self, op: Op, given: T | Attribute) -> None:
+        if (attribute := self.encode(given)) is None:
+            op.properties.pop(self.name, None)
+        else:
+            op.properties[self.name] = attribute
+        op.__post_init__()
+
     def __str__(self) -> str:
         return self.name
 
@@ -152,33 +197,60 @@ class RegionField(Field[Region]):
             raise VerifyException(f"{self.key} is missing")
         return op.regions[keys.index(self.key)]
 
+    def __set__(self, op: Op, given: Never) -> None:
+        raise AttributeError(f"{self.key} is a region of {op.name}; move blocks into it, or replace the op")
 
-def operand(kind: Kind = ANY, *, infer: Term | None = None) -> Operand[SSAValue]:
+
+# A kind that is left out leaves a type variable to its default.
+TileT = TypeVar("TileT", bound=Attribute, default=TileBufType)
+_TILE: Kind[Any] = TILE
+_ANY: Kind[Any] = ANY
+
+
+def operand(kind: Kind[OtherT] = _ANY, *, infer: Term | None = None) -> Operand[SSAValue[OtherT]]:
     """An operand whose value is used, but no memory behind it."""
     return Operand(kind, AccessMode.NONE, infer=infer)
 
 
-def reads(kind: Kind = TILE, *, only: Rule | None = None, clobbered: Rule | None = None) -> Operand[SSAValue]:
-    field: Operand[SSAValue] = Operand(kind, AccessMode.READ, only)
+def inspects(kind: Kind[TileT] = _TILE) -> Operand[SSAValue[TileT]]:
+    """An operand whose own state is read: a tile's valid shape or address, or an array on the stack."""
+    field = operand(kind)
+    field.state = AccessMode.READ
+    return field
+
+
+def changes(kind: Kind[TileT] = _TILE) -> Operand[SSAValue[TileT]]:
+    """An operand whose own state is changed."""
+    field = operand(kind)
+    field.state = AccessMode.WRITE
+    return field
+
+
+def reads(
+    kind: Kind[TileT] = _TILE, *, only: Rule | None = None, clobbered: Rule | None = None
+) -> Operand[SSAValue[TileT]]:
+    field: Operand[SSAValue[TileT]] = Operand(kind, AccessMode.READ, only)
     field.clobbered = clobbered
     return field
 
 
-def writes(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
+def writes(kind: Kind[TileT] = _TILE, *, only: Rule | None = None) -> Operand[SSAValue[TileT]]:
     return Operand(kind, AccessMode.WRITE, only)
 
 
-def updates(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
+def updates(kind: Kind[TileT] = _TILE, *, only: Rule | None = None) -> Operand[SSAValue[TileT]]:
     """Memory whose old contents take part in its new ones."""
     return Operand(kind, AccessMode.READ | AccessMode.WRITE, only)
 
 
-def scratch(kind: Kind = TILE, *, only: Rule | None = None) -> Operand[SSAValue]:
+def scratch(kind: Kind[TileT] = _TILE, *, only: Rule | None = None) -> Operand[SSAValue[TileT]]:
     """Memory that the op may overwrite with anything; `only=is_a3` where A5 leaves it alone."""
     return Operand(kind, AccessMode.WRITE | AccessMode.SCRATCH, only)
 
 
-def gives(kind: Kind = ANY, *, infer: Term | None = None, view_of: Ref | None = None) -> Result[OpResult]:
+def gives(
+    kind: Kind[OtherT] = _ANY, *, infer: Term | None = None, view_of: Ref | None = None
+) -> Result[OpResult[OtherT]]:
     """A result."""
     return Result(kind, infer, view_of)
 

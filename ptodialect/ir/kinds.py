@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Generic
 
+from typing_extensions import TypeVar
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 
@@ -12,9 +14,12 @@ from ptodialect.ir.elements import element_set, name_of
 from ptodialect.ir.records import PTOType
 from ptodialect.ir.wording import either
 
+TypeT = TypeVar("TypeT", bound=Attribute, covariant=True, default=Attribute)
+OtherT = TypeVar("OtherT", bound=Attribute, default=Attribute)
 
-class Kind:
-    """A set of types with a name for people. Join kinds with `|`."""
+
+class Kind(Generic[TypeT]):
+    """A set of types with a name for people, and their class for type checkers. Join kinds with `|`."""
 
     def __init__(
         self,
@@ -31,8 +36,8 @@ class Kind:
         self.base = base
         """The class of every type of this kind, whose name syntax may then leave out."""
 
-    def __or__(self, other: Kind) -> Kind:
-        joined = Kind("", lambda type: self.accepts(type) or other.accepts(type))
+    def __or__(self, other: Kind[OtherT]) -> Kind[TypeT | OtherT]:
+        joined: Kind[TypeT | OtherT] = Kind("", lambda type: self.accepts(type) or other.accepts(type))
         joined.labels = self.labels + other.labels
         return joined
 
@@ -40,11 +45,11 @@ class Kind:
         return either(self.labels)
 
 
-def exactly(fixed: Attribute, label: str | None = None) -> Kind:
+def exactly(fixed: OtherT, label: str | None = None) -> Kind[OtherT]:
     return Kind(label or name_of(fixed), lambda type: type == fixed, fixed=fixed)
 
 
-def instances(label: str, cls: type[Attribute]) -> Kind:
+def instances(label: str, cls: type[OtherT]) -> Kind[OtherT]:
     if not issubclass(cls, PTOType):
         return Kind(label, lambda type: isinstance(type, cls))
     return Kind(label, lambda type: isinstance(type, cls), base=cls, fixed=None if cls.FIELDS else cls())
@@ -58,7 +63,7 @@ def scalars(words: str) -> Kind:
     return kind
 
 
-ANY = Kind("any type", lambda type: True)
+ANY: Kind = Kind("any type", lambda type: True)
 INDEX = exactly(builtin.IndexType(), "index")
 I1 = exactly(builtin.i1, "i1")
 I8 = exactly(builtin.i8, "i8")

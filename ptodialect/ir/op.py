@@ -10,7 +10,7 @@ from xdsl.ir import OpTraits
 from xdsl.irdl import IRDLOperation, OpDef
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind, OpTrait, Pure
+from xdsl.traits import OpTrait, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect._xdsl import operands_of
@@ -28,7 +28,7 @@ from ptodialect.ir.target import Arch, arch_of
 from ptodialect.ir.tiles import TileBufType
 
 if TYPE_CHECKING:
-    from xdsl.ir import Operation
+    from inspect import Signature
 
     from ptodialect.ir.syntax.pieces import Piece
 
@@ -72,6 +72,15 @@ _CORE_OF_PIPE: dict[Pipe | None, Core] = {
 }
 
 
+class _ConstructorSignature:
+    """Shows `help` and `inspect` each op's own parameters."""
+
+    def __get__(self, op: Op | None, cls: type[Op]) -> Signature:
+        from ptodialect.ir.construction import constructor_signature
+
+        return constructor_signature(cls)
+
+
 class Op(IRDLOperation):
     """An op is its fields (`fields.py`) and the attributes below. Its docstring is its reference entry."""
 
@@ -88,6 +97,8 @@ class Op(IRDLOperation):
     affinity: ClassVar[Core | Term | None] = None
     """The kind of core, where it does not follow from the tiles accessed or from the pipe."""
     purity: ClassVar[Purity] = Purity.ACTS
+    prints: ClassVar[bool] = False
+    """Writes text for the user, so two such ops keep their order."""
     apart: ClassVar[Sequence[Apart]] = ()
     in_place: ClassVar[tuple[Ref, Ref] | None] = None
     """An output and an input that must be the same bytes, because the device reads only the output."""
@@ -102,6 +113,7 @@ class Op(IRDLOperation):
     structure: ClassVar[Sequence[OpTrait]] = ()
     """xDSL traits such as `IsTerminator`."""
 
+    __signature__ = _ConstructorSignature()
     _declaration: ClassVar[Declaration | None] = None
     _syntax: ClassVar[Syntax | None] = None
     _definition: ClassVar[OpDef | None] = None
@@ -110,7 +122,19 @@ class Op(IRDLOperation):
         super().__init_subclass__()
         # All that is derived from a declaration waits for its first use, which keeps start-up short.
         cls._declaration = cls._syntax = cls._definition = None
-        cls.traits = OpTraits(lambda: (*cls.structure, Pure() if cls.purity is Purity.PURE else _Effects()))
+        cls.traits = OpTraits(cls._traits)
+
+    def __init__(self, *args: Any, **keywords: Any) -> None:
+        """Takes the op's fields: required operands and properties by position, and the rest by keyword."""
+        from ptodialect.ir.construction import initialize
+
+        initialize(self, args, keywords)
+
+    @classmethod
+    def _traits(cls) -> tuple[OpTrait, ...]:
+        from ptodialect.ir.memory_effects import DeclaredEffects
+
+        return *cls.structure, Pure() if cls.purity is Purity.PURE else DeclaredEffects()
 
     def __post_init__(self) -> None:
         declaration = self.declaration()
@@ -225,20 +249,3 @@ class Op(IRDLOperation):
         if isinstance(extension, Rule) and not form_problem(self) and extension.value(self.site()):
             used.append(f"{self.name} when {extension}")
         return used
-
-
-class _Effects(MemoryEffect):
-    @classmethod
-    def get_effects(cls, op: Operation) -> set[EffectInstance]:
-        assert isinstance(op, Op)
-        if op.purity is Purity.CREATES:
-            return {EffectInstance(MemoryEffectKind.ALLOC, result) for result in op.results}
-        effects = {EffectInstance(MemoryEffectKind.READ)}
-        if op.purity is Purity.ACTS:
-            effects.add(EffectInstance(MemoryEffectKind.WRITE))
-        for access in op.accesses():
-            if access.reads:
-                effects.add(EffectInstance(MemoryEffectKind.READ, access.value))
-            if access.writes:
-                effects.add(EffectInstance(MemoryEffectKind.WRITE, access.value))
-        return effects

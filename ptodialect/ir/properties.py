@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar, cast
+from types import UnionType
+from typing import Any, Generic, TypeVar, cast, get_args, get_origin
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -41,6 +42,13 @@ class PropertyKind(Generic[T]):
 
     def accepts(self, attribute: Attribute) -> bool:
         raise NotImplementedError
+
+    def is_plain(self, value: object) -> bool:
+        """Whether `encode` takes values like this one."""
+        options = (
+            get_args(self.python_type) if isinstance(self.python_type, UnionType) else [self.python_type]
+        )
+        return isinstance(value, tuple(get_origin(option) or option for option in options))
 
     def decode(self, attribute: Any) -> T:
         """The plain value of an attribute that this kind accepts."""
@@ -229,6 +237,9 @@ class Cases(PropertyKind[CaseT]):
 
     def accepts(self, attribute: Attribute) -> bool:
         return isinstance(attribute, CaseAttr) and attribute.enum_type in self.enums
+
+    def is_plain(self, value: object) -> bool:
+        return isinstance(value, str)
 
     def decode(self, attribute: CaseAttr) -> CaseT:
         return cast(CaseT, attribute.data)

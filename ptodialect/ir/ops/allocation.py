@@ -1,7 +1,7 @@
 """Where tiles come from, and what a tile's type and address must be like to exist in memory."""
 
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
@@ -111,7 +111,7 @@ class Allocation(Op):
     def tile_type(self) -> TileBufType:
         """The type of the tile, or of each slot."""
         type = self.result.type
-        return type.slot if isinstance(type, MultiTileBufType) else cast(TileBufType, type)
+        return type.slot if isinstance(type, MultiTileBufType) else type
 
     @property
     def slots(self) -> int:

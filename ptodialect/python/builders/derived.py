@@ -3,26 +3,33 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import cache, reduce
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from inspect import Parameter, Signature, getdoc
-from operator import or_
 from typing import Any
 
 from xdsl.dialects.builtin import IntegerType, LocationAttr, bf16, f16, f32, f64, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, Region, SSAValue, TypeAttribute
-from xdsl.traits import IsolatedFromAbove
-from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir import fields
+from ptodialect.ir.construction import (
+    Properties,
+    block_arg_types,
+    has_one_result,
+    inferred_types,
+    keyword,
+    operand_parameter,
+    plain_type,
+    property_parameter,
+    result_parameters,
+    takes_starred,
+)
 from ptodialect.ir.declaration import Declaration, cut, share_out
 from ptodialect.ir.declaration import signature as spelled
 from ptodialect.ir.facets import element_of
 from ptodialect.ir.fields import Arity, Property
 from ptodialect.ir.kinds import Kind
 from ptodialect.ir.op import Op
-from ptodialect.ir.properties import FLAG, Cases
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.terms import first_breach
 from ptodialect.ir.target import Arch, arch_of
@@ -33,9 +40,6 @@ from ptodialect.python.builders.names import python_name
 from ptodialect.python.builders.regions import Scope, region_of
 from ptodialect.python.builders.signatures import NO_MATCH, Form, checked, form_of
 from ptodialect.python.builders.value import INDEX, INTEGER, Operand, Value, cast_advice, of_type, sort_of
-
-Values = Mapping[str, Sequence[SSAValue]]
-Properties = Mapping[str, Attribute]
 
 _COMMON = ("type", "types", "attrs", "loc")
 _INTEGERS = (INDEX, i32, i64, i16, i8)
@@ -48,64 +52,13 @@ def parameter_name(field: fields.Field[Any]) -> str:
     return field.key + "_" * (field.key in _COMMON)
 
 
-def has_one_result(declaration: Declaration) -> bool:
-    """Whether the builder takes `type` and gives a value, rather than `types` and a tuple."""
-    return len(declaration.results) == 1 and declaration.results[0].arity is not Arity.VARIADIC
-
-
-def takes_starred(declaration: Declaration) -> bool:
-    """An op that is nothing but a list of operands takes them as `*args`."""
-    is_list = [field.arity for field in declaration.operands] == [Arity.VARIADIC]
-    return is_list and all(field.arity is not Arity.ONE for field in declaration.properties)
-
-
-def block_arg_types(cls: type[Op], operand_types: Sequence[Attribute]) -> Sequence[Attribute]:
-    """A region that cannot see outside gets the op's operands as its arguments."""
-    return operand_types if any(isinstance(trait, IsolatedFromAbove) for trait in cls.structure) else ()
-
-
 def _takes_numbers(kind: Kind) -> bool:
     return any(map(kind.accepts, (*_INTEGERS, *_FLOATS, i1)))
 
 
-def _operand_parameter(field: fields.Operand[Any], is_starred: bool) -> Parameter:
-    name = parameter_name(field)
-    one: Any = Operand if _takes_numbers(field.kind) else Value
-    if is_starred:
-        return Parameter(name, Parameter.VAR_POSITIONAL, annotation=one)
-    if field.arity is Arity.ONE:
-        return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=one)
-    if field.arity is Arity.OPTIONAL:
-        return _keyword(name, one | None, None)
-    return _keyword(name, Sequence[one], ())
-
-
-def _python_type(field: Property[Any]) -> Any:
-    return reduce(or_, field.kind.enums) | str if isinstance(field.kind, Cases) else field.kind.python_type
-
-
-def _property_parameter(field: Property[Any]) -> Parameter:
-    name, plain = parameter_name(field), _python_type(field)
-    if field.arity is Arity.ONE:
-        return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=plain)
-    if field.stored or field.extension or field.kind is FLAG:
-        return _keyword(name, plain if field.default is not None else plain | None, field.default)
-    return _keyword(name, plain | None, None)
-
-
-def _keyword(name: str, annotation: Any, default: Any = Parameter.empty) -> Parameter:
-    return Parameter(name, Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-
-
-def _result_parameters(declaration: Declaration) -> Iterator[Parameter]:
-    undecided = [
-        f for f in declaration.results if f.arity is Arity.ONE and f.infer is None and not f.kind.fixed
-    ]
-    name, annotation = (
-        ("type", TypeAttribute) if has_one_result(declaration) else ("types", Sequence[TypeAttribute])
-    )
-    if declaration.results:
-        yield _keyword(name, annotation) if undecided else _keyword(name, annotation | None, None)
+def _operand_parameter(declaration: Declaration, field: fields.Operand[Any]) -> Parameter:
+    one = Operand if _takes_numbers(field.kind) else Value
+    return operand_parameter(declaration, field, parameter_name(field), one)
 
 
 def _return_annotation(declaration: Declaration) -> Any:
@@ -118,14 +71,14 @@ def _return_annotation(declaration: Declaration) -> Any:
 
 @cache
 def signature_of(cls: type[Op]) -> Signature:
-    """Required operands and then required properties, by position; all else by keyword."""
+    """As the op's constructor, but with `Value`s and Python numbers for operands."""
     declaration = cls.declaration()
     parameters = [
-        *(_operand_parameter(field, takes_starred(declaration)) for field in declaration.operands),
-        *map(_property_parameter, declaration.properties),
-        *_result_parameters(declaration),
-        _keyword("attrs", Attrs | None, None),
-        _keyword("loc", LocationAttr | None, None),
+        *(_operand_parameter(declaration, field) for field in declaration.operands),
+        *(property_parameter(field, parameter_name(field)) for field in declaration.properties),
+        *result_parameters(declaration, "type", TypeAttribute),
+        keyword("attrs", Attrs | None, None),
+        keyword("loc", LocationAttr | None, None),
     ]
     parameters.sort(key=lambda parameter: parameter.kind)
     return Signature(parameters, return_annotation=_return_annotation(declaration))
@@ -142,7 +95,7 @@ def _operand_form(field: fields.Operand[Any], parameter: Parameter) -> Form:
 @cache
 def property_form(field: Property[Any]) -> Form:
     """The plain value, or the attribute itself where the plain value would not say everything."""
-    plain = _python_type(field)
+    plain = plain_type(field)
     form = form_of(numbers.Integral if plain is int else plain)
 
     def convert(given: Any) -> Any:
@@ -155,44 +108,14 @@ def property_form(field: Property[Any]) -> Form:
 
 def encode(field: Property[Any], given: Any) -> Attribute | None:
     """The attribute for an argument that `property_form` has converted; None when it is left out."""
-    if given is None or (field.kind is FLAG and given is False):
-        return None
-    if isinstance(given, Attribute) and field.kind.accepts(given):
-        return given
-    with suppress(ValueError, OverflowError, VerifyException):
-        attribute = field.kind.encode(encodable(field.key, given) if type(given) is str else given)
-        attribute.verify()
-        if field.kind.accepts(attribute):
-            return attribute
-    raise ValueError(f"{parameter_name(field)} must be {field.kind}, but it is {shown(given)}")
-
-
-def _site(declaration: Declaration, arch: Arch, values: Values, properties: Properties) -> Site:
-    types = {key: [value.type for value in group] for key, group in values.items()}
-    return Site(arch, declaration.facts(types, properties), values=values)
-
-
-def inferred_types(
-    declaration: Declaration, arch: Arch, operands: Values, properties: Properties
-) -> list[Attribute] | None:
-    """The types of the required results, if the operands and properties decide them all."""
-    required = [field for field in declaration.results if field.arity is Arity.ONE]
-    types: list[Attribute] = []
-    site = (
-        _site(declaration, arch, operands, properties)
-        if any(f.infer is not None for f in required)
-        else Site(arch, {})
-    )
-    for field in required:
-        try:
-            type = declaration.inferred(field, site)
-        except (ValueError, VerifyException):
-            return None
-        if type is None or not field.kind.accepts(type):
-            return None
-        site.facts[field.key] = type
-        types.append(type)
-    return types
+    try:
+        return (
+            None
+            if given is None
+            else field.encode(encodable(field.key, given) if type(given) is str else given)
+        )
+    except ValueError:
+        raise ValueError(f"{parameter_name(field)} must be {field.kind}, but it is {shown(given)}") from None
 
 
 def _candidates(number: bool | float | Bits, kind: Kind, elements: Sequence[Attribute]) -> list[Attribute]:
