@@ -1,4 +1,4 @@
-"""The classes of the dialect: ops (`TAddOp`), types (`TileBufType`), attributes (`PipeAttr`) and enums (`Pipe`).
+"""The dialect's ops (`TAddOp`), types (`TileBufType`), attributes (`PipeAttr`) and enums (`Pipe`).
 
 `Op` is the base of every op, and `PTO` is the xDSL `Dialect`. A class is loaded when it is first named.
 `dialect.pyi` lists them all for type checkers; `python -m ptodialect.python.builders.stub` writes that file.

@@ -201,25 +201,23 @@ class RegionField(Field[Region]):
         raise AttributeError(f"{self.key} is a region of {op.name}; move blocks into it, or replace the op")
 
 
-# A kind that is left out leaves a type variable to its default.
+# Without a kind, memory that is accessed is a tile, and any other value has any type.
 TileT = TypeVar("TileT", bound=Attribute, default=TileBufType)
-_TILE: Kind[Any] = TILE
-_ANY: Kind[Any] = ANY
 
 
-def operand(kind: Kind[OtherT] = _ANY, *, infer: Term | None = None) -> Operand[SSAValue[OtherT]]:
+def operand(kind: Kind[OtherT] | None = None, *, infer: Term | None = None) -> Operand[SSAValue[OtherT]]:
     """An operand whose value is used, but no memory behind it."""
-    return Operand(kind, AccessMode.NONE, infer=infer)
+    return Operand(kind or ANY, AccessMode.NONE, infer=infer)
 
 
-def inspects(kind: Kind[TileT] = _TILE) -> Operand[SSAValue[TileT]]:
+def inspects(kind: Kind[OtherT]) -> Operand[SSAValue[OtherT]]:
     """An operand whose own state is read: a tile's valid shape or address, or an array on the stack."""
     field = operand(kind)
     field.state = AccessMode.READ
     return field
 
 
-def changes(kind: Kind[TileT] = _TILE) -> Operand[SSAValue[TileT]]:
+def changes(kind: Kind[OtherT]) -> Operand[SSAValue[OtherT]]:
     """An operand whose own state is changed."""
     field = operand(kind)
     field.state = AccessMode.WRITE
@@ -227,32 +225,32 @@ def changes(kind: Kind[TileT] = _TILE) -> Operand[SSAValue[TileT]]:
 
 
 def reads(
-    kind: Kind[TileT] = _TILE, *, only: Rule | None = None, clobbered: Rule | None = None
+    kind: Kind[TileT] | None = None, *, only: Rule | None = None, clobbered: Rule | None = None
 ) -> Operand[SSAValue[TileT]]:
-    field: Operand[SSAValue[TileT]] = Operand(kind, AccessMode.READ, only)
+    field: Operand[SSAValue[TileT]] = Operand(kind or TILE, AccessMode.READ, only)
     field.clobbered = clobbered
     return field
 
 
-def writes(kind: Kind[TileT] = _TILE, *, only: Rule | None = None) -> Operand[SSAValue[TileT]]:
-    return Operand(kind, AccessMode.WRITE, only)
+def writes(kind: Kind[TileT] | None = None, *, only: Rule | None = None) -> Operand[SSAValue[TileT]]:
+    return Operand(kind or TILE, AccessMode.WRITE, only)
 
 
-def updates(kind: Kind[TileT] = _TILE, *, only: Rule | None = None) -> Operand[SSAValue[TileT]]:
+def updates(kind: Kind[TileT] | None = None, *, only: Rule | None = None) -> Operand[SSAValue[TileT]]:
     """Memory whose old contents take part in its new ones."""
-    return Operand(kind, AccessMode.READ | AccessMode.WRITE, only)
+    return Operand(kind or TILE, AccessMode.READ | AccessMode.WRITE, only)
 
 
-def scratch(kind: Kind[TileT] = _TILE, *, only: Rule | None = None) -> Operand[SSAValue[TileT]]:
+def scratch(kind: Kind[TileT] | None = None, *, only: Rule | None = None) -> Operand[SSAValue[TileT]]:
     """Memory that the op may overwrite with anything; `only=is_a3` where A5 leaves it alone."""
-    return Operand(kind, AccessMode.WRITE | AccessMode.SCRATCH, only)
+    return Operand(kind or TILE, AccessMode.WRITE | AccessMode.SCRATCH, only)
 
 
 def gives(
-    kind: Kind[OtherT] = _ANY, *, infer: Term | None = None, view_of: Ref | None = None
+    kind: Kind[OtherT] | None = None, *, infer: Term | None = None, view_of: Ref | None = None
 ) -> Result[OpResult[OtherT]]:
     """A result."""
-    return Result(kind, infer, view_of)
+    return Result(kind or ANY, infer, view_of)
 
 
 def region(*, single_block: bool = True) -> RegionField:

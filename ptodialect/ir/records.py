@@ -35,6 +35,8 @@ class Record(ParametrizedAttribute):
     def __init__(self, *values: Any) -> None:
         vars(self).update(zip(self.FIELDS, values, strict=True))
         self.verify()
+        if "element" in self.FIELDS and not isinstance(element := vars(self)["element"], Attribute):
+            raise VerifyException(f"the element of {self.name} must be a type, but it is {element!r}")
 
     @classmethod
     def of(cls, *args: Any, **keywords: Any) -> Self:

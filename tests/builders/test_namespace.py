@@ -14,11 +14,11 @@ from ptodialect.python.builders.names import ops_by_python_name, python_name
 from ptodialect.python.builders.records import named_classes, record_name
 
 
-def test_the_stub_is_current():
-    text = stub.stub_text()
-    ast.parse(text)
-    is_current = stub.PATH.read_text(encoding="utf-8") == text
-    assert is_current, "run `python -m ptodialect.python.builders.stub`"
+def test_the_stubs_are_current():
+    for path, text in stub.stubs().items():
+        ast.parse(text)
+        is_current = path.read_text(encoding="utf-8") == text
+        assert is_current, "run `make generated`"
 
 
 def test_builders_are_named_after_their_ops():

@@ -5,7 +5,9 @@ from hypothesis import Phase, find, settings
 
 import ptodialect as pto
 from ptodialect.fuzz import difference, single_ops
+from ptodialect.fuzz.case import Case as FuzzCase
 from ptodialect.fuzz.ops import forced
+from ptodialect.fuzz.properties.construction import constructions_agree
 from ptodialect.fuzz.single_op.moves import property_values, resizings
 from ptodialect.fuzz.single_op.search import simplest
 from ptodialect.ir.cases import Case
@@ -83,3 +85,8 @@ def test_an_op_that_the_architecture_lacks_is_refused():
             lambda _: True,
             settings=settings(database=None),
         )
+
+
+def test_the_ways_to_make_an_op_agree_on_every_op():
+    for op in all_ops():
+        constructions_agree.check(FuzzCase(next(starts(op)).build()[0]))

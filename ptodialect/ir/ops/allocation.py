@@ -5,7 +5,7 @@ from typing import Any
 
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
-from ptodialect.ir.fields import gives, operand, optional
+from ptodialect.ir.fields import changes, gives, operand, optional
 from ptodialect.ir.hardware import BLOCK_BYTES, base_alignment
 from ptodialect.ir.kinds import DATA, I64, INDEX, MULTI_TILE, TILE
 from ptodialect.ir.op import Op, Purity
@@ -176,7 +176,7 @@ class TAssignOp(Op):
     """Move a tile to the byte address `addr`, copying nothing. The result is the same tile."""
 
     name = "pto.tassign"
-    tile = operand(TILE)
+    tile = changes(TILE)
     addr = operand(I64)
     result = gives(TILE, infer=tile)
     syntax = "%tile, %addr{attrs} : !tile -> !result"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from xdsl.ir import Attribute, SSAValue
 from xdsl.traits import IsTerminator
 
-from ptodialect.ir.fields import gives, operand, prop, variadic
+from ptodialect.ir.fields import changes, gives, inspects, operand, prop, variadic
 from ptodialect.ir.kinds import EVENT_ID_ARRAY, INDEX, LOCAL_ARRAY, SCALAR, STRUCT
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.properties import I64_ARRAY
@@ -40,7 +40,7 @@ class DeclareLocalArrayOp(Op):
 
 
 class LocalArrayAccess(Op):
-    array = operand(LOCAL_ARRAY)
+    array = inspects(LOCAL_ARRAY)
     indices = variadic(operand(INDEX))
     rules = require(indices.count == array.rank)
 
@@ -59,6 +59,7 @@ class LocalArraySetOp(LocalArrayAccess):
     """Write an element of a local array: `array[indices] = value`."""
 
     name = "pto.local_array_set"
+    array = changes(LOCAL_ARRAY)
     value = operand(SCALAR, infer=LocalArrayAccess.array.element)
     syntax = "%array[%indices], %value{attrs} : !array, !value"
     rules = require(LocalArrayAccess.array.element == value)
@@ -80,7 +81,7 @@ class DeclareStructOp(Op):
 
 
 class StructAccess(Op):
-    s = operand(STRUCT)
+    s = inspects(STRUCT)
     path = prop(I64_ARRAY)
     rules = require(
         Test("the way to a scalar member of {}", lambda path, s: _scalar_at(s, path) is not None, path, s),
@@ -101,6 +102,7 @@ class StructSetOp(StructAccess):
     """Write a scalar member of a struct. `path` has one index for each level of nesting."""
 
     name = "pto.struct_set"
+    s = changes(STRUCT)
     value = operand(infer=_member)
     syntax = "%s#path, %value{attrs} : !s, !value"
 
@@ -118,7 +120,7 @@ class EventIdArrayGetOp(Op):
     """Read an event id: `result = array[index]`."""
 
     name = "pto.eventid_array_get"
-    array = operand(EVENT_ID_ARRAY)
+    array = inspects(EVENT_ID_ARRAY)
     index = operand(INDEX)
     result = gives(INDEX)
     syntax = "%array[%index]{attrs} : !array"
@@ -129,7 +131,7 @@ class EventIdArraySetOp(Op):
     """Write an event id: `array[index] = value`."""
 
     name = "pto.eventid_array_set"
-    array = operand(EVENT_ID_ARRAY)
+    array = changes(EVENT_ID_ARRAY)
     index = operand(INDEX)
     value = operand(INDEX)
     syntax = "%array[%index], %value{attrs} : !array"

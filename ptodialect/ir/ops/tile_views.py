@@ -6,7 +6,7 @@ from xdsl.ir import Attribute, OpResult, SSAValue
 
 from ptodialect.ir.enums import SLayout
 from ptodialect.ir.facets import literal_integer
-from ptodialect.ir.fields import gives, operand, optional, prop, variadic
+from ptodialect.ir.fields import changes, gives, inspects, operand, optional, prop, variadic
 from ptodialect.ir.kinds import INDEX, MULTI_TILE, TILE
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.allocation import AllocTileOp, DeclareTileOp, box_cols, box_rows, whole_bytes
@@ -191,7 +191,7 @@ class SetValidShapeOp(Op):
     """Change a tile's valid shape from here on. The data stays as it is."""
 
     name = "pto.set_validshape"
-    source = operand(TILE)
+    source = changes(TILE)
     valid_row = operand(INDEX)
     valid_col = operand(INDEX)
     syntax = "%source, %valid_row, %valid_col{attrs} : !source"
@@ -212,7 +212,7 @@ class GetValidShapeOp(Op):
     """A tile's valid row and column counts at this moment."""
 
     name = "pto.get_validshape"
-    source = operand(TILE)
+    source = inspects(TILE)
     valid_row = gives(INDEX)
     valid_col = gives(INDEX)
     syntax = "%source{attrs} : !source"
@@ -220,7 +220,7 @@ class GetValidShapeOp(Op):
 
 
 class ValidExtent(Op):
-    src = operand(TILE)
+    src = inspects(TILE)
     result = gives(INDEX)
     syntax = "%src{attrs} : !src -> !result"
     purity = Purity.OBSERVES

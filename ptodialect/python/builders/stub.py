@@ -64,9 +64,8 @@ class _Stub:
             alias = cls.__module__.removeprefix("ptodialect.ir").replace(".", "_")
             self._imported(package, f"{module} as {alias}")
             parameters = ", ".join(["self", *self._parameters(signature(cls))])
-            self.definitions.append(
-                f"class {name}({alias}.{name}):\n    def __init__({parameters}) -> None: ..."
-            )
+            constructor = f"    def __init__({parameters}) -> None: ..."
+            self.definitions.append(f"class {name}({alias}.{name}):\n{constructor}")
         else:
             self.exports[cls.__module__].add(name)
 
