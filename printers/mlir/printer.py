@@ -8,7 +8,6 @@ from functools import partial
 from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
-from ptodialect._stack import with_stack_room
 from ptodialect._xdsl import operands_of
 from ptodialect.diagnostics import Error, error
 from ptodialect.ir.op import Op
@@ -32,7 +31,7 @@ def to_mlir(module: Operation, generic: bool = False) -> str:
 def printed(module: Operation, new_printer: Callable[[Operation], MLIRPrinter]) -> str:
     """The text that a printer gives the module, with its aliases and resources."""
     try:
-        return with_stack_room(lambda: _text_of(module, new_printer(module)))
+        return _text_of(module, new_printer(module))
     except RecursionError:
         raise Error([error("input-limit", module, "this is nested too deeply to print")]) from None
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.utils.exceptions import ParseError
 
-from ptodialect._stack import with_stack_room
 from ptodialect.diagnostics import Diagnostic, Error, Source, error
 from ptodialect.ir.target import ARCH_ATTRIBUTE, Arch, sniff_arch
 from ptodialect.parser.caches import Caches
@@ -56,7 +55,7 @@ def read_module(
     parser = None
     try:
         parser = Parser(Names(context), source, chosen, caches)
-        module = with_stack_room(parser.parse_module)
+        module = parser.parse_module()
     except ParseError as fault:
         raise Error([_diagnostic(fault, source)]) from None
     except RecursionError:
