@@ -109,7 +109,8 @@ def test_interleaved_subviews_do_not_overlap():
         return parent, *views, parent.load("%a"), flag("MTE2", "MTE3"), left.load("%a"), right.store("%out")
 
     assert not codes(*body(8))
-    assert codes(*body(7)) == ["pipe-race"]
+    assert codes(*body(0)) == ["pipe-race"]
+    assert codes(*body(7)) == ["misaligned-tile"]
 
 
 @pytest.mark.parametrize("seed", range(4))

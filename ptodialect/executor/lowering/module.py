@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from itertools import count
+from typing import Any
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
@@ -34,6 +36,8 @@ class Lowering:
         self.names = {op: self.source.names.fresh(op.sym_name.data) for op in analysis.functions}
         # Whether any op may leave something on its core or its machine.
         self.keeps_state = False
+        # What the rules say of real valid shapes, for each signature of an op.
+        self.verdicts: defaultdict[object, dict[object, Any]] = defaultdict(dict)
         self.storage_numbers = count(1)
         self._refused: dict[Operation, str] = {}
         functions = [self._lower_function(op) for op in analysis.functions]

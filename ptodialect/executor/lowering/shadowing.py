@@ -10,13 +10,18 @@ from ptodialect.executor.lowering.calls import Call
 from ptodialect.executor.lowering.instrumentation import Instrumentation, is_exact, rectangle, span
 from ptodialect.executor.lowering.source import tuple_of
 from ptodialect.executor.sanitizer import shadow
+from ptodialect.executor.sanitizer.operands import OperandCheck
 from ptodialect.ir.effects import Element, Rectangle
+from ptodialect.ir.op import Op
+from ptodialect.ir.signatures import signature_of
 
 
 def lower_sanitized(call: Call) -> None:
     function, op = call.function, call.op
     effects = Instrumentation(function, op)
     function.declare(op.results)
+    if isinstance(op, Op) and call.found.role != "rebind":
+        _check_operands(call, op)
     result = None
     if any(declarations.is_global(value.type) for value in call.written):
         _check_sources(call)
@@ -27,6 +32,23 @@ def lower_sanitized(call: Call) -> None:
     if result is not None:
         _keep_or_check(call, result)
     effects.after()
+
+
+def _check_operands(call: Call, op: Op) -> None:
+    function, lowering = call.function, call.function.lowering
+    if not any(declarations.is_tile(access.value.type) for access in call.accesses):
+        return
+    arch = lowering.analysis.arch
+    check = OperandCheck(op, arch, call.accesses, lowering.verdicts[signature_of(op, arch)])
+    tiles = function.all(use.value for use in check.uses)
+    numbers = function.all(check.numbers)
+    arguments = ", ".join(map(tuple_of, (tiles, numbers)))
+    # With constant operands the verdict is known now, and is usually that there is nothing to say.
+    if all(map(function.is_constant, (*tiles, *numbers))) and not check(*function.evaluate(arguments)):
+        return
+    name, site = function.source.refer(check, "check"), function.source.refer(op, "op")
+    with function.code.under(f"if {(found := function.fresh('found'))} := {name}({arguments})", op):
+        function.code.add(f"core.monitor.report({site}, *{found})", op)
 
 
 def _check_sources(call: Call) -> None:

@@ -11,9 +11,11 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from xdsl.ir import Operation
 
-from ptodialect.executor.elements import Array, DType
-from ptodialect.executor.faults import invalid, out_of_bounds
+from ptodialect.diagnostics import hint, note
+from ptodialect.executor.elements import Array, DType, bits
+from ptodialect.executor.faults import Fault, invalid, out_of_bounds
 from ptodialect.executor.machine.clocks import Clock
 from ptodialect.executor.machine.cores import Blocking, CoreState, Wait
 from ptodialect.executor.machine.fixpipe import fixpipe
@@ -36,6 +38,8 @@ class Pushed(NamedTuple):
     clock: Clock | None
     words: Array | None = None
     relu: bool = False
+    op: Operation | None = None
+    """For the sanitizer: the push."""
 
 
 class RingState:
@@ -127,7 +131,7 @@ class End:
                 start = self._slot_start(self.memory, number, to_cube)
                 start.buffer.check(start.offset, start.offset + self.slot_size)
             copies = [tile.valid.copy() for tile in (item, item.shadow) if tile is not None]
-        entry = Pushed(copies, self.core.release())
+        entry = Pushed(copies, self.core.release(), op=self.core.monitor.op if self.core.monitor else None)
         if self.epilogue is not None and not to_cube:
             scaled = self.epilogue.quant.value.endswith(("_scalar", "_vec"))
             words = self.core.own.get(("scale", self.id))
@@ -168,6 +172,8 @@ class End:
         lanes, entries = yield from self._take(to_cube, split)
         if not all(entry.copies for entry in entries):
             raise invalid(f"a tile is popped from {self.name}, but a global entry was pushed")
+        if to_cube and not split and self.core.monitor is not None:
+            self._check_one_writer(entries)
         chip, address = self.core.chip, self.addresses[to_cube]
         if address is None or address == UNPLACED:
             tile = chip.own_tile(layout, *valid)
@@ -192,6 +198,23 @@ class End:
             self.held.append(None)
             self._give_back(to_cube, lanes)
         return tile
+
+    def _check_one_writer(self, entries: list[Pushed]) -> None:
+        """Unsplit, both vector cores write the same bytes of a slot, which is harmless only if they agree."""
+        if len(entries) == 2:
+            first, second = (bits(entry.copies[0]) for entry in entries)
+            both = tuple(map(slice, map(min, first.shape, second.shape)))
+            if not np.array_equal(first[both], second[both]):
+                raise Fault(
+                    "core-race",
+                    f"both vector cores write this unsplit slot of {self.name}, with different values",
+                    *(
+                        note(entry.op, f"vector core {n} pushes here")
+                        for n, entry in enumerate(entries)
+                        if entry.op
+                    ),
+                    hint("split the push, or give the second vector core's tile no valid rows"),
+                )
 
     def pop_view(self, like: View | Shape, to_cube: bool, split: int) -> Blocking[View]:
         number = self.popped
