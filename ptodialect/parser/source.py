@@ -11,7 +11,7 @@ from ptodialect.parser.limits import MAX_BYTES
 # These are compiled on use, since an ordinary file needs none of them.
 _COMMENT_OR_STRING = r'//[^\n\r]*|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
 _STRAY = "[\r\ud800-\udfff]"
-_CONTROL = "[\x01-\x08\x0e-\x1f]"
+_CONTROL = "[\x01-\x08\x0e-\x1a\x1c-\x1f]"  # An escape is likelier a colour code, which the lexer names.
 
 
 def text_of(data: bytes, filename: str) -> str:

@@ -122,7 +122,7 @@ def reads_a_neighbour(program):
 def test_the_passes_keep_each_kind_of_kernel(kind):
     wanted = properties.SHARED_LOOPS._replace(kinds=(kind,), barriers=("scratch",), blocks=(2,), host=(True,))
     program = generate(Random(1).choice, wanted)
-    passes = ["pto-split-mixed-kernel", "pto-lower-to-ptoas", "canonicalize", "cse", "dce"]
+    passes = ["pto-split-mixed-kernel", "pto-lower-to-ptoas", "pto-canonicalize", "pto-cse", "dce"]
     properties.passes_keep_kernels.check(program.case(passes=passes))
 
 

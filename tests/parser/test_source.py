@@ -53,6 +53,7 @@ def test_an_empty_file_is_an_empty_module(data):
         (b"ML\xefR\x0d", "MLIR bytecode"),
         (b"\x7fELF\x02\x01\x01\0\0\0", "binary file"),
         (CLEAN.encode("utf-16")[:-1], "UTF-16"),
+        ("\x1b[1mmodule {} // 注释".encode(), r"U\+001B"),
         (b"module \xff{}", "not UTF-8"),
     ],
 )
