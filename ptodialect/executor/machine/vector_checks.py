@@ -67,8 +67,13 @@ class SanitizedVectorUnit(VectorUnit):
         length, agreed = data.shape[-1] // offsets.shape[-1], _agreed(offsets, active)
         offsets, active = _value(offsets), _value(active)
         self._plain.scatter(pointer, offsets, _value(data), active)
-        data = undefined(data, agreed.repeat(length))
         self._plain.scatter(pointer.shadow, offsets, np.atleast_2d(data)[-1], active)
+        if not agreed.all():
+            # What may or may not have been stored is undefined either way.
+            starts = pointer.offset + offsets.astype(np.int64)
+            doubtful = ~agreed & (starts >= 0) & (starts + length <= pointer.buffer.array.size)
+            there = self._plain.gather(pointer, offsets, length, doubtful)
+            self._plain.scatter(pointer.shadow, offsets, ~there, doubtful)
         self._note_store(pointer.buffer.array, self._touched(pointer, offsets, length, active, alignment))
 
     def _touched(self, pointer: Pointer, offsets: Array, length: int, active: Any, alignment: int) -> Array:
