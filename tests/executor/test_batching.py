@@ -169,7 +169,7 @@ def test_memory_does_not_grow_with_the_trip_count():
         finally:
             tracemalloc.stop()
 
-    assert peak(100_000) < 1.5 * peak(4000)
+    assert peak(400_000) < 1.2 * peak(100_000)
 
 
 def test_a_kernel_of_tiles_imports_none_of_this():

@@ -15,18 +15,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.machine.cores import CoreState
-from ptodialect.executor.machine.dependences import Touch, reordered
+from ptodialect.executor.machine.dependences import Footprint, Touch, reordered
 from ptodialect.executor.machine.memory import Buffer, Pointer
 from ptodialect.executor.machine.vector_unit import vector_unit
 from ptodialect.standard.integers import wrapped
 
-_MOST_ACCESSES = 4096
+# Of one batch, counted in each iteration. An inner loop that steps could otherwise add them without end.
+_MOST_ACCESSES = 1 << 16
 _MOST_ATTEMPTS = 3
 
 
@@ -65,23 +67,31 @@ class Batch:
         self.shape: tuple[int, ...] = (count, *(outer.shape if outer else (1,)))
         self.size: int = count * (outer.size if outer else 1)
         self.touches: list[Touch] = []
-        self._saved: dict[int, tuple[Array, Array]] = {}
+        # By memory, the one range of bytes whose earlier contents are among `_saved`.
+        self._covered: dict[int, tuple[int, int]] = {}
+        self._saved: list[tuple[Array, Array]] = []
 
-    def note(self, buffer: Buffer, low: int, high: int, starts: Any, ends: Any, writes: bool) -> None:
+    def note(self, buffer: Buffer, footprint: Footprint, writes: bool) -> None:
         """Called ahead of each access."""
-        if len(self.touches) >= _MOST_ACCESSES:
+        if len(self.touches) * self.size >= _MOST_ACCESSES:
             raise _Misspeculation
-        memory = buffer.array
-        self.touches.append(Touch(id(memory), low, high, starts, ends, writes))
-        if writes and id(memory) not in self._saved:
-            buffer.check(0, memory.size)  # Tiles may hold some of its bytes elsewhere.
-            saved, batch = (memory, memory.copy()), self
-            while batch is not None and id(memory) not in batch._saved:
-                batch._saved[id(memory)], batch = saved, batch.outer  # type: ignore[assignment]
+        self.touches.append(Touch(id(buffer.array), footprint, writes))
+        if writes:
+            self._save(buffer, footprint.low, footprint.high)
+
+    def _save(self, buffer: Buffer, low: int, high: int) -> None:
+        start, end = self._covered.get(id(buffer.array), (low, low))
+        for first, last in ((low, start), (end, high)):
+            if first < last:
+                buffer.check(first, last)  # A tile may hold some of these bytes elsewhere.
+                self._saved.append((part := buffer.array[first:last], part.copy()))
+        self._covered[id(buffer.array)] = min(low, start), max(high, end)
+        if self.outer is not None:
+            self.outer._save(buffer, low, high)
 
     def undo(self) -> None:
-        for memory, before in self._saved.values():
-            memory[...] = before
+        for part, before in self._saved:
+            part[...] = before
 
 
 class Strides:
@@ -138,9 +148,9 @@ class Loop:
         core, unit, before, steps = self._core, self._unit, self.carried, self._core.steps
         self._batch = unit.batch = batch = Batch(unit.batch, len(indices))
         self._failed = False
-        counts = np.arange(len(indices)).reshape(-1, *[1] * (len(batch.shape) - 1))
+        counts = _progression(range(len(indices)), len(batch.shape))
         guesses = [_guess(value, stride, counts) for value, stride in zip(before, strides, strict=True)]
-        yield indices.start + indices.step * counts, *guesses
+        yield _progression(indices, counts.ndim), *guesses
         self._batch, unit.batch = None, batch.outer
         # Inner loops have paid for one iteration of this one.
         core.steps += (core.steps - steps) * (len(indices) - 1)
@@ -148,7 +158,7 @@ class Loop:
             self._failed
             or core.steps > core.machine.max_steps
             or not all(_confirms(*pair, counts) for pair in zip(self.carried, guesses, strict=True))
-            or reordered(batch.touches, batch.shape)
+            or reordered(tuple(batch.touches), batch.shape)
         ):
             batch.undo()
             self.carried, core.steps = before, steps
@@ -164,6 +174,11 @@ class Loop:
     def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> bool:
         self._failed = self._batch is not None and isinstance(failure, Exception)
         return self._failed
+
+
+@lru_cache(maxsize=64)
+def _progression(numbers: range, axes: int) -> Array:
+    return (numbers.start + numbers.step * np.arange(len(numbers))).reshape(-1, *[1] * (axes - 1))
 
 
 def _number(value: Any) -> Any:
@@ -193,8 +208,10 @@ def _confirms(given: Any, guess: Any, counts: Array) -> bool:
             return False
     elif not isinstance(guess, int | np.ndarray):
         return False
-    given, guess, _ = np.broadcast_arrays(_number(given), _number(guess), counts)
-    return bool((given[:-1] == guess[1:]).all())
+    given, guess = _number(given), _number(guess)
+    if not np.shape(given) == np.shape(guess) == counts.shape:
+        given, guess, _ = np.broadcast_arrays(given, guess, counts)
+    return bool(given[:-1].tobytes() == guess[1:].tobytes())
 
 
 def _last(value: Any, counts: Array) -> Any:

@@ -7,27 +7,60 @@ only if the two share bytes and one writes them. The test compares hulls, and so
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ptodialect.executor.elements import Array
-from ptodialect.executor.machine.vector_unit import NOWHERE
+
+# Where an iteration that touches nothing starts. It ends at the negative of this.
+NOWHERE = 1 << 62
+
+
+class Footprint:
+    """The bytes that one op touches: `starts` and `ends` are by iteration, or the same for all."""
+
+    __slots__ = ("ends", "high", "low", "starts", "strides")
+
+    def __init__(self, starts: Any, ends: Any) -> None:
+        self.starts, self.ends = starts, ends
+        self.low, self.high = (
+            (starts, ends) if isinstance(starts, int) else (int(starts.min()), int(ends.max()))
+        )
+        self.strides: tuple[int, ...] | None = None
+        """Where `starts` are evenly spaced upwards along each axis, how far."""
+
+
+def runs_at(starts: int | Array, length: int) -> Footprint:
+    """A kernel that streams data comes back to the same few, and so the work on them is remembered."""
+    return (
+        _runs_at(starts, (), length)
+        if isinstance(starts, int)
+        else _runs_at(starts.tobytes(), starts.shape, length)
+    )
+
+
+@lru_cache(maxsize=256)
+def _runs_at(data: int | bytes, shape: tuple[int, ...], length: int) -> Footprint:
+    if isinstance(data, int):
+        return Footprint(data, data + length)
+    starts = np.frombuffer(data, np.int64).reshape(shape)
+    footprint = Footprint(starts, starts + length)
+    steps = [np.diff(starts, axis=axis) for axis in range(starts.ndim)]
+    if all(not step.size or 0 <= step.min() == step.max() for step in steps):
+        footprint.strides = tuple(step.item(0) if step.size else 0 for step in steps)
+    return footprint
 
 
 class Touch(NamedTuple):
-    """One op's access, in all iterations."""
-
     memory: int
-    low: int
-    high: int
-    starts: Any
-    """Each iteration's first byte, or the one that they share."""
-    ends: Any
+    footprint: Footprint
     writes: bool
 
 
-def reordered(touches: Sequence[Touch], shape: tuple[int, ...]) -> bool:
+@lru_cache(maxsize=8)
+def reordered(touches: tuple[Touch, ...], shape: tuple[int, ...]) -> bool:
     """Whether a batch may have changed the order of two dependent accesses along its first axis."""
     return any(
         _reordered([touches[number] for number in sorted(cluster)], shape)
@@ -40,7 +73,8 @@ def _clusters(touches: Sequence[Touch]) -> Iterator[list[int]]:
     """The positions of the accesses, in groups that share no bytes."""
     cluster: list[int] = []
     reach = (0, 0)
-    for memory, low, high, number in sorted((*touch[:3], n) for n, touch in enumerate(touches)):
+    places = ((memory, where.low, where.high, n) for n, (memory, where, _) in enumerate(touches))
+    for memory, low, high, number in sorted(places):
         if cluster and (memory, low) >= reach:
             yield cluster
             cluster = []
@@ -52,8 +86,8 @@ def _clusters(touches: Sequence[Touch]) -> Iterator[list[int]]:
 def _reordered(touches: Sequence[Touch], shape: tuple[int, ...]) -> bool:
     # By access, iteration and outer iteration. With its end negated, a hull of hulls is a minimum.
     hulls = np.empty((2, len(touches), *shape), np.int64)
-    for number, touch in enumerate(touches):
-        hulls[0, number], hulls[1, number] = _outermost(touch.starts, shape), _outermost(-touch.ends, shape)
+    for number, (_, where, _) in enumerate(touches):
+        hulls[0, number], hulls[1, number] = _outermost(where.starts, shape), _outermost(-where.ends, shape)
     writes = [touch.writes for touch in touches]
     if all(writes):
         return _overtaken(hulls, hulls)

@@ -7,11 +7,12 @@ inactive is not touched, and need not exist.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ptodialect.executor.elements import Array
+from ptodialect.executor.elements import Array, DType
+from ptodialect.executor.machine.dependences import NOWHERE, Footprint, runs_at
 from ptodialect.executor.machine.memory import Buffer, Pointer
 from ptodialect.executor.machine.registers import BYTE, filled, reinterpreted
 
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from ptodialect.executor.machine.cores import CoreState
 
 Offset = int | Array
-# Where an iteration that touches nothing starts. It ends at the negative of this.
-NOWHERE = 1 << 62
 
 
 def vector_unit(core: CoreState, store: Operation | None = None) -> VectorUnit:
@@ -46,10 +45,16 @@ def _runs(buffer: Buffer, length: int) -> Array:
     return np.ndarray(buffer.array.nbytes - length + 1, f"V{length}", buffer.array, 0, (1,))
 
 
-def _hull(starts: Array, length: int, active: Array | None) -> tuple[Array, Array]:
+def _in_place(buffer: Buffer, where: Footprint, lanes: int, dtype: DType) -> Array:
+    assert where.strides is not None
+    shape, strides = (*where.starts.shape[:-1], lanes), (*where.strides[:-1], dtype.itemsize)
+    return np.ndarray(shape, dtype, buffer.array, where.low, strides)
+
+
+def _hull(starts: Array, length: int, active: Array | None) -> Footprint:
     """For each iteration, where its active runs start and end."""
     low = filled(starts, active, NOWHERE).min(axis=-1, keepdims=True)
-    return low, filled(starts, active, -NOWHERE).max(axis=-1, keepdims=True) + length
+    return Footprint(low, filled(starts, active, -NOWHERE).max(axis=-1, keepdims=True) + length)
 
 
 class VectorUnit:
@@ -62,17 +67,20 @@ class VectorUnit:
     def read(self, pointer: Pointer, offset: Offset, length: int, alignment: int = 1) -> Array:
         """Adjacent bytes."""
         buffer, start = pointer.buffer, pointer.offset + offset
-        self._touch(buffer, start, start + length, writes=False)
+        where = runs_at(start, length)
+        self._touch(buffer, where, writes=False)
         if isinstance(start, int):
             return np.ndarray(length, BYTE, buffer.array, start).copy()
-        return reinterpreted(_runs(buffer, length)[start], BYTE)
+        if where.strides is None:
+            return reinterpreted(_runs(buffer, length)[start], BYTE)
+        return _in_place(buffer, where, length, BYTE).copy()
 
     def gather(
         self, pointer: Pointer, offsets: Array, length: int, active: Array | None, alignment: int = 1
     ) -> Array:
         """A run of `length` bytes from each offset, end to end. An inactive one is zeros."""
         buffer, starts = pointer.buffer, pointer.offset + offsets.astype(np.int64)
-        self._touch(buffer, *_hull(starts, length, active), writes=False)
+        self._touch(buffer, _hull(starts, length, active), writes=False)
         data = reinterpreted(_runs(buffer, length)[filled(starts, active)], BYTE)
         return data if active is None else filled(data, active.repeat(length, axis=-1))
 
@@ -91,15 +99,19 @@ class VectorUnit:
                 self._write_some(buffer, start, values, active)
                 return
         length = values.shape[-1] * size
-        self._touch(buffer, start, start + length, writes=True)
-        _put(buffer, start, reinterpreted(values, f"V{length}"))
+        where = runs_at(start, length)
+        self._touch(buffer, where, writes=True)
+        if where.strides is None:
+            _put(buffer, start, reinterpreted(values, f"V{length}"))
+        else:
+            _in_place(buffer, where, values.shape[-1], values.dtype)[...] = values
 
     def _write_some(self, buffer: Buffer, start: Offset, values: Array, active: Array) -> None:
         size, lanes = values.itemsize, values.shape[-1]
         idle = active[..., ::-1].argmax(axis=-1, keepdims=True)
         some = active.any(axis=-1, keepdims=True)
         end = np.where(some, start + (lanes - idle) * size, -NOWHERE)
-        self._touch(buffer, np.where(some, start, NOWHERE), end, writes=True)
+        self._touch(buffer, Footprint(np.where(some, start, NOWHERE), end), writes=True)
         # Most iterations of a loop with a tail store every lane, which is quicker by whole registers.
         starts, values, active = np.broadcast_arrays(start, values, active)
         whole = active.all(axis=-1)
@@ -115,17 +127,16 @@ class VectorUnit:
         """Store an equal share of the lanes at each offset. Of two at one place, the later stays."""
         buffer, starts = pointer.buffer, pointer.offset + offsets.astype(np.int64)
         length = values.shape[-1] * values.itemsize // offsets.shape[-1]
-        self._touch(buffer, *_hull(starts, length, active), writes=True)
+        self._touch(buffer, _hull(starts, length, active), writes=True)
         runs = reinterpreted(values, f"V{length}")
         starts, runs, picked = np.broadcast_arrays(starts, runs, True if active is None else active)
         _put(buffer, starts[picked], runs[picked])
 
-    def _touch(self, buffer: Buffer, starts: Any, ends: Any, *, writes: bool) -> None:
-        low, high = (starts, ends) if isinstance(starts, int) else (int(starts.min()), int(ends.max()))
-        if low < high:
-            buffer.check(low, high)
+    def _touch(self, buffer: Buffer, where: Footprint, *, writes: bool) -> None:
+        if where.low < where.high:
+            buffer.check(where.low, where.high)
             if self.batch is not None:
-                self.batch.note(buffer, low, high, starts, ends, writes)
+                self.batch.note(buffer, where, writes)
 
     # The rest matters only to the sanitizer.
 

@@ -53,7 +53,10 @@ def pset(pattern: str, size: int) -> Any:
 
 @on_registers("pto.plt_b8", "pto.plt_b16", "pto.plt_b32", given=_SIZE, note=_UNSIGNED)
 def plt(scalar: Any, size: int) -> tuple[Array, Any]:
-    count, lanes = scalar & 0xFFFF_FFFF, REGISTER_BYTES // size
+    lanes = REGISTER_BYTES // size
+    if isinstance(scalar, np.ndarray) and scalar.min() >= lanes:
+        return FULL_MASKS[size], scalar - lanes
+    count = scalar & 0xFFFF_FFFF
     left = (count - lanes) * (count > lanes)
     return _first(count, size), (left ^ 0x8000_0000) - 0x8000_0000
 
