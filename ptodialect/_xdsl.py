@@ -94,7 +94,7 @@ def append_plain_op(
     properties: dict[str, Attribute],
     attributes: dict[str, Attribute],
 ) -> Operation:
-    """`block.add_op(kind.create(...))` in a third of the time.
+    """`block.add_op(kind.create(...))` in a third of the time, which shows on whole kernels.
 
     The op has no regions or successors, and `properties` already holds its defaults.
     """

@@ -16,7 +16,7 @@ from xdsl.irdl import (
 
 
 @irdl_op_definition
-class Add(IRDLOperation):
+class AddOp(IRDLOperation):
     name = "tiny.add"
     T: ClassVar = VarConstraint("T", base(TensorType))
     lhs = operand_def(T)
@@ -26,7 +26,7 @@ class Add(IRDLOperation):
 
 
 @irdl_op_definition
-class Scale(IRDLOperation):
+class ScaleOp(IRDLOperation):
     name = "tiny.scale"
     T: ClassVar = VarConstraint("T", base(TensorType))
     input = operand_def(T)
@@ -35,4 +35,4 @@ class Scale(IRDLOperation):
     assembly_format = "$input `by` `(` $factor `)` attr-dict `:` type($result)"
 
 
-Tiny = Dialect("tiny", [Add, Scale])
+Tiny = Dialect("tiny", [AddOp, ScaleOp])
