@@ -657,7 +657,9 @@ def tassign(tile: Value, addr: Operand, *, type: TypeAttribute | None = None, at
 def taxpy(src: Value, scalar: Operand, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Add a multiple of one tile to another: `dst += src * scalar`."""
 def tci(s: Operand, dst: Value, *, tmp: Value | None = None, descending: bool = False, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Count along a tile from `s`: `dst[0, j] = s + j`, or `s - j` when `descending`."""
+    """Count along a tile from `s`: `dst[0, j] = s + j`, or `s - j` when `descending`.
+
+    A2/A3 descends from `-s` instead."""
 def tcmp(src0: Value, src1: Value, dst: Value, *, cmp_mode: CmpMode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Compare two tiles. Each row of `dst` gets one bit for each element, lowest bit first."""
 def tcmps(src: Value, scalar: Operand, dst: Value, *, cmp_mode: CmpMode | str = CmpMode.EQ, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -711,7 +713,7 @@ def tensor_view_addr(src: Value, *, type: TypeAttribute | None = None, attrs: At
 def texp(src: Value, dst: Value, *, precision_type: ExpPrecision | str = ExpPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """The exponential of each element: `dst = exp(src)`."""
 def texpands(scalar: Operand, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Fill the valid region of a tile with a scalar."""
+    """Fill the valid region of a tile in vec, or all of a tile in mat, with a scalar."""
 def textract(src: Value, index_row: Operand, index_col: Operand, dst: Value, *, fp: Value | None = None, pre_quant_scalar: Operand | None = None, acc_to_vec_mode: AccToVecMode | str | None = None, relu_pre_mode: ReluPreMode | str = ReluPreMode.NO_RELU, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Copy the window of `src` that starts at (`index_row`, `index_col`) and has the shape of `dst`.
 
@@ -816,7 +818,7 @@ def tmrgsort(*, srcs: Sequence[Value] = (), block_len: Operand | None = None, ds
     """Merge sorted runs.
 
     With one source, each four runs of `block_len` elements become one. Two to four sources become one run,
-    and `excuted` receives how many pairs each gave; `exhausted` stops the merge when any of them runs out."""
+    which `exhausted` ends when any of them runs out; only then does `excuted` get how many pairs each gave."""
 def tmul(src0: Value, src1: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Multiply two tiles, element by element: `dst = src0 * src1`."""
 def tmuls(src0: Value, scalar: Operand, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -832,9 +834,13 @@ def tors(src: Value, scalar: Operand, dst: Value, *, attrs: Attrs | None = None,
 def tpartadd(src0: Value, src1: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Add two tiles where both are valid, and copy the one that is valid elsewhere."""
 def tpartargmax(src0: Value, src1: Value, src0_idx: Value, src1_idx: Value, dst: Value, dst_idx: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """As `pto.tpartmax`, and `dst_idx` gets the index that came with the element that is kept."""
+    """As `pto.tpartmax`, and `dst_idx` gets the index that came with the element that is kept.
+
+    A tie goes to `src0`."""
 def tpartargmin(src0: Value, src1: Value, src0_idx: Value, src1_idx: Value, dst: Value, dst_idx: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """As `pto.tpartmin`, and `dst_idx` gets the index that came with the element that is kept."""
+    """As `pto.tpartmin`, and `dst_idx` gets the index that came with the element that is kept.
+
+    A tie goes to `src0`."""
 def tpartmax(src0: Value, src1: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Keep the larger element where both tiles are valid, and copy the one that is valid elsewhere."""
 def tpartmin(src0: Value, src1: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -872,7 +878,9 @@ def tpush_to_aiv(tile: Value, split: int, *, id: int | None = None, attrs: Attrs
     `split` shares it between the two: 0 not at all, 1 by rows, 2 by columns, and 3 and 4 likewise for an odd
     extent, of which the first core takes the larger part."""
 def tquant(src: Value, fp: Value, dst: Value, quant_type: QuantType | str, *, offset: Value | None = None, tmp: Value | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Quantise f32 to 8-bit integers: multiply each row by its `fp`, add its `offset` if any, and round."""
+    """Quantise f32 to 8-bit integers: multiply each row by its `fp`, add its `offset` if any, and round.
+
+    A2/A3 works in `src`, and leaves nothing of use there."""
 def tquant_mx(src: Value, dst: Value, exp: Value, max: Value, scaling: Value, quant_type: QuantType | str, *, exp_zz: Value | None = None, quant_scale_alg: QuantScaleAlg | str = QuantScaleAlg.OCP, store_mode: VecStoreMode | str | None = None, grp_axis: MxGroupAxis | str = MxGroupAxis.AXIS1, interleave: bool = False, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Quantise to MXFP8 or MXFP4, in groups of 32 along `grpAxis` that each share one exponent.
 
@@ -887,7 +895,9 @@ def trecip(src: Value, dst: Value, *, precision_type: RecipPrecision | str = Rec
 def trelu(src: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Clamp each element at zero: `dst = max(src, 0)`."""
 def trem(src0: Value, src1: Value, dst: Value, *, tmp: Value | None = None, precision_type: RemPrecision | str = RemPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """The remainder of `src0 / src1` that has the sign of `src1`, like Python's `%`."""
+    """The remainder of `src0 / src1` that has the sign of `src1`, like Python's `%`.
+
+    A2/A3 divides integers as f32, in place, and leaves `src1` so."""
 def trems(src: Value, scalar: Operand, dst: Value, *, tmp: Value | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """The remainder of `src / scalar` that has the sign of `scalar`, like Python's `%`."""
 def treshape(src: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:

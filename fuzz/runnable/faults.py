@@ -291,10 +291,10 @@ def dropped_load(scene: Scene) -> None:
     _erase(load)
 
 
-@draws("unsafe-in-place", op="pto.tfmod")
+@draws("unsafe-in-place", op="pto.taddc")
 def in_place_against_the_rules(scene: Scene) -> None:
-    remainder = scene.first("tfmod")
-    remainder.operands[2] = remainder.operands[scene.pick((0, 1))]
+    add = scene.first("taddc")
+    add.operands[3] = add.operands[2]
 
 
 @draws("accumulator-not-output", op="pto.tmatmul.acc")

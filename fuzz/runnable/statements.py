@@ -76,7 +76,10 @@ def compute(w: Writer, name: str | None = None) -> None:
 
 
 def _take(w: Writer, step: Step) -> None:
-    dynamic = w.maybe(4) and is_legal(step, w.arch, True)
+    forms = [dynamic for dynamic in (False, True) if is_legal(step, w.arch, dynamic)]
+    if not forms:
+        return
+    dynamic = forms[-1] if w.maybe(4) else forms[0]
     given: dict[str, Live] = {}
     for key, tile, access in step.tiles():
         if AccessMode.SCRATCH in access:

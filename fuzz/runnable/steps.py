@@ -18,6 +18,7 @@ from ptodialect.ir.dialect import find_op
 from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import CmpMode, MaskPattern, RoundMode, SaturationMode
 from ptodialect.ir.fields import Operand
+from ptodialect.ir.legality import library_problem
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops import broadcast, partial, reduction
 from ptodialect.ir.ops.base import VectorOp
@@ -132,8 +133,16 @@ def is_legal(step: Step, arch: Arch, dynamic: bool = False) -> bool:
             step.build({key: ops.alloc_tile(tile.type(dynamic=dynamic)) for key, tile, _ in step.tiles()})
     except Error:  # The builder refuses a scalar of the wrong kind.
         return False
-    assert isinstance(end.prev_op, Op)
-    return end.prev_op.problem(arch) is None
+    op = end.prev_op
+    assert isinstance(op, Op)
+    site = op.site(arch)
+    site.facts |= {key: tile.type() for key, tile, _ in step.tiles()}
+    # Sources are used again, so an op that spoils one is left out.
+    return not (
+        op.problem(arch)
+        or library_problem(op, site)
+        or any(access.reads and access.is_scratch for access in op.accesses(arch))
+    )
 
 
 def scalar_for(element: str, pick: Pick) -> Scalar:
@@ -207,10 +216,11 @@ def _fields(op: type[Op], x: Tile, pick: Pick, target: str) -> dict[str, Any]:
         return tiles | {f"{key}_idx": tile.of("i32") for key, tile in tiles.items() if "arg" in op.name}
     match op.name.removeprefix("pto."):
         case "trowexpand":
-            return {"src": pick((_column(x), x)), "dst": x}
+            return {"src": pick((_column(x), x.sized(rows, 1))), "dst": x}
         case "tcolexpand":
             return {"src": x.sized(1, cols), "dst": x}
         case "tcmp" | "tcmps":
+            x = x.sized(rows, cols + -cols % 8)  # A2/A3 fills up the last byte from the padding.
             return _elementwise(op, x, pick) | {"dst": _mask(x), "cmp_mode": pick(list(CmpMode))}
         case "tsel" | "tsels":
             return _elementwise(op, x, pick) | {"mask": _mask(x)}

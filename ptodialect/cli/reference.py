@@ -16,6 +16,7 @@ from ptodialect.ir.dialect import all_ops, find_op
 from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.fields import Arity, Field, Operand, Property, Result
 from ptodialect.ir.op import Op
+from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.properties import Cases
 from ptodialect.ir.rules.terms import Rule
 from ptodialect.ir.syntax.template import spelled_out
@@ -90,6 +91,9 @@ def _facts(op: type[Op]) -> Iterator[str]:
         yield f"Pipe: {op.runs_on}."
     if op.affinity is not None:
         yield f"Core: {op.affinity}."
+    if issubclass(op, VectorOp):
+        yield from (f"When {stages.when}, it takes these steps: {stages}." for stages in op.stages)
+        yield from (f"{touches}." for touches in op.touches)
     for apart in op.apart:
         condition = "" if apart.only is None else f" when {apart.only}"
         safe = apart.same_start_is_safe

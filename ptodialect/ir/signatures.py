@@ -44,6 +44,8 @@ class Signature:
         """The verdict of the op's rules, by the valid extents and indices that were folded."""
         self.library_problems: dict[tuple[Any, ...], Problem | None] = {}
         """The same for the demands of the device's library."""
+        self.facts: dict[Term, Any] = {}
+        """Other terms of the declaration, once they have been asked for."""
         self._alive = op.operand_types, tuple(op.properties.values())
 
 

@@ -168,7 +168,7 @@ def test_reductions_cover_the_valid_region_and_take_the_first_of_a_tie(name, for
 def test_a_row_of_halves_is_summed_in_f32_and_a_column_in_f16():
     line = of("f16", [2048] + [1] * 16)
     same(apply("trowsum", line, blank("f16", 1, 1)), 2064)
-    same(apply("tcolsum", np.tile(line.T, 16), blank("f16", 1, 16)), 2048)
+    same(apply("tcolsum", np.tile(line.T, 16), blank("f16", 1, 16), arch="a3"), 2048)
 
 
 def mask_of(row):
@@ -185,11 +185,11 @@ def test_comparisons_write_a_bit_an_element(mode):
     assert got[:, 0].tolist() == [mask_of(row) for row in each(lambda a: compare(a, 5), A)]
 
 
-def test_a_wide_mask_has_its_rows_back_to_back_unless_it_selects():
+def test_a_mask_has_one_row_for_each_row_whatever_uses_it():
     compare = "pto.tcmps ins({0}, {1} {{cmpMode = #pto<cmp gt>}} : {t0}, {t1}) outs({2} : {t2})\n"
     select = "pto.tsels ins({2}, {0}, {1} : {t2}, {t0}, {t1}) outs({3} : {t3})"
     operands = of("f32", A), ("f32", 4), blank("ui8", 2, 32), blank("f32", 2, 8)
-    assert run_op(compare, *operands)[2].ravel()[:3].tolist() == [0b01001010, 0b11111000, 0]
+    assert run_op(compare, *operands)[2][:, :2].tolist() == [[0b01001010, 0], [0b11111000, 0]]
     same(run_op(compare + select, *operands)[3], np.maximum(A, 4))
 
 
@@ -211,8 +211,8 @@ def test_partial_ops(name, both, neither):
     same(apply(f"tpart{name}", row, column, blank("f32", 2, 8, 9)), [[both] + [2] * 7, [3] + [neither] * 7])
 
 
-@pytest.mark.parametrize(("name", "beats"), [("max", operator.gt), ("min", operator.lt)])
-def test_partial_positions_give_a_tie_to_the_second(name, beats):
+@pytest.mark.parametrize(("name", "beats"), [("max", operator.ge), ("min", operator.le)])
+def test_partial_positions_give_a_tie_to_the_first(name, beats):
     sources = (
         of("f32", A),
         T(of("f32", B), valid=(1, 8)),

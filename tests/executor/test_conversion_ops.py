@@ -35,12 +35,25 @@ WHOLE = {
 }
 
 
+def test_only_f32_to_f16_rounds_to_odd():
+    start = np.sign(HALVES) * 2**10
+    same(tcvt(of("f32", start + HALVES), "f16", "ODD"), start + WHOLE["ODD"])
+    same(tcvt(of("f32", HALVES), "i32", "ODD"), WHOLE["TRUNC"])
+    same(tcvt(of("f32", HALVES), "f32", "ODD"), WHOLE["RINT"])
+
+
 @pytest.mark.parametrize("mode", WHOLE)
+def test_fp8_rounds_to_nearest_even_in_every_mode(mode):
+    start = np.sign(HALVES) * 2**3
+    same(tcvt(of("f32", start + HALVES), "f8E4M3FN", mode), start + WHOLE["RINT"])
+
+
+@pytest.mark.parametrize("mode", [mode for mode in WHOLE if mode != "ODD"])
 def test_every_rounding_mode(mode):
     same(tcvt(of("f32", HALVES), "i32", mode), WHOLE[mode])
     same(tcvt(of("f32", HALVES), "f32", mode), WHOLE[mode])
     # From 2 ** mantissa bits on, a float's last place is 1.
-    for element, mantissa in (("f16", 10), ("bf16", 7), ("f8E4M3FN", 3)):
+    for element, mantissa in (("f16", 10), ("bf16", 7)):
         start = np.sign(HALVES) * 2**mantissa
         same(tcvt(of("f32", start + HALVES), element, mode), start + WHOLE[mode])
     start = np.sign(HALVES) * 2**25

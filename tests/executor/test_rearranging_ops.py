@@ -85,7 +85,7 @@ def test_tgather_lists_the_places_that_compare():
     outs = blank("i32", 2, 8, -1), blank("i32", 2, 8)
     places, counts = apply("tgather", src, ("f32", 4), blank("ui8", 2, 32), *outs, outs=2, attributes=how)
     same(places[:, :4], [[101, 103, 107, -1], [110, -1, -1, -1]])
-    same(counts[:, 0], [3, 1])
+    same(counts[0, :2], [3, 1])
 
 
 def test_tgatherb_fetches_blocks():

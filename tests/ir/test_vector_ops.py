@@ -83,9 +83,11 @@ def test_a_pairwise_column_sum_needs_scratch_on_both_architectures(arch):
 @pytest.mark.parametrize(
     ("call", "arch", "read", "written"),
     [
-        ("trowsum full spare column", "a3", "src", "tmp dst"),
+        ("trowsum full spare column", "a3", "src", "dst"),
+        ("trowprod full spare column", "a3", "src", "tmp dst"),
         ("trowsum full spare column", "a5", "src", "dst"),
-        ("trsqrt full full spare", "a5", "src", "dst tmp"),
+        ("trsqrt full full spare", "a3", "src", "dst tmp"),
+        ("trsqrt full full spare", "a5", "src", "dst"),
         ("taxpy full x spare", "a3", "src dst", "dst"),
         ("tdivs full x spare", "a3", "src", "dst"),
         ("tdivs x full spare", "a3", "scalar", "dst"),
@@ -100,12 +102,12 @@ def test_what_is_read_and_written(call, arch, read, written):
 @pytest.mark.parametrize(
     ("call", "arch", "pipe"),
     [
-        ("tci n indices", "a3", Pipe.S),
-        ("tci n spare indices", "a3", Pipe.V),
-        ("tci n spare indices", "a5", Pipe.S),
+        ("tci n indices", "a3", Pipe.V),
+        ("tci n indices", "a5", Pipe.S),
+        ("tci n spare indices", "a5", Pipe.V),
     ],
 )
-def test_tci_is_vector_code_only_with_scratch_on_a3(call, arch, pipe):
+def test_tci_is_vector_code_unless_a5_has_no_scratch(call, arch, pipe):
     assert op_of(call, arch).pipe_of() is pipe
 
 
@@ -115,12 +117,3 @@ def test_tci_is_vector_code_only_with_scratch_on_a3(call, arch, pipe):
 )
 def test_a_print_runs_where_its_data_lives(call, core):
     assert op_of(call, "a3").core_of() is core
-
-
-@pytest.mark.parametrize(
-    ("call", "hazard"), [("trowexpandmul full column full", True), ("trowexpandmul column full full", False)]
-)
-def test_only_a_repeated_src1_must_stay_apart_from_dst(call, hazard):
-    op = op_of(call, "a3")
-    (apart,) = op.apart
-    assert apart.only.value(op.site()) is hazard

@@ -343,7 +343,7 @@ IN_PLACE = ["warning unsafe-in-place"]
             CLOBBERED,
         ),
         (X + "%y = pto.alloc_tile : !T\n" + TRANSPOSE("%out", "%x", "%y") * 2 + "use %y", []),
-        (X + "fill %x : !T\n" + TRANSPOSE("%x", "%x", "%out"), IN_PLACE),
+        (X + "fill %x : !T\n" + TRANSPOSE("%x", "%x", "%out"), ["error unsafe-in-place"]),
         (XY + "fill %x : !T\npto.tabs ins(%x : !T) outs(%y : !T)", IN_PLACE),
         (XY + "fill %y : !T\npto.tabs ins(%y : !T) outs(%x : !T)", []),
     ],

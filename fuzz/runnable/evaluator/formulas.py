@@ -1,4 +1,4 @@
-"""What the manual's formulas give for one element. The first parameter is the result's element type."""
+"""What the manual, or the library where it differs, gives for one element of the type that comes first."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ptodialect.fuzz.runnable.evaluator.numbers import (
+    ELEMENTS,
     OPEN,
     Element,
     Float,
@@ -47,8 +48,22 @@ def fmod(element: Element, a: Number, b: Number) -> Number:
     return abs(a) % abs(b) * (-1 if a < 0 else 1) if isinstance(element, Integer) else math.fmod(a, b)
 
 
-def _remainder(element: Element, a: Number, b: Number) -> Number:
-    return nearly(element, a % b, 1) if b and math.isfinite(a) and math.isfinite(b) else OPEN
+def _in_steps(exact: Formula, whole: Callable[[float], int]) -> Formula:
+    """The library takes a whole multiple of the divisor from a float, rounding each step to f32."""
+
+    def formula(element: Element, a: Number, b: Number) -> Number:
+        single = ELEMENTS["f32"]
+        if b == 0 or not (math.isfinite(a) and math.isfinite(b) and math.isfinite(single.fit(a / b))):
+            return OPEN
+        if isinstance(element, Integer):
+            return exact(element, a, b)
+        rest = single.fit(a - single.fit(whole(single.fit(a / b)) * b))
+        # Only some forms of the floored remainder go on to mend a wrong sign.
+        if not math.isfinite(rest) or (whole is math.floor and rest * b < 0):
+            return OPEN
+        return element.fit(rest, math.trunc) or Loose(0.0, element.tiniest)
+
+    return formula
 
 
 def extreme(choose: Callable[..., Any]) -> Formula:
@@ -118,8 +133,8 @@ TWO: dict[str, Formula] = {
     "div": quotient,
     "max": largest,
     "min": smallest,
-    "fmod": fmod,
-    "rem": _remainder,
+    "fmod": _in_steps(fmod, math.trunc),
+    "rem": _in_steps(_plain(operator.mod), math.floor),
     "pow": _power,
     "and": _plain(operator.and_),
     "or": _plain(operator.or_),

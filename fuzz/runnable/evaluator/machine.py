@@ -25,6 +25,7 @@ from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.launch import ParallelForOp
 from ptodialect.ir.ops.structure import Section
+from ptodialect.ir.target import arch_of
 
 Run = Generator[SyncAllOp, None, list[Any]]
 Ran = dict[Operation, Any]
@@ -142,6 +143,7 @@ class _Core:
     def _fields(self, op: Op) -> Any:
         if (known := self.ran[op]) is None:
             known = self.ran[op] = {key: getattr(op, key) for key in op.declaration().fields}
+            known["arch"] = arch_of(op)
         fields = known | {"sources": []}
         for field in op.declaration().operands:
             if (given := known[field.key]) is not None:

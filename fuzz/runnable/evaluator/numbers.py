@@ -194,11 +194,11 @@ def convert(
         return _to_integer(x, target, mode, saturate)
     if not math.isfinite(x):
         return settle(target, x) if target.has_infinity and not saturate else OPEN
-    rounding = ROUNDINGS.get(mode, round)
+    # The library has only one mode for fp8, and rounds to odd only from f32 to f16.
+    to_half = (source, target) == (ELEMENTS["f32"], ELEMENTS["f16"])
+    rounding = round if target.bits == 8 or (mode == "ODD" and not to_half) else ROUNDINGS.get(mode, round)
     if source is target:  # The manual's "round-only" conversion.
-        return (
-            OPEN if mode in ("NONE", "ODD") else math.copysign(rounding(x), x) or Loose(0.0, target.tiniest)
-        )
+        return math.copysign(rounding(x), x) or Loose(0.0, target.tiniest)
     if abs(x) > target.largest and (saturate or rounding is not round or not target.has_infinity):
         return OPEN
     return target.fit(float(x), rounding)
@@ -208,9 +208,7 @@ def _to_integer(x: Number, target: Integer, mode: str, saturate: bool) -> Number
     if isinstance(x, float):
         if math.isnan(x) or (not saturate and abs(x) >= 2**31):
             return OPEN
-        if math.isfinite(x) and mode in ("NONE", "ODD") and not x.is_integer():
-            return OPEN
-        x = ROUNDINGS.get(mode, round)(x) if math.isfinite(x) else x
+        x = ROUNDINGS["TRUNC" if mode in ("NONE", "ODD") else mode](x) if math.isfinite(x) else x
     return min(max(x, target.lowest), target.highest) if saturate else target.fit(x)
 
 

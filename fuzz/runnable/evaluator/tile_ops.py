@@ -9,6 +9,7 @@ from typing import Any
 from ptodialect.fuzz.runnable.evaluator.formulas import COMPARISONS, ONE, THREE, TWO, Formula, apply
 from ptodialect.fuzz.runnable.evaluator.memory import Grid
 from ptodialect.fuzz.runnable.evaluator.numbers import (
+    ELEMENTS,
     OPEN,
     Loose,
     Number,
@@ -19,6 +20,7 @@ from ptodialect.fuzz.runnable.evaluator.numbers import (
     total,
 )
 from ptodialect.ir.enums import AtomicType, BLayout, ReluPreMode, SaturationMode, Space
+from ptodialect.ir.target import Arch
 
 Meaning = Callable[[Any], Any]
 MEANINGS: dict[str, Meaning] = {}
@@ -110,7 +112,7 @@ _family("t{}sc", _elementwise, THREE)
 _family("trowexpand{}", _along_rows, TWO, f"{_ARITHMETIC} expdif")
 _family("tcolexpand{}", _down_columns, TWO, f"{_ARITHMETIC} expdif")
 _family("tpart{}", _partial, TWO, "add mul max min")
-_family("tpartarg{}", _partial_position, {"max": COMPARISONS["gt"], "min": COMPARISONS["lt"]})
+_family("tpartarg{}", _partial_position, {"max": COMPARISONS["ge"], "min": COMPARISONS["le"]})
 _family("trow{}", _reduce_rows, _REDUCTIONS)
 _family("tcol{}", _reduce_columns, _REDUCTIONS)
 means("tlrelu")(partial(_elementwise, TWO["prelu"]))
@@ -132,6 +134,19 @@ def _set_value(op: Any) -> None:
     op.dst.memory.write(op.dst.start + op.offset * op.dst.element.size, op.dst.element, op.val)
 
 
+@means("trems")
+def _remainder_by_scalar(op: Any) -> None:
+    """A2/A3 takes integers through f32, in place, which keeps only 24 bits."""
+    if op.arch is Arch.A3 and op.dst.element is ELEMENTS["i32"]:
+
+        def kept(x: Number) -> Number:
+            return x if not isinstance(x, Loose) and abs(x) <= 2**24 else OPEN
+
+        op.src.fill(lambda i, j: kept(op.src.at(i, j)))
+        op.sources[1] = kept(op.scalar)
+    _elementwise(TWO["rem"], op)
+
+
 @means("taxpy")
 def _axpy(op: Any) -> None:
     def formula(element: Any, x: float, y: float) -> Number:
@@ -142,7 +157,9 @@ def _axpy(op: Any) -> None:
 
 @means("tcvt")
 def _convert(op: Any) -> None:
-    how = (op.src.element, op.dst.element, op.rmode.name, op.sat_mode is SaturationMode.ON)
+    dequantises = (op.src.element, op.dst.element) == (ELEMENTS["i32"], ELEMENTS["f16"])
+    mode = "RINT" if dequantises else op.rmode.name
+    how = (op.src.element, op.dst.element, mode, op.sat_mode is SaturationMode.ON)
     op.dst.fill(lambda i, j: convert(op.src.at(i, j), *how))
 
 
@@ -173,7 +190,8 @@ def _select(op: Any) -> None:
 
 @means("tci")
 def _count(op: Any) -> None:
-    op.dst.fill(lambda _, j: op.dst.element.fit(op.s - j if op.descending else op.s + j))
+    top = -op.s if op.arch is Arch.A3 else op.s
+    op.dst.fill(lambda _, j: op.dst.element.fit(top - j if op.descending else op.s + j))
 
 
 @means("ttri")

@@ -1,16 +1,17 @@
 """Conversion between element types."""
 
 from math import isnan
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ptodialect.executor import rounding
 from ptodialect.executor.declarations import element_dtype, element_name
-from ptodialect.executor.elements import Array
+from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Like, Valid, semantics
 from ptodialect.ir.enums import RoundMode, SaturationMode
+from ptodialect.ir.target import Arch, arch_of
 
 _HIF8 = "!pto.hif8"
 _SMALL_FLOATS = ("f16", "bf16", "f8E4M3FN", "f8E5M2")
@@ -23,16 +24,33 @@ def _pair(op: Any) -> tuple[str, str]:
     return element_name(op.src.type), element_name(op.dst.type)
 
 
+def _mode(op: Any) -> RoundMode:
+    """The rounding that the library picks for the op's `rmode`."""
+    pair, mode = _pair(op), op.rmode
+    if pair[1] in ("f8E4M3FN", "f8E5M2") or (pair[1] == "f16" and pair[0] in ("i32", "si32")):
+        return RoundMode.RINT
+    return RoundMode.NONE if mode is RoundMode.ODD and pair != ("f32", "f16") else cast(RoundMode, mode)
+
+
+def _saturates(op: Any) -> bool:
+    if op.sat_mode is SaturationMode.ON:
+        return True
+    # Unless it is given scratch, A2/A3 turns saturation off only for the pairs that can wrap at 16 bits.
+    src, dst = element_dtype(op.src.type), element_dtype(op.dst.type)
+    to_wide_integers = src.kind not in "iu" and dst.kind in "iu" and dst.itemsize >= 4
+    return to_wide_integers and op.tmp is None and arch_of(op) is Arch.A3
+
+
 def _is_cast(op: Any) -> bool:
     """Whether NumPy's own conversion gives the same bits."""
     src, dst = _pair(op)
-    if op.sat_mode is SaturationMode.ON or src[0] == "!" or dst[0] == "!":
+    if _saturates(op) or src[0] == "!" or dst[0] == "!":
         return False
     integers = [element_dtype(tile.type).kind in "iu" for tile in (op.src, op.dst)]
     if all(integers) or (src in _SMALL_FLOATS and dst == "f32"):
         return True
     narrows = src == "f32" and dst in _SMALL_FLOATS
-    return (narrows or (integers[0] and dst == "f32")) and rounding.is_nearest_even(op.rmode)
+    return (narrows or (integers[0] and dst == "f32")) and rounding.is_nearest_even(_mode(op))
 
 
 @semantics("pto.tcvt", when=_is_cast)
@@ -76,21 +94,33 @@ def _values(src: Tile, dst: Tile) -> Array:
     return rounding.from_hif8(src.like(dst)) if element == _HIF8 else src.like(dst)
 
 
+def _wrapped(values: Array, dtype: DType, mode: RoundMode, arch: Arch) -> Array:
+    """Floats as narrow integers, without saturation. A2/A3 saturates to i32 first, and A5 an infinity."""
+    if arch is Arch.A3:
+        return rounding.to_integers(values, np.dtype(np.int32), mode, saturate=True).astype(dtype)
+    whole = rounding.to_integers(values, dtype, mode, saturate=False)
+    whole[values == np.inf] = ~dtype.type(0)
+    return whole
+
+
 @semantics(
     "pto.tcvt",
     refuse=_unmodelled,
-    note="Rounds by `rmode` between floats too, fp8 included, as the ISA manual says; the simulator "
-    "does not. As on a device, f32 to f32 rounds to whole numbers, `NONE` truncates to an integer and is "
-    "otherwise `RINT`, and `hif8` always takes ties away from zero. NaN and, without saturation, "
-    "infinities become the integer 0.",
+    given={"rmode": _mode, "saturate": _saturates},
+    note="As on a device: f32 to f32 rounds to whole numbers; `NONE`, and `ODD` other than from f32 to f16, "
+    "truncate to an integer and are otherwise `RINT`; fp8 always rounds to nearest even, and `hif8` takes "
+    "ties away from zero. NaN becomes the integer 0. Without saturation, infinity has all bits set in 8 or "
+    "16; A2/A3 without `tmp` always saturates to wider integers.",
 )
-def tcvt(src: Tile, dst: Tile, rmode: RoundMode, sat_mode: SaturationMode) -> None:
-    values, element, saturate = _values(src, dst), dst.layout.element, sat_mode is SaturationMode.ON
+def tcvt(src: Tile, dst: Tile, rmode: RoundMode, saturate: bool, arch: Arch) -> None:
+    values, element = _values(src, dst), dst.layout.element
     if element in rounding.FP4:
         codes = rounding.FP4[element].encode(values, rmode)
         values = _along_lines(dst, rounding.pack_nibbles(_along_lines(dst, codes)))
     elif element == _HIF8:
         values = rounding.to_hif8(values, saturate=saturate)
+    elif dst.dtype.kind in "iu" and dst.dtype.itemsize < 4 and not (saturate or values.dtype.kind in "iu"):
+        values = _wrapped(values, dst.dtype, rmode, arch)
     elif dst.dtype.kind in "iu":
         values = rounding.to_integers(values, dst.dtype, rmode, saturate=saturate)
     elif element == src.layout.element == "f32":

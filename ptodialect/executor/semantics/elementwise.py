@@ -1,9 +1,13 @@
 """Ops that compute each element of the destination from the same element of each source."""
 
+from typing import Any
+
 import numpy as np
 
-from ptodialect.executor.arithmetic import divide, power
+from ptodialect.executor.arithmetic import divide, fmod, power, remainder, remainder_by_f32, through_f32
+from ptodialect.executor.declarations import element_name
 from ptodialect.executor.registry import Like, Valid, semantics
+from ptodialect.ir.target import Arch, arch_of
 
 
 @semantics("pto.tadd")
@@ -36,14 +40,27 @@ def tmin(src0: Like, src1: Like, dst: Valid) -> None:
     np.minimum(src0, src1, out=dst)
 
 
-@semantics("pto.tfmod")
-def tfmod(src0: Like, src1: Like, dst: Valid) -> None:
-    np.fmod(src0, src1, out=dst)
+_STEPWISE = "Floats take `a - whole(a / b) * b` in steps of f32. Only A5's high precision is exact."
 
 
-@semantics("pto.trem")
-def trem(src0: Like, src1: Like, dst: Valid) -> None:
-    np.remainder(src0, src1, out=dst)
+def _is_exact(op: Any) -> bool:
+    precise = op.precision_type.name == "HIGH_PRECISION"
+    return precise and arch_of(op) is Arch.A5 and element_name(op.dst.type) == "f32"
+
+
+@semantics("pto.tfmod", given={"exact": _is_exact}, note=_STEPWISE)
+def tfmod(src0: Like, src1: Like, dst: Valid, exact: bool) -> None:
+    (np.fmod if exact else fmod)(src0, src1, out=dst)
+
+
+@semantics("pto.trem", given={"exact": _is_exact}, note=_STEPWISE)
+def trem(src0: Like, src1: Like, dst: Valid, exact: bool, arch: Arch) -> None:
+    if arch is Arch.A3 and dst.dtype == np.int32:
+        divisor = src1.astype(np.float32)
+        remainder_by_f32(src0, through_f32(src1), out=dst)
+        src1.view(np.float32)[...] = divisor
+    else:
+        (np.remainder if exact else remainder)(src0, src1, out=dst)
 
 
 @semantics("pto.tand")
@@ -131,9 +148,9 @@ def trecip(src: Like, dst: Valid) -> None:
     np.reciprocal(src, out=dst)
 
 
-@semantics("pto.trsqrt")
+@semantics("pto.trsqrt", note="Rounds the root first. Without `tmp`, A2/A3 only estimates it.")
 def trsqrt(src: Like, dst: Valid) -> None:
-    np.reciprocal(np.sqrt(src, dtype=np.float32), out=dst)
+    np.reciprocal(np.sqrt(src), out=dst)
 
 
 @semantics("pto.trelu")

@@ -8,9 +8,12 @@ from ptodialect.executor.elements import Array, as_element, bits
 from ptodialect.executor.faults import by, out_of_bounds
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Like, Valid, semantics
+from ptodialect.executor.sanitizer import undefined
 from ptodialect.executor.semantics.compare import COMPARE
 from ptodialect.ir.enums import CmpMode, MaskPattern
 from ptodialect.ir.hardware import BLOCK_BYTES
+from ptodialect.ir.ops.vector_words import REPEAT_BYTES
+from ptodialect.ir.target import Arch
 
 
 def _has_pattern(op: Any) -> bool:
@@ -47,7 +50,7 @@ def tgather_by_mask(src: Valid, dst: Tile, mask_pattern: MaskPattern, axis: str)
     "pto.tgather",
     when=lambda op: op.k_value is not None,
     note="With `k_value`, each row of `dst` lists the matches in that row of `src`, and `cdst` has a count "
-    "for each row, as the ISA manual says.",
+    "for each row, one after another.",
 )
 def tgather_by_comparison(
     src: Tile, k_value: Any, dst: Tile, cdst: Tile, cmp_mode: CmpMode | None, offset: int | None
@@ -57,10 +60,9 @@ def tgather_by_comparison(
     counts = matches.sum(axis=1)
     lists = dst.corner(src.rows, counts.max(initial=0))
     lists[rows, matches.cumsum(axis=1)[rows, cols] - 1] = (offset or 0) + rows * src.layout.cols + cols
-    if cdst.layout.rows == 1:
-        cdst.corner(1, src.rows)[0] = counts
-    else:
-        cdst.corner(src.rows, 1)[:, 0] = counts
+    if (flat := cdst.flat).size < src.rows:
+        raise out_of_bounds(f"{src.rows} rows have a count each, and cdst holds {flat.size}")
+    flat[: src.rows] = counts
 
 
 @semantics("pto.tgather")
@@ -74,15 +76,19 @@ def tgather(src: Tile, indices: Like, dst: Valid) -> None:
     note="Each offset fetches a 32-byte block, as a device and the simulator do; the ISA manual says"
     " one element.",
 )
-def tgatherb(src: Tile, offsets: Tile, dst: Valid) -> None:
-    if not dst.size:
+def tgatherb(src: Tile, offsets: Tile, dst: Tile, arch: Arch) -> None:
+    if not (dst.rows and dst.cols):
         return
-    row_bytes = np.arange(dst.shape[1] * dst.itemsize)
+    row_bytes = np.arange(dst.cols * dst.dtype.itemsize)
     flat = src.flat.view(np.uint8)
-    starts = offsets.corner(len(dst), -(-row_bytes.size // BLOCK_BYTES))
+    starts = offsets.corner(dst.rows, -(-row_bytes.size // BLOCK_BYTES))
     starts = _checked(starts, flat.size - BLOCK_BYTES + 1, src, "block").astype(np.intp)
     places = starts[:, row_bytes // BLOCK_BYTES] + row_bytes % BLOCK_BYTES
-    dst[...] = flat.take(places).view(dst.dtype)
+    values = flat.take(places).view(dst.dtype)
+    dst.valid[...] = values
+    if arch is Arch.A3:  # Its last repeat fetches eight blocks too.
+        end = dst.cols + -dst.cols % (REPEAT_BYTES // dst.dtype.itemsize)
+        undefined(dst.whole[: dst.rows, dst.cols : end])
 
 
 def _clear(dst: Tile) -> Array:

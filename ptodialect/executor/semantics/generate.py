@@ -7,6 +7,7 @@ import numpy as np
 from ptodialect.executor.elements import Array, as_element, bits
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Out, Valid, semantics
+from ptodialect.ir.target import Arch
 
 _WORD = 0xFFFF_FFFF
 _PHILOX_FACTORS = (0xD2511F53, 0xCD9E8D57)
@@ -16,9 +17,11 @@ _BINS = 256
 
 
 @semantics("pto.tci")
-def tci(s: int, descending: bool, dst: Tile) -> None:
+def tci(s: int, descending: bool, dst: Tile, arch: Arch) -> None:
     steps = np.arange(dst.cols).astype(dst.dtype)
     start = as_element(s, dst.dtype)
+    if descending and arch is Arch.A3:
+        start = -start
     dst.corner(1, dst.cols)[...] = start - steps if descending else start + steps
 
 

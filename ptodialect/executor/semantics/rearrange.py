@@ -5,17 +5,29 @@ import numpy as np
 from ptodialect.executor.elements import bits
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Valid, semantics
+from ptodialect.executor.sanitizer import undefined
+from ptodialect.executor.semantics._blocks import copied_cols
+from ptodialect.ir.target import Arch
 
 
 @semantics("pto.ttrans")
-def ttrans(src: Valid, dst: Tile) -> None:
-    if src.size:
-        dst.corner(*src.T.shape)[...] = src.T
+def ttrans(src: Valid, dst: Tile, arch: Arch) -> None:
+    if not src.size:
+        return
+    rows, cols = src.T.shape
+    dst.corner(rows, cols)[...] = src.T
+    # Where A2/A3 transposes into its scratch, it copies whole blocks from there.
+    if (copied := copied_cols(arch, cols, dst)) > cols and not dst.layout.cols % max(16, 32 // src.itemsize):
+        undefined(dst.part(0, cols, rows, copied - cols))
 
 
 @semantics("pto.tconcat")
-def tconcat(src0: Tile, src1: Tile, dst: Tile) -> None:
-    joined = np.hstack([src.corner(dst.rows, src.cols) for src in (src0, src1)])
+def tconcat(src0: Tile, src1: Tile, dst: Tile, arch: Arch) -> None:
+    """A2/A3 copies `src0` in whole blocks, and `src1` too if it begins one."""
+    seam = src0.cols
+    first = src0.corner(dst.rows, copied_cols(arch, seam, src0))
+    cols = copied_cols(arch, src1.cols, src1) if first.shape[1] == seam else src1.cols
+    joined = np.hstack([first[:, :seam], src1.corner(dst.rows, cols), first[:, seam + cols :]])
     dst.corner(*joined.shape)[...] = joined
 
 

@@ -9,6 +9,7 @@ from ptodialect.executor.elements import Array, bits
 from ptodialect.executor.faults import invalid
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Valid, semantics
+from ptodialect.executor.sanitizer import undefined
 
 _RUN = 32
 _PAIR_BYTES = 8
@@ -22,13 +23,17 @@ def _write_pairs(dst: Tile, pairs: Array) -> None:
 
 @semantics("pto.tsort32", note="Of equal values, the one with the smaller index comes first.")
 def tsort32(src: Valid, idx: Tile, dst: Tile) -> None:
-    if not src.size:
+    if not (src.size and dst.rows):
         return
+    src = src[: dst.rows]
     rows, cols = src.shape
     indices = np.broadcast_to(bits(idx.corner(1 if idx.rows == 1 else rows, cols)), src.shape)
     runs = np.broadcast_to(np.arange(cols) // _RUN, src.shape)
     pairs = indices.astype(np.uint64) << 32 | bits(src)
     _write_pairs(dst, np.take_along_axis(pairs, np.lexsort((indices, -src, runs)), axis=1))
+    # A last run that is short is padded, and written whole.
+    step = _PAIR_BYTES // src.itemsize
+    undefined(dst.whole[:rows, cols * step : (cols + -cols % _RUN) * step])
 
 
 def _lists(elements: Array) -> tuple[Array, Array]:
@@ -64,4 +69,7 @@ def tmrgsort(srcs: tuple[Valid, ...], dsts: tuple[Tile], excuted: Array, exhaust
         count = min(count, order.argsort()[np.cumsum(sizes) - 1].min() + 1) if all(sizes) else 0
     taken = order[:count]
     _write_pairs(dst, np.concatenate(pairs, axis=None)[None, taken])
-    excuted[...] = np.bincount(np.repeat(np.arange(len(srcs)), sizes)[taken], minlength=_LISTS)
+    # All of the valid row comes from the scratch, however little of that the merge wrote.
+    undefined(dst.valid[:, taken.size * _PAIR_BYTES // dst.dtype.itemsize :])
+    if exhausted:
+        excuted[...] = np.bincount(np.repeat(np.arange(len(srcs)), sizes)[taken], minlength=_LISTS)

@@ -1,11 +1,14 @@
 """Elementwise ops on two or three tiles."""
 
-from ptodialect.ir.enums import DivPrecision, FmodPrecision, PowPrecision, RemPrecision
+from ptodialect.ir.effects import AccessMode
+from ptodialect.ir.enums import DivPrecision, FmodPrecision, Pipe, PowPrecision, RemPrecision
 from ptodialect.ir.fields import optional, prop, reads, scratch, writes
 from ptodialect.ir.kinds import DATA, TILE
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.stages import Stage, Stages, on_vector, scalar_loop
+from ptodialect.ir.ops.vector_demands import no_such_call, one_type, signed_on_a3
 from ptodialect.ir.ops.vector_words import (
     ALL_NUMBERS,
     FLOATS,
@@ -15,13 +18,14 @@ from ptodialect.ir.ops.vector_words import (
     distinct,
     named_a3,
 )
-from ptodialect.ir.rules.logic import advise, is_a3, known, on_a3, require, when
-from ptodialect.ir.rules.terms import Rule, Term
+from ptodialect.ir.rules.logic import advise, doubtful, is_a3, known, on_a3, require, when
+from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
     dst,
     elements,
     identical,
+    in_vec,
     larger,
     round_up,
     row_major,
@@ -34,6 +38,10 @@ from ptodialect.ir.rules.vocabulary import (
     tmp,
     vector_tiles,
 )
+
+CONVERTS_IN_PLACE = is_a3 & dst.of("int32")
+"""A remainder of integers turns its sources into f32 where they lie, and its dividend back again."""
+REWRITES = AccessMode.READ | AccessMode.WRITE
 
 
 def alike(*tiles: Term) -> Rule:
@@ -70,6 +78,21 @@ def power_rules(precision: Term) -> Rule:
     )
 
 
+def power_demands(*sources: Term) -> Rule:
+    return in_vec(*sources, dst) & no_such_call("for a power of integers", dst.of("float"))
+
+
+def power_hazards(*sources: Ref) -> tuple[Apart, ...]:
+    """A2/A3 reads the sources again, to mend the special cases, after it has written `tmp` and `dst`."""
+    in_steps = is_a3 & dst.of("float")
+    return Apart(dst, (*sources, tmp), only=in_steps), Apart(tmp, sources, only=in_steps)
+
+
+def power_stages(*sources: Ref) -> tuple[Stages, ...]:
+    loop = scalar_loop(*sources, tmp, dst)
+    return Stages(is_a3 & dst.of("float"), (on_vector(*sources, tmp, dst), *loop)), Stages(is_a3, loop)
+
+
 def xor_scratch() -> Rule:
     return on_a3(
         tmp.is_a(TILE),
@@ -84,27 +107,32 @@ class TwoTiles(VectorOp):
     src0 = reads()
     src1 = reads()
     dst = writes()
+    library = require(in_vec(src0, src1, dst))
 
 
 class Binary(TwoTiles):
     rules = require(alike(src0, src1, dst))
 
 
-class TAddOp(Binary):
+class Arithmetic(Binary):
+    library = require(signed_on_a3(dst))
+
+
+class TAddOp(Arithmetic):
     """Add two tiles: `dst = src0 + src1`."""
 
     name = "pto.tadd"
     rules = require(elements(dst, a3=NUMBERS, a5=ALL_NUMBERS))
 
 
-class TSubOp(Binary):
+class TSubOp(Arithmetic):
     """Subtract two tiles: `dst = src0 - src1`."""
 
     name = "pto.tsub"
     rules = require(elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8))
 
 
-class TMulOp(Binary):
+class TMulOp(Arithmetic):
     """Multiply two tiles, element by element: `dst = src0 * src1`."""
 
     name = "pto.tmul"
@@ -119,14 +147,14 @@ class TDivOp(Binary):
     rules = require(elements(dst, a3=FLOATS, a5=NUMBERS))
 
 
-class TMaxOp(Binary):
+class TMaxOp(Arithmetic):
     """Keep the larger of each pair of elements: `dst = max(src0, src1)`."""
 
     name = "pto.tmax"
     rules = require(elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8))
 
 
-class TMinOp(Binary):
+class TMinOp(Arithmetic):
     """Keep the smaller of each pair of elements: `dst = min(src0, src1)`."""
 
     name = "pto.tmin"
@@ -147,19 +175,34 @@ class TFModOp(Binary):
     precision_type = prop(FmodPrecision, "precisionType", default=FmodPrecision.DEFAULT)
     rules = require(dst.of(NUMBERS))
     library = require(on_a3(dst.of("f32")))
-    apart = (Apart(dst, (src0, src1)),)
+    apart = (Apart(dst, (src0, src1), only=is_a3),)
 
 
-class TRemOp(Binary):
-    """The remainder of `src0 / src1` that has the sign of `src1`, like Python's `%`."""
+class TRemOp(Arithmetic):
+    """The remainder of `src0 / src1` that has the sign of `src1`, like Python's `%`.
+
+    A2/A3 divides integers as f32, in place, and leaves `src1` so.
+    """
 
     name = "pto.trem"
     src0 = reads()
-    src1 = reads()
+    src1 = reads(clobbered=CONVERTS_IN_PLACE)
     tmp = optional(scratch(only=is_a3))
     dst = writes()
     precision_type = prop(RemPrecision, "precisionType", default=RemPrecision.DEFAULT, shown=True)
     rules = require(remainder_rules(scratch_rows=2))
+    library = require(
+        on_a3(
+            doubtful(
+                advise(
+                    "a debug build wants one row of scratch to hold a row of quotients and their mask",
+                    tmp.valid_cols >= dst.cols + 2 * ceil_div(dst.cols, 64),
+                )
+            )
+        )
+    )
+    apart = (Apart(dst, (src0, src1, tmp), only=is_a3), Apart(tmp, (src0, src1), only=is_a3))
+    stages = (Stages(CONVERTS_IN_PLACE, (Stage(Pipe.V, (src0,), REWRITES), on_vector(src1, tmp, dst))),)
 
 
 class TPReluOp(VectorOp):
@@ -186,6 +229,15 @@ class TPReluOp(VectorOp):
             needs_scratch(known(dst.valid)),
         ),
     )
+    library = require(
+        in_vec(src0, src1, dst),
+        on_a3(
+            tmp.of("ui8"),
+            no_such_call("with the i8 scratch that it adds, so pass one of ui8", tmp.present),
+            doubtful(advise("a debug build wants the spare row valid too", tmp.valid_rows > dst.valid_rows)),
+        ),
+    )
+    apart = (Apart(dst, (src0, tmp), only=is_a3), Apart(tmp, (src0,), only=is_a3))
 
 
 class TPowOp(VectorOp):
@@ -198,6 +250,9 @@ class TPowOp(VectorOp):
     tmp = optional(scratch(only=is_a3))
     precision_type = prop(PowPrecision, "precisionType", default=PowPrecision.DEFAULT, shown=True)
     rules = require(alike(base, exp, dst), power_rules(precision_type))
+    library = require(power_demands(base, exp))
+    apart = power_hazards(base, exp)
+    stages = power_stages(base, exp)
 
 
 class Bitwise(Binary):
@@ -208,12 +263,14 @@ class TAndOp(Bitwise):
     """Bitwise and: `dst = src0 & src1`."""
 
     name = "pto.tand"
+    library = require(one_type(dst, src0, src1))
 
 
 class TOrOp(Bitwise):
     """Bitwise or: `dst = src0 | src1`."""
 
     name = "pto.tor"
+    library = require(one_type(dst, src0, src1))
 
 
 class TXorOp(Bitwise):
@@ -225,10 +282,24 @@ class TXorOp(Bitwise):
     tmp = optional(scratch(DATA, only=is_a3))
     dst = writes()
     rules = require(xor_scratch(), on_a3(same_valid(dst, tmp)))
+    library = require(
+        on_a3(
+            doubtful(
+                advise(
+                    "a debug build refuses to work in place here; give dst bytes of its own",
+                    distinct(src0, dst),
+                    distinct(src1, dst),
+                    code="unsafe-in-place",
+                )
+            )
+        )
+    )
+    apart = (Apart(tmp, (src0, src1, dst), only=is_a3),)
 
 
 class Shift(TwoTiles):
     rules = require(alike(dst, src0, src1), dst.of(INTEGERS))
+    stages = (Stages(is_a3, scalar_loop(src0, src1, dst)),)
 
 
 class TShlOp(Shift):
@@ -243,11 +314,23 @@ class TShrOp(Shift):
     name = "pto.tshr"
 
 
+def two_steps(*tiles: Term) -> Rule:
+    """ptoas writes an addition or a subtraction into `dst`, and then adds the last source to that."""
+    return require(
+        in_vec(*tiles, dst),
+        alike(dst, *tiles),
+        elements(dst, a3=NUMBERS, a5=ALL_NUMBERS),
+        signed_on_a3(dst),
+    )
+
+
 class Ternary(VectorOp):
     src0 = reads(DATA)
     src1 = reads(DATA)
     src2 = reads(DATA)
     dst = writes(DATA)
+    library = require(two_steps(src0, src1, src2))
+    apart = (Apart(dst, (src2,)),)
 
 
 class TAddCOp(Ternary):

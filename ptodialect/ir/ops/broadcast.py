@@ -6,6 +6,8 @@ from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import DATA, TILE
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.stages import Stages, Touches, on_vector, scalar_loop
+from ptodialect.ir.ops.vector_demands import MOST_REPEATS, per_block, row_bytes, signed_on_a3
 from ptodialect.ir.ops.vector_words import (
     ALL_NUMBERS,
     FLOATS,
@@ -15,8 +17,22 @@ from ptodialect.ir.ops.vector_words import (
     has_data,
     is_empty,
 )
-from ptodialect.ir.rules.logic import choose, described, is_a3, on_a3, possibly, require, unless, when
-from ptodialect.ir.rules.terms import Rule, Term
+from ptodialect.ir.rules.logic import (
+    advise,
+    choose,
+    described,
+    doubtful,
+    is_a3,
+    on_a3,
+    on_a5,
+    possibly,
+    require,
+    surely,
+    unless,
+    when,
+)
+from ptodialect.ir.rules.surroundings import declared
+from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
     col_major,
@@ -37,15 +53,11 @@ from ptodialect.ir.rules.vocabulary import (
     unboxed,
 )
 
-# An src1 that is as large as dst is not repeated, so it is read once like any other input.
-_REPEATED_SRC1 = Apart(dst, (src1,), only=(src1.shape != dst.shape) | (src1.valid != dst.valid))
-
 
 class Expand(VectorOp):
     src = reads()
     dst = writes()
     rules = require(in_vec(src, dst), same_dtype(src, dst), dst.of(ALL_NUMBERS), nd(dst))
-    apart = (Apart(dst, (src,)),)
 
 
 class TRowExpandOp(Expand):
@@ -55,6 +67,25 @@ class TRowExpandOp(Expand):
     rules = require(
         unboxed(src), unless(is_empty(dst), same(src.valid_rows, dst.valid_rows), has_data(src, dst))
     )
+    library = require(
+        on_a5(
+            doubtful(advise("pto-isa compiles only one valid column, or `?`", declared(src).valid_cols == 1)),
+            when(col_major(src), src.cols == 1),
+        )
+    )
+    apart = (Apart(dst, (src,), same_start_is_safe=row_major(src) & (dst.cols <= src.cols)),)
+    touches = (Touches(src, (dst.valid_rows, 1)),)
+    _one_instruction = described(
+        "the broadcast",
+        "from a whole column to whole rows of one block, of 16 or 32 bits",
+        col_major(src)
+        & (src.cols == 1)
+        & same(src.rows, dst.rows)
+        & (row_bytes(dst) == BLOCK_BYTES)
+        & (dst.bits > 8)
+        & surely((src.valid == src.shape) & (dst.valid == dst.shape)),
+    )
+    stages = (Stages(is_a3 & ~_one_instruction, (*scalar_loop(src), on_vector(dst))),)
 
 
 class TColExpandOp(Expand):
@@ -62,6 +93,8 @@ class TColExpandOp(Expand):
 
     name = "pto.tcolexpand"
     rules = require(nd(src), same(src.valid_cols, dst.valid_cols))
+    apart = (Apart(dst, (src,), same_start_is_safe=True),)
+    touches = (Touches(src, (1, dst.valid_cols)),)
 
 
 def _spread_over(full: Term, narrow: Term) -> Rule:
@@ -72,7 +105,7 @@ def _spread_over(full: Term, narrow: Term) -> Rule:
         same(dst.valid_rows, narrow.valid_rows),
         when(
             narrow.blayout == BLayout.ROW_MAJOR,
-            narrow.valid_cols == (BLOCK_BYTES // dst.itemsize).called("the elements in a 32-byte block"),
+            narrow.valid_cols == per_block(dst),
             otherwise=narrow.valid_cols == 1,
         ),
         on_a3(when(tmp.present, col_major(narrow))),
@@ -108,13 +141,50 @@ _SCRATCH_WIDENS_A_COLUMN = on_a3(
 _ROW_ELEMENTS = elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8)
 
 
+def _rows_of(full: Term, narrow: Term) -> Rule:
+    """The library takes the pitch of the narrow operand, and on A5 of short rows, for granted."""
+    short_rows = (declared(dst).valid_cols == dst.cols) & (row_bytes(dst) < REPEAT_BYTES)
+    return require(
+        row_major(full),
+        narrow.valid_rows >= dst.valid_rows,
+        when(
+            dst.valid_rows > 1,
+            when(row_major(narrow), row_bytes(narrow) == BLOCK_BYTES, otherwise=on_a5(narrow.cols == 1)),
+            on_a5(when(short_rows, doubtful(full.cols == dst.cols))),
+        ),
+        doubtful(_spread_over(full, narrow)),
+    )
+
+
+def _repeated(narrow: Ref, full: Term) -> Apart:
+    # A2/A3 has copied a column of fewer than 256 elements to its scratch before it writes anything.
+    copied = is_a3 & col_major(narrow) & (dst.rows < 256)
+    is_narrow = (narrow.valid != dst.valid) | (narrow.cols < dst.cols)
+    return Apart(
+        dst, (narrow,), only=row_major(full) & possibly(full.valid == dst.valid) & is_narrow & ~copied
+    )
+
+
 class RowBroadcast(VectorOp):
     src0 = reads()
     src1 = reads()
     tmp = optional(scratch(only=is_a3))
     dst = writes()
     rules = require(same_dtype(src0, src1, dst), row_major(dst), full_precision(tmp))
-    apart = (_REPEATED_SRC1,)
+    library = require(
+        in_vec(src0, src1, dst),
+        signed_on_a3(dst),
+        when(
+            possibly(src0.valid == dst.valid) & row_major(src0),
+            unless(src1.valid == dst.valid, _rows_of(src0, src1)),
+            otherwise=advise(
+                "the library repeats src0 unless it has exactly the valid shape of dst",
+                same_valid(dst, src1),
+                _rows_of(src1, src0),
+            ),
+        ),
+    )
+    apart = (_repeated(src1, src0), _repeated(src0, src1), Apart(tmp, (src0, src1, dst), only=is_a3))
     library_scratch = is_a3 & tmp.absent & (col_major(src0) | col_major(src1))
 
 
@@ -207,7 +277,31 @@ class ColumnBroadcast(VectorOp):
         row_major(src0, src1, dst),
         when((src1.rank == 2) & (dst.rank == 2), same(dst.valid_cols, src1.valid_cols)),
     )
-    apart = (_REPEATED_SRC1,)
+    library = require(
+        in_vec(src0, src1, dst),
+        same_dtype(dst, src0, src1),
+        signed_on_a3(dst),
+        advise(
+            "the library repeats src0 unless it has exactly the valid shape of dst",
+            when(src0.valid != dst.valid, same_valid(dst, src1)),
+        ),
+        on_a3(
+            when(
+                (declared(dst).valid_cols == dst.cols) & (dst.valid_rows > 1),
+                advise(
+                    "the library then makes one repeat of each row; write the valid columns as `?`",
+                    dst.valid_rows <= MOST_REPEATS,
+                    row_bytes(dst) <= MOST_REPEATS * BLOCK_BYTES,
+                ),
+            )
+        ),
+    )
+    _repeats_src1 = possibly(src0.valid == dst.valid)
+    apart = (
+        Apart(dst, (src1,), only=_repeats_src1 & (dst.rows > 1) & possibly(dst.valid_rows > 1)),
+        Apart(dst, (src0,), only=~_repeats_src1 & (dst.valid_rows > 1)),
+    )
+    touches = (Touches(src1, (1, dst.valid_cols), only=src0.valid == dst.valid),)
 
 
 class ColumnArithmetic(ColumnBroadcast):

@@ -6,9 +6,14 @@ from ptodialect.ir.kinds import DATA, SCALAR
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.stages import TO_VECTOR, Stages, Touches, on_scalar, on_vector
+from ptodialect.ir.ops.vector_demands import one_type, row_bytes
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS, NUMBERS, NUMBERS_AND_BF16, NUMBERS_AND_INT8
-from ptodialect.ir.rules.logic import is_a3, known, on_a3, on_a5, require, when
+from ptodialect.ir.rules.logic import advise, doubtful, is_a3, known, on_a3, on_a5, require, when
+from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import (
+    ceil_div,
+    dst,
     elements,
     full_precision,
     in_vec,
@@ -19,6 +24,35 @@ from ptodialect.ir.rules.vocabulary import (
     same_valid,
     vector_tiles,
 )
+
+
+def _mask_bytes(data: Term) -> Term:
+    return ceil_div(data.valid_cols, 8).called("one byte for every 8 valid columns of {}", data)
+
+
+def _holds_bits(mask: Term, data: Term) -> Rule:
+    return (mask.rows >= data.valid_rows) & (row_bytes(mask) >= _mask_bytes(data))
+
+
+def _bits_of(mask: Ref, data: Term) -> Touches:
+    return Touches(mask, (data.valid_rows, ceil_div(_mask_bytes(data), mask.itemsize)))
+
+
+def _comparable(source: Term, mode: Term) -> Rule:
+    return require(
+        row_major(source, dst),
+        _holds_bits(dst, source),
+        on_a3(
+            ~source.of("ui32"),
+            when(
+                source.of("int32"),
+                advise(
+                    "the library tests for equality whatever the mode; convert to f32 first",
+                    mode.among(CmpMode.EQ, CmpMode.NE),
+                ),
+            ),
+        ),
+    )
 
 
 class Comparison(VectorOp):
@@ -40,6 +74,8 @@ class TCmpOp(Comparison):
         on_a3(in_vec(src0, src1, dst), same_valid(src0, src1), same(src0.valid_rows, dst.valid_rows)),
         on_a5(same_shape(src0, src1, dst)),
     )
+    library = require(in_vec(src0, src1, dst), row_major(src1), _comparable(src0, cmp_mode))
+    touches = (_bits_of(dst, src0),)
 
 
 class TCmpSOp(Comparison):
@@ -56,6 +92,18 @@ class TCmpSOp(Comparison):
         full_precision(dst),
         same(src.valid_rows, dst.valid_rows),
     )
+    library = require(
+        _comparable(src, cmp_mode),
+        on_a3(
+            doubtful(
+                advise(
+                    "the library compares the bits as f16, which is right only from 0 to 31744",
+                    ~src.of("int16"),
+                )
+            )
+        ),
+    )
+    touches = (_bits_of(dst, src),)
 
 
 class TSelOp(VectorOp):
@@ -79,6 +127,14 @@ class TSelOp(VectorOp):
         ),
     )
     apart = (Apart(dst, (mask,)), Apart(dst, (tmp,), only=is_a3))
+    library = require(
+        in_vec(mask, src0, src1, dst),
+        one_type(dst, src0, src1),
+        row_major(mask),
+        _holds_bits(mask, dst),
+        on_a5(when(dst.valid_rows > 1, advise("the library takes its pitch for bytes", mask.bits == 8))),
+    )
+    touches = (_bits_of(mask, dst),)
 
 
 class TSelSOp(VectorOp):
@@ -99,3 +155,7 @@ class TSelSOp(VectorOp):
         on_a3(same_dtype(dst, tmp), row_major(tmp), tmp.volume >= src.cols, needs_scratch(known(src.valid))),
         on_a5(row_major(mask)),
     )
+    library = require(in_vec(mask, src, dst), row_major(mask), _holds_bits(mask, dst))
+    apart = (Apart(dst, (mask,)), Apart(tmp, (mask, src), only=is_a3))
+    stages = (Stages(is_a3, (on_scalar(tmp), *TO_VECTOR, on_vector(mask, src, dst))),)
+    touches = (_bits_of(mask, dst),)

@@ -10,14 +10,29 @@ from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.scratch import needs_scratch
 from ptodialect.ir.ops.special_cases import special_case
-from ptodialect.ir.rules.logic import choose, described, is_a3, known, on_a3, on_a5, require, surely, when
+from ptodialect.ir.ops.vector_demands import valid_row_bytes, walked_by_rows
+from ptodialect.ir.ops.vector_words import REPEAT_BYTES
+from ptodialect.ir.rules.logic import (
+    advise,
+    choose,
+    described,
+    doubtful,
+    is_a3,
+    known,
+    on_a3,
+    on_a5,
+    require,
+    surely,
+    when,
+)
 from ptodialect.ir.rules.surroundings import Behind
-from ptodialect.ir.rules.terms import Rule, Term, Test
+from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
     combinations,
     dst,
     full_precision,
+    in_vec,
     larger,
     same_shape,
     same_valid,
@@ -32,6 +47,30 @@ A5_LOW_PRECISION_PAIRS = (
     ("bf16", "fp4"),
     ("fp8 hif8", "f32"),
     ("fp4", "bf16"),
+)
+
+
+_I8, _I16, _I32, _I64 = (f"i{bits} si{bits}" for bits in (8, 16, 32, 64))
+_A3_PAIRS = (
+    ("f32", f"f16 bf16 f32 {_I16} {_I32} {_I64}"),
+    ("f16", f"f32 int4 int8 {_I16} {_I32}"),
+    ("bf16", f"f32 {_I32}"),
+    ("int4 int8", "f16"),
+    (_I16, "f16 f32"),
+    (_I32, f"f16 f32 {_I16} {_I64}"),
+    (_I64, f"f32 {_I32}"),
+)
+_A5_PAIRS = (
+    ("f32", f"f16 bf16 f32 {_I16} {_I32} {_I64}"),
+    ("f16", f"f32 int8 {_I16} {_I32}"),
+    ("bf16", f"f16 f32 {_I32}"),
+    (_I8, f"f16 {_I16} {_I32}"),
+    ("ui8", "f16 ui16"),
+    (_I16, "f16 f32 ui8 int32"),
+    (_I32, f"f32 ui8 int16 {_I64}"),
+    ("ui32", "ui8 int16"),
+    (_I64, f"f32 {_I32}"),
+    *A5_LOW_PRECISION_PAIRS,
 )
 
 
@@ -86,22 +125,32 @@ def _scratch_bytes() -> Term:
     ).called("the scratch that this conversion uses")
 
 
+_wraps = described(
+    "the conversion",
+    "f32 to int16, or f16 to int16 or int8, without saturation",
+    (Ref("sat_mode") == SaturationMode.OFF)
+    & combinations((src, dst), ("f32", "int16"), ("f16", "int16 int8")),
+)
+# A2/A3 converts the whole repeats of every row before the rest of any.
+_in_two_passes = surely(
+    is_a3
+    & (dst.valid_rows > 1)
+    & (valid_row_bytes(src) > REPEAT_BYTES)
+    & ~valid_row_bytes(src).multiple_of(REPEAT_BYTES)
+)
+
+
 class TCvtOp(VectorOp):
     """Convert elements to the type of `dst`, rounding by `rmode`. Integers wrap unless `satmode` is ON."""
 
     name = "pto.tcvt"
     src = reads()
-    tmp = optional(scratch(only=is_a3))
+    tmp = optional(scratch(only=is_a3 & _wraps))
     dst = writes()
     rmode = prop(RoundMode, default=RoundMode.CAST_RINT, shown=True)
     sat_mode = prop(SaturationMode, default=SaturationMode.OFF, shown=True, spelled="satmode")
     syntax = "ins(%*{attrs} : !*) outs(%dst : !*)"
 
-    _wraps = described(
-        "the conversion",
-        "f32 to int16, or f16 to int16 or int8, without saturation",
-        (sat_mode == SaturationMode.OFF) & combinations((src, dst), ("f32", "int16"), ("f16", "int16 int8")),
-    )
     rules = require(
         on_a3(full_precision(src, dst)),
         on_a5(
@@ -124,5 +173,39 @@ class TCvtOp(VectorOp):
             )
         ),
     )
-    apart = (Apart(dst, (src,), same_start_is_safe=dst.bits <= src.bits),)
-    library_scratch = is_a3 & tmp.absent & _wraps
+    library = require(
+        in_vec(src, dst),
+        when(
+            is_a3,
+            advise("the library does nothing for another pair", combinations((src, dst), *_A3_PAIRS)),
+            otherwise=combinations((src, dst), *_A5_PAIRS),
+        ),
+        walked_by_rows(dst, src),
+        doubtful(
+            when(
+                dst.of("fp8"),
+                advise(
+                    "the library always rounds to nearest even here",
+                    rmode.among(RoundMode.NONE, RoundMode.RINT, RoundMode.CAST_RINT),
+                ),
+            ),
+            when(
+                dst.of("low_precision"),
+                advise(
+                    "the library does not pass the mode on here; clamp the values first",
+                    sat_mode == SaturationMode.OFF,
+                ),
+            ),
+            when(
+                rmode == RoundMode.ODD,
+                advise("no other conversion rounds to odd", src.of("f32") & dst.of("f16")),
+            ),
+        ),
+    )
+    apart = (
+        Apart(
+            dst,
+            (src,),
+            same_start_is_safe=(dst.bits == src.bits) | ((dst.bits < src.bits) & ~_in_two_passes),
+        ),
+    )

@@ -1,8 +1,9 @@
 """Ops that read or write one element of a tile, and ops that print."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from ptodialect.ir.effects import Element, Extent
+from ptodialect.ir.effects import DRAIN, Effect, Element, Extent
 from ptodialect.ir.enums import Pipe, PrintFormat, Space
 from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, scratch, writes
 from ptodialect.ir.kinds import DATA, FLOAT, INDEX, INTEGER, PARTITION, SCALAR, TENSOR, TILE
@@ -11,7 +12,7 @@ from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.ops.indexed import nd_view
 from ptodialect.ir.ops.vector_words import NUMBERS_AND_INT8
 from ptodialect.ir.properties import STRING
-from ptodialect.ir.rules.logic import choose, is_a3, require, when
+from ptodialect.ir.rules.logic import advise, choose, doubtful, is_a3, require, when
 from ptodialect.ir.rules.vocabulary import in_vec, same_dtype
 from ptodialect.ir.target import Arch
 
@@ -41,6 +42,7 @@ class TSetValOp(TileOp):
     val = operand(SCALAR)
     runs_on = Pipe.S
     rules = require(when(dst.is_a(TENSOR), same_dtype(dst, val)))
+    library = require(in_vec(dst))
 
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
         return Element(self.offset)
@@ -54,7 +56,7 @@ class TPrintOp(Op):
     tmp = optional(scratch(PARTITION))
     print_format = optional(prop(PrintFormat, "printFormat"))
     syntax = "ins(%* : !*){attrs}"
-    runs_on = Pipe.V
+    runs_on = Pipe.S
     affinity = choose(
         (src.space == Space.VEC, Core.VECTOR), (src.is_a(TILE), Core.CUBE), otherwise=Core.SHARED
     )
@@ -69,6 +71,17 @@ class TPrintOp(Op):
         same_dtype(src, tmp),
         nd_view(tmp),
     )
+    library = require(
+        when(
+            tmp.present,
+            tmp.volume >= src.volume,
+            doubtful(advise("the library also prints tmp, which it never wrote", src.space != Space.VEC)),
+        )
+    )
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        # The scalar pipe has printed each element before it issues anything else.
+        yield from (DRAIN, *self.accesses(arch), DRAIN)
 
 
 class PrintOp(Op):

@@ -1,15 +1,40 @@
 """Gathers and scatters from one tile to another."""
 
+from ptodialect.ir.effects import Part
 from ptodialect.ir.enums import CmpMode, MaskPattern, Pipe
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I32, SCALAR
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
-from ptodialect.ir.ops.vector_words import ALL_NUMBERS
+from ptodialect.ir.ops.stages import (
+    ISSUED_IN_ORDER,
+    TO_SCALAR,
+    TO_VECTOR,
+    Stages,
+    Touches,
+    on_scalar,
+    on_vector,
+    scalar_loop,
+)
+from ptodialect.ir.ops.vector_demands import no_such_call, row_bytes, valid_row_bytes
+from ptodialect.ir.ops.vector_words import ALL_NUMBERS, REPEAT_BYTES
 from ptodialect.ir.properties import STRING
-from ptodialect.ir.rules.logic import choose, is_a3, on_a3, on_a5, require, surely, when
+from ptodialect.ir.rules.logic import (
+    advise,
+    choose,
+    doubtful,
+    is_a3,
+    on_a3,
+    on_a5,
+    possibly,
+    require,
+    surely,
+    when,
+)
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import (
+    ceil_div,
     combinations,
     each,
     elements,
@@ -65,7 +90,7 @@ class TGatherOp(Maskable):
     dst = writes()
     cdst = optional(writes())
     indices = optional(reads())
-    tmp = optional(scratch(only=is_a3))
+    tmp = optional(scratch(only=is_a3 & (cdst.present | (src.bits == 16))))
     k_value = optional(operand(SCALAR))
     cmp_mode = optional(prop(CmpMode, "cmpMode"))
     offset = optional(prop(I32))
@@ -112,7 +137,44 @@ class TGatherOp(Maskable):
             otherwise=when(cdst.present | k_value.present, _by_comparison, otherwise=_by_index),
         )
     )
-    apart = (Apart(dst, (src, indices)), Apart(cdst, (src,)))
+    library = require(
+        in_vec(src, dst, indices),
+        no_such_call("with a scalar k_value", k_value.absent),
+        doubtful(
+            advise(
+                "ptoas leaves the axis out of its call, which then picks along rows", Maskable.axis == "row"
+            )
+        ),
+        when(
+            indices.present,
+            row_major(dst, indices),
+            indices.rows >= dst.valid_rows,
+            indices.cols >= dst.valid_cols,
+            no_such_call("without tmp", tmp.present),
+            on_a3(when(src.bits == 16, tmp.volume >= dst.valid_rows * dst.cols)),
+            on_a5(when(src.bits == 32, indices.bits == 32), when(src.bits == 8, indices.bits == 16)),
+        ),
+    )
+    apart = (
+        Apart(dst, (src,), same_start_is_safe=Maskable.mask_pattern.present & (dst.cols <= src.cols)),
+        Apart(dst, (indices,), same_start_is_safe=row_bytes(dst) <= row_bytes(indices)),
+        Apart(cdst, (src,)),
+        Apart(tmp, (src,), only=is_a3),
+    )
+    stages = (
+        Stages(
+            is_a3 & cdst.present,
+            (
+                on_scalar(tmp),
+                *TO_VECTOR,
+                *TO_SCALAR,
+                on_vector(src, tmp, dst),
+                on_scalar(cdst),
+                ISSUED_IN_ORDER,
+            ),
+        ),
+    )
+    touches = (Touches(src, Part.SOME, only=indices.present), Touches(dst, Part.SOME, only=cdst.present))
 
 
 class TGatherBOp(VectorOp):
@@ -127,7 +189,26 @@ class TGatherBOp(VectorOp):
         surely(dst.itemsize.among(1, 2, 4)),
         on_a3(row_major(dst)),
     )
+    library = require(
+        in_vec(src, offsets, dst),
+        row_major(offsets, dst),
+        offsets.bits == 32,
+        offsets.rows >= dst.valid_rows,
+        offsets.cols >= ceil_div(valid_row_bytes(dst), BLOCK_BYTES),
+        on_a3(
+            doubtful(
+                advise(
+                    "the library fetches eight blocks at a time",
+                    valid_row_bytes(dst).multiple_of(REPEAT_BYTES),
+                )
+            )
+        ),
+    )
     apart = (Apart(dst, (src, offsets)),)
+    touches = (
+        Touches(src, Part.SOME),
+        Touches(offsets, (dst.valid_rows, ceil_div(valid_row_bytes(dst), BLOCK_BYTES))),
+    )
 
 
 class TScatterOp(Maskable):
@@ -160,3 +241,14 @@ class TScatterOp(Maskable):
             ),
         ),
     )
+    _clears = possibly(Maskable.mask_pattern != MaskPattern.P1111)
+    _by_rows = surely(Maskable.axis == "col")
+    library = require(
+        on_a3(when(_by_rows & _clears, doubtful(advise("the library copies twice as much", src.bits > 8))))
+    )
+    apart = (Apart(dst, (src, indexes), only=_clears),)
+    stages = (
+        Stages(is_a3 & _clears & _by_rows, (on_vector(src, dst), *TO_SCALAR, *TO_VECTOR)),
+        Stages(is_a3 & _clears, (on_vector(dst), *scalar_loop(src, indexes, dst))),
+    )
+    touches = (Touches(dst, Part.WHOLE, only=_clears),)

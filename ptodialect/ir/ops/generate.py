@@ -6,19 +6,35 @@ from xdsl.ir import Operation
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
 from ptodialect.ir.kinds import I32, INTEGER
-from ptodialect.ir.ops.base import TileOp, VectorOp
+from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.scratch import needs_scratch
-from ptodialect.ir.ops.vector_words import ALL_NUMBERS, NUMBERS
+from ptodialect.ir.ops.stages import Touches
+from ptodialect.ir.ops.vector_demands import per_repeat
+from ptodialect.ir.ops.vector_words import ALL_NUMBERS, NUMBERS, is_set
 from ptodialect.ir.properties import BOOL
-from ptodialect.ir.rules.logic import choose, first_known, is_a3, is_a5, on_a3, require, when
+from ptodialect.ir.rules.logic import (
+    advise,
+    choose,
+    doubtful,
+    first_known,
+    is_a3,
+    is_a5,
+    on_a3,
+    on_a5,
+    require,
+    surely,
+    when,
+)
 from ptodialect.ir.rules.surroundings import Around
 from ptodialect.ir.rules.terms import as_term
 from ptodialect.ir.rules.vocabulary import (
     dn,
+    each,
     elements,
     full_precision,
     in_vec,
     nd,
+    round_up,
     row_major,
     same,
     same_dtype,
@@ -28,16 +44,19 @@ _ATTRIBUTES_INSIDE = "ins(%*{attrs} : !*) outs(%dst : !*)"
 _BINS = 256
 
 
-class TCIOp(TileOp):
-    """Count along a tile from `s`: `dst[0, j] = s + j`, or `s - j` when `descending`."""
+class TCIOp(VectorOp):
+    """Count along a tile from `s`: `dst[0, j] = s + j`, or `s - j` when `descending`.
+
+    A2/A3 descends from `-s` instead.
+    """
 
     name = "pto.tci"
     s = operand(INTEGER)
     tmp = optional(scratch(only=is_a3))
     dst = writes()
     descending = prop(BOOL, default=False, shown=True)
-    # ptoas 0.60 says the scalar pipe for both forms, but the one with scratch is vector code.
-    runs_on = choose((is_a3 & tmp.present, Pipe.V), otherwise=Pipe.S)
+    # ptoas 0.60 says the scalar pipe, but with scratch, which it always adds on A2/A3, this is vector code.
+    runs_on = choose((is_a3 | tmp.present, Pipe.V), otherwise=Pipe.S)
     rules = require(
         dst.of("int16 int32"),
         same_dtype(dst, s),
@@ -52,6 +71,22 @@ class TCIOp(TileOp):
             needs_scratch(),
         ),
     )
+    library = require(
+        in_vec(dst),
+        dst.rows == 1,
+        on_a3(
+            tmp.of("f32"),
+            when(
+                is_set(descending),
+                doubtful(
+                    advise(
+                        "the library descends from -s; descend from 0 and then add s",
+                        surely(s.constant == 0),
+                    )
+                ),
+            ),
+        ),
+    )
 
 
 class TTriOp(VectorOp):
@@ -64,6 +99,19 @@ class TTriOp(VectorOp):
     syntax = _ATTRIBUTES_INSIDE
     rules = require(
         in_vec(dst), row_major(dst), upper_or_lower.among(0, 1), elements(dst, a3=NUMBERS, a5=ALL_NUMBERS)
+    )
+    library = require(
+        on_a5(
+            when(
+                dst.cols < round_up(dst.valid_cols, per_repeat(dst)),
+                doubtful(
+                    advise(
+                        "the library writes up to the diagonal, past the end of the last rows",
+                        dst.valid_rows + diagonal.constant - upper_or_lower <= dst.cols,
+                    )
+                ),
+            )
+        )
     )
 
 
@@ -81,6 +129,7 @@ class TRandomOp(VectorOp):
     rounds = prop(I32, default=10)
     syntax = _ATTRIBUTES_INSIDE
     rules = require(is_a5, dst.of("int32"), row_major(dst), rounds.among(7, 10))
+    library = require(in_vec(dst))
 
 
 def _byte_named_by_is_msb(op: Operation) -> int | None:
@@ -134,3 +183,5 @@ class THistogramOp(VectorOp):
             when(idx.valid_rows > 0, idx.valid_rows == _higher_bytes),
         ),
     )
+    library = require(each(src, idx, dst, rule=lambda tile: tile.of("unsigned")))
+    touches = (Touches(dst, (src.valid_rows, _BINS), only=dst.valid_cols > 0),)

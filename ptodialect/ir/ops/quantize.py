@@ -6,9 +6,22 @@ from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.dictionaries import PROPERTIES_LAST
 from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.stages import Stages, Touches, on_vector, scalar_loop
+from ptodialect.ir.ops.vector_demands import one_type, signed
 from ptodialect.ir.ops.vector_words import is_set
 from ptodialect.ir.properties import BOOL
-from ptodialect.ir.rules.logic import described, is_a3, is_a5, known, on_a3, require, when
+from ptodialect.ir.rules.logic import (
+    advise,
+    described,
+    doubtful,
+    is_a3,
+    is_a5,
+    known,
+    on_a3,
+    on_a5,
+    require,
+    when,
+)
 from ptodialect.ir.rules.terms import Rule, Term, as_term
 from ptodialect.ir.rules.vocabulary import (
     col_major,
@@ -32,10 +45,13 @@ def one_per_row(tile: Term) -> Rule:
 
 
 class TQuantOp(VectorOp):
-    """Quantise f32 to 8-bit integers: multiply each row by its `fp`, add its `offset` if any, and round."""
+    """Quantise f32 to 8-bit integers: multiply each row by its `fp`, add its `offset` if any, and round.
+
+    A2/A3 works in `src`, and leaves nothing of use there.
+    """
 
     name = "pto.tquant"
-    src = reads()
+    src = reads(clobbered=is_a3)
     fp = reads()
     offset = optional(reads())
     tmp = optional(scratch(only=is_a3))
@@ -58,6 +74,21 @@ class TQuantOp(VectorOp):
             needs_scratch(known(src.valid)),
         ),
     )
+    library = require(
+        in_vec(src, fp, offset, dst),
+        row_major(src, dst),
+        when(quant_type == QuantType.INT8_ASYM, dst.of("ui8"), otherwise=signed(dst)),
+        fp.of("f32"),
+        one_type(fp, offset),
+        on_a5(
+            when(
+                (dst.valid_rows > 1) & row_major(fp),
+                advise("the library reads one factor after another, with no gaps", fp.rows == 1),
+            ),
+            fp.volume >= dst.valid_rows,
+        ),
+    )
+    apart = (Apart(dst, (src,), same_start_is_safe=True), Apart(tmp, (src, offset), only=is_a3))
 
 
 class TDequantOp(VectorOp):
@@ -69,6 +100,27 @@ class TDequantOp(VectorOp):
     offset = reads()
     dst = writes()
     rules = require(src.of("int8 int16"), elements(scale, offset, dst, a3="f32"), on_a3(row_major(src, dst)))
+    library = require(
+        in_vec(src, scale, offset, dst),
+        row_major(src, dst),
+        signed(src),
+        one_type(scale, offset),
+        scale.rows >= dst.valid_rows,
+        doubtful(same_valid(src, dst), on_a5(scale.valid_rows == dst.valid_rows)),
+        on_a5(
+            when(
+                dst.valid_cols > 64,
+                doubtful(
+                    advise(
+                        "the library stores 64 elements at a time", dst.cols >= round_up(dst.valid_cols, 64)
+                    )
+                ),
+            )
+        ),
+    )
+    apart = (Apart(dst, (src, scale, offset)),)
+    stages = (Stages(is_a3, (on_vector(src, dst), *scalar_loop(scale, offset), on_vector(dst))),)
+    touches = (Touches(scale, (dst.valid_rows, 1)), Touches(offset, (dst.valid_rows, 1)))
 
 
 rows, cols = src.valid_rows, src.valid_cols

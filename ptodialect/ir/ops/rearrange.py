@@ -1,14 +1,38 @@
 """Ops that rearrange tiles without computing: transposition and concatenation."""
 
+from ptodialect.ir.effects import own_flag
+from ptodialect.ir.enums import Pipe
 from ptodialect.ir.fields import optional, reads, scratch, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.stages import (
+    ISSUED_IN_ORDER,
+    TO_SCALAR,
+    TO_VECTOR,
+    Stages,
+    Touches,
+    on_scalar,
+    on_vector,
+    scalar_loop,
+)
+from ptodialect.ir.ops.vector_demands import valid_row_bytes
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS
-from ptodialect.ir.rules.logic import choose, described, known, on_a3, on_a5, require, when
+from ptodialect.ir.rules.logic import (
+    advise,
+    choose,
+    described,
+    doubtful,
+    is_a3,
+    known,
+    on_a3,
+    on_a5,
+    require,
+    when,
+)
 from ptodialect.ir.rules.terms import Rule, Term
-from ptodialect.ir.rules.vocabulary import dst, each, in_vec, row_major, same_dtype, src
+from ptodialect.ir.rules.vocabulary import dst, each, in_vec, round_up, row_major, same_dtype, smaller, src
 
 
 def lines_fill_blocks(tile: Term) -> Rule:
@@ -32,8 +56,10 @@ class TTransOp(VectorOp):
         & (src.cols * src.itemsize).multiple_of(BLOCK_BYTES)
         & (src.cols * src.itemsize <= 255 * BLOCK_BYTES),
     )
+    _band = choose((src.itemsize == 1, 32), otherwise=16).called("16 (32 for bytes)")
+    _through_tmp = is_a3 & dst.cols.multiple_of(_band)
     src = reads()
-    tmp = optional(scratch(only=_by_blocks))
+    tmp = optional(scratch(only=_through_tmp))
     dst = writes()
     rules = require(
         same_dtype(src, dst, tmp),
@@ -46,7 +72,36 @@ class TTransOp(VectorOp):
         tmp.nbytes >= BLOCK_BYTES,
         on_a5(each(src, dst, rule=lines_fill_blocks)),
     )
-    apart = (Apart(dst, (src,)), Apart(dst, (tmp,), only=_by_blocks))
+    _transposed = (round_up(src.valid_rows, _band) * round_up(valid_row_bytes(src), BLOCK_BYTES)).called(
+        "the bytes of src's valid region, in whole blocks and bands of 16 rows (32 for bytes)"
+    )
+    library = require(
+        in_vec(src, dst),
+        row_major(src),
+        doubtful(advise("the library writes dst row after row, whatever its layout", row_major(dst))),
+        when(row_major(dst), dst.rows >= src.valid_cols, dst.cols >= src.valid_rows),
+        when(_through_tmp, in_vec(tmp), tmp.nbytes >= _transposed),
+        on_a5(
+            when(src.bits < 32, advise("its indices have 16 bits", smaller(src.volume, dst.volume) <= 65536))
+        ),
+    )
+    apart = (
+        Apart(dst, (src,), only=~_through_tmp),
+        Apart(dst, (tmp,), only=_through_tmp),
+        Apart(tmp, (src,), only=_through_tmp),
+    )
+    stages = (Stages(is_a3 & ~_through_tmp, scalar_loop(src, dst)),)
+    touches = (Touches(dst, (src.valid_cols, src.valid_rows), only=row_major(dst)),)
+
+
+_AFTER_LOADS = tuple(own_flag(Pipe.MTE2, Pipe.S))
+_NARROW_INDICES = doubtful(
+    advise(
+        "the library places src1 by indices that are as wide as an element",
+        when(dst.bits == 8, dst.valid_rows * dst.cols <= 2**8),
+        when(dst.bits == 16, dst.valid_rows * dst.cols <= 2**16),
+    )
+)
 
 
 def side_by_side(*sources: Term) -> Rule:
@@ -71,6 +126,21 @@ class TConcatOp(VectorOp):
         src0.valid_cols + src1.valid_cols <= dst.cols,
     )
     apart = (Apart(dst, (src0,), same_start_is_safe=dst.cols == src0.cols), Apart(dst, (src1,)))
+    library = require(
+        row_major(src0, src1, dst),
+        on_a5(
+            doubtful(src0.valid_cols + src1.valid_cols == dst.valid_cols),
+            _NARROW_INDICES,
+        ),
+    )
+    # On A2/A3 only the scalar pipe can begin in the middle of a block.
+    stages = (
+        Stages(
+            is_a3 & ~valid_row_bytes(src0).multiple_of(BLOCK_BYTES),
+            (on_vector(src0, dst), *TO_SCALAR, *_AFTER_LOADS, on_scalar(src1, dst), ISSUED_IN_ORDER),
+        ),
+    )
+    touches = (Touches(dst, (dst.valid_rows, src0.valid_cols + src1.valid_cols)),)
 
 
 class TConcatIdxOp(VectorOp):
@@ -93,3 +163,9 @@ class TConcatIdxOp(VectorOp):
         side_by_side(src0, src1, src0_idx, src1_idx),
         each(src0_idx, src1_idx, rule=lambda lengths: lengths.valid_cols >= 1),
     )
+    library = require(row_major(src0, src1, dst), on_a5(_NARROW_INDICES))
+    apart = TConcatOp.apart
+    stages = (
+        Stages(is_a3, (*_AFTER_LOADS, on_scalar(src0_idx, src1_idx), *TO_VECTOR, on_vector(src0, src1, dst))),
+    )
+    touches = (Touches(src0_idx, (dst.valid_rows, 1)), Touches(src1_idx, (dst.valid_rows, 1)))

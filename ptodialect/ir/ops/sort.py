@@ -9,15 +9,19 @@ from xdsl.printer import Printer
 
 from ptodialect.ir.facets import shape_of
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, variadic, writes
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import DATA, INTEGER, TILE, instances
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.dictionaries import Overriding
 from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.stages import TO_SCALAR, Stages, on_vector
+from ptodialect.ir.ops.vector_demands import MOST_REPEATS, row_bytes, valid_row_bytes
+from ptodialect.ir.ops.vector_words import FLOATS, is_set
 from ptodialect.ir.properties import BOOL
-from ptodialect.ir.rules.logic import every, known, on_a3, require, unless, when
+from ptodialect.ir.rules.logic import advise, doubtful, every, known, on_a3, require, unless, when
 from ptodialect.ir.rules.terms import Derived, Rule, Term, Topic
-from ptodialect.ir.rules.vocabulary import same_dtype, vector_tiles
+from ptodialect.ir.rules.vocabulary import in_vec, round_up, row_major, same, same_dtype, vector_tiles
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
 
@@ -28,7 +32,7 @@ class TSort32Op(VectorOp):
     name = "pto.tsort32"
     src = reads()
     idx = reads()
-    tmp = optional(scratch())
+    tmp = optional(scratch(only=~src.valid_cols.multiple_of(32)))
     dst = writes()
     rules = require(
         vector_tiles(src, idx, tmp, dst),
@@ -41,7 +45,17 @@ class TSort32Op(VectorOp):
             needs_scratch(when(known(src.valid_cols), known(src.valid_rows))),
         ),
     )
-    apart = (Apart(dst, (src, idx)),)
+    _sorted = round_up(src.valid_cols, 32).called("src's valid columns in whole runs of 32")
+    library = require(
+        idx.of("ui32"),
+        advise("each element becomes 8 bytes, and runs are written whole", row_bytes(dst) >= 8 * _sorted),
+        doubtful(same(src.valid_rows, dst.valid_rows)),
+        when(
+            ~src.valid_cols.multiple_of(32) & (valid_row_bytes(src) <= MOST_REPEATS * BLOCK_BYTES),
+            doubtful(advise("the library pads a copy of each row there", tmp.volume >= _sorted)),
+        ),
+    )
+    apart = (Apart(dst, (src, idx)), Apart(tmp, (src, idx, dst)))
 
 
 class ListThenOne(Piece):
@@ -108,7 +122,7 @@ class TMrgSortOp(VectorOp):
     """Merge sorted runs.
 
     With one source, each four runs of `block_len` elements become one. Two to four sources become one run,
-    and `excuted` receives how many pairs each gave; `exhausted` stops the merge when any of them runs out.
+    which `exhausted` ends when any of them runs out; only then does `excuted` get how many pairs each gave.
     """
 
     name = "pto.tmrgsort"
@@ -161,4 +175,19 @@ class TMrgSortOp(VectorOp):
         every(srcs, rule=partial(row_like, _dst)),
         when(srcs.count == 1, _within_one, otherwise=_of_several),
     )
-    apart = (Apart(dsts, (srcs, tmp)),)
+    _group = (4 * block_len.constant).called("four runs of block_len")
+    library = require(
+        _dst.of(FLOATS),
+        in_vec(_dst, tmp),
+        row_major(_dst, tmp),
+        every(srcs, rule=lambda src: in_vec(src) & row_major(src)),
+        _src.valid_cols // _group <= MOST_REPEATS,
+        doubtful(advise("the library leaves out the rest", _src.valid_cols.multiple_of(_group))),
+    )
+    # Several sources are merged into tmp, which is then copied.
+    apart = (
+        Apart(dsts, (srcs,), only=srcs.count == 1),
+        Apart(tmp, (srcs,)),
+        Apart(dsts, (tmp,), same_start_is_safe=True),
+    )
+    stages = (Stages(is_set(exhausted), (on_vector(srcs, tmp), *TO_SCALAR, on_vector(tmp, dsts))),)

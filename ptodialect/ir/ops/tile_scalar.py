@@ -1,11 +1,34 @@
 """Elementwise ops on a tile and a scalar."""
 
-from ptodialect.ir.enums import DivPrecision, PowPrecision, Space
+from ptodialect.ir.effects import Part
+from ptodialect.ir.enums import DivPrecision, Pipe, PowPrecision, Space
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, updates, writes
 from ptodialect.ir.kinds import DATA, F32, FLOAT, INTEGER, SCALAR, SIGNLESS, TILE
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
-from ptodialect.ir.ops.binary import alike, power_rules, remainder_rules, xor_scratch
+from ptodialect.ir.ops.binary import (
+    CONVERTS_IN_PLACE,
+    REWRITES,
+    alike,
+    power_demands,
+    power_hazards,
+    power_rules,
+    power_stages,
+    remainder_rules,
+    two_steps,
+    xor_scratch,
+)
+from ptodialect.ir.ops.stages import (
+    ISSUED_IN_ORDER,
+    TO_SCALAR,
+    Stage,
+    Stages,
+    Touches,
+    on_scalar,
+    on_vector,
+    scalar_loop,
+)
+from ptodialect.ir.ops.vector_demands import signed_on_a3, skipped_on_mismatch, walked_by_rows
 from ptodialect.ir.ops.vector_words import (
     ALL_NUMBERS,
     FLOATS,
@@ -15,7 +38,8 @@ from ptodialect.ir.ops.vector_words import (
     NUMBERS_AND_INT8,
     distinct,
 )
-from ptodialect.ir.rules.logic import is_a3, on_a3, require, when
+from ptodialect.ir.rules.logic import advise, choose, described, doubtful, is_a3, on_a3, require, when
+from ptodialect.ir.rules.surroundings import declared
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import (
     combinations,
@@ -37,6 +61,19 @@ from ptodialect.ir.rules.vocabulary import (
 _ARITHMETIC = elements(dst, a3=NUMBERS, a5=ALL_NUMBERS)
 
 
+_NEGATED_AS_F32 = on_a3(
+    when(
+        dst.of("int32"),
+        doubtful(
+            advise(
+                "the library negates the scalar as an f32, which may round it; add its negation instead",
+                scalar.constant.between(-(2**24), 2**24),
+            )
+        ),
+    )
+)
+
+
 def _matches_dst(tile: Term) -> Rule:
     return in_vec(tile, dst) & same_dtype(tile, dst) & same_valid(tile, dst)
 
@@ -49,18 +86,21 @@ class WithScalar(VectorOp):
 
 class ScalarArithmetic(WithScalar):
     rules = require(_matches_dst(src), _ARITHMETIC)
+    library = require(signed_on_a3(dst), walked_by_rows(dst, src))
 
 
 class TAddSOp(ScalarArithmetic):
     """Add a scalar to each element: `dst = src + scalar`."""
 
     name = "pto.tadds"
+    library = require(skipped_on_mismatch(src))
 
 
 class TSubSOp(ScalarArithmetic):
     """Subtract a scalar from each element: `dst = src - scalar`."""
 
     name = "pto.tsubs"
+    library = require(skipped_on_mismatch(src), _NEGATED_AS_F32)
 
 
 class TMaxSOp(ScalarArithmetic):
@@ -73,6 +113,7 @@ class TMinSOp(ScalarArithmetic):
     """Clamp each element from above: `dst = min(src, scalar)`."""
 
     name = "pto.tmins"
+    library = require(skipped_on_mismatch(src))
 
 
 class TMulSOp(VectorOp):
@@ -83,6 +124,7 @@ class TMulSOp(VectorOp):
     scalar = operand(SCALAR)
     dst = writes()
     rules = require(_matches_dst(src0), _ARITHMETIC)
+    library = require(signed_on_a3(dst), ~dst.of("int8"), walked_by_rows(dst, src0))
 
 
 class TDivSOp(VectorOp):
@@ -102,6 +144,22 @@ class TDivSOp(VectorOp):
         ),
         elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8),
     )
+    library = require(
+        signed_on_a3(dst),
+        when(
+            src.is_a(TILE),
+            ~dst.of("int8"),
+            skipped_on_mismatch(src),
+            walked_by_rows(dst, src),
+            otherwise=(skipped_on_mismatch(scalar), walked_by_rows(dst, scalar)),
+        ),
+    )
+    # To divide a float by a tile, A2/A3 first fills dst with it.
+    apart = (Apart(dst, (scalar,), only=is_a3 & dst.of("float")),)
+    stages = (
+        Stages(is_a3 & dst.of("int"), scalar_loop(src, scalar, dst)),
+        Stages(dst.of("int"), (*TO_SCALAR, on_scalar(src, scalar, dst), ISSUED_IN_ORDER)),
+    )
 
 
 class TFModSOp(WithScalar):
@@ -109,7 +167,8 @@ class TFModSOp(WithScalar):
 
     name = "pto.tfmods"
     rules = require(alike(src, dst), same_dtype(src, scalar), dst.of(NUMBERS))
-    apart = (Apart(dst, (src,)),)
+    library = require(in_vec(src, dst), on_a3(dst.of("f32")))
+    apart = (Apart(dst, (src,), only=is_a3),)
 
 
 class TRemSOp(VectorOp):
@@ -121,6 +180,9 @@ class TRemSOp(VectorOp):
     tmp = optional(scratch(only=is_a3))
     dst = writes()
     rules = require(alike(src, dst), same_dtype(src, scalar), remainder_rules(scratch_rows=1))
+    library = require(in_vec(src, dst), signed_on_a3(dst))
+    apart = (Apart(dst, (src, tmp), only=is_a3), Apart(tmp, (src,), only=is_a3))
+    stages = (Stages(CONVERTS_IN_PLACE, (Stage(Pipe.V, (src,), REWRITES), on_vector(tmp, dst))),)
 
 
 class TPowSOp(WithScalar):
@@ -130,6 +192,9 @@ class TPowSOp(WithScalar):
     tmp = optional(scratch(only=is_a3))
     precision_type = prop(PowPrecision, "precisionType", default=PowPrecision.DEFAULT, shown=True)
     rules = require(alike(src, dst), same_dtype(src, scalar), power_rules(precision_type))
+    library = require(power_demands(src))
+    apart = power_hazards(src)
+    stages = power_stages(src)
 
 
 class TAxpyOp(VectorOp):
@@ -151,6 +216,7 @@ class TAxpyOp(VectorOp):
             otherwise=combinations((src, dst), ("f16", "f16 f32"), ("f32", "f32"), ("bf16", "bf16")),
         ),
     )
+    library = require(dst.of(FLOATS), skipped_on_mismatch(src))
 
 
 class TLReluOp(VectorOp):
@@ -161,10 +227,11 @@ class TLReluOp(VectorOp):
     slope = operand(F32)
     dst = writes()
     rules = require(_matches_dst(src), dst.of(FLOATS))
+    library = require(walked_by_rows(dst, src))
 
 
 class TExpandSOp(VectorOp):
-    """Fill the valid region of a tile with a scalar."""
+    """Fill the valid region of a tile in vec, or all of a tile in mat, with a scalar."""
 
     name = "pto.texpands"
     scalar = operand(SCALAR)
@@ -175,6 +242,24 @@ class TExpandSOp(VectorOp):
         elements(dst, a3=NUMBERS_AND_BF16, a5=ALL_NUMBERS),
         on_a3(when(dst.space == Space.VEC, row_major(dst))),
     )
+    runs_on = choose((dst.space == Space.MAT, Pipe.MTE2), otherwise=Pipe.V)
+    fills_one_run = described(
+        dst,
+        "in vec with several valid rows, and a static count of valid columns that is less than its width",
+        (dst.space == Space.VEC) & (dst.valid_rows > 1) & (declared(dst).valid_cols < dst.cols),
+    )
+    library = require(
+        on_a3(
+            doubtful(
+                advise(
+                    "the library fills that many elements in one run, with no gaps between the rows; "
+                    "write the valid columns as `?`",
+                    ~fills_one_run,
+                )
+            )
+        )
+    )
+    touches = (Touches(dst, Part.WHOLE, only=dst.space == Space.MAT),)
 
 
 class WithInteger(VectorOp):
@@ -185,7 +270,9 @@ class WithInteger(VectorOp):
 
 class BitwiseWithScalar(WithInteger):
     rules = require(distinct(src, dst), alike(src, dst), elements(dst, a3="int8 int16", a5=INTEGERS))
-    apart = (Apart(dst, (src,)),)
+    library = require(in_vec(src, dst))
+    # A2/A3 fills dst with the scalar first.
+    apart = (Apart(dst, (src,), only=is_a3),)
 
 
 class TAndSOp(BitwiseWithScalar):
@@ -209,6 +296,7 @@ class TXorSOp(BitwiseWithScalar):
     tmp = optional(scratch(DATA, only=is_a3))
     dst = writes()
     rules = require(xor_scratch())
+    apart = (*BitwiseWithScalar.apart, Apart(tmp, (src, dst), only=is_a3))
 
 
 class TShlSOp(WithInteger):
@@ -216,6 +304,12 @@ class TShlSOp(WithInteger):
 
     name = "pto.tshls"
     rules = require(same_dtype(src, dst), dst.of("int"), scalar.constant >= 0)
+    library = require(
+        in_vec(src, dst),
+        elements(dst, a3="int16 int32", a5=f"{INTEGERS} int64"),
+        doubtful(same_valid(src, dst)),
+        walked_by_rows(dst, src),
+    )
 
 
 class TShrSOp(WithInteger):
@@ -230,6 +324,8 @@ class TwoTilesWithScalar(VectorOp):
     scalar = operand(SCALAR)
     src1 = reads(DATA)
     dst = writes(DATA)
+    library = require(two_steps(src0, src1))
+    apart = (Apart(dst, (src1,)),)
 
 
 class TAddSCOp(TwoTilesWithScalar):
@@ -244,3 +340,4 @@ class TSubSCOp(TwoTilesWithScalar):
 
     name = "pto.tsubsc"
     rules = require(same(src0.rank, src1.rank, dst.rank))
+    library = require(_NEGATED_AS_F32)

@@ -5,6 +5,7 @@ from ptodialect.ir.fields import optional, prop, reads, scratch, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.vector_demands import signed, signed_on_a3, skipped_on_mismatch, walked_by_rows
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS, FLOATS, INTEGERS, NUMBERS, distinct, named_a3
 from ptodialect.ir.rules.logic import is_a3, require, when
 from ptodialect.ir.rules.vocabulary import (
@@ -34,6 +35,7 @@ class TNegOp(Unary):
         when(is_a3, same_valid(src, dst), otherwise=same(src.valid_cols, dst.valid_cols)),
         elements(dst, a3=NUMBERS, a5=ALL_NUMBERS),
     )
+    library = require(signed_on_a3(dst), ~dst.of("int8"), walked_by_rows(dst, src))
 
 
 class RowMajorUnary(Unary):
@@ -52,6 +54,7 @@ class TReluOp(RowMajorUnary):
 
     name = "pto.trelu"
     rules = require(dst.of("int32 f16 f32"))
+    library = require(signed(dst))
 
 
 class FloatUnary(RowMajorUnary):
@@ -91,14 +94,16 @@ class TRecipOp(FloatUnary):
     name = "pto.trecip"
     precision_type = prop(RecipPrecision, "precisionType", default=RecipPrecision.DEFAULT)
     rules = require(when(named_a3, distinct(src, dst)))
-    apart = (Apart(dst, (src,)),)
+    library = require(skipped_on_mismatch(src))
+    # A2/A3 fills dst with ones and then divides.
+    apart = (Apart(dst, (src,), only=is_a3),)
 
 
 class TRsqrtOp(FloatUnary):
     """The reciprocal of each element's square root: `dst = 1 / sqrt(src)`."""
 
     name = "pto.trsqrt"
-    tmp = optional(scratch())
+    tmp = optional(scratch(only=is_a3))
     precision_type = prop(RsqrtPrecision, "precisionType", default=RsqrtPrecision.DEFAULT, shown=True)
     rules = require(
         when(precision_type == RsqrtPrecision.HIGH_PRECISION, tmp.present),
@@ -108,4 +113,4 @@ class TRsqrtOp(FloatUnary):
         # ptoas counts a whole byte for an element that is narrower.
         (tmp.volume * larger(tmp.bits // 8, 1)).called("tmp's size in bytes") >= BLOCK_BYTES,
     )
-    apart = (Apart(dst, (src,)),)
+    apart = (Apart(dst, (tmp,), only=is_a3), Apart(tmp, (src,), only=is_a3))

@@ -58,6 +58,15 @@ class Behind(Term):
         return self.label.format(*self.parts)
 
 
+class _Declared(Behind):
+    local = True
+
+
+def declared(operand: Term) -> Term:
+    """An operand's type as it is written, with `?` where a site may hold a folded or a real extent."""
+    return _Declared("the declared {}", lambda value: value.type, operand)
+
+
 def placed(phrase: str, check: Callable[[Any], bool | None]) -> Rule:
     """A rule about where the op stands: "the op is `phrase`"."""
     return Test(phrase, lambda verdict: verdict, Around("the op", check), evident=True)

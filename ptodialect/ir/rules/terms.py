@@ -115,8 +115,10 @@ class Term:
         """A field of a structured type or attribute."""
         return Derived(f"{{}}'s {name}", _option(name), self)
 
-    def called(self, label: str) -> Term:
-        """The same fact under a better name."""
+    def called(self, label: str, owner: Term | None = None) -> Term:
+        """The same fact under a better name, in which `{}` stands for `owner` if there is one."""
+        if owner is not None:
+            return Derived(label.replace("{}", "{1}"), lambda value, _: value, self, owner)
         return Derived(label.replace("{", "{{").replace("}", "}}"), lambda value: value, self)
 
     def is_a(self, kind: Kind) -> Rule:
@@ -435,10 +437,13 @@ class Junction(Rule):
 
     def say(self, must: bool = False, negated: bool = False) -> str:
         words = (
-            f"({rule.say(must, negated)})" if isinstance(rule, Junction) else rule.say(must, negated)
-            for rule in self.rules
+            ("({})" if _is_compound(rule) else "{}").format(rule.say(must, negated)) for rule in self.rules
         )
         return (" or " if self.decisive != negated else " and ").join(words)
+
+
+def _is_compound(rule: Rule) -> bool:
+    return isinstance(rule, Junction) or (isinstance(rule, Not) and _is_compound(rule.rule))
 
 
 class AllOf(Junction):
