@@ -91,6 +91,15 @@ PAIRS = {
             + STORE_INTEGERS.format("%all32")
         ),
     ),
+    "two lanes scattered to one place": (
+        "uninitialised-data",
+        *(
+            f"""%n = pto.vci %i0 : i32 -> V<i32>
+            %at = pto.vshrs %n, %h{shift}, %all32 : V<i32>, i16, M32 -> V<i32>
+            pto.vscatter %n, %pi32, %at, %all32 : V<i32>, P<i32>, V<i32>, M32"""
+            for shift in (1, 0)
+        ),
+    ),
     "a store and its load": (
         "missing-mem-bar",
         *(SPILL + f'pto.mem_bar "{kind}"\n' + load(64, "w") for kind in ("VLD_VST", "VST_VLD")),

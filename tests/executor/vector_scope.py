@@ -30,20 +30,19 @@ def expanded(text):
     return re.sub(r"\bM(8|16|32)\b", r"!pto.mask<b\1>", text)
 
 
-def scope(body, size, *, loaded=None, after=""):
-    """The first `loaded` bytes come in, the body runs, and the first `size` bytes go out."""
+def scope(body, size, *, after=""):
+    """The first `size` bytes come in, the body runs, and they go out again."""
 
     def declared(pattern, line):
         return "\n".join(line.format(name) for name in sorted(set(re.findall(pattern, body + after))))
 
-    inward, outward = (Tile(1, count, "i8", addr=0) for count in (loaded or size, size))
+    tile = Tile(1, size, "i8", addr=0)
     text = function(
         "image:*i8",
-        inward,
-        outward,
+        tile,
         declared(r"%p((?:s?i|ui|b?f)\d+)\b", "%p{0} = pto.castptr %a0 : i64 -> P<{0}>"),
         declared(r"%h(-?\d+)\b", "%h{0} = arith.constant {0} : i16"),
-        inward.load("%image"),
+        tile.load("%image"),
         flag("MTE2", "V"),
         "pto.vecscope {",
         declared(r"%all(\d+)\b", '%all{0} = pto.pset_b{0} "PAT_ALL" : M{0}'),
@@ -51,7 +50,7 @@ def scope(body, size, *, loaded=None, after=""):
         "}",
         after,
         flag("V", "MTE3"),
-        outward.store("%image"),
+        tile.store("%image"),
         "pto.barrier <PIPE_ALL>",
         kind="vector",
     )

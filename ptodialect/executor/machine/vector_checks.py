@@ -68,10 +68,12 @@ class SanitizedVectorUnit(VectorUnit):
         offsets, active = _value(offsets), _value(active)
         self._plain.scatter(pointer, offsets, _value(data), active)
         self._plain.scatter(pointer.shadow, offsets, np.atleast_2d(data)[-1], active)
-        if not agreed.all():
-            # What may or may not have been stored is undefined either way.
+        # What may or may not have been stored is undefined, as is a place that two runs disagree on.
+        there = self._plain.gather(pointer, offsets, length, active)
+        lost = (there != _value(data)).reshape(-1, length).any(axis=1) & (True if active is None else active)
+        if (doubtful := lost | ~agreed).any():
             starts = pointer.offset + offsets.astype(np.int64)
-            doubtful = ~agreed & (starts >= 0) & (starts + length <= pointer.buffer.array.size)
+            doubtful &= (starts >= 0) & (starts + length <= pointer.buffer.array.size)
             there = self._plain.gather(pointer, offsets, length, doubtful)
             self._plain.scatter(pointer.shadow, offsets, ~there, doubtful)
         self._note_store(pointer.buffer.array, self._touched(pointer, offsets, length, active, alignment))

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ptodialect.executor.elements import Array, DType
+from ptodialect.executor.faults import invalid
 from ptodialect.executor.machine.dependences import NOWHERE, Footprint, runs_at
-from ptodialect.executor.machine.memory import Buffer, Pointer
+from ptodialect.executor.machine.memory import Buffer, ChipBuffer, Pointer
 from ptodialect.executor.machine.registers import BYTE, filled, reinterpreted
 
 if TYPE_CHECKING:
@@ -133,6 +134,8 @@ class VectorUnit:
         _put(buffer, starts[picked], runs[picked])
 
     def _touch(self, buffer: Buffer, where: Footprint, *, writes: bool) -> None:
+        if not isinstance(buffer, ChipBuffer):
+            raise invalid(f"registers reach only the chip's memory, but this points into {buffer.name}")
         if where.low < where.high:
             buffer.check(where.low, where.high)
             if self.batch is not None:

@@ -200,7 +200,8 @@ def vgatherb(core: CoreState, source: Pointer, offsets: Array, mask: Array, dtyp
 @on_registers(
     "pto.vscatter",
     given=ADDRESSING,
-    note="Of two lanes with one offset the later wins; a device may keep either.",
+    note="Of two lanes with one offset the later wins. A device may keep either, "
+    "so the sanitizer takes it as undefined.",
 )
 def vscatter(
     core: CoreState, op: Operation, value: Array, destination: Pointer, offsets: Array, mask: Array
