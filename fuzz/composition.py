@@ -41,7 +41,7 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.rules.terms import Constant
 from ptodialect.ir.standard.lookup import find_standard_op, unregistered_op
 from ptodialect.ir.target import ARCH_ATTRIBUTE, Arch
-from ptodialect.parser.forms import create, inherent_names
+from ptodialect.standard.declaration import create, inherent_names
 
 T = TypeVar("T")
 
@@ -82,7 +82,9 @@ def _make(
     **properties: Attribute,
 ) -> Operation:
     kind = find_op(name) or find_standard_op(name) or unregistered_op(name)
-    return create(kind, operands, results, properties, {}, successors, regions)
+    return create(
+        kind, properties, {}, operands=operands, result_types=results, successors=successors, regions=regions
+    )
 
 
 def _segments(*groups: Sequence[SSAValue]) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from ptodialect.ir.micro.types import AlignType, MaskType, VRegType
 from ptodialect.ir.micro.vmi.types import VmiLayoutAttr, VmiMaskType, VmiVRegType
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import AsyncEventType, AsyncSessionType, EventIdArrayType, LocalArrayType, PartitionViewType, PipeType, PrefetchContextType, PtrType, StructType, TensorViewType, TileType
-from ptodialect.python.builders import arith as arith, math as math
 from ptodialect.python.builders.affine import affine_ceildiv as affine_ceildiv, affine_dim as affine_dim, affine_map as affine_map, affine_set as affine_set, affine_symbol as affine_symbol
 from ptodialect.python.builders.attributes import attr as attr, dense as dense, dense_array as dense_array, dialect_attr as dialect_attr, dialect_type as dialect_type, foreign_attr as foreign_attr, foreign_type as foreign_type, raw_int as raw_int, strided as strided, symbol as symbol, verbatim as verbatim
 from ptodialect.python.builders.control import Function as Function, call as call, condition as condition, for_ as for_, func as func, if_ as if_, module as module, return_ as return_, while_ as while_, yield_ as yield_
@@ -22,6 +21,7 @@ from ptodialect.python.builders.regions import Body as Body, Branch as Branch, L
 from ptodialect.python.builders.special import alloc_tile as alloc_tile, parallel_for as parallel_for, spmd_launch as spmd_launch, syncall as syncall
 from ptodialect.python.builders.types import complex_type as complex_type, function_type as function_type, integer_type as integer_type, memref as memref, tensor as tensor, tuple_type as tuple_type, vector as vector
 from ptodialect.python.builders.value import Operand, Value as Value
+from typing import Literal
 from xdsl.dialects.builtin import BFloat16Type, DenseIntOrFPElementsAttr, Float128Type, Float16Type, Float32Type, Float64Type, Float80Type, Float8E4M3B11FNUZType, Float8E4M3FNType, Float8E4M3FNUZType, Float8E4M3Type, Float8E5M2FNUZType, Float8E5M2Type, FloatTF32Type, IndexType, IntegerType, LocationAttr, NoneType, UnitAttr
 from xdsl.ir.core import Attribute, TypeAttribute
 
@@ -42,6 +42,142 @@ def aiv_initialize_pipe(dir_mask: int, slot_size: int, *, gm_slot_buffer: Value 
 align: AlignType
 def alloc_multi_tile(*, addr: Operand | None = None, valid_row: Operand | None = None, valid_col: Operand | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Allocate several tiles of one type, one after another, for `pto.multi_tile_get` to pick from."""
+class arith:
+    @staticmethod
+    def divsi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The signed quotient, rounded towards zero as in C."""
+    @staticmethod
+    def divui(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The unsigned quotient."""
+    @staticmethod
+    def floordivsi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The signed quotient, rounded down: `lhs // rhs`."""
+    @staticmethod
+    def ceildivsi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The signed quotient, rounded up."""
+    @staticmethod
+    def ceildivui(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The unsigned quotient, rounded up."""
+    @staticmethod
+    def remsi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The signed remainder, with the sign of `lhs` as in C."""
+    @staticmethod
+    def remui(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The unsigned remainder."""
+    @staticmethod
+    def minsi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The signed minimum."""
+    @staticmethod
+    def maxsi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The signed maximum."""
+    @staticmethod
+    def minui(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The unsigned minimum."""
+    @staticmethod
+    def maxui(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The unsigned maximum."""
+    @staticmethod
+    def andi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Bitwise and: `lhs & rhs`."""
+    @staticmethod
+    def ori(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Bitwise or: `lhs | rhs`."""
+    @staticmethod
+    def xori(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Bitwise exclusive or: `lhs ^ rhs`."""
+    @staticmethod
+    def shrsi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Shift right, keeping the sign: `lhs >> rhs`."""
+    @staticmethod
+    def shrui(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Shift right, filling with zeros."""
+    @staticmethod
+    def addi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The sum, wrapping: `lhs + rhs`."""
+    @staticmethod
+    def subi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The difference, wrapping: `lhs - rhs`."""
+    @staticmethod
+    def muli(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The product, wrapping: `lhs * rhs`."""
+    @staticmethod
+    def shli(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Shift left: `lhs << rhs`."""
+    @staticmethod
+    def negf(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The negation: `-value`."""
+    @staticmethod
+    def addf(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The sum: `lhs + rhs`."""
+    @staticmethod
+    def subf(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The difference: `lhs - rhs`."""
+    @staticmethod
+    def mulf(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The product: `lhs * rhs`."""
+    @staticmethod
+    def divf(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The quotient: `lhs / rhs`."""
+    @staticmethod
+    def remf(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The remainder, with the sign of `lhs`."""
+    @staticmethod
+    def minimumf(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The minimum; NaN if either is."""
+    @staticmethod
+    def maximumf(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The maximum; NaN if either is."""
+    @staticmethod
+    def minnumf(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The minimum, ignoring a NaN."""
+    @staticmethod
+    def maxnumf(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The maximum, ignoring a NaN."""
+    @staticmethod
+    def cmpi(predicate: Literal['eq', 'ne', 'slt', 'sle', 'sgt', 'sge', 'ult', 'ule', 'ugt', 'uge'], lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Compare integers, as signed (`s`) or unsigned (`u`)."""
+    @staticmethod
+    def cmpf(predicate: Literal['false', 'oeq', 'ogt', 'oge', 'olt', 'ole', 'one', 'ord', 'ueq', 'ugt', 'uge', 'ult', 'ule', 'une', 'uno', 'true'], lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Compare floats. With a NaN, the `o` predicates are false and the `u` predicates true."""
+    @staticmethod
+    def select(condition: Value | bool, if_true: Operand, if_false: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """One of two values, as `if_true if condition else if_false`."""
+    @staticmethod
+    def index_cast(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """To or from `index`, extending the sign."""
+    @staticmethod
+    def index_castui(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """To or from `index`, extending with zeros."""
+    @staticmethod
+    def bitcast(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The same bits as another type of the same width."""
+    @staticmethod
+    def extsi(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """To a wider integer, extending the sign."""
+    @staticmethod
+    def extui(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """To a wider integer, extending with zeros."""
+    @staticmethod
+    def trunci(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """To a narrower integer."""
+    @staticmethod
+    def extf(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """To a wider float."""
+    @staticmethod
+    def truncf(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """To a narrower float."""
+    @staticmethod
+    def sitofp(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """From a signed integer to a float."""
+    @staticmethod
+    def uitofp(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """From an unsigned integer to a float."""
+    @staticmethod
+    def fptosi(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """To a signed integer, rounding towards zero."""
+    @staticmethod
+    def fptoui(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """To an unsigned integer, rounding towards zero."""
 async_event: AsyncEventType
 async_session: AsyncSessionType
 def atomic_add(ptr: Value, value: Operand, *, l2cache: StoreL2Cache | str | None = None, signedness: Signedness | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -336,6 +472,73 @@ def make_tensor_view(ptr: Value, *, shape: Sequence[Operand] = (), strides: Sequ
     """See the memory at `ptr` as a tensor. `shape` and `strides` count elements."""
 def mask(granularity: Granularity | str) -> MaskType:
     """A predicate register, seen as one flag for each lane of 8, 16 or 32 bits."""
+class math:
+    @staticmethod
+    def absf(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The magnitude: `abs(value)`."""
+    @staticmethod
+    def ceil(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Round up."""
+    @staticmethod
+    def floor(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Round down."""
+    @staticmethod
+    def trunc(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Round towards zero."""
+    @staticmethod
+    def round(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Round to the nearest integer, ties away from zero."""
+    @staticmethod
+    def roundeven(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Round to the nearest integer, ties to even."""
+    @staticmethod
+    def sqrt(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The square root."""
+    @staticmethod
+    def rsqrt(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """One over the square root."""
+    @staticmethod
+    def exp(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """e to this power."""
+    @staticmethod
+    def exp2(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """Two to this power."""
+    @staticmethod
+    def log(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The natural logarithm."""
+    @staticmethod
+    def log2(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The logarithm to base two."""
+    @staticmethod
+    def sin(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The sine."""
+    @staticmethod
+    def cos(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The cosine."""
+    @staticmethod
+    def tanh(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The hyperbolic tangent."""
+    @staticmethod
+    def erf(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The error function."""
+    @staticmethod
+    def powf(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """`lhs` to the power `rhs`."""
+    @staticmethod
+    def copysign(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The magnitude of `lhs` with the sign of `rhs`."""
+    @staticmethod
+    def absi(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The magnitude: `abs(value)`."""
+    @staticmethod
+    def ctlz(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The number of leading zero bits."""
+    @staticmethod
+    def cttz(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The number of trailing zero bits."""
+    @staticmethod
+    def ctpop(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+        """The number of bits that are set."""
 def mem_bar(kind: MemBarKind | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Finish one kind of access to the unified buffer before another kind begins."""
 def mgather(mem: Value, idx: Value, dst: Value, coalesce: Coalesce | str, *, scratch: Value | None = None, gather_oob: GatherOob | str = GatherOob.UNDEFINED, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:

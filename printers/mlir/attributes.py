@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from io import StringIO
 from typing import Any
 
@@ -30,11 +30,11 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.ir import Attribute
+from xdsl.printer import Printer
 
 from ptodialect.ir.standard.affine import map_text
 from ptodialect.ir.standard.attributes import alias_of
 from ptodialect.ir.standard.floats import from_bits
-from ptodialect.parser.forms.printer import FormPrinter
 from ptodialect.printers.mlir.floats import float_text
 
 _ESCAPES = {code: f"\\{code:02X}" for code in (*range(32), 34, *range(127, 256))} | {92: "\\\\"}
@@ -42,11 +42,12 @@ _ESCAPES = {code: f"\\{code:02X}" for code in (*range(32), 34, *range(127, 256))
 _MAX_LISTED = 100
 
 
-class AttributePrinter(FormPrinter):
+class AttributePrinter(Printer):
     def __init__(self, *, generic: bool = False) -> None:
         self.output = StringIO()
         super().__init__(self.output, print_generic_format=generic)
-        self.write = self.output.write
+        self.write: Callable[[str], object] = self.output.write
+        """Adds text as it is, without indenting its lines."""
         # By id; each entry keeps its attribute alive, so that the id is not used again.
         self._texts: dict[int, tuple[Attribute, str]] = {}
         self._aliases: dict[int, tuple[Attribute, str]] = {}
@@ -151,9 +152,7 @@ class AttributePrinter(FormPrinter):
         self, input_types: Iterable[Attribute], output_types: Iterable[Attribute]
     ) -> None:
         self.write(f"({', '.join(map(self.text_of, input_types))}) -> ")
-        self.print_result_types(tuple(output_types))
-
-    def print_result_types(self, types: Sequence[Attribute]) -> None:
+        types = tuple(output_types)
         text = ", ".join(map(self.text_of, types))
         self.write(text if len(types) == 1 and not isinstance(types[0], FunctionType) else f"({text})")
 

@@ -13,9 +13,9 @@ from ptodialect.diagnostics import Error, error
 from ptodialect.ir.op import Op
 from ptodialect.ir.standard.attributes import metadata_of
 from ptodialect.ir.standard.lookup import DIALECTS, is_terminator, name_of
-from ptodialect.parser.forms import DEFAULT_DIALECTS, form_of, inherent_names
 from ptodialect.printers.mlir.attributes import AttributePrinter
 from ptodialect.printers.mlir.names import Names
+from ptodialect.standard.declaration import declaration_of
 
 # Deeper blocks are indented no further, or the text would grow with the square of the nesting.
 _DEEPEST_INDENT = 16
@@ -77,17 +77,22 @@ class MLIRPrinter(AttributePrinter):
     def print_op(self, op: Operation) -> None:
         if op.results:
             self.write(f"{self.names.result_lists.get(id(op)) or self.spelling(op.results[0])} = ")
-        name, form = op.name, form_of(op.name)
-        if self.print_generic_format or not _has_custom_form(op):
+        name, declared = op.name, declaration_of(op.name)
+        # Misplaced, a terminator's open list of operands would take the next op's result for its own.
+        is_generic = self.print_generic_format or (
+            op.next_op is not None and not op.results and is_terminator(op)
+        )
+        plan = None if is_generic or declared is None else declared.plan(op)
+        if plan is None and (is_generic or not _prints_itself(op)):
             self.print_string_literal(name_of(op))
             self.print_op_with_default_format(op)
         else:
-            outer, self.default_dialect = self.default_dialect, DEFAULT_DIALECTS.get(name, "")
+            outer, self.default_dialect = self.default_dialect, declared.default_dialect if declared else ""
             self.write(name.removeprefix(f"{outer}.") if name.count(".") == 1 else name)
-            if form is None:
+            if plan is None:
                 op.print(self)
             else:
-                form.write(self, op)
+                plan.print(self)
             self.default_dialect = outer
         self.print_trailing_location(op.location)
 
@@ -98,9 +103,9 @@ class MLIRPrinter(AttributePrinter):
             self.write("[")
             self.print_list(op.successors, self.print_block_name)
             self.write("]")
-        if (form := form_of(op.name)) is not None and form.implied:
+        if (declared := declaration_of(op.name)) is not None and declared.implied:
             properties = {
-                name: value for name, value in properties.items() if value != form.implied.get(name)
+                name: value for name, value in properties.items() if value != declared.implied.get(name)
             }
         if op.name == "affine.if":
             # In MLIR 19 this op alone cannot hold properties.
@@ -153,13 +158,7 @@ class MLIRPrinter(AttributePrinter):
         self.depth -= 1
 
 
-def _has_custom_form(op: Operation) -> bool:
-    if op.next_op is not None and not op.results and is_terminator(op):
-        # Misplaced, its open list of operands would take the next op's result for its own.
-        return False
-    if (form := form_of(op.name)) is not None:
-        inherent = inherent_names(type(op))
-        return inherent.issuperset(op.properties) and inherent.isdisjoint(op.attributes) and form.fits(op)
+def _prints_itself(op: Operation) -> bool:
     if isinstance(op, Op):
         return op.has_custom_form()
     # xDSL's other standard ops print for a later MLIR, and some drop attributes.

@@ -50,8 +50,8 @@ class Field(Ref, Generic[T_co]):
     @overload
     def __get__(self, op: None, owner: type) -> Self: ...
     @overload
-    def __get__(self, op: Op, owner: type) -> T_co: ...
-    def __get__(self, op: Op | None, owner: type) -> Self | T_co:
+    def __get__(self, op: object, owner: type) -> T_co: ...
+    def __get__(self, op: Any, owner: type) -> Self | T_co:
         return self if op is None else cast(T_co, self.read(op))
 
     def read(self, op: Op) -> Any:
@@ -151,7 +151,7 @@ class Property(Field[T]):
     def default_attribute(self) -> Attribute | None:
         return None if self.default is None or self.kind is FLAG else self.kind.encode(self.default)
 
-    def read(self, op: Op) -> Any:
+    def read(self, op: Operation) -> Any:
         attribute = op.properties.get(self.name)
         if attribute is None and self.arity is Arity.OPTIONAL:
             return self.default

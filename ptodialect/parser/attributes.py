@@ -409,6 +409,12 @@ class AttributeParser(TokenParser):
             self.fail(start, f"{shortened(value)} does not fit in 64 bits")
         return value
 
+    def _dense(self) -> Attribute:
+        return literals.dense_elements(self, self.advance().start)
+
+    def parse_dense_int_or_fp_elements_attr(self, type: Any) -> Any:
+        return literals.dense_elements(self, self.pos, type)
+
     def _unmodelled(self) -> Attribute:
         """`sparse<...> : type`, `dense_resource<...> : type` or `distinct[0]<...>`, kept as text."""
         token = self.advance()
@@ -452,7 +458,7 @@ class AttributeParser(TokenParser):
         "[": _array,
         "{": _dictionary,
         "unit": _unit,
-        "dense": literals.dense_elements,
+        "dense": _dense,
         "affine_map": _affine,
         "affine_set": _affine,
         "strided": _strided,

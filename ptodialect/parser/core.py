@@ -21,11 +21,11 @@ from ptodialect.ir.target import Arch
 from ptodialect.parser.attributes import AttributeParser
 from ptodialect.parser.caches import Caches
 from ptodialect.parser.errors import shortened, suggestion
-from ptodialect.parser.forms import DEFAULT_DIALECTS, create, form_of
 from ptodialect.parser.lexer import BARE, INTEGER, PERCENT, STRING, Token
 from ptodialect.parser.limits import MAX_REGION_DEPTH
 from ptodialect.parser.names import Names
 from ptodialect.parser.statements import Lesson, recall_statements
+from ptodialect.standard.declaration import create, declaration_of
 
 AttributeT = TypeVar("AttributeT", bound=Attribute)
 
@@ -144,16 +144,16 @@ class Parser(AttributeParser):
 
     def _custom_op(self, token: Token) -> Operation:
         name = token.text if "." in token.text else f"{self.default_dialect}.{token.text}"
-        form = form_of(name)
+        declared = declaration_of(name)
         if (kind := self.names.op(name)) is None:
-            if form is None:
+            if declared is None:
                 self._unknown_op(token, token.text)
             kind = lookup.unregistered_op(name)
         self.advance()
-        if form is None and getattr(kind.parse, "__func__", None) is vars(Operation)["parse"].__func__:
+        if declared is None and getattr(kind.parse, "__func__", None) is vars(Operation)["parse"].__func__:
             self.fail(token.start, f"'{name}' is only read in generic form", _generic_hint(name))
-        outer, self.default_dialect = self.default_dialect, DEFAULT_DIALECTS.get(name, "")
-        op = kind.parse(self) if form is None else form.read(self, kind)
+        outer, self.default_dialect = self.default_dialect, declared.default_dialect if declared else ""
+        op = kind.parse(self) if declared is None else declared.forms().parse(self, kind=kind)
         self.default_dialect = outer
         return op
 
@@ -190,7 +190,15 @@ class Parser(AttributeParser):
         pos = self.pos
         type_ = self.parse_function_type()
         values = self.resolve_operands(operands, type_.inputs.data, pos)
-        op = create(kind, values, type_.outputs.data, properties, attributes, successors, regions)
+        op = create(
+            kind,
+            properties,
+            attributes,
+            operands=values,
+            result_types=type_.outputs.data,
+            successors=successors,
+            regions=regions,
+        )
         if isinstance(op, Op):
             op.normalize()
         return op
@@ -350,13 +358,10 @@ class Parser(AttributeParser):
         add_arguments(block, [argument.type for argument in arguments])
         return self._fill(block, arguments)
 
-    def named_argument(self) -> StockParser.UnresolvedArgument:
+    def located_argument(self) -> StockParser.Argument:
         if self.token.kind is not PERCENT:
             self.expected("an argument such as %x")
-        return self.UnresolvedArgument(self.advance())
-
-    def located_argument(self) -> StockParser.Argument:
-        name = self.named_argument().name
+        name = self.advance()
         self.require(":")
         return self.Argument(name, self.parse_type(), self.parse_optional_location())
 

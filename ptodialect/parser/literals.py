@@ -156,9 +156,8 @@ def dense_array(parser: AttributeParser) -> Attribute:
     return DenseArrayBase(type_, BytesAttr(data))
 
 
-def dense_elements(parser: AttributeParser, type_: Attribute | None = None) -> Attribute:
-    """`dense<[1, 2]> : vector<2xi32>`; the type is read unless it is given."""
-    start = parser.advance().start
+def dense_elements(parser: AttributeParser, start: int, type_: Attribute | None = None) -> Attribute:
+    """`<[1, 2]> : vector<2xi32>`, after `dense`. The type is read unless it is given."""
     parser.require("<")
     items: list[Any] = []
     shape = None if parser.token.text == ">" else _nested(parser, items)

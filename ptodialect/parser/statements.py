@@ -16,8 +16,8 @@ from ptodialect._xdsl import append_plain_op, name_new_value, rewind
 from ptodialect.diagnostics import set_position
 from ptodialect.ir.op import Op
 from ptodialect.parser.caches import MAX_KEY_LENGTH, Caches
-from ptodialect.parser.forms import form_of
 from ptodialect.parser.lexer import BLANK, SUFFIX
+from ptodialect.standard.declaration import declaration_of
 
 if TYPE_CHECKING:
     from ptodialect.parser.core import Parser
@@ -88,7 +88,9 @@ class Lesson:
 def _follows_from_text(op: Operation, last_symbol: Attribute | None, *, is_generic: bool) -> bool:
     """Whether the op's reader resolves its operands in their order, and looks at nothing but their types."""
     if not isinstance(op, Op):
-        return is_generic or ((form := form_of(op.name)) is not None and not form.merges_operands)
+        return is_generic or (
+            (declared := declaration_of(op.name)) is not None and not declared.merges_operands
+        )
     if is_generic:
         return type(op).normalize is Op.normalize
     declaration = op.declaration()

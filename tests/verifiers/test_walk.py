@@ -123,6 +123,9 @@ func.func private @inner() // symbol
 
 %x = llvm.load %a : i32 -> i32 // standard-op
 %y = llvm.load %p : !llvm.ptr -> index // standard-op
+%v = llvm.load %p : !llvm.ptr -> vector<2xf8E4M3FN>
+llvm.store %v, %p : vector<2xf8E4M3FN>, !llvm.ptr
+%e = llvm.load %p : !llvm.ptr -> f8E4M3FN // standard-op
 %z = llvm.sext %a : i32 to i8 // standard-op
 %w = llvm.getelementptr %p[0, 1] : (!llvm.ptr) -> !llvm.ptr, i32 // standard-op
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import ModuleOp, StringAttr, UnregisteredOp
+from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl.ir import Block, Operation
-from xdsl.irdl import IRDLOperation
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait, SymbolTable
 
 from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir.op import Op
 from ptodialect.ir.standard.lookup import name_of
+from ptodialect.standard.declaration import inherent_names
 
 _TERMINATORS = {"func.func": "return", "llvm.func": "llvm.return", "scf.execute_region": "scf.yield"}
 
@@ -57,11 +57,8 @@ def _refuses_properties(kind: type[Operation]) -> bool:
     """MLIR drops a property that an op does not declare, unless the op declares none at all."""
     if issubclass(kind, Op):
         return not kind.declaration().properties and not kind.declaration().segmented
-    # xDSL declares fewer properties than MLIR for these two, and for many ops of the other dialects.
-    is_known = kind.name.startswith(("arith.", "scf.", "func.", "cf.")) and not kind.name.endswith(
-        ("extf", "truncf")
-    )
-    return is_known and issubclass(kind, IRDLOperation) and not kind.get_irdl_definition().properties
+    # In the other dialects, MLIR has properties that neither xDSL nor we declare.
+    return kind.name.startswith(("arith.", "scf.", "func.", "cf.")) and not inherent_names(kind)
 
 
 def property_error(op: Operation) -> Diagnostic:
@@ -105,8 +102,3 @@ def placement_errors(op: Operation) -> Iterator[Diagnostic]:
         yield error("block-structure", op, message, note(op.next_op, "this op can never run"))
     if any(block.parent is not op.parent_region() for block in op.successors):
         yield error("block-structure", op, f"{name_of(op)} branches to a block of another region")
-
-
-def symbol_name(op: Operation) -> str | None:
-    name = op.properties.get("sym_name", op.attributes.get("sym_name"))
-    return name.data if isinstance(name, StringAttr) else None

@@ -12,7 +12,8 @@ from ptodialect._xdsl import operands_of, successors_of
 from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch, arch_of, is_also_a3
-from ptodialect.verifiers.standard import Symbols, Wrong, check_for
+from ptodialect.standard.checks import Symbols, Wrong, check_with_xdsl
+from ptodialect.standard.declaration import declaration_of
 from ptodialect.verifiers.structure.blocks import block_errors, placement_errors, property_error, roles_of
 from ptodialect.verifiers.structure.dominance import Dominance
 from ptodialect.verifiers.structure.walk_cache import remembered_problem
@@ -63,9 +64,12 @@ class _Walk:
                 found.append(property_error(op))
             if roles.is_pto:
                 self._pto_op(op, arch)  # type: ignore[arg-type]
-            elif (check := check_for(type(op))) is not None:
+            elif not roles.is_unknown:
                 try:
-                    check(op, self.symbols)
+                    if (declared := declaration_of(op.name)) is None:
+                        check_with_xdsl(op)
+                    else:
+                        declared.verify(op, self.symbols)
                 except Wrong as wrong:
                     found.append(error(wrong.code, op, f"{op.name}: {wrong.message}", *wrong.notes))
             if op.regions:

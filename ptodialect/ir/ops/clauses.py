@@ -60,13 +60,13 @@ class NamedProperties(_Named):
                 draft.properties.setdefault(key, default)
 
     def fits(self, plan: Plan) -> bool:
-        fields = plan.op.declaration().property_names
+        fields = plan.declaration.property_names
         return all(key in plan.op.properties or fields[key].default is None for key in self.keys)
 
     def print(self, printer: Printer, plan: Plan) -> None:
         def print_entry(key: str) -> None:
             printer.print_string(f"{key} = ")
-            plan.op.declaration().property_names[key].kind.print(printer, plan.op.properties[key])
+            plan.declaration.property_names[key].kind.print(printer, plan.op.properties[key])
 
         printer.print_list((key for key in self.keys if key in plan.op.properties), print_entry)
 

@@ -11,7 +11,7 @@ class PropertiesLast(Dictionary):
     """The discardable attributes, and after them the properties in the order of their declaration."""
 
     def print(self, printer: Printer, plan: Plan) -> None:
-        place = {field.spelled: index for index, field in enumerate(plan.op.declaration().properties)}
+        place = {field.spelled: index for index, field in enumerate(plan.declaration.properties)}
         entries = sorted(plan.dictionary().items(), key=lambda entry: place.get(entry[0], -1))
         # Entry by entry, since our printer sorts a whole dictionary.
         for index, (name, attribute) in enumerate(entries):

@@ -123,7 +123,7 @@ class _Loop(Piece):
         for word, key in self.bounds:
             parser.parse_characters(word)
             draft.operands[key] = (parser.parse_unresolved_operand(),)
-        draft.regions["body"] = parser.parse_region([counter])
+        draft.regions["body"] = [parser.parse_region([counter])]
 
     def print(self, printer: Printer, plan: Plan) -> None:
         (body,) = plan.op.regions

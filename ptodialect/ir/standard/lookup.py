@@ -22,11 +22,6 @@ DIALECTS = {
     "scf": "Scf",
     "tensor": "Tensor",
 }
-# The `math` ops from one float to another.
-UNARY_MATH = (
-    "absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf exp exp2 expm1 floor log log10 log1p log2 "
-    "round roundeven rsqrt sin sinh sqrt tan tanh trunc"
-)
 _EXTENDED = ("arith", "func", "llvm")
 
 # MLIR 19 has these ops and neither xDSL nor we define them: they are kept in generic form, unchecked.

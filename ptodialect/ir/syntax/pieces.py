@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from xdsl.ir import Attribute, Block, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import ParseError
@@ -14,8 +14,10 @@ from xdsl.utils.exceptions import ParseError
 from ptodialect._xdsl import rewind
 from ptodialect.ir.declaration import SEGMENTS, Declaration, cut, share_out, signature
 from ptodialect.ir.fields import Arity, Operand, Property, RegionField, Result, ValueField
-from ptodialect.ir.properties import next_is
+from ptodialect.ir.properties import FLAG, next_is
 from ptodialect.ir.records import Record
+from ptodialect.ir.rules.site import Site
+from ptodialect.ir.target import arch_of_parser
 
 if TYPE_CHECKING:
     from ptodialect.ir.op import Op
@@ -27,24 +29,49 @@ _DEFINITION = re.compile(r"(?:%[\w$.-]+\s*(?::\s*\d+\s*)?(?:,\s*|(?==)))+=")
 class Draft:
     """What has been read of an op so far."""
 
-    def __init__(self, declaration: Declaration) -> None:
+    def __init__(self, declaration: Declaration, start: int) -> None:
         self.declaration = declaration
+        self.start = start
         self.operands: dict[str, Sequence[UnresolvedOperand]] = {}
         self.types: dict[str, Sequence[Attribute]] = {}
         self.properties: dict[str, Attribute] = {}
         self.attributes: dict[str, Attribute] = {}
-        self.regions: dict[str, Region] = {}
+        self.regions: dict[str, list[Region]] = {}
+        self.successors: list[Block] = []
+        self.arguments: list[Any] = []
+        """The arguments of the first region, where they are named ahead of it."""
+        self.values: dict[str, Sequence[SSAValue]] = {}
 
     def set_property(self, parser: Parser, name: str, attribute: Attribute) -> None:
         if name in self.properties:
             parser.raise_error(f"{name} is given twice")
         self.properties[name] = attribute
 
+    def infer(self, parser: Parser, field: ValueField[Any], count: int) -> None:
+        """Find the types that the text leaves out: one for all `count` values, or one for each."""
+        facts = self.declaration.facts(self.types, self.properties) if field.infer is not None else {}
+        inferred = self.declaration.inferred(field, Site(arch_of_parser(parser), facts, values=self.values))
+        if inferred is None:
+            parser.raise_error(f"the type of {field} does not follow from the rest of the op", self.start)
+        self.types[field.key] = inferred if isinstance(inferred, tuple) else [inferred] * count
+
+    def resolve(self, parser: Parser) -> None:
+        """Look up the operands. A piece does so early, ahead of a region that could define their names."""
+        for field in self.declaration.operands[len(self.values) :]:
+            operands = self.operands.get(field.key, ())
+            if operands and field.key not in self.types:
+                self.infer(parser, field, len(operands))
+            types = self.types.setdefault(field.key, ())
+            self.values[field.key] = parser.resolve_operands(operands, types, self.start)
+
 
 class Plan:
     """The pieces that will print an op, and what they cover between them."""
 
-    def __init__(self, op: Op, values: dict[str, tuple[SSAValue, ...]]) -> None:
+    def __init__(
+        self, declaration: Declaration, op: Operation, values: dict[str, tuple[SSAValue, ...]]
+    ) -> None:
+        self.declaration = declaration
         self.op = op
         self.values = values
         self.pieces: list[Piece] = []
@@ -58,7 +85,7 @@ class Plan:
         values = self.values[field.key]
         if not values or (isinstance(field, Result) and field.arity is not Arity.ONE):
             return not values
-        inferred = field.kind.fixed if field.infer is None else field.infer.value(self.op.site())
+        inferred = field.kind.fixed if field.infer is None else field.infer.value(cast("Op", self.op).site())
         return all(value.type == inferred for value in values)
 
     def needed(self, field: Property[Any]) -> bool:
@@ -70,9 +97,13 @@ class Plan:
 
     def dictionary(self) -> dict[str, Attribute]:
         """What is left for the attribute dictionary, in MLIR's order."""
-        fields = (f for f in self.op.declaration().properties if f.key not in self.covered and self.needed(f))
+        fields = (f for f in self.declaration.properties if f.key not in self.covered and self.needed(f))
         entries = {field.spelled: self.op.properties[field.name] for field in fields} | self.op.attributes
         return dict(sorted(entries.items()))
+
+    def print(self, printer: Printer) -> None:
+        for piece in self.pieces:
+            piece.print(printer, self)
 
 
 class Piece:
@@ -262,6 +293,9 @@ class PropertyValue(Piece):
         else:
             self.field.kind.print(printer, attribute)
 
+    def comes_next(self, parser: Parser, draft: Draft) -> bool:
+        return self.field.kind is FLAG or not next_is(parser, "%")
+
     def wanted(self, plan: Plan) -> bool:
         return plan.needed(self.field)
 
@@ -285,6 +319,12 @@ class Dictionary(Piece):
         if self is next(piece for piece in plan.pieces if isinstance(piece, Dictionary)):
             printer.print_op_attributes(plan.dictionary())
 
+    def comes_next(self, parser: Parser, draft: Draft) -> bool:
+        return next_is(parser, "{")
+
+    def wanted(self, plan: Plan) -> bool:
+        return bool(plan.dictionary())
+
 
 class Body(Piece):
     def __init__(self, field: RegionField) -> None:
@@ -292,12 +332,17 @@ class Body(Piece):
         self.keys = [field.key]
 
     def parse(self, parser: Parser, draft: Draft) -> None:
-        region = draft.regions[self.field.key] = parser.parse_region()
+        region = parser.parse_region()
+        draft.regions[self.field.key] = [region]
         if self.field.single_block and region.first_block is None:
             region.add_block(Block())
 
     def print(self, printer: Printer, plan: Plan) -> None:
-        printer.print_region(self.field.read(plan.op), print_empty_block=not self.field.single_block)
+        printer.print_region(self.region(plan), print_empty_block=not self.field.single_block)
+
+    def region(self, plan: Plan) -> Region:
+        keys = [field.key for field in plan.declaration.regions]
+        return plan.op.regions[keys.index(self.field.key)]
 
 
 class Group(Piece):

@@ -89,7 +89,7 @@ class _Compiler:
 def _split(template: str) -> list[str]:
     """Text and gaps, in turn."""
     # MLIR puts a space after the op's name, except before a bracket. A dictionary brings its own.
-    return GAP.split(template if template.startswith(("(", "[", "{attrs}")) else f" {template}")
+    return GAP.split(template if template.startswith((" ", "(", "[", "{attrs}")) else f" {template}")
 
 
 def spelled_out(declaration: Declaration, template: str) -> str:

@@ -29,16 +29,8 @@ from ptodialect.python.builders.literals import Attrs, encodable, plain_attribut
 from ptodialect.python.builders.names import known_op
 from ptodialect.python.builders.regions import Branch, Loop, Scope, While, region_of
 from ptodialect.python.builders.signatures import checked
-from ptodialect.python.builders.value import (
-    INDEX,
-    Operand,
-    Value,
-    as_is,
-    is_integer,
-    of_type,
-    of_types,
-    returned,
-)
+from ptodialect.python.builders.value import INDEX, Operand, Value, as_is, of_type, of_types, returned
+from ptodialect.standard.kinds import is_integer
 
 KIND_ATTRIBUTE = "pto.kernel_kind"
 # pypto writes "a2a3".

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from xdsl.dialects.builtin import UnitAttr
@@ -39,7 +39,9 @@ def lookup(name: str) -> Any:
     if name in HOMES:
         return getattr(import_module(HOMES[name]), name)
     if name in DIALECTS:
-        return import_module(f"{__package__}.{name}")
+        module = ModuleType(f"ptodialect.ops.{name}", f"MLIR's `{name}` dialect.")
+        vars(module).update(builders_in(name))
+        return module
     if name in CONSTANTS:
         return CONSTANTS[name]
     if (op := op_named(name)) is not None and (cls := find_op(op)) is not None:
@@ -51,15 +53,11 @@ def names() -> list[str]:
     return sorted({*HOMES, *DIALECTS, *CONSTANTS, *ops_by_python_name(), *named_classes()})
 
 
-@cache
 def builders_in(dialect: str) -> dict[str, Any]:
     """What `ops.arith` or `ops.math` offers."""
-    module = import_module(f"{__package__}.{dialect}")
-    return {
-        name: value
-        for name, value in vars(module).items()
-        if hasattr(value, "scalar_op") or getattr(value, "__module__", None) == module.__name__
-    }
+    from ptodialect.python.builders import scalars
+
+    return scalars.builders_in(dialect)
 
 
 def advice_on(name: str) -> str:

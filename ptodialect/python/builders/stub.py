@@ -7,8 +7,9 @@ from collections.abc import Callable
 from enum import Enum
 from inspect import Parameter, Signature, getdoc, signature
 from pathlib import Path
+from textwrap import indent
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Attribute, Dialect
@@ -17,7 +18,7 @@ from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.dialect import class_names, find_class
 from ptodialect.ir.op import Op
 from ptodialect.python.builders.literals import Attrs
-from ptodialect.python.builders.namespace import DIALECTS, HOMES, lookup, names
+from ptodialect.python.builders.namespace import DIALECTS, HOMES, builders_in, lookup, names
 from ptodialect.python.builders.value import Operand
 
 _PACKAGE = Path(__file__).parents[2]
@@ -44,7 +45,8 @@ class _Stub:
     def add_builder(self, name: str) -> None:
         thing = lookup(name)
         if name in DIALECTS:
-            self.exports["ptodialect.python.builders"].add(name)
+            methods = (f"@staticmethod\n{self._function(*each)}" for each in builders_in(name).items())
+            self.definitions += [f"class {name}:", *(indent(method, "    ") for method in methods)]
         elif name in HOMES or isinstance(thing, type):
             self.exports[HOMES.get(name) or thing.__module__].add(name)
         elif isinstance(thing, Attribute):
@@ -86,6 +88,8 @@ class _Stub:
                     words.append(self._imported(module, alias))
                     rest = [part for part in rest if part not in members]
             return " | ".join([*words, *map(self._annotation, rest)])
+        if origin is Literal:
+            return f"{self._imported('typing', 'Literal')}[{', '.join(map(repr, parts))}]"
         if origin is not None:
             return f"{self._annotation(origin)}[{', '.join(map(self._annotation, parts))}]"
         if annotation in (None, NoneType, ...):
@@ -112,7 +116,7 @@ class _Stub:
         return parts
 
     def _function(self, name: str, function: Callable[..., Any]) -> str:
-        stated = signature(function)
+        stated = signature(function, eval_str=True)
         parts = self._parameters(stated)
         doc = (getdoc(function) or "").replace("\\", "\\\\").replace('"""', r"\"\"\"")
         body = "\n".join(

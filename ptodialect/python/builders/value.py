@@ -5,17 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, Self, cast
 
-from xdsl.dialects.builtin import (
-    AnyFloat,
-    IndexType,
-    IntegerAttr,
-    IntegerType,
-    LocationAttr,
-    Signedness,
-    f32,
-    i1,
-    i64,
-)
+from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerAttr, IntegerType, LocationAttr, f32, i1, i64
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue, TypeAttribute
 
 from ptodialect._xdsl import exact_name, set_exact_name
@@ -23,15 +13,10 @@ from ptodialect.python.builders.caller import CallTypeError, KindError, refusal,
 from ptodialect.python.builders.cursor import cursor, insert_standard
 from ptodialect.python.builders.literals import Bits, fits, number_attribute
 from ptodialect.python.builders.signatures import NO_MATCH, Form, checked, form_of, reported
+from ptodialect.standard.integers import PREDICATES
+from ptodialect.standard.kinds import FLOAT_PREDICATES, is_integer
 
 INDEX = IndexType()
-
-# In the order of MLIR's numbering.
-INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
-FLOAT_PREDICATES = (
-    "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord",
-    "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true",
-)  # fmt: skip
 
 # What each operator builds on integers, on i1 and on floats; None where it is refused.
 ARITHMETIC: dict[str, tuple[str | None, str | None, str | None]] = {
@@ -61,13 +46,6 @@ _ADVICE = {
     ("//", FLOAT): "use / and ops.math.floor",
     ("%", FLOAT): "ops.arith.remf gives the remainder with the sign of the dividend",
 }
-
-
-def is_integer(type: Attribute) -> bool:
-    """An `index` or a signless integer: what `arith` computes on."""
-    return isinstance(type, IndexType) or (
-        isinstance(type, IntegerType) and type.signedness.data is Signedness.SIGNLESS
-    )
 
 
 def sort_of(type: Attribute) -> int | None:
@@ -217,12 +195,8 @@ def common_type(operands: Sequence[Operand]) -> Attribute:
     return INDEX if INDEX in types else types[0]
 
 
-def compare(name: str, number: int, lhs: SSAValue, rhs: SSAValue, type: Attribute, **rest: Any) -> SSAValue:
-    return insert_standard(name, [lhs, rhs], [type], predicate=IntegerAttr(number, i64), **rest).results[0]
-
-
-def _arith(name: str, operands: Sequence[SSAValue], type: Attribute) -> SSAValue:
-    return insert_standard(f"arith.{name}", operands, [type]).results[0]
+def _arith(name: str, operands: Sequence[SSAValue], type: Attribute, **properties: Any) -> SSAValue:
+    return insert_standard(f"arith.{name}", operands, [type], **properties).results[0]
 
 
 def _sort(type: Attribute) -> int:
@@ -248,8 +222,8 @@ def _compute(symbol: str, lhs: Operand, rhs: Operand) -> SSAValue:
         _check_right_side(symbol, rhs, 64 if type == INDEX else cast(IntegerType, type).bitwidth)
     left, right = of_type("the left side", lhs, type), of_type("the right side", rhs, type)
     if symbol in COMPARISONS:
-        op, predicates = ("cmpf", FLOAT_PREDICATES) if sort == FLOAT else ("cmpi", INTEGER_PREDICATES)
-        return compare(f"arith.{op}", predicates.index(name), left, right, i1)
+        op, predicates = ("cmpf", FLOAT_PREDICATES.split()) if sort == FLOAT else ("cmpi", PREDICATES)
+        return _arith(op, [left, right], i1, predicate=IntegerAttr(predicates.index(name), i64))
     result = _arith(name, [left, right], type)
     # Python's remainder has the sign of the divisor, which no single `arith` op gives.
     return _arith("subi", [left, _arith("muli", [result, right], type)], type) if symbol == "%" else result
