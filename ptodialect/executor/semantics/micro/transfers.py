@@ -125,7 +125,7 @@ def copy_to_vector(core: CoreState, source: Pointer, destination: Pointer, burst
 
 
 def _unconverted(op: Any) -> str | None:
-    if element_name(op.source.type) == "f16" and literal_integer(op.conv_control) != 1:
+    if element_name(op.source.type) == "f16" and not literal_integer(op.conv_control):
         return "no public source says what a product makes of f16 biases that are not widened"
     return None
 
