@@ -38,7 +38,7 @@ class Parameter(NamedTuple):
     dtype: DType
     is_array: bool
     length: int | None
-    """How many elements its constant views span, or None if it has none or any that is not."""
+    """How many elements its constant views and transfers span, or None if it has none or any that is not."""
     read: bool
     """Whether the kernel may read it, or add to it."""
     written: bool

@@ -417,8 +417,6 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.copy_gm_to_cbuf_multi_dn2nz": "CopyGmToCbufMultiDn2NzOp",
         "pto.copy_cbuf_to_bt": "CopyCbufToBtOp",
         "pto.copy_cbuf_to_fbuf": "CopyCbufToFbufOp",
-        "pto.create_cbuf_matrix": "CreateCbufMatrixOp",
-        "pto.raw_fill_l1": "RawFillL1Op",
     },
     "ptodialect.ir.micro.cube_loads": {
         "pto.load_cbuf_to_ca": "LoadCbufToCaOp",
@@ -436,6 +434,10 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.mte_l0c_l1": "MteL0cL1Op",
         "pto.mte_l0c_gm": "MteL0cGmOp",
         "pto.mte_l0c_ub": "MteL0cUbOp",
+    },
+    "ptodialect.ir.micro.fills": {
+        "pto.create_cbuf_matrix": "CreateCbufMatrixOp",
+        "pto.raw_fill_l1": "RawFillL1Op",
     },
     "ptodialect.ir.micro.handover": {
         "pto.keep": "KeepOp",

@@ -41,7 +41,9 @@ def build(text, arch="a5", kind=None, **arrays):
         return f"{head}{brace}{attributes} : {_type_list(head, types)}"
 
     body = "\n".join(typed(line.strip()) for line in text.splitlines())
-    pointers = {m[0]: f"{m[0]} = pto.castptr %a{m[2]} : i64 -> {_pointer_type(m)}" for m in _POINTER.finditer(body)}
+    pointers = {
+        m[0]: f"{m[0]} = pto.castptr %a{m[2]} : i64 -> {_pointer_type(m)}" for m in _POINTER.finditer(body)
+    }
     prelude = [f"{name} = arith.constant {value}" for name, value in _PRELUDE.items()]
     parameters = " ".join(f"{name}:*{element}" for name, element in elements.items())
     return module(function(parameters, *prelude, *pointers.values(), body, kind=kind), arch=arch)
@@ -78,7 +80,9 @@ def store(memory, name, array):
     """Copy bytes of ub or l1 to an array."""
     element, text = f"{_ELEMENTS[array.dtype.kind]}{array.itemsize * 8}", ""
     if memory.startswith("l1"):
-        text = f"pto.mte_l1_ub %{memory}_{element}, %ub_65536_{element}, {array.nbytes // 32} nburst(1, 0, 0)\n"
+        text = (
+            f"pto.mte_l1_ub %{memory}_{element}, %ub_65536_{element}, {array.nbytes // 32} nburst(1, 0, 0)\n"
+        )
         memory = "ub_65536"
     return text + f"pto.mte_ub_gm %{memory}_{element}, %{name}, {array.nbytes} nburst(1, 0, 0)\n"
 

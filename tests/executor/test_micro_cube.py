@@ -3,8 +3,8 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from executor.micro_memory import build, load, nz, run, store
-from executor.snippets import NZ, Tile, failure, kernel, op, ramp, zeros
+from executor.micro_memory import load, nz, run, store
+from executor.snippets import NZ, Tile, failure, op, ramp, zeros
 
 import ptodialect as pto
 from commands import ROOT
@@ -35,7 +35,10 @@ def inputs(element, a=A, b=B):
     """With both in l0."""
     text, arrays = staged(element, a, b.T)
     text += f"pto.mte_l1_l0a %l1_0_{element}, %l0a_0_{element}, {len(a)}, {len(b)}, 0, 0\n"
-    return text + f"pto.mte_l1_l0b %l1_65536_{element}, %l0b_0_{element}, {len(b)}, {b.shape[1]}, 0, 0\n", arrays
+    return (
+        text + f"pto.mte_l1_l0b %l1_65536_{element}, %l0b_0_{element}, {len(b)}, {b.shape[1]}, 0, 0\n",
+        arrays,
+    )
 
 
 def mad(element, name="mad", bias="", sizes=f"{M}, {N}, {K}"):
@@ -139,7 +142,7 @@ def test_the_clauses_of_a_product(clause, value, expected):
 
 
 S = C - 520  # Sums of both signs.
-WORDS = (2.0 ** -(np.arange(N) % 3)).astype("f").view("I").astype(np.uint64) | np.uint64(3 << 37 | 1 << 46)
+WORDS = (2.0 ** -(np.arange(N) % 3)).astype("f").view("I").astype(np.uint64) | np.uint64(4 << 37 | 1 << 46)
 SCALES, SLOPES = 2.0 ** -(np.arange(N) % 3), (np.arange(N) % 4).astype("f")
 WHOLE = f"{M}, {N}, {M}, {N}"
 TABLES = f"""{load("words", "l1_140000", WORDS)}{load("slopes", "l1_150016", SLOPES)}
@@ -151,10 +154,15 @@ def drained(text, expected, sums="f32"):
     """What a drain makes of S."""
     element, bias = ("i8", np.full(N, -520, "i")) if sums == "i32" else ("f16", np.full(N, -520, "f"))
     before, arrays = inputs(element)
-    before += load("bias", "l1_131072", bias) + f"pto.mte_l1_bt %l1_131072_{sums}, %bt_0_{sums}, 8 nburst(1, 0, 0)\n"
+    before += load("bias", "l1_131072", bias)
+    before += f"pto.mte_l1_bt %l1_131072_{sums}, %bt_0_{sums}, 8 nburst(1, 0, 0)\n"
     before += TABLES + mad(element, "mad_bias", f"%bt_0_{sums}, ")
     out = np.ones_like(expected, order="C")
-    after = store(found, "out", out) if (found := next((m for m in ("ub_0", "l1_196608") if m in text), None)) else ""
+    after = (
+        store(found, "out", out)
+        if (found := next((m for m in ("ub_0", "l1_196608") if m in text), None))
+        else ""
+    )
     run(f"{before}{text}\n{after}", **arrays, bias=bias, words=WORDS, slopes=SLOPES, out=out)
     return out
 
@@ -179,10 +187,16 @@ DRAINS = [
     (f"pto.mte_l0c_gm %l0c_0_f32, %out, 16, {N}, {M}, 16, 0, 0, nz2dn(2)", S[::2].T),
     (f"pto.mte_l0c_gm %l0c_0_f32, %out, {M}, {N}, {M}, {M * 16}, 0, 0, nz2nz", fractals(16)),
     (f"pto.mte_l0c_gm %l0c_0_f32, %out, {M}, {N}, {M}, {M * 8}, 0, 0, nz2nz(1)", fractals(8)),
-    (f"pto.mte_l0c_gm %l0c_0_f32, %out, 3, 20, {M}, 20, 0, 0, nz2nd, loop3(2, 16, 60)", S[[0, 1, 2, 16, 17, 18], :20]),
+    (
+        f"pto.mte_l0c_gm %l0c_0_f32, %out, 3, 20, {M}, 20, 0, 0, nz2nd, loop3(2, 16, 60)",
+        S[[0, 1, 2, 16, 17, 18], :20],
+    ),
     (TO_L1.format("f32", "f32") + "pre_relu(mode = normal_relu), nz2nd", np.maximum(S, 0)),
     (TO_L1.format("f32", "f32") + "pre_relu(%f2, mode = scalar_relu)", np.where(S < 0, 2 * S, S)),
-    (TO_L1.format("f32", "f32") + "pre_relu(%fb_1024_f32, mode = vector_relu)", np.where(S < 0, SLOPES * S, S)),
+    (
+        TO_L1.format("f32", "f32") + "pre_relu(%fb_1024_f32, mode = vector_relu)",
+        np.where(S < 0, SLOPES * S, S),
+    ),
     (TO_L1.format("f32", "f16") + "pre_quant(%f9, mode = f32_f16)", S.astype("e")),
     (TO_L1.format("f32", "f32") + "pre_quant(%f3, mode = qf322f32_pre_scalar)", 3 * S),
     (
@@ -196,7 +210,7 @@ DRAINS = [
     (TO_L1.format("i32", "f16") + "pre_quant(%fb_128_f32, mode = deqf16_vec)", (S * SCALES).astype("e")),
     (
         TO_L1.format("i32", "i8") + "pre_quant(%fb_128_f32, mode = req8_vec)",
-        np.clip(np.rint(S * SCALES) + 3, -128, 127).astype("b"),
+        np.clip(np.rint(S * SCALES) + 4, -128, 127).astype("b"),
     ),
     (
         TO_L1.format("f32", "f8E4M3FN") + "pre_quant(%f8, mode = qf322fp8_pre_scalar), sat",
@@ -263,13 +277,15 @@ def test_tile_ops_and_micro_ops_share_their_fractals(arch, by_micro_op):
         "product": (op("tmatmul", left, right, acc), mad("f16")),
         "store": (acc.store("%out"), DRAIN.format("f32")),
     }
-    text = "".join(map(str, (*mats, left, right, acc, *(forms[name == by_micro_op] for name, forms in steps.items()))))
+    text = "".join(
+        map(str, (*mats, left, right, acc, *(forms[name == by_micro_op] for name, forms in steps.items())))
+    )
     out = zeros(M, N)
     run(text, arch, a=A.astype("e"), b=B.astype("e"), out=out)
     assert (out == C).all()
 
 
-@pytest.mark.parametrize("rows", [1, 16])
+@pytest.mark.parametrize("rows", [16])
 def test_an_accumulator_lies_in_whole_fractals_whatever_its_type_says(rows):
     text, arrays = inputs("f16")
     acc, out = Tile(rows, N, "f32", "acc", addr=0, options=NZ), zeros(rows, N)

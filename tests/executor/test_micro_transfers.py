@@ -8,18 +8,21 @@ from executor.micro_memory import build, load, nz, run, store
 from executor.snippets import failure, flag, line_of
 
 import ptodialect as pto
+from ptodialect.executor.api import compile_kernel
 from ptodialect.ir.dialect import all_ops
 from ptodialect.ir.micro.base import MicroOp
 
 X = (np.arange(2048) % 251 + 1).astype(np.int8)
-FAMILIES = ("transfers", "copies", "control", "cube_loads", "mad", "drains", "raw_drains", "ub")
+FAMILIES = ("transfers", "copies", "fills", "control", "cube_loads", "mad", "drains", "raw_drains", "ub")
 
 
 def copied(length, *loops, offset=0):
     """X after a copy into zeros. A loop is a count and two strides, and the first is the innermost."""
     out = np.zeros_like(X)
     for indices in product(*(range(count) for count, _, _ in reversed(loops))):
-        src, dst = (sum(i * loop[side] for i, loop in zip(indices, loops[::-1], strict=True)) for side in (1, 2))
+        src, dst = (
+            sum(i * loop[side] for i, loop in zip(indices, loops[::-1], strict=True)) for side in (1, 2)
+        )
         out[offset + dst :][:length] = X[src:][:length]
     return out
 
@@ -44,13 +47,18 @@ COPIES = [
     ("gm ub", "pto.mte_gm_ub %x, DST, 0, 32 nburst(3, 100, 0)", copied(32, (3, 100, 0))),
     ("gm ub", "pto.mte_gm_ub %x, DST, 0, 8 nburst(4, 100, 8)", copied(8, (4, 100, 8))),
     ("gm ub", "pto.mte_gm_ub %x, DST, 0, 32 nburst(0, 32, 32)", copied(0)),
-    ("gm ub", loop_registers("outtoub") + "pto.copy_gm_to_ubuf %x, DST, 0, 2, 32, 0, 0, %no, 0, 40, 64", LOOPED),
+    (
+        "gm ub",
+        loop_registers("outtoub") + "pto.copy_gm_to_ubuf %x, DST, 0, 2, 32, 0, 0, %no, 0, 40, 64",
+        LOOPED,
+    ),
     ("gm l1", f"pto.mte_gm_l1 %x, DST, 32 {LOOPS}", LOOPED),
     ("gm l1", L1_REGISTERS + "pto.copy_gm_to_cbuf %x, DST, 2, 32, 40, 64", LOOPED),
     ("ub gm", "pto.mte_ub_gm SRC, %out, 20 nburst(2, 64, 24) loop(3, 160, 256)", STORED),
     (
         "ub gm",
-        loop_registers("ubtoout") + "pto.set_loop_size_ubtoout 1, 3\npto.copy_ubuf_to_gm SRC, %out, 0, 2, 20, 0, 24, 64",
+        loop_registers("ubtoout")
+        + "pto.set_loop_size_ubtoout 1, 3\npto.copy_ubuf_to_gm SRC, %out, 0, 2, 20, 0, 24, 64",
         STORED,
     ),
     ("ub ub", "pto.mte_ub_ub SRC, DST, 2 nburst(3, 1, 2)", GAPPED),
@@ -58,7 +66,11 @@ COPIES = [
     ("ub l1", "pto.mte_ub_l1 SRC, DST, 2 nburst(3, 1, 2)", GAPPED),
     ("ub l1", "pto.copy_ubuf_to_cbuf SRC, DST, 0, 3, 2, 1, 2", GAPPED),
     ("l1 ub", "pto.copy_cbuf_to_ubuf SRC, DST, 0, 3, 2, 1, 2", GAPPED),
-    ("l1 ub", "pto.mte_l1_ub SRC, DST, 2 nburst(3, 1, 2) loop(2, 512, 1024)", copied(64, (3, 96, 128), (2, 512, 1024))),
+    (
+        "l1 ub",
+        "pto.mte_l1_ub SRC, DST, 2 nburst(3, 1, 2) loop(2, 512, 1024)",
+        copied(64, (3, 96, 128), (2, 512, 1024)),
+    ),
 ]
 
 
@@ -84,7 +96,9 @@ def test_padding_goes_to_the_end_of_the_block(text):
     assert out.tolist() == [[5, 5, *row, *[5] * 11, *[0] * 16] for row in ([11, 12, 13], [14, 15, 16])]
 
 
-@pytest.mark.parametrize(("pad", "size", "fails"), [("", 72, False), ("", 76, True), (" pad(%f0)", 96, False)])
+@pytest.mark.parametrize(
+    ("pad", "size", "fails"), [("", 72, False), ("", 76, True), (" pad(%f0)", 96, False)]
+)
 def test_the_rest_of_an_unpadded_block_is_undefined(pad, size, fails):
     x, out = np.ones(24, "f"), np.zeros(size // 4, "f")
     text = load("x", "ub_0", x) + "pto.barrier <PIPE_ALL>\n"
@@ -102,7 +116,9 @@ def test_the_rest_of_an_unpadded_block_is_undefined(pad, size, fails):
 def test_atomic_stores(name, combine, element):
     import ml_dtypes
 
-    dtype = ml_dtypes.bfloat16 if element == "bf16" else f"{element[0].replace('s', 'i')}{int(element[1:]) // 8}"
+    dtype = (
+        ml_dtypes.bfloat16 if element == "bf16" else f"{element[0].replace('s', 'i')}{int(element[1:]) // 8}"
+    )
     x, before = (np.arange(32) - 9).astype(dtype), np.full(32, 3).astype(dtype)
     out, plain = before.copy().view(np.int8), before.copy().view(np.int8)
     text = load("x", "ub_0", x.view(np.int8)) + f"pto.set_atomic_{element}\npto.set_atomic_{name}\n"
@@ -147,7 +163,11 @@ GROUPS = "dst_group(2, 1, 8, 16), ctrl(0, %no)"
 )
 def test_matrices_become_fractals(text):
     out = np.zeros((2, 256), np.int16)
-    run(f"{text}\n{store('l1_0', 'out', out)}", x=MATRICES.swapaxes(1, 2).copy() if "dn2" in text else MATRICES, out=out)
+    run(
+        f"{text}\n{store('l1_0', 'out', out)}",
+        x=MATRICES.swapaxes(1, 2).copy() if "dn2" in text else MATRICES,
+        out=out,
+    )
     assert (out.view(np.uint8) == [nz(np.pad(each, ((0, 3), (0, 12)))) for each in MATRICES]).all()
 
 
@@ -168,7 +188,7 @@ def test_a_small_c0_holds_four_columns():
 def test_fills(text, word):
     out = np.zeros((6, 8), np.int32)
     run(f"{text}\n{store('l1_0', 'out', out)}", out=out)
-    assert (out.T == [0, word, 0, 0, word, 0]).all()
+    assert ([0, word, 0, 0, word, 0] == out.T).all()
 
 
 @pytest.mark.parametrize(
@@ -180,15 +200,23 @@ def test_fills(text, word):
         ("pto.mte_gm_ub %x, %ub_0_i8, 0, 64 nburst(2, 32, 64)", "warning", "nburst_src_stride"),
         ("pto.mte_ub_ub %ub_8_i8, %ub_64_i8, 1 nburst(1, 0, 0)", "error", "source's address"),
         ("pto.mte_ub_ub %ub_0_i8, %ub_64_i8, -1 nburst(1, 0, 0)", "error", "len_burst"),
-        (f"pto.mte_gm_l1_frac %x, %l1_0_i8, nd2nz, shape(8, 32), src_layout(16), {GROUPS}", "warning", "bytes of a row"),
+        (
+            f"pto.mte_gm_l1_frac %x, %l1_0_i8, nd2nz, shape(8, 32), src_layout(16), {GROUPS}",
+            "warning",
+            "bytes of a row",
+        ),
         ("pto.mad %l0a_0_f16, %l0b_0_f16, %l0c_0_f32, 16, 4096, 16", "error", "4095"),
-        ("pto.mte_l0c_gm %l0c_0_f32, %x, 16, 32, 16, 16, 0, 0, nz2nd", "warning", "dst_stride"),
-        ("pto.mte_l0c_ub %l0c_0_f32, %ub_0_f32, 16, 4, 16, 4, dst_mode(0), nz2nd", "error", "dst_stride in bytes"),
+        ("pto.mte_l0c_gm %l0c_0_f32, %y, 16, 32, 16, 16, 0, 0, nz2nd", "warning", "dst_stride"),
+        (
+            "pto.mte_l0c_ub %l0c_0_f32, %ub_0_f32, 16, 4, 16, 4, dst_mode(0), nz2nd",
+            "error",
+            "dst_stride in bytes",
+        ),
         ("pto.ub.vabs %ub_0_f32, %ub_256_f32, 256, 1, 1, 8, 8", "error", "repeat"),
     ],
 )
 def test_what_the_device_demands(text, severity, words):
-    (found,) = [d for d in pto.verify(build(text, x=X)) if d.code == "library-demand"][:1]
+    (found,) = [d for d in pto.verify(build(text, x=X, y=X.view("f"))) if d.code == "library-demand"][:1]
     assert found.severity == severity and words in found.message
 
 
@@ -202,7 +230,11 @@ def test_demands_are_checked_on_the_values_of_a_run():
 
 
 @pytest.mark.parametrize(
-    "text", ["pto.mte_gm_ub %x, %ub_0_i8, 0, 32 nburst(3, 1024, 32)", "pto.mte_gm_ub %x, %ub_262112_i8, 0, 33 nburst(1, 0, 0)"]
+    "text",
+    [
+        "pto.mte_gm_ub %x, %ub_0_i8, 0, 32 nburst(3, 1024, 32)",
+        "pto.mte_gm_ub %x, %ub_262112_i8, 0, 33 nburst(1, 0, 0)",
+    ],
 )
 def test_a_transfer_stays_within_its_memories(text):
     assert failure(text, call=run, x=X)[0].code == "out-of-bounds"
@@ -212,6 +244,50 @@ def test_a_store_races_with_the_load_before_it():
     out = np.zeros_like(X)
     text = load("x", "ub_0", X) + flag("MTE2", "V") + store("ub_0", "out", out)
     assert failure(text, call=run, sanitize=True, x=X, out=out)[0].code == "pipe-race"
+
+
+def test_constant_transfers_say_how_long_the_arrays_are():
+    text = "pto.mte_gm_ub %x, %ub_0_f32, 0, 32 nburst(3, 100, 32)\npto.mte_l0c_gm %l0c_0_f32, %out, 4, 8, 16, 10, 0, 0"
+    x = np.zeros(1, "f")
+    assert [p.length for p in compile_kernel(build(text, x=x, out=x)).parameters] == [58, 38]
+
+
+def test_scalar_accesses_in_a_vector_scope_are_on_the_vector_pipe():
+    x, out = np.arange(8, dtype="f"), np.zeros(8, "f")
+    scope = """pto.vecscope {
+    %v = pto.load_scalar %ub_0_f32[%c7] : !pto.ptr<f32, ub> -> f32
+    pto.store_scalar %v, %ub_0_f32[%c0] : !pto.ptr<f32, ub>, f32
+    }"""
+    text = load("x", "ub_0", x) + flag("MTE2", "V") + scope + flag("V", "MTE3") + store("ub_0", "out", out)
+    run(text + "pto.barrier <PIPE_ALL>", sanitize=True, x=x, out=out)
+    assert out[0] == 7
+
+
+def test_a_transfer_that_never_ends_is_stopped():
+    text = "pto.mte_gm_ub %x, %ub_0_i8, 0, 33 nburst(60000, 0, 0) loop(2000000, 0, 0)"
+    assert failure(text, call=run, x=X)[0].code == "step-limit"
+
+
+@pytest.mark.parametrize("mode", ["split_m", "split_n"])
+def test_a_drain_gives_each_vector_core_its_half(mode):
+    sums, out = np.arange(32, dtype="f") + np.zeros((16, 1), "f"), np.zeros((2, 256), "f")
+    text = f"""pto.section.cube {{
+    {load("x", "l1_0", sums)}pto.mte_l1_bt %l1_0_f32, %bt_0_f32, 4 nburst(1, 0, 0)
+    pto.mad_bias %l0a_0_f16, %l0b_0_f16, %l0c_0_f32, %bt_0_f32, 16, 32, 16
+    pto.mte_l0c_ub %l0c_0_f32, %ub_0_f32, 16, 32, 16, {32 if mode == "split_m" else 16}, dst_mode({mode}), nz2nd
+    pto.set_intra_block <PIPE_FIX>, 1
+    pto.set_intra_block <PIPE_FIX>, 17
+    }}
+    pto.section.vector {{
+    pto.wait_intra_block <PIPE_MTE3>, 1
+    %lane = pto.get_subblock_idx
+    %n = arith.index_cast %lane : i64 to index
+    %at = arith.muli %n, %c256 : index
+    %to = pto.addptr %out, %at : !pto.ptr<f32> -> !pto.ptr<f32>
+    pto.mte_ub_gm %ub_0_f32, %to, %a1024 nburst(%a1, %a0, %a0) : !pto.ptr<f32, ub>, !pto.ptr<f32>, i64, i64, i64, i64
+    }}"""  # noqa: E501
+    run(text, x=sums, out=out)
+    assert (out == [half.ravel() for half in np.split(sums, 2, axis=int(mode == "split_n"))]).all()
 
 
 def test_every_op_declares_its_effects():

@@ -86,7 +86,9 @@ def test_a_masked_instruction_reaches_only_its_own_bytes():
 
 def test_an_instruction_agrees_with_its_tile_op():
     x, y, dst = (Tile(2, 64, addr=address) for address in (0, 1024, 2048))
-    assert (computed(f"{x}{y}{dst}{op('tdiv', x, y, dst)}") == computed(f"pto.ub.vdiv DST, SRC0, SRC1, {BINARY}")).all()
+    assert (
+        computed(f"{x}{y}{dst}{op('tdiv', x, y, dst)}") == computed(f"pto.ub.vdiv DST, SRC0, SRC1, {BINARY}")
+    ).all()
 
 
 def pairs(scores, indices):
@@ -111,7 +113,9 @@ def test_sorting_runs_keeps_the_order_of_equal_scores():
 def test_merging(config, scores, taken):
     lists, counts = pairs([9, 7, 7, 2, 8, 1, 6, 5], range(8)), np.zeros(4, "h")
     sources = ", ".join(f"%ub_{16 * n}_f32" for n in range(4))
-    text = load("x", "ub_0", lists) + f"pto.vmrgsort4 %ub_256_f32, {sources}, {0x2_0002_0002_0002}, {config}\n"
+    text = (
+        load("x", "ub_0", lists) + f"pto.vmrgsort4 %ub_256_f32, {sources}, {0x2_0002_0002_0002}, {config}\n"
+    )
     text += "%n:4 = pto.get_vms4_sr : i16, i16, i16, i16\n"
     text += "".join(f"pto.store_scalar %n#{n}, %counts[%c{n}] : !pto.ptr<i16>, i16\n" for n in range(4))
     out = np.zeros(16, "f")

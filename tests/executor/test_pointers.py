@@ -90,5 +90,5 @@ def test_memrefs_are_views_of_an_argument():
       return
     }}"""
     a, out = np.arange(16, dtype="f"), zeros(2)
-    pto.run(pto.parse(text), "k", [a, out])
+    pto.run(pto.parse(text), "k", [a, out], sanitize=True)
     assert out.tolist() == [14, 6]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import IntegerAttr
@@ -12,9 +13,11 @@ from xdsl.traits import IsTerminator
 
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
-from ptodialect.ir.effects import AwaitSignal, GridBarrier, Notify
+from ptodialect.executor.machine.footprints import bounds
+from ptodialect.ir.effects import AwaitSignal, Formula, GridBarrier, Notify, Number, Span
+from ptodialect.ir.facets import element_of
 from ptodialect.ir.ops.structure import Section
-from ptodialect.standard.integers import wrapped
+from ptodialect.standard.integers import INDEX_BITS, fold, wrapped
 
 
 class Usage(NamedTuple):
@@ -23,7 +26,7 @@ class Usage(NamedTuple):
     maybe_written: bool
     signals: bool
     spans: list[int | None]
-    """The elements that each view of it spans, or None where that is not constant."""
+    """The elements that each view or transfer of it spans, or None where that is not constant."""
     needed: int
     """The most that a view spans which is made on every run."""
 
@@ -48,6 +51,8 @@ def usage_of(analysis: PreLoweringAnalysis, roots: Sequence[SSAValue]) -> Usage:
                 if access.value is value:
                     surely, maybe = surely or (sure and access.writes), maybe or access.writes
                     read = read or access.reads or access.atomic
+                    if isinstance(access.extent, Span):
+                        spans.append(_reach(access.extent, value) if sure and start else None)
             signals = signals or analysis.has_effect(op, Notify, AwaitSignal, GridBarrier)
             if op.name == "pto.make_tensor_view":
                 spans.append(span := _span(op) if sure and start else None)
@@ -98,6 +103,24 @@ def _span(view: Any) -> int | None:
             return None
         span += (extent - 1) * stride
     return 0 if any(extent is not None and extent <= 0 for extent in shape) else span
+
+
+def _reach(span: Span, pointer: SSAValue) -> int | None:
+    offset, length, *axes = map(_number, (span.offset, span.length, *chain(*span.repeats)))
+    known = [number for number in axes if number is not None]
+    if offset is None or length is None or len(known) < len(axes):
+        return None
+    _, end = bounds(offset, length, tuple(zip(known[::2], known[1::2], strict=True)))
+    return -(-end // declarations.element_dtype(element_of(element_of(pointer.type))).itemsize)
+
+
+def _number(number: Number) -> int | None:
+    if not isinstance(number, Formula):
+        return number if isinstance(number, int) else _constant(number)
+    left, right = _number(number.left), _number(number.right)
+    return (
+        None if left is None or right is None else fold(f"arith.{number.operation}", INDEX_BITS, left, right)
+    )
 
 
 def _constant(value: SSAValue, depth: int = 6) -> int | None:

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ptodialect.executor.elements import Array, dtype_of
-from ptodialect.executor.faults import invalid
+from ptodialect.executor.faults import Fault, invalid
 from ptodialect.executor.machine import configuration as bit
 from ptodialect.executor.machine.cores import CoreRole, CoreState
 from ptodialect.executor.machine.memory import ChipBuffer, Pointer
 from ptodialect.executor.machine.tiles import Chip
-from ptodialect.ir.effects import Span
 
+_MOST_BYTES = 1 << 26
 ATOMIC_TYPES = (None, "f32", "f16", "i16", "i32", "i8", "bf16")
 ATOMIC_OPERATIONS = (np.add, np.maximum, np.minimum)
 
 
-def bytes_of(pointer: Pointer, span: Span) -> Array:
+def bytes_of(pointer: Pointer, span: Any) -> Array:
     """A span in place, with an axis for each of its repeats, the outermost first."""
-    return pointer.bytes(span.length, *span.repeats[::-1], skip=span.offset)  # type: ignore[arg-type]
+    array = pointer.bytes(span.length, *span.repeats[::-1], skip=span.offset)
+    if array.size > max(_MOST_BYTES, pointer.buffer.array.nbytes):
+        raise Fault("step-limit", f"this moves {array.size} bytes, over and over the same ones")
+    return array
 
 
 def overlaps_itself(array: Array) -> bool:

@@ -78,7 +78,7 @@ class ChipBuffer(Buffer):
         )
         self.array = space.bytes
         self.writable = True
-        self.shadow = space.shadow and ChipBuffer(space.shadow)
+        self.shadow = None if space.shadow is None else ChipBuffer(space.shadow)
 
     @property
     def address(self) -> int:

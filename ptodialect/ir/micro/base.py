@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from xdsl.ir import SSAValue
+
 from ptodialect.ir.effects import Effect, Opaque
 from ptodialect.ir.micro.demand import RegisterUser
 from ptodialect.ir.op import Core, Op, Purity
@@ -19,6 +21,11 @@ class MicroOp(Op):
         if accesses or self.purity is Purity.PURE or self.pipe_of(arch) is not None:
             return accesses
         return [Opaque("the effects of this micro-op are not modelled")]
+
+    def operand(self, key: str) -> SSAValue:
+        """A required operand by its field's name, for a base whose subclasses place it differently."""
+        value: SSAValue = getattr(self, key)
+        return value
 
 
 class MicroCommand(MicroOp):

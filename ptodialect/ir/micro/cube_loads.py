@@ -88,12 +88,10 @@ class DataLoad(GridLoad):
 
     def transposes(self) -> bool | None:
         """None where only a run can tell."""
-        transpose = self.transpose
-        known = literal_integer(transpose) if isinstance(transpose, SSAValue) else transpose
-        return None if known is None else bool(known)
+        raise NotImplementedError
 
     def grid(self) -> Grid:
-        return Grid(FRACTAL_BYTES, *(getattr(self, key) for key in _CONTROLS))
+        return Grid(FRACTAL_BYTES, *(self.operand(key) for key in _CONTROLS))
 
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
         grid, transposes = self.grid(), self.transposes()
@@ -127,6 +125,9 @@ class PlainLoad(FractalLoad):
     transpose = prop(BOOL, default=False)
     rules = require(~source.of("fp4"), ~destination.of("fp4"))
 
+    def transposes(self) -> bool:
+        return self.transpose
+
 
 class LoadCbufToCaOp(PlainLoad):
     """Load `m_step` by `k_step` fractals from l1 into l0a."""
@@ -145,6 +146,10 @@ class LoadCbufToCbOp(PlainLoad):
 class PackedLoad(FractalLoad):
     transpose = operand(I64)
     rules = require(source.of("fp4"), same_dtype(source, destination), within(0, 1, transpose))
+
+    def transposes(self) -> bool | None:
+        known = literal_integer(self.transpose)
+        return None if known is None else bool(known)
 
 
 class LoadCbufToCaS4Op(PackedLoad):
@@ -246,7 +251,7 @@ class Transfer(BufferCopy):
         """The rows or columns that it keeps, the depth that a product sums over, and where it starts."""
         if len(self.operands) != 2 + len(_LEFT_SHAPE):
             return None
-        return [getattr(self, key) for key in (self.kept, "k", "start_row", "start_col")]
+        return [self.operand(key) for key in (self.kept, "k", "start_row", "start_col")]
 
 
 class Left(Transfer):
@@ -291,6 +296,9 @@ class OfData(DataLoad, Transfer):
         width, height = (round_up(extent, max(FRACTAL_ROWS, c0)) for extent in (kept, depth))
         rows = ceil_div(height, FRACTAL_ROWS)
         return Grid(FRACTAL_BYTES, *start, rows, ceil_div(width, c0), rows, ceil_div(width, FRACTAL_ROWS))
+
+    def transposes(self) -> bool:
+        return self.transpose
 
 
 def _address(pointer: Term) -> Term:

@@ -38,7 +38,7 @@ from ptodialect.ir.micro.vocabulary import (
 )
 from ptodialect.ir.op import Core
 from ptodialect.ir.records import parse_key
-from ptodialect.ir.rules.logic import described, possibly, require, surely, when
+from ptodialect.ir.rules.logic import advise, described, doubtful, possibly, require, surely, when
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import combinations
 from ptodialect.ir.syntax.pieces import Draft, Plan
@@ -241,6 +241,11 @@ class Drain(BufferCopy):
         within(0, 0xFFF, n),
         not_negative(dst_stride),
         starts_aligned(source),
+        doubtful(
+            advise(
+                "narrowing needs a `pre_quant` mode", when(pre_quant_mode.absent, destination.itemsize == 4)
+            )
+        ),
         when(n.constant > FRACTAL_ROWS, rows_apart(m.constant, src_stride.constant, m.constant, "rows")),
         when(
             surely(mode == DrainLayout.NZ2DN),

@@ -149,14 +149,11 @@ class Looping(InBursts, BufferCopy):
     directives = {**COMMA, "loops": _Loops(), "loop_types": _LoopTypes()}
     rules = require(same(*(Ref(key).count for key in _LOOP_FIELDS)))
 
-    def _numbers(self, *keys: str) -> list[Any]:
-        return [getattr(self, key) for key in keys]
-
     def loops(self) -> list[Repeat]:
-        return [Repeat(*loop) for loop in zip(*self._numbers(*_LOOP_FIELDS), strict=True)]
+        return [Repeat(*loop) for loop in zip(*(getattr(self, key) for key in _LOOP_FIELDS), strict=True)]
 
     def bursts(self) -> Bursts:
-        length, *burst = self._numbers("len_burst", "n_burst", _src_stride.key, _dst_stride.key)
+        length, *burst = map(self.operand, ("len_burst", "n_burst", _src_stride.key, _dst_stride.key))
         return Bursts(length, (Repeat(*burst), *self.loops()))
 
 

@@ -62,12 +62,12 @@ class UbSetMaskNormOp(SetMaskMode):
 class Repeated(BufferOp):
     def strides(self, key: str) -> tuple[Number, Number]:
         """An operand's bytes from block to block, and from repeat to repeat."""
-        block, repeat = (getattr(self, f"{key}_{level}_stride") for level in ("block", "repeat"))
+        block, repeat = (self.operand(f"{key}_{level}_stride") for level in ("block", "repeat"))
         return times(block, BLOCK_BYTES), times(repeat, BLOCK_BYTES)
 
     def _blocks(self) -> tuple[Number, Number]:
         """At most how many repeats there are and blocks in each, under the mask that was last set."""
-        mask, repeat = last_setter(self, UbSetMaskOp), self.repeat
+        mask, repeat = last_setter(self, UbSetMaskOp), self.operand("repeat")
         if mask is None:
             return repeat, BLOCKS_PER_REPEAT
         per_block = block_values(self.operands[0])

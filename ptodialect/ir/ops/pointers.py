@@ -1,17 +1,20 @@
 """Pointers, and scalar access through them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
 from xdsl.ir import Attribute
 
 from ptodialect.ir.cases import CaseAttr
-from ptodialect.ir.effects import Element, Extent
+from ptodialect.ir.effects import Effect, Element, Extent
 from ptodialect.ir.enums import Pipe, Space
+from ptodialect.ir.facets import space_of
 from ptodialect.ir.fields import Operand, gives, operand, reads, writes
 from ptodialect.ir.kinds import I64, INDEX, INTEGER, PTR, Kind, scalars
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.surroundings import enclosing
 from ptodialect.ir.rules.terms import Topic, facet
 from ptodialect.ir.target import Arch
 
@@ -73,7 +76,22 @@ class PtrToIntOp(Op):
     purity = Purity.PURE
 
 
-class LoadScalarOp(Op):
+class ScalarAccess(Op):
+    runs_on = Pipe.S
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return Element(self.operands[1])
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        (access,) = self.accesses(arch)
+        # In a vector scope it is an instruction of the vector unit's function.
+        in_ub = space_of(access.value.type) is Space.VEC
+        return [
+            access.on(Pipe.V) if in_ub and enclosing(self, "pto.vecscope", "pto.strict_vecscope") else access
+        ]
+
+
+class LoadScalarOp(ScalarAccess):
     """Read one element through the scalar unit's cache: `value = ptr[offset]`."""
 
     name = "pto.load_scalar"
@@ -81,15 +99,11 @@ class LoadScalarOp(Op):
     offset = operand(INDEX)
     value = gives(infer=ptr.element)
     syntax = "%ptr[%offset]{attrs} : !!ptr -> !value"
-    runs_on = Pipe.S
     purity = Purity.OBSERVES
     rules = require(ptr.element == value)
 
-    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
-        return Element(self.offset)
 
-
-class StoreScalarOp(Op):
+class StoreScalarOp(ScalarAccess):
     """Write one element through the scalar unit's cache: `ptr[offset] = value`."""
 
     name = "pto.store_scalar"
@@ -97,8 +111,4 @@ class StoreScalarOp(Op):
     offset = operand(INDEX)
     value = operand(infer=ptr.element)
     syntax = "%value, %ptr[%offset]{attrs} : !!ptr, !value"
-    runs_on = Pipe.S
     rules = require(ptr.element == value)
-
-    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
-        return Element(self.offset)

@@ -118,4 +118,4 @@ def no_change() -> None:
     note="Refused: no public source gives the fields of its word.",
 )
 def set_store_atomic_cfg() -> None:
-    raise NotImplementedError
+    """Never called."""

@@ -19,6 +19,7 @@ from ptodialect.executor.machine.memory import Pointer
 from ptodialect.executor.machine.tiles import Chip
 from ptodialect.executor.registry import semantics
 from ptodialect.executor.rounding import FP4, from_hif8, pack_nibbles, unpack_nibbles
+from ptodialect.ir.elements import element_set
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.micro.cube_loads import BYTES_PER_SCALE_BYTE, MX_GROUP
 from ptodialect.ir.micro.enums import MadSaturation, Tf32Mode
@@ -115,6 +116,7 @@ def _byte_values(element: str) -> Array:
 
 def _matrix(data: Array, element: str, rows: int, depth: int, zigzag: bool = False) -> Array:
     """The bytes of an input as `rows` by `depth` numbers, in f32."""
+    blocks: Array
     if zigzag and rows > 1:
         blocks = data.reshape(rows // FRACTAL_ROWS, -1, FRACTAL_ROWS, BLOCK_BYTES).swapaxes(1, 2)
     else:
@@ -145,12 +147,12 @@ def _to_tf32(values: Array, ties_away: int) -> Array:
 
 
 def _finite(values: Array, element: str) -> Array:
-    every = _byte_values(element) if dtype_of(element).itemsize == 1 else None
-    largest = (
-        np.nextafter(dtype_of(element).type(np.inf), dtype_of(element).type(0))
-        if every is None
-        else every[np.isfinite(every)].max()
-    )
+    """Infinities as the largest numbers of their type, and NaN as zero."""
+    dtype = dtype_of(element)
+    if dtype.itemsize == 1:
+        largest = np.nan_to_num(_byte_values(element), posinf=0).max()
+    else:
+        largest = np.nextafter(dtype.type(np.inf), dtype.type(0))
     finite: Array = np.nan_to_num(values, posinf=float(largest), neginf=-float(largest))
     return finite
 
@@ -202,9 +204,8 @@ def inputs_of(op: Any, lhs: Any, rhs: Any, *, scaled: bool) -> Inputs:
 
 def _no_such_product(op: Any) -> str | None:
     left, right, sums = (element_name(value.type) for value in (op.lhs, op.rhs, op.dst))
-    integers = {name in ("i8", "si8", "ui8") for name in (left, right)}
-    floats = not any("i" in name[:2] for name in (left, right)) and dtype_of(left).itemsize <= 4
-    fits = (integers == {True} and sums in ("i32", "si32")) or (floats and sums == "f32")
+    allowed = element_set("f16 bf16 f32 fp8 hif8 fp4" if sums == "f32" else "int8")
+    fits = sums in ("f32", "i32", "si32") and left in allowed and right in allowed
     if fits and block_values(op.lhs) == block_values(op.rhs):
         return None
     return f"no public source gives a product of {left} and {right} into {sums}"

@@ -165,9 +165,9 @@ def drain(
             ctrl, bit.ATOMIC_OPERATION, list(DrainAtomicOp).index(atomic_op), bit.ATOMIC_OPERATION_BITS
         )
     if isinstance(pre_quant, np.generic):
-        pre_quant = int(np.float32(pre_quant).view(np.uint32))  # type: ignore[arg-type]
+        pre_quant = int(np.float32(pre_quant).view(np.uint32))
     if isinstance(pre_relu, np.generic):
-        pre_relu = np.float32(pre_relu)  # type: ignore[arg-type]
+        pre_relu = np.float32(pre_relu)
     if element == "ui8" and clip_value is not None:
         clip_value %= 1 << 16
     conversion = Conversion(element, pre_quant_mode, pre_quant, pre_relu_mode, pre_relu, clip_value, ctrl)

@@ -44,5 +44,5 @@ def mx_product(
 ) -> None:
     shape = ProductShape.of(1 if is_gemv else a.rows, b.cols, a.cols, not is_gemv)
     lhs, rhs, sums = (first_element(tile, tile.dtype) for tile in (a, b, dst))
-    addend = sums if accumulates else bias and first_element(bias, bias.dtype)
+    addend = sums if accumulates else None if bias is None else first_element(bias, bias.dtype)
     multiply(core.chip, lhs, rhs, sums, shape, inputs, configuration_of(core).ctrl, addend)
