@@ -223,7 +223,8 @@ DRAINS = [
     (f"pto.set_channel_para 0, {1 << 8}\n" + RAW + words(layout=1 << 62, dst_stride=M), S.T),
     (f"pto.set_loop3_para {2 | 16 << 16 | 128 << 32}, 0\n" + RAW + words(m=2), S[[0, 1, 16, 17]]),
     (
-        f"pto.set_fpc {1 << 8 | 16}\npto.copy_matrix_cc_to_ub %l0c_0_f32, %ub_0_f16, {words(quant=31, relu=3)}",
+        f"pto.set_fpc {1 << 8 | 16}\n"
+        f"pto.copy_matrix_cc_to_ub %l0c_0_f32, %ub_0_f16, {words(quant=31, relu=3)}",
         (np.where(S < 0, SLOPES * S, S) * SCALES).astype("e"),
     ),
     (

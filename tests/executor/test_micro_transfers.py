@@ -173,7 +173,8 @@ def test_matrices_become_fractals(text):
 
 def test_a_small_c0_holds_four_columns():
     out = np.zeros((8, 4), np.int16)
-    text = "pto.mte_gm_l1_frac %x, %l1_0_i16, nd2nz, shape(5, 3), src_layout(40), dst_group(1, 1, 1, 0), ctrl(0, %yes)\n"
+    text = "pto.mte_gm_l1_frac %x, %l1_0_i16, nd2nz, shape(5, 3), src_layout(40), "
+    text += "dst_group(1, 1, 1, 0), ctrl(0, %yes)\n"
     run(text + store("l1_0", "out", out), x=MATRICES, out=out)
     assert (out == np.pad(MATRICES[0, :, :3], ((0, 3), (0, 1)))).all()
 
@@ -223,7 +224,8 @@ def test_what_the_device_demands(text, severity, words):
 def test_demands_are_checked_on_the_values_of_a_run():
     text = """%n = pto.load_scalar %at[%c0] : !pto.ptr<i64> -> i64
     %p = pto.castptr %n : i64 -> !pto.ptr<i8, ub>
-    pto.mte_gm_ub %x, %p, %a0, %a32 nburst(%a1, %a0, %a0) : !pto.ptr<i8>, !pto.ptr<i8, ub>, i64, i64, i64, i64, i64"""
+    pto.mte_gm_ub %x, %p, %a0, %a32 nburst(%a1, %a0, %a0) : !pto.ptr<i8>,
+    !pto.ptr<i8, ub>, i64, i64, i64, i64, i64"""
     run(text, x=X, at=np.array([64]))
     (found,) = failure(text, call=run, x=X, at=np.array([72]))
     assert found.code == "library-demand" and "72" in found.message and "mte_gm_ub" in line_of(found)
@@ -247,7 +249,8 @@ def test_a_store_races_with_the_load_before_it():
 
 
 def test_constant_transfers_say_how_long_the_arrays_are():
-    text = "pto.mte_gm_ub %x, %ub_0_f32, 0, 32 nburst(3, 100, 32)\npto.mte_l0c_gm %l0c_0_f32, %out, 4, 8, 16, 10, 0, 0"
+    text = "pto.mte_gm_ub %x, %ub_0_f32, 0, 32 nburst(3, 100, 32)\n"
+    text += "pto.mte_l0c_gm %l0c_0_f32, %out, 4, 8, 16, 10, 0, 0"
     x = np.zeros(1, "f")
     assert [p.length for p in compile_kernel(build(text, x=x, out=x)).parameters] == [58, 38]
 
