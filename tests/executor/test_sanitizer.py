@@ -1,64 +1,25 @@
-"""Uninitialised data, races between pipes, and races between cores."""
+"""Races between pipes and between cores, and what flags and locks leave unordered or unpaired."""
 
 import numpy as np
 import pytest
-from executor.snippets import BLOCK, Tile, failure, flag, kernel, line_of, op, ramp, when, zeros
+from executor.sanitized import COPY, codes, findings, warnings
+from executor.snippets import (
+    BLOCK,
+    Tile,
+    Window,
+    failure,
+    flag,
+    function,
+    kernel,
+    line_of,
+    module,
+    op,
+    ramp,
+    when,
+    zeros,
+)
 
 import ptodialect as pto
-from ptodialect.executor.api import compile_kernel
-
-COPY = "a:*f32 out:*f32"
-
-
-def findings(*body, arch="a3", **options):
-    options.setdefault("warn", lambda found: None)
-    try:
-        pto.run(kernel(COPY, *body, arch=arch), "k", [ramp(512), zeros(512)], sanitize=True, **options)
-    except pto.Error as error:
-        return error.diagnostics
-    return ()
-
-
-def codes(*body, **options):
-    return [found.code for found in findings(*body, **options)]
-
-
-@pytest.mark.parametrize("element", ["f32", "f16", "bf16", "i8", "i32"])
-def test_storing_an_unwritten_tile_is_reported_only_by_the_sanitizer(element):
-    tile = Tile(2, 32, element)
-    program = kernel(f"out:*{element}", tile, tile.store("%out"))
-    out = zeros(64, dtype=compile_kernel(program).parameters[0].dtype)
-    pto.run(program, "k", [out])
-    (found,) = failure(program, "k", [out], sanitize=True)
-    assert found.code == "uninitialised-data" and "64 of the 64" in found.message
-    assert "pto.tstore" in line_of(found)
-
-
-def test_uninitialised_data_is_followed_element_by_element():
-    top, whole, result = Tile(1, 8, addr=0), Tile(2, 8, addr=0), Tile(2, 8, addr=64)
-    result_top = Tile(1, 8, addr=64)
-    start = (top, whole, result, result_top, top.load("%a"), op("tadd", whole, whole, result))
-    assert not codes(*start, result_top.store("%out"))
-    (found,) = findings(*start, result.store("%out"))
-    assert "8 of the 16" in found.message and "(1, 0)" in found.message
-
-
-@pytest.mark.parametrize(
-    ("pad", "defined_before", "reported"), [(0, False, True), (0, True, False), (1, False, False)]
-)
-def test_what_a_load_pads_with_is_defined_only_if_the_type_says_so(pad, defined_before, reported):
-    part, whole = Tile(1, 16, addr=0, valid=(1, 8), options=f"pad={pad}"), Tile(1, 16, addr=0)
-    body = (part, whole, whole.load("%a") * defined_before, part.load("%a"), whole.store("%out"))
-    assert codes(*body) == ["uninitialised-data"] * reported
-
-
-def test_an_uninitialised_scalar():
-    x, y = Tile(1, 8), Tile(1, 8)
-    get = f"%v = pto.tgetval ins({x.name}, %c0 : {x.type}, index) outs : f32"
-    put = f"pto.tsetval ins(%c0, %v : index, f32) outs({y.name} : {y.type})"
-    assert codes(x, get, "pto.store_scalar %v, %out[%c0] : !pto.ptr<f32>, f32") == ["uninitialised-data"]
-    assert not codes(x, y, y.load("%a"), get, put)
-    assert codes(x, y, y.load("%a"), get, put, y.store("%out")) == ["uninitialised-data"]
 
 
 def pipeline(drop=None):
@@ -158,3 +119,146 @@ def test_arguments_that_overlap_are_one_memory():
     program = kernel(COPY, BLOCK, tile, tile.load("%a"), when("%block", 0, tile.store("%out")))
     pto.run(program, "k", [both[:8], both[8:]], blocks=2, sanitize=True)
     assert failure(program, "k", [both[:9], both[7:]], blocks=2, sanitize=True)[0].code == "core-race"
+
+
+def lock(name, pipe, id=0, mode=0):
+    return f'\npto.{name}_buf "PIPE_{pipe}", {id}, {mode}\n'
+
+
+def locked(pipe, work, mode=0):
+    return lock("get", pipe, mode=mode) + work + lock("rls", pipe, mode=mode)
+
+
+def test_a_function_with_buffer_locks_orders_its_own_pipes():
+    x = Tile(1, 8)
+    load, store = locked("MTE2", x.load("%a")), x.store("%out")
+    assert not codes(x, load, locked("MTE3", store), arch="a5")
+    assert codes(x, load, store, arch="a5") == ["pipe-race"]
+    assert codes(x, load, locked("MTE3", store, mode=1), arch="a5") == ["pipe-race"]
+
+
+def test_a_lock_is_taken_once_and_released():
+    get, release = lock("get", "V"), lock("rls", "V")
+    assert not codes(get, release, get, release, arch="a5")
+    assert codes(get, get, release, release, arch="a5") == ["deadlock"]
+    assert codes(get, release, get, arch="a5") == ["lock-unpaired"]
+
+
+SET, WAIT = flag("MTE2", "MTE3").split("\n")[1:3]
+
+
+def test_a_flag_is_waited_for_once_for_each_set():
+    assert not codes(SET, WAIT) and not warnings(SET, WAIT, SET, WAIT)
+    assert codes(SET) == ["flag-never-waited"]
+    assert warnings(SET, SET, WAIT, WAIT) == ["flag-set-twice"]
+
+
+def test_an_op_needs_its_own_flags_lowered():
+    stage, src, dst = Tile(1, 8), Window("%a", 1, 8), Window("%out", 1, 8)
+    put = f"pto.comm.tput({dst.name}, {src.name}, buf({stage.name}) : {dst.type}, {src.type}, {stage.type})"
+    put += " {atomicType = #pto<atomic_type atomic_none>}"
+    assert not codes(stage, src, dst, SET, WAIT, put)
+    assert codes(stage, src, dst, SET, put, WAIT) == ["flag-in-use"]
+
+
+DRAIN = "pto.barrier <PIPE_ALL>"
+
+
+@pytest.mark.parametrize(("arch", "expected"), [("a3", ["vector-barrier"]), ("a5", [])])
+def test_dependent_vector_ops_need_a_barrier_on_a3(arch, expected):
+    x = Tile(1, 8)
+    start, double = (x, x.load("%a"), flag("MTE2", "V")), op("tadd", x, x, x)
+    assert warnings(*start, double, double, arch=arch) == expected
+    assert not warnings(*start, double, "pto.barrier <PIPE_V>", double, arch=arch)
+
+
+def test_two_loads_into_one_tile_need_a_barrier():
+    x = Tile(1, 8)
+    assert warnings(x, SET, WAIT, x.load("%a"), x.load("%a")) == ["overlapping-loads"]
+    assert not warnings(x, SET, WAIT, x.load("%a"), "pto.barrier <PIPE_MTE2>", x.load("%a"))
+
+
+def test_a_store_in_flight_at_the_return_is_a_warning():
+    x = Tile(1, 8)
+    copy = (x, x.load("%a"), SET, WAIT, x.store("%out"))
+    assert warnings(*copy) == ["work-in-flight"]
+    assert not warnings(*copy, DRAIN) and not warnings(*copy, flag("MTE3", "MTE2"))
+    with pytest.warns(RuntimeWarning, match="work-in-flight"):
+        assert not codes(*copy, warn=None)
+
+
+def test_another_core_sees_a_scalar_store_only_after_a_flush():
+    store = when("%block", 0, "pto.store_scalar %f1, %out[%c0] : !pto.ptr<f32>, f32")
+    sync = "pto.syncall() mode = #pto.sync_all_mode<hard>, core_type = #pto.sync_core_type<aiv_only>"
+    flush, tile = "pto.cmo.cacheinvalid all #pto.address_space<gm>", Tile(1, 8)
+    assert warnings(BLOCK, tile, store, sync, tile.load("%out"), blocks=2) == ["stale-scalar-read"]
+    assert not warnings(BLOCK, tile, store, flush, sync, tile.load("%out"), blocks=2)
+
+
+def with_callee(before, inner, after):
+    """The codes, warnings too, of a kernel that calls a function. Both have a tile at address 0."""
+    x, pointers = Tile(1, 8, addr=0), "(!pto.ptr<f32>, !pto.ptr<f32>)"
+    call = f"func.call @inner(%a, %out) : {pointers} -> ()"
+    program = module(
+        function(COPY, x, *inner(x), name="inner"), function(COPY, x, *before(x), call, *after(x))
+    )
+    found = []
+    try:
+        pto.run(program, "k", [ramp(8), zeros(8)], sanitize=True, warn=found.append)
+    except pto.Error as error:
+        found += error.diagnostics
+    return [(each.severity, each.code) for each in found]
+
+
+def test_a_callee_without_flags_races_with_its_caller_but_not_with_itself():
+    def work(x):
+        return op("tadd", x, x, x), op("tadd", x, x, x), x.store("%out")
+
+    def loaded(*order):
+        return lambda x: (x.load("%a"), *order)
+
+    assert not with_callee(loaded(flag("MTE2", "V")), work, lambda x: [DRAIN])
+    assert with_callee(loaded(flag("MTE2", "MTE3")), work, lambda x: [DRAIN]) == [("error", "pipe-race")]
+    assert with_callee(loaded(flag("MTE2", "V")), work, loaded()) == [("warning", "pipe-race")]
+
+
+def test_a_callee_with_flags_is_checked_under_a_caller_without():
+    def copy(*order):
+        return lambda x: (x.load("%a"), *order, x.store("%out"))
+
+    assert not with_callee(copy(), copy(SET, WAIT), copy())
+    assert with_callee(copy(), copy(flag("MTE2", "V")), copy()) == [("error", "pipe-race")]
+
+
+FORMS = {
+    "region": "scf.execute_region {{ {} scf.yield }}",
+    "switch": "scf.index_switch %c1 case 1 {{ {} scf.yield }} default {{ scf.yield }}",
+    "branch": "cf.br ^work ^work: {} cf.br ^rest ^rest:",
+    "loop": "cf.br ^head(%c0 : index) ^head(%n: index): {} %m = arith.addi %n, %c1 : index "
+    "%again = arith.cmpi slt, %m, %c1 : index cf.cond_br %again, ^head(%m : index), ^rest ^rest:",
+    "while": "%last = scf.while (%n = %c0) : (index) -> index {{ %go = arith.cmpi slt, %n, %c1 : index "
+    "scf.condition(%go) %n : index }} do {{ ^body(%m: index): {} scf.yield %c1 : index }}",
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_every_form_of_control_flow_is_followed(form):
+    x = Tile(1, 8)
+    assert not codes(x, form.format(x.load("%a") + SET), WAIT, x.store("%out"))
+    assert codes(x, form.format(SET + x.load("%a")), WAIT, x.store("%out")) == ["pipe-race"]
+
+
+def test_a_call_into_another_module_is_followed():
+    x, pointers = Tile(1, 8, addr=0), "(!pto.ptr<f32>, !pto.ptr<f32>)"
+    library = function(COPY, x, x.load("%a"), SET, name="fetch")
+    start = (x, f"func.call @fetch(%a, %out) : {pointers} -> ()")
+    declared, args = f"func.func private @fetch{pointers}", [ramp(8), zeros(8)]
+
+    def program(*rest):
+        return module(
+            "module { module {", library, "} module {", declared, function(COPY, *start, *rest), "} }"
+        )
+
+    pto.run(program(WAIT, x.store("%out"), DRAIN), "k", args, sanitize=True)
+    assert (args[0] == args[1]).all()
+    assert failure(program(x.store("%out"), WAIT), "k", args, sanitize=True)[0].code == "pipe-race"

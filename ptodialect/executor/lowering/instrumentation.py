@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.formulas import expression
@@ -13,6 +14,7 @@ from ptodialect.executor.lowering.source import tuple_of
 from ptodialect.executor.machine.clocks import ALL, DMA, SCALAR
 from ptodialect.executor.machine.races import AccessSite, Verb
 from ptodialect.executor.sanitizer import shadow
+from ptodialect.executor.sanitizer.regions import TileRegion
 from ptodialect.ir import effects as fx
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.target import Arch
@@ -27,6 +29,19 @@ def rectangle(function: Function, access: fx.Access) -> str | None:
         rows, cols = declarations.tile_type(access.value.type).shape
         return f"{tile}, 0, 0, {rows}, {cols}"
     return f"{tile}, 0, 0, {tile}.rows, {tile}.cols" if isinstance(extent, fx.Part) else None
+
+
+def region(function: Function, tile: SSAValue, place: str | None, *numbers: fx.Number) -> str:
+    """A `TileRegion` at the place that `rectangle` gave, or else all of the tile. Made once if it can be."""
+    kind = function.source.refer(TileRegion)
+    text = f"{kind}({place})" if place else f"{kind}.whole({function[tile]})"
+    fixed = all(function.is_constant(expression(function, number)) for number in (tile, *numbers))
+    return (fixed and function.hoist(text, "region")) or text
+
+
+def region_of(function: Function, access: fx.Access) -> str:
+    numbers = access.extent if isinstance(access.extent, fx.Rectangle) else ()
+    return region(function, access.value, rectangle(function, access), *numbers)
 
 
 def span(function: Function, access: fx.Access) -> str | None:
@@ -101,12 +116,16 @@ class Instrumentation:
         if self._transfer is not None:
             self._later.insert(0, f"core.monitor.open_transfer({self.function[self._transfer.session]})")
         if earlier or self._later or self.exchanges:
-            add(f"core.monitor.begin({self.function.source.refer(op, 'op')})", op)
-        for value in dict.fromkeys(access.value for access in self.accesses if self._is_told(access)):
-            if not declarations.is_tile(value.type) and value.owner is not op:
-                add(f"{self.function[value]}.touched = None", op)
-        for call in earlier:
-            add(call, op)
+            pointers = (access.value for access in self.accesses if self._is_told(access))
+            self._add(
+                f"core.monitor.begin({self.function.source.refer(op, 'op')})",
+                *(
+                    f"{self.function[value]}.touched = None"
+                    for value in dict.fromkeys(pointers)
+                    if not declarations.is_tile(value.type) and value.owner is not op
+                ),
+                *earlier,
+            )
         if self._on_pipes and (self._sends or self._waits):
             add(f"core.monitor.exchange({self._sends or ALL!r}, {self._waits or ALL!r})", op)
         if blocks and self._later:
@@ -114,8 +133,16 @@ class Instrumentation:
             self._later = ["core.monitor.catch_up()"]
 
     def after(self) -> None:
-        for call in (*self._later, *self._clobbers()):
+        self._add(*self._later)
+        for call in self._clobbers():
             self.function.code.add(call, self.op)
+
+    def _add(self, *statements: str) -> None:
+        """Accesses that are in program order matter only where there are other cores."""
+        code, optional = self.function.code, not self._on_pipes and len(self.accesses) == len(self.effects)
+        with code.under("if core.monitor.races", self.op) if optional and statements else nullcontext():
+            for statement in statements:
+                code.add(statement, self.op)
 
     def _calls(self, effects: Sequence[fx.Effect]) -> Iterator[str]:
         for effect in effects:
@@ -214,8 +241,9 @@ class Instrumentation:
     def _clobbers(self) -> Iterator[str]:
         function, refer = self.function, self.function.source.refer
         writes = [access for access in self.accesses if access.writes]
-        kept = [a.value for a in writes if not a.is_scratch and declarations.is_tile(a.value.type)]
-        outputs = tuple_of(function.all(dict.fromkeys(kept)))
+        kept = [a for a in writes if not a.is_scratch and declarations.is_tile(a.value.type)]
+        clobbers = any(access.is_scratch for access in writes)
+        outputs = tuple_of([region_of(function, access) for access in kept if clobbers])
         for access in writes:
             is_pointer = declarations.is_chip_pointer(access.value.type)
             if is_pointer:
@@ -226,4 +254,4 @@ class Instrumentation:
             if (is_tile or is_pointer) and (spanned := span(function, access)):
                 yield f"{refer(shadow.clobber_span)}({spanned}, {outputs})"
             elif is_tile:
-                yield f"{refer(shadow.clobber)}(({rectangle(function, access)}), {outputs})"
+                yield f"{refer(shadow.clobber)}({region_of(function, access)}, {outputs})"

@@ -7,11 +7,11 @@ from xdsl.ir import Operation
 
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.calls import Call
-from ptodialect.executor.lowering.instrumentation import Instrumentation, is_exact, rectangle, span
+from ptodialect.executor.lowering.instrumentation import Instrumentation, is_exact, region, region_of, span
 from ptodialect.executor.lowering.source import tuple_of
 from ptodialect.executor.sanitizer import shadow
 from ptodialect.executor.sanitizer.operands import OperandCheck
-from ptodialect.ir.effects import Element, Rectangle
+from ptodialect.ir.effects import Element, Part, Rectangle
 from ptodialect.ir.op import Op
 from ptodialect.ir.signatures import signature_of
 
@@ -74,12 +74,28 @@ def _regions_read(call: Call) -> list[str]:
     for access in call.accesses:
         if not (access.reads and access.value in parts and declarations.is_tile(access.value.type)):
             continue
-        tile = function[access.value]
-        if isinstance(access.extent, Rectangle):
-            regions.append(f"({rectangle(function, access)})")
+        if parts[access.value] == "like":
+            tile, like = function.all((access.value, call.like))
+            regions.append(
+                region(function, access.value, f"{tile}, 0, 0, {like}.rows, {like}.cols", call.like)
+            )
+        elif isinstance(access.extent, Rectangle):
+            regions.append(region_of(function, access))
         elif not isinstance(access.extent, Element):
-            shaped = function[call.like] if parts[access.value] == "like" else tile
-            regions.append(f"({tile}, 0, 0, {shaped}.rows, {shaped}.cols)")
+            regions.append(region_of(function, access._replace(extent=Part.VALID)))
+    return list(dict.fromkeys(regions))
+
+
+def _regions_written(call: Call) -> list[str]:
+    """For each tile that an op writes, what it surely fills."""
+    regions = []
+    for access in call.accesses:
+        if access.value in call.written and access.writes and declarations.is_tile(access.value.type):
+            is_sure = isinstance(access.extent, Rectangle) or access.extent in (Part.VALID, Part.WHOLE)
+            sure = (
+                access if is_sure and not access.is_scratch else access._replace(extent=Rectangle(0, 0, 0, 0))
+            )
+            regions.append(region_of(call.function, sure))
     return list(dict.fromkeys(regions))
 
 
@@ -91,7 +107,7 @@ def _run_on_shadow(call: Call) -> str | None:
     if not tiles and not any(declarations.is_chip_pointer(access.value.type) for access in call.accesses):
         return None
     read, kept = _regions_read(call), function.shadows
-    written = function.all(value for value in tiles if value in call.written)
+    written = _regions_written(call)
     scalars = [v for v in taken if v in kept or (read and isinstance(v.type, IntegerType | AnyFloat))]
     pairs = [f"({function[value]}, {kept.get(value, function[value])})" for value in scalars]
     # In the call, each of those is a parameter that the sanitizer gives several values.

@@ -79,5 +79,5 @@ def on_core(core: CoreState, pointer: Pointer, role: CoreRole, lane: int = 0) ->
         return pointer
     assert isinstance(pointer.buffer, ChipBuffer)
     chip, name = core.chip_of(role, lane), pointer.buffer.space.name
-    chip.memory(name).defined.clear()  # That core's sanitizer does not see this write.
+    chip.memory(name).doubt()  # That core's sanitizer does not see this write.
     return in_memory(chip, pointer, name, pointer.address)

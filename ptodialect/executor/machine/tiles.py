@@ -18,6 +18,7 @@ import numpy as np
 from ptodialect.executor.elements import Array, DType, bits
 from ptodialect.executor.faults import by, invalid, out_of_bounds
 from ptodialect.executor.machine.layout import Layout
+from ptodialect.ir.hardware import BLOCK_BYTES
 
 
 def _aligned(size: int) -> Array:
@@ -43,8 +44,8 @@ class OnChipMemory:
         self.used = 0
         self.live: list[Sheet] = []
         self.sheets: WeakValueDictionary[object, Sheet] = WeakValueDictionary()
-        # The regions of tiles that the sanitizer has found defined, with the bytes that hold each.
-        self.defined: dict[object, tuple[int, int]] = {}
+        # For the sanitizer: a byte for each 32-byte block, which is 1 if that may hold undefined bits.
+        self.doubtful = bytearray(b"\1" * -(-size // BLOCK_BYTES) * shadowed)
         self.original: OnChipMemory | None = None
         self.shadow: OnChipMemory | None = None
         if shadowed:
@@ -62,7 +63,13 @@ class OnChipMemory:
             self.used = 0
         if self.shadow is not None:
             self.shadow.reset()
-            self.defined.clear()
+            self.doubt()
+
+    def doubt(self, start: int = 0, end: int | None = None) -> None:
+        """Tell the sanitizer that these bytes may be undefined."""
+        if self.shadow is not None:
+            first, last = start // BLOCK_BYTES, -(-(self.size if end is None else end) // BLOCK_BYTES)
+            self.doubtful[first:last] = b"\1" * (last - first)
 
     def tile(self, layout: Layout, address: int, rows: int, cols: int) -> Tile:
         end = address + layout.size
@@ -318,9 +325,7 @@ class Tile:
     def doubt(self) -> None:
         """Tell the sanitizer that some of them may not be."""
         memory, address, root, _, _ = self.place
-        end, defined = address + root.size, memory.defined
-        for region in [region for region, (low, high) in defined.items() if low < end and address < high]:
-            del defined[region]
+        memory.doubt(address, address + root.size)
 
 
 class Chip:

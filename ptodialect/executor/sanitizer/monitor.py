@@ -62,7 +62,7 @@ class Monitor:
 
     def __init__(self, sanitizer: Sanitizer, core: CoreState) -> None:
         self._sanitizer = sanitizer
-        self._races = sanitizer.races
+        self.races = sanitizer.races
         self._is_cube = core.kind == "cube"
         self.timeline = Timeline(core.name)
         self.inserted_since: int | None = 0
@@ -99,7 +99,7 @@ class Monitor:
             self._sanitizer.warn(code, op, message, *notes)
 
     def rectangle(self, site: AccessSite, tile: Tile, row: int, col: int, rows: int, cols: int) -> None:
-        if (races := self._races) is not None:
+        if (races := self.races) is not None:
             access = self._issue(site)
             while rival := races.rectangle(access, tile, row, col, rows, cols):
                 self._resolve(access, rival, tile)
@@ -109,7 +109,7 @@ class Monitor:
     ) -> None:
         if not site.exact and isinstance(operand, Pointer) and operand.touched is not None:
             self.touched(site._replace(exact=True), operand)
-        elif (races := self._races) is not None:
+        elif (races := self.races) is not None:
             access = self._issue(site)
             while rival := races.span(access, operand, offset, length, repeats):
                 self._resolve(access, rival, operand)
@@ -117,7 +117,7 @@ class Monitor:
                 self._note_store(access, operand)
 
     def touched(self, site: AccessSite, pointer: Pointer) -> None:
-        if (races := self._races) is not None and pointer.touched is not None:
+        if (races := self.races) is not None and pointer.touched is not None:
             access = self._issue(site)
             while rival := races.touched(access, pointer):
                 self._resolve(access, rival, pointer)

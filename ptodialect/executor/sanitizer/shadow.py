@@ -14,7 +14,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from enum import Enum, auto
 from typing import Any
 
 import numpy as np
@@ -25,33 +24,28 @@ from ptodialect.executor.faults import Fault
 from ptodialect.executor.machine.footprints import Repeats, bounds, start_of
 from ptodialect.executor.machine.memory import Pointer
 from ptodialect.executor.machine.tiles import Tile
+from ptodialect.executor.sanitizer.regions import TileRegion
+from ptodialect.ir.hardware import BLOCK_BYTES
 
-# A tile, and the row, column and shape of a rectangle in it.
-TileRegion = tuple[Tile, int, int, int, int]
-
-_REGIONS_KEPT = 256
 _WAY_OUT = hint("write the tile's whole valid region first, or narrow its valid shape")
 # What undefined bits can make an op raise, as a wild index does.
 _FAILURES = (Fault, IndexError, ValueError, ArithmeticError)
 
 
-class _Run(Enum):
-    """Which run of an op is under way."""
+class _Run:
+    """What `undefined` must know about a sanitized run."""
 
-    PLAIN = auto()
-    REAL = auto()
-    SHADOW = auto()
-    SHADOW_LEFT_UNDEFINED = auto()
+    on_shadow = False
+    left_undefined = False
 
 
-_REAL, _SHADOW = _Run.REAL, _Run.SHADOW
-_run = ContextVar("run", default=_Run.PLAIN)
+_run: ContextVar[_Run] = ContextVar("run")
 
 
 @contextmanager
 def tracking() -> Iterator[None]:
     """Make `undefined` act, for the length of a sanitized run."""
-    token = _run.set(_REAL)
+    token = _run.set(_Run())
     try:
         yield
     finally:
@@ -63,42 +57,15 @@ def undefined(array: Array) -> None:
 
     A plain run leaves them as they are.
     """
-    if (run := _run.get()) is _REAL:
-        bits(array)[...] = 0
-    elif run is not _Run.PLAIN:
-        bits(array)[...] = (1 << 8 * array.itemsize) - 1
-        _run.set(_Run.SHADOW_LEFT_UNDEFINED)
-
-
-def _pair(region: TileRegion) -> tuple[Array, Array]:
-    """A region's bits, and those of its shadow."""
-    tile, row, col, rows, cols = region
-    assert tile.shadow is not None
-    where = slice(row, row + rows), slice(col, col + cols)
-    return bits(tile.whole[where]), bits(tile.shadow.whole[where])
-
-
-def _is_defined(region: TileRegion) -> bool:
-    tile, row, col, rows, cols = region
-    assert tile.shadow is not None
-    if row or col or rows != tile.rows or cols != tile.cols:
-        ours, theirs = _pair(region)
-    else:
-        ours, theirs = tile.valid, tile.shadow.valid
-    # In the order of their addresses, which a column-major tile's rows are not.
-    if ours.tobytes("A") != theirs.tobytes("A"):
-        return False
-    memory, address, root, _, _ = tile.place
-    if len(memory.defined) == _REGIONS_KEPT:
-        memory.defined.clear()
-    memory.defined[tile.place, row, col, rows, cols] = address, address + root.size
-    return True
+    if (run := _run.get(None)) is not None:
+        bits(array)[...] = (1 << 8 * array.itemsize) - 1 if run.on_shadow else 0
+        run.left_undefined = run.on_shadow
 
 
 def run_on_shadow(
     call: Callable[..., Any],
     read: Sequence[TileRegion],
-    written: Sequence[Tile],
+    written: Sequence[TileRegion],
     scalars: Sequence[tuple[Any, Any]] = (),
 ) -> Any:
     """Run an op on the shadows, before it runs on the memories themselves. Returns its result there.
@@ -107,27 +74,28 @@ def run_on_shadow(
     """
     defined = True
     for region in read:
-        tile, row, col, rows, cols = region
-        place = tile.place
-        if (place, row, col, rows, cols) not in place[0].defined and not _is_defined(region):
+        if region.doubtful.find(1, region.first, region.end) >= 0 and not region.is_defined():
             defined = False
     for value, shadow in scalars:
         defined = defined and (value is shadow or _same(value, shadow))
+    run = _run.get()
+    run.on_shadow = True
     try:
         if not defined:
-            return _probe(call, read, written, scalars)
-        _run.set(_SHADOW)
+            return _probe(call, read, [region.tile for region in written], scalars)
         result = call(*[value for value, _ in scalars]) if scalars else call()
-        if _run.get() is not _SHADOW:
-            for tile in written:
-                tile.doubt()
+        for region in written:
+            if run.left_undefined:
+                region.tile.doubt()
+            elif region.zeros:
+                region.doubtful[region.first : region.end] = region.zeros
         return result
     except _FAILURES:
-        for tile in written:
-            tile.poison()
+        for region in written:
+            region.tile.poison()
         return None
     finally:
-        _run.set(_REAL)
+        run.on_shadow = run.left_undefined = False
 
 
 def _same(value: Any, other: Any) -> bool:
@@ -168,8 +136,8 @@ def _probe(
 
     The first run has the real values, and the last has the shadows' own, which puts them back.
     """
-    inputs = [[part.copy() for part in _pair(region)] for region in read]
-    reals = [real.view(region[0].dtype) for region, (real, _) in zip(read, inputs, strict=True)]
+    inputs = [[part.copy() for part in region.pair()] for region in read]
+    reals = [real.view(region.tile.dtype) for region, (real, _) in zip(read, inputs, strict=True)]
     peers = [*reals, *(value for value, _ in scalars)]
     trials: list[list[Any]] = []
     for number, ((real, shadow), values) in enumerate(zip(inputs, reals, strict=True)):
@@ -180,51 +148,50 @@ def _probe(
         dtype = (reals[0].dtype if reals else np.dtype(np.int32)) if type(value) is int else type(value)
         others = [fill.item(0) for fill in _fillings(np.zeros(1, dtype), (), 0)]
         trials.append([value, *(value if _same(value, shadow) else type(value)(o) for o in others), shadow])
-    wholes = [(tile, 0, 0, *tile.layout.shape) for tile in written]
-    before = [[part.copy() for part in _pair(whole)] for whole in wholes]
+    wholes = [TileRegion.whole(tile) for tile in written]
+    before = [[part.copy() for part in whole.pair()] for whole in wholes]
     changed = [np.zeros_like(real) for real, _ in before]
     bases: list[Array] = []
     results = []
     try:
         for number, trial in enumerate(zip(*trials, strict=True)):
             for whole, (real, shadow) in zip(wholes, before, strict=True):
-                _pair(whole)[1][...] = shadow if number else real
+                whole.pair()[1][...] = shadow if number else real
             for region, values in zip(read, trial, strict=False):
-                _pair(region)[1][...] = values
-            _run.set(_SHADOW if number else _REAL)
+                region.pair()[1][...] = values
+            _run.get().on_shadow = bool(number)
             results.append(call(*trial[len(read) :]))
-            outputs = [_pair(whole)[1].copy() for whole in wholes]
+            outputs = [whole.pair()[1].copy() for whole in wholes]
             bases = bases or outputs
             for difference, base, output in zip(changed, bases, outputs, strict=True):
                 difference |= base ^ output
     except _FAILURES:
         for region, (_, shadow) in zip(read, inputs, strict=True):
-            _pair(region)[1][...] = shadow
+            region.pair()[1][...] = shadow
         raise
     for whole, base, difference in zip(wholes, bases, changed, strict=True):
-        _pair(whole)[1][...] = base ^ difference
-        whole[0].doubt()
+        whole.pair()[1][...] = base ^ difference
+        whole.tile.doubt()
     return next((result for result in results if not _same(result, results[0])), results[0])
 
 
 def doubt(pointer: Pointer) -> None:
     """An op has written through this pointer into on-chip memory, so any of it may be undefined now."""
-    start_of(pointer)[0].defined.clear()
+    start_of(pointer)[0].doubt()
 
 
-def _overlaps(tile: Tile, others: Sequence[Tile]) -> bool:
-    memory, address, root, _, _ = tile.place
-    return any(
-        place[0] is memory and place[1] < address + root.size and address < place[1] + place[2].size
-        for place in [other.place for other in others]
-    )
+def _holds_output(doubtful: bytearray, first: int, end: int, outputs: Sequence[TileRegion]) -> bool:
+    for each in outputs:  # noqa: SIM110
+        if each.doubtful is doubtful and each.first < end and first < each.end:
+            return True
+    return False
 
 
-def clobber(region: TileRegion, outputs: Sequence[Tile]) -> None:
+def clobber(region: TileRegion, outputs: Sequence[TileRegion]) -> None:
     """Scratch is undefined after its op, unless that has left a result there."""
-    if not _overlaps(region[0], outputs):
-        np.invert(*_pair(region))
-        region[0].doubt()
+    if not _holds_output(region.doubtful, region.first, region.end, outputs):
+        np.invert(*region.pair())
+        region.doubtful[region.first : region.end] = b"\1" * (region.end - region.first)
 
 
 def _spanned(operand: Tile | Pointer, offset: int, length: int, repeats: Repeats) -> list[Array]:
@@ -241,14 +208,15 @@ def _spanned(operand: Tile | Pointer, offset: int, length: int, repeats: Repeats
 
 
 def clobber_span(
-    operand: Tile | Pointer, offset: int, length: int, repeats: Repeats, outputs: Sequence[Tile]
+    operand: Tile | Pointer, offset: int, length: int, repeats: Repeats, outputs: Sequence[TileRegion]
 ) -> None:
     """As `clobber`, for runs of bytes."""
-    if isinstance(operand, Tile) and _overlaps(operand, outputs):
-        return
+    memory, start = start_of(operand)
     if pair := _spanned(operand, offset, length, repeats):
-        np.invert(*pair)
-        start_of(operand)[0].defined.clear()
+        low, high = bounds(start + offset, length, repeats)
+        if not _holds_output(memory.doubtful, low // BLOCK_BYTES, -(-high // BLOCK_BYTES), outputs):
+            np.invert(*pair)
+            memory.doubt(low, high)
 
 
 def _check(ours: Array, theirs: Array, what: str) -> None:
