@@ -23,9 +23,12 @@ from ptodialect.ir.kinds import ASYNC_EVENT, I1, I32, I64, PARTITION, PREFETCH_C
 from ptodialect.ir.op import Core, Op, Purity
 from ptodialect.ir.ops.allocation import whole_bytes
 from ptodialect.ir.ops.clauses import NotEmpty
+from ptodialect.ir.ops.routes import as_written
+from ptodialect.ir.ops.transfer import ATOMIC_ELEMENTS
+from ptodialect.ir.ops.view_facts import contiguous, view_layout
 from ptodialect.ir.rules.logic import advise, every, known, on_a3, require, when
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
-from ptodialect.ir.rules.vocabulary import each, identical, in_vec, same_dtype, src
+from ptodialect.ir.rules.vocabulary import dst, each, identical, in_vec, nd, same_dtype, src
 from ptodialect.ir.target import Arch
 
 _ping, _pong, _group = map(Ref, ("ping", "pong", "group"))
@@ -47,6 +50,19 @@ def _flat(view: Term) -> Rule:
 def _stages(data: Term, ping: Term = _ping, pong: Term = _pong) -> Rule:
     """Data passes through one tile in vec, or through two in turn."""
     return require(in_vec(ping), pong == ping, same_dtype(data, ping))
+
+
+def _in_chunks(view: Term, stage: Term = _ping) -> Rule:
+    """A view that is larger than its staging tile passes in chunks, and only a `?` extent can shrink."""
+    rows, cols, tile = view.shape[-2], view.shape[-1], as_written(stage)
+    return require(
+        when(nd(stage), contiguous(view, -1)),
+        advise(
+            "give the staging tile a `?` valid shape, so that the last chunk can be smaller",
+            when(rows > stage.valid_rows, rows.multiple_of(tile.valid_rows)),
+            when(cols > stage.valid_cols, cols.multiple_of(tile.valid_cols)),
+        ),
+    )
 
 
 def _staged(accesses: list[Access], *between: Effect, ids: Iterable[int] | None = None) -> Iterator[Effect]:
@@ -86,6 +102,7 @@ class RemoteCopy(Op):
         identical(dst.shape, src.shape),
         _stages(src),
     )
+    library = require(view_layout(src) == view_layout(dst), _in_chunks(src), _in_chunks(dst))
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
         return _staged(self.accesses(arch), UNPROMISED_DRAIN)
@@ -96,6 +113,7 @@ class CommTPutOp(RemoteCopy):
 
     name = "pto.comm.tput"
     atomic_type = prop(AtomicType, "atomicType", default=AtomicType.NONE)
+    library = require(when(atomic_type != AtomicType.NONE, dst.of(ATOMIC_ELEMENTS)))
 
     @property
     def is_atomic(self) -> bool:
@@ -190,6 +208,7 @@ class _FromRoot(Collective):
     group = variadic(writes(VIEW))
     syntax = "(%src, recv(%ping[?, %pong?]), group(%group) : !*$some){attrs}"
     rules = require(_static(src), same_dtype(src, group[0]), _stages(src))
+    library = require(view_layout(src) == view_layout(group[0]), _in_chunks(group[0]))
 
 
 class CommTBroadcastOp(_FromRoot):
@@ -215,6 +234,7 @@ class CommTGatherOp(Collective):
     group = variadic(reads(VIEW))
     syntax = "(%dst, recv(%ping[?, %pong?]), group(%group) : !*$some){attrs}"
     rules = require(_static(dst), same_dtype(dst, group[0]), _stages(dst))
+    library = require(view_layout(dst) == view_layout(group[0]), _in_chunks(group[0]))
 
 
 class CommTReduceOp(Collective):
@@ -231,6 +251,7 @@ class CommTReduceOp(Collective):
     rules = require(
         _static(dst), same_dtype(dst, group[0]), _stages(dst, recv_ping, recv_pong), acc == recv_ping
     )
+    library = require(_in_chunks(group[0], acc))
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
         tiles = [access.on(Pipe.V) for access in self.accesses(arch) if access.is_scratch]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import Any
 
-from xdsl.ir import OpResult, SSAValue
+from xdsl.ir import SSAValue
 
 from ptodialect.ir import fields
 from ptodialect.ir.effects import Access, AccessMode, Effect, Extent, FlushCache, Part, own_flag
@@ -28,7 +28,19 @@ from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.ops.dictionaries import PROPERTIES_LAST
 from ptodialect.ir.ops.routes import one_element
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS
-from ptodialect.ir.rules.logic import by_arch, choose, is_a5, require, surely, when
+from ptodialect.ir.ops.view_facts import contiguous, matrices, stride, tensor_behind, view_cols
+from ptodialect.ir.rules.logic import (
+    advise,
+    by_arch,
+    choose,
+    doubtful,
+    is_a5,
+    on_a3,
+    on_a5,
+    require,
+    surely,
+    when,
+)
 from ptodialect.ir.rules.surroundings import Behind
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import (
@@ -44,6 +56,7 @@ from ptodialect.ir.rules.vocabulary import (
 from ptodialect.ir.target import Arch, arch_of
 
 mem, idx = Ref("mem"), Ref("idx")
+_by_element = surely(Ref("coalesce") == Coalesce.ELEM)
 
 
 def _is_dense(shape: Sequence[int], strides: Sequence[int]) -> bool:
@@ -61,17 +74,11 @@ def _implied_layout(shape: Sequence[int], strides: Sequence[int], itemsize: int)
 
 def _layout_of(view: SSAValue) -> Layout | None:
     """The layout that the tensor behind a window states, or that its static shape and strides imply."""
-    seen = set()
-    maker: Any = view.owner
-    while isinstance(view, OpResult) and maker.name == "pto.partition_view" and view not in seen:
-        seen.add(view)
-        view = maker.source
-        maker = view.owner
-    if not isinstance(view, OpResult) or maker.name != "pto.make_tensor_view":
+    if (maker := tensor_behind(view)) is None:
         return None
     if maker.layout is not None:
         return Layout(maker.layout)
-    shape = [-1 if extent is None else extent for extent in shape_of(view.type) or ()]
+    shape = [-1 if extent is None else extent for extent in shape_of(maker.result.type) or ()]
     strides = [-1 if stride is None else stride for stride in map(literal_integer, maker.strides)]
     itemsize = bytes_of(dtype_of(view.type))
     if itemsize is None or len(shape) != len(strides) or any(number < 0 for number in shape + strides):
@@ -112,6 +119,28 @@ def indexed_in_vec(tile: Term, coalesce: Term) -> Rule:
     )
 
 
+def table_demands(tile: Term) -> Rule:
+    """Rows lie a row stride apart, but on A5 in vec they must follow each other. Elements always must."""
+    dense = when(mem.shape[-2] > 1, stride(mem, -2) == view_cols(mem))
+    return require(
+        contiguous(mem, -1),
+        on_a3(when(idx.is_a(TILE), row_major(idx))),
+        when(
+            _by_element,
+            doubtful(advise("an index counts elements in memory, whatever the view's strides", dense)),
+            otherwise=(
+                on_a5(
+                    when(in_vec(tile), view_cols(mem) == tile.valid_cols, dense, doubtful(matrices(mem) == 1))
+                ),
+                when(
+                    idx.is_a(TILE) & row_major(idx),
+                    advise("one index for each row is read from adjacent words", idx.valid_rows <= 1),
+                ),
+            ),
+        ),
+    )
+
+
 def _own_flags(sources: Sequence[Pipe], targets: Sequence[Pipe]) -> Iterator[Effect]:
     for source, target in product(sources, targets):
         yield from own_flag(source, target)
@@ -130,9 +159,6 @@ def _issued(accesses: Sequence[Access], pipe: Pipe) -> Iterator[Effect]:
     yield from (access.on(Pipe.S) for access in accesses if access.field.key == "idx")
     yield from own_flag(Pipe.S, pipe)
     yield from (access for access in accesses if access.field.key != "idx")
-
-
-_by_element = surely(Ref("coalesce") == Coalesce.ELEM)
 
 
 class MGatherOp(TileOp):
@@ -171,6 +197,7 @@ class MGatherOp(TileOp):
             otherwise=(scratch.absent, indexed_in_vec(dst, coalesce)),
         ),
     )
+    library = require(table_demands(dst), scratch.volume >= dst.volume)
     apart = (Apart(dst, (idx,)),)
 
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
@@ -203,7 +230,7 @@ class MGatherOp(TileOp):
 class MScatterOp(TileOp):
     """Store to global memory by index: whole rows, `mem[idx[i], j] = src[i, j]`, or single elements.
 
-    `scatterAtomicOp` combines each value with the one that is there.
+    `scatterAtomicOp` combines each value with the one that is there. Without `coalesce`, rows are stored.
     """
 
     name = "pto.mscatter"
@@ -233,6 +260,13 @@ class MScatterOp(TileOp):
         when(scatter_conflict.present, is_a5),
         when(scatter_atomic_op == ScatterAtomicOp.ADD, src.of("int32 f16 f32")),
         when(scatter_atomic_op.among(ScatterAtomicOp.MAX, ScatterAtomicOp.MIN), src.of("int32 f32")),
+    )
+    library = require(
+        table_demands(src),
+        on_a3(
+            scatter_atomic_op.among(ScatterAtomicOp.NONE, ScatterAtomicOp.ADD),
+            when(scatter_atomic_op == ScatterAtomicOp.ADD, ~src.of("ui32")),
+        ),
     )
 
     @property

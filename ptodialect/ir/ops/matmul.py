@@ -1,23 +1,31 @@
 """The cube unit's products: of two matrices or of a row and a matrix, plain or with MX scales."""
 
 from collections.abc import Iterator
+from typing import Any
+
+from xdsl.ir import SSAValue
 
 from ptodialect.ir.effects import Effect, Order
-from ptodialect.ir.enums import AccPhase, Pipe, Space
+from ptodialect.ir.enums import AccPhase, CompactMode, Pipe, Space
 from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
 from ptodialect.ir.kinds import TENSOR, TILE
 from ptodialect.ir.op import Core
+from ptodialect.ir.ops.allocation import box_cols, box_rows
 from ptodialect.ir.ops.base import TileOp
-from ptodialect.ir.rules.logic import first_known, is_a5, on_a3, on_a5, require, when
+from ptodialect.ir.ops.routes import as_written
+from ptodialect.ir.rules.logic import advise, doubtful, first_known, is_a3, is_a5, on_a3, on_a5, require, when
+from ptodialect.ir.rules.surroundings import Behind
 from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Topic
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
     combinations,
     dst,
+    each,
     full_precision,
     lives_in,
     nn,
     nz,
+    round_up,
     row_major,
     same_dtype,
     same_valid,
@@ -103,10 +111,55 @@ def row_product(left: Term, right: Term) -> Rule:
 bias_row = require(lives_in(Space.BIAS, bias), bias.rows == 1, same_dtype(dst, bias), on_a5(row_major(bias)))
 
 
+def _rows_of_parent(tile: SSAValue) -> int | None:
+    owner: Any = tile.owner
+    if getattr(owner, "name", None) != "pto.subview":
+        return None
+    return _rows_of_parent(owner.source) or int(owner.source.type.shape[0])
+
+
+def _packed_rows(tile: Term) -> Rule:
+    return when(tile.valid_cols > box_cols(tile), round_up(tile.valid_rows, 16) == tile.rows)
+
+
+def _packed_cols(tile: Term) -> Rule:
+    return when(tile.valid_rows > box_rows(tile), round_up(tile.valid_cols, box_cols(tile)) == tile.cols)
+
+
+def _is_filled_whole(factor: Term) -> Rule:
+    # A move that transposes bytes packs them though the tile is not compact.
+    return (factor.compact != CompactMode.NORMAL) & (factor.itemsize > 1) & (factor.rows > 1)
+
+
+def cube_demands(left: Term, right: Term) -> Rule:
+    return require(
+        combinations((left, right, dst), *A5_MATRIX_TYPES),
+        each(left, right, rule=lambda factor: ~factor.of("ui8")),
+        doubtful(
+            advise(
+                "the cube unit reads a factor as packed by its valid shape; make the tile compact",
+                when(_is_filled_whole(left), when(is_a3, _packed_cols(left), otherwise=_packed_rows(left))),
+                when(_is_filled_whole(right), _packed_cols(right)),
+            )
+        ),
+    )
+
+
 class Product(TileOp):
+    """The cube unit is told only m, k and n, so it takes all three tiles to be packed by those."""
+
     result = optional(gives(TENSOR))
     syntax = "ins(%* : !*) outs(%dst : !*){attrs}[? -> !result?]"
     runs_on = Pipe.M
+    library = require(
+        when(
+            (dst.valid_cols > 16) & (dst.compact != CompactMode.NORMAL),
+            advise(
+                "a product cannot be written at the pitch of a taller accumulator; cut it by columns",
+                Behind("the row count of the tile that {} is cut from", _rows_of_parent, dst) == dst.rows,
+            ),
+        )
+    )
 
 
 class Phased(Product):
@@ -123,6 +176,7 @@ class Plain(Phased):
     lhs = reads()
     rhs = reads()
     dst = writes()
+    library = require(cube_demands(lhs, rhs))
 
 
 class Accumulating(Phased):
@@ -131,6 +185,7 @@ class Accumulating(Phased):
     rhs = reads()
     dst = writes()
     rules = require(accumulator(acc_in))
+    library = require(cube_demands(lhs, rhs), as_written(acc_in) == as_written(dst))
     in_place = (dst, acc_in)
 
 
@@ -139,10 +194,16 @@ class Biased(Phased):
     b = reads()
     bias = reads()
     dst = writes()
+    library = require(cube_demands(a, b))
 
 
 class TMatmulOp(Plain):
-    """Multiply two matrices: `dst = lhs @ rhs`."""
+    """Multiply two matrices: `dst = lhs @ rhs`.
+
+    Every product reads and writes its tiles as if each were no larger than its valid boxes. Where the
+    valid shape leaves boxes out, the ops that fill and read the tiles agree with that only if they are
+    `compact`.
+    """
 
     name = "pto.tmatmul"
     rules = require(matrix_product(lhs, rhs), on_a3(combinations((lhs, rhs, dst), *TYPES)))

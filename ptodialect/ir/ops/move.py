@@ -6,18 +6,49 @@ from typing import Any
 from xdsl.ir import SSAValue
 
 from ptodialect.ir.effects import Effect, Extent, Part, Rectangle, own_flag
-from ptodialect.ir.enums import AccToVecMode, InsertMode, MxGroupAxis, Pipe, ReluPreMode, SLayout, Space
+from ptodialect.ir.enums import (
+    AccToVecMode,
+    BLayout,
+    InsertMode,
+    MxGroupAxis,
+    Pipe,
+    ReluPreMode,
+    SLayout,
+    Space,
+)
+from ptodialect.ir.facets import space_of, valid_shape_of
 from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, writes
 from ptodialect.ir.kinds import I64, INDEX, TENSOR
 from ptodialect.ir.op import Apart, Core
 from ptodialect.ir.ops.base import TileOp
-from ptodialect.ir.ops.routes import fixpipe_options, fp, goes, one_element, quantizes, rectifies, routes
+from ptodialect.ir.ops.move_demands import (
+    first_col,
+    first_row,
+    from_accumulator,
+    keeps_bytes,
+    starts_on_a_box,
+    to_cube,
+    to_tables,
+    window_in_vec,
+)
+from ptodialect.ir.ops.routes import (
+    AccumulatorReader,
+    fixpipe_options,
+    fp,
+    goes,
+    is_compact,
+    one_element,
+    quantizes,
+    rectifies,
+    routes,
+)
 from ptodialect.ir.ops.special_cases import special_case
 from ptodialect.ir.ops.vector_words import distinct
 from ptodialect.ir.rules.logic import (
     advise,
     choose,
     described,
+    doubtful,
     is_a3,
     is_a5,
     known,
@@ -25,12 +56,14 @@ from ptodialect.ir.rules.logic import (
     on_a5,
     require,
     surely,
+    unless,
     when,
 )
 from ptodialect.ir.rules.terms import Ref, Rule
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
     combinations,
+    dn,
     dst,
     full_precision,
     in_vec,
@@ -50,14 +83,46 @@ from ptodialect.ir.tiles import TileBufType
 VEC, MAT, LEFT, RIGHT, ACC = Space.VEC, Space.MAT, Space.LEFT, Space.RIGHT, Space.ACC
 BIAS, SCALING = Space.BIAS, Space.SCALING
 
-first_row, first_col = Ref("index_row").constant, Ref("index_col").constant
 
-
-class Move(TileOp):
+class Move(TileOp, AccumulatorReader):
     acc_to_vec_mode = optional(prop(AccToVecMode, "accToVecMode"))
     relu_pre_mode = prop(ReluPreMode, "reluPreMode", default=ReluPreMode.NO_RELU)
     affinity = choose((src.space == VEC, Core.VECTOR), otherwise=Core.CUBE)
     rules = require(when(acc_to_vec_mode.present, goes(ACC, VEC)))
+    library = require(to_cube, to_tables, from_accumulator)
+
+
+def _is_nz(tile: SSAValue) -> bool:
+    type = tile.type
+    return isinstance(type, TileBufType) and (type.blayout, type.slayout) == (
+        BLayout.COL_MAJOR,
+        SLayout.ROW_MAJOR,
+    )
+
+
+def converts(*, plain: dict[str, str], scaled: dict[str, str]) -> Rule:
+    """What an NZ accumulator of each element type may become, without and with a scale."""
+    return nz(src) & when(
+        quantizes,
+        combinations((src, dst), *scaled.items()),
+        otherwise=combinations((src, dst), *plain.items()),
+    )
+
+
+A3_ELEMENTS = "int8 f16 bf16 f32"
+A5_ELEMENTS = f"{A3_ELEMENTS} fp8 hif8 fp4"
+
+a3_acc_to_mat = (
+    converts(plain={"f32": "f16 bf16"}, scaled={"f32": "int8", "int32": "int8 int16 f16"}),
+    nz(dst),
+    dst.fractal == 512,
+)
+
+
+a5_from_acc = converts(
+    plain={"f32": "f16 bf16 f32", "int32": "int32"},
+    scaled={"f32": "int8 f16 bf16 f32 fp8 hif8", "int32": "int8 f16 bf16"},
+)
 
 
 packs = described(fp, "a tile outside scaling", surely(fp.space != SCALING))
@@ -68,6 +133,9 @@ packs_row_groups = packs & ~groups_down_columns
 
 class TMovOp(Move):
     """Copy a tile to another memory or layout. An accumulator can be scaled and rectified on the way.
+
+    Out of mat the whole tile is copied, whatever is valid, except that a `compact` tile takes its valid
+    boxes, packed. Within vec, what is valid in both is copied; on A2/A3, up to a 32-byte boundary.
 
     When `fp` is not in scaling, it is a scratch tile instead, and the op packs the shared exponents of
     `tquant.mx`, grouped along `grpAxis`, into the ZZ layout that the cube unit reads.
@@ -144,25 +212,28 @@ class TMovOp(Move):
         when(packs, distinct(src, dst, fp)),
     )
     apart = (Apart(dst, (src, fp), only=packs), Apart(fp, (src,), only=packs))
-
-
-def converts(*, plain: dict[str, str], scaled: dict[str, str]) -> Rule:
-    """What an NZ accumulator of each element type may become, without and with a scale."""
-    return nz(src) & when(
-        quantizes,
-        combinations((src, dst), *scaled.items()),
-        otherwise=combinations((src, dst), *plain.items()),
+    library = require(
+        when(
+            goes(VEC, VEC) & ~packs,
+            src.itemsize == dst.itemsize,
+            unless((is_a5 & nd(src) & (nz(dst) | zn(dst))) | (src.rows == 1) | (src.cols == 1), keeps_bytes),
+        ),
+        when(goes(VEC, MAT), same_dtype(src, dst), keeps_bytes),
+        when(
+            src.space == ACC,
+            on_a3(*a3_acc_to_mat),
+            on_a5(a5_from_acc, nd(dst) | dn(dst) | nz(dst)),
+        ),
     )
 
+    def reads_packed(self, arch: Arch) -> bool:
+        rows, _ = valid_shape_of(self.src.type) or (None, None)
+        return arch is Arch.A5 and rows is None and not _is_nz(self.dst)
 
-A3_ELEMENTS = "int8 f16 bf16 f32"
-A5_ELEMENTS = f"{A3_ELEMENTS} fp8 hif8 fp4"
-
-a3_acc_to_mat = (
-    converts(plain={"f32": "f16 bf16"}, scaled={"f32": "int8", "int32": "int8 int16 f16"}),
-    nz(dst),
-    dst.fractal == 512,
-)
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        source = space_of(self.src.type)
+        whole = source is MAT or (source is ACC and _is_nz(self.dst) and field.key == "dst")
+        return Part.WHOLE if whole else Part.VALID
 
 
 class Window(Move):
@@ -187,11 +258,13 @@ class Window(Move):
         if by_scalar_pipe:
             yield from own_flag(Pipe.S, Pipe.V)
 
-    def _window(self, tile: SSAValue) -> Extent:
-        """The part of the larger tile that this one corresponds to."""
-        if not isinstance(tile.type, TileBufType):
+    def _window(self, tile: SSAValue, *, whole: bool) -> Extent:
+        """The part of the larger tile that this one, or its valid region, corresponds to."""
+        if not isinstance(type := tile.type, TileBufType):
             return Part.SOME
-        return Rectangle(self.index_row, self.index_col, *tile.type.shape)
+        extents = zip(type.shape, type.valid, strict=True)
+        rows, cols = (size if whole or valid is None else valid for size, valid in extents)
+        return Rectangle(self.index_row, self.index_col, rows, cols)
 
 
 class TExtractOp(Window):
@@ -247,15 +320,30 @@ class TExtractOp(Window):
             ),
         ),
     )
+    library = require(
+        starts_on_a_box,
+        window_in_vec(dst),
+        when(goes(VEC, MAT), keeps_bytes),
+        when(
+            goes(ACC, VEC) & rectifies & ~quantizes,
+            doubtful(advise("without it the library drops reluPreMode", Move.acc_to_vec_mode.present)),
+        ),
+    )
+
+    def reads_packed(self, arch: Arch) -> bool:
+        return space_of(self.dst.type) is VEC and is_compact(self.src)
 
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
-        return self._window(self.dst) if field.key == "src" else Part.VALID
+        whole = space_of(self.src.type) is MAT
+        if field.key == "src":
+            return self._window(self.dst, whole=whole)
+        return Part.WHOLE if whole else Part.VALID
 
 
 class TInsertOp(Window):
     """Copy the valid region of `src` into `dst` at (`index_row`, `index_col`), and keep the rest of `dst`.
 
-    An accumulator can be scaled and rectified on the way.
+    An accumulator can be scaled and rectified on the way. Into an NZ tile, all its rows are copied.
     """
 
     name = "pto.tinsert"
@@ -272,10 +360,6 @@ class TInsertOp(Window):
     )
 
     _a5_from_vec = src.of(f"int32 {A5_ELEMENTS}") & (nd(src) | nz(src))
-    _a5_from_acc = converts(
-        plain={"f32": "f16 bf16 f32", "int32": "int32"},
-        scaled={"f32": "int8 f16 bf16 f32 fp8 hif8", "int32": "int8 f16 bf16"},
-    )
     rules = require(
         first_row + src.valid_rows <= dst.rows,
         first_col + src.valid_cols <= dst.cols,
@@ -285,13 +369,26 @@ class TInsertOp(Window):
                 {
                     (VEC, VEC): (_a5_from_vec, dst.blayout == src.blayout, dst.slayout == src.slayout),
                     (VEC, MAT): (_a5_from_vec, nz(dst)),
-                    (ACC, MAT): (_a5_from_acc, nz(dst)),
-                    (ACC, VEC): (_a5_from_acc, nd(dst) | nz(dst)),
+                    (ACC, MAT): (a5_from_acc, nz(dst)),
+                    (ACC, VEC): (a5_from_acc, nd(dst) | nz(dst)),
                 }
             )
         ),
         when(tinsert_mode.present, goes(VEC, MAT), nz(src)),
     )
+    library = require(
+        window_in_vec(src),
+        when(goes(VEC, VEC), src.cols <= dst.cols, when(is_a3 | nd(src), src.rows <= dst.rows)),
+        when(goes(VEC, MAT), keeps_bytes),
+        when(
+            (src.space == ACC) & nz(dst),
+            advise("every row of an accumulator is inserted, valid or not", first_row + src.rows <= dst.rows),
+        ),
+    )
+
+    def reads_packed(self, arch: Arch) -> bool:
+        return not _is_nz(self.dst)
 
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
-        return self._window(self.src) if field.key == "dst" else Part.VALID
+        whole = space_of(self.src.type) is ACC and _is_nz(self.dst)
+        return self._window(self.src, whole=whole) if field.key == "dst" else Part.VALID

@@ -18,15 +18,19 @@ from xdsl.printer import Printer
 from ptodialect.ir.attributes import AccPushEpilogueAttr
 from ptodialect.ir.effects import Access, AccessMode, Effect, Ring, RingAction
 from ptodialect.ir.enums import Pipe, Space
+from ptodialect.ir.facets import valid_shape_of
 from ptodialect.ir.fields import optional, prop
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I8, TENSOR, TENSOR_VIEW, TILE
 from ptodialect.ir.op import Core, Op
+from ptodialect.ir.ops.routes import AccumulatorReader, is_compact
 from ptodialect.ir.ops.structure import SectionCubeOp, SectionVectorOp, function_is_marked
 from ptodialect.ir.properties import BOOL, Instances, Integers
-from ptodialect.ir.rules.logic import advise, by_arch, choose, require, when
+from ptodialect.ir.rules.logic import advise, by_arch, choose, doubtful, is_a5, require, unless, when
 from ptodialect.ir.rules.surroundings import Around, ancestors, enclosing, kernel_kind_of, placed
 from ptodialect.ir.rules.survey import ops_in
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
+from ptodialect.ir.rules.vocabulary import nd, nz
 from ptodialect.ir.target import Arch
 
 ENTRY = TILE | TENSOR_VIEW | TENSOR
@@ -147,6 +151,11 @@ class PipeUse(Op):
         return Pipe.V if self.direction is Direction.CUBE_TO_VECTOR else Pipe.MTE1
 
 
+_tile = Ref("tile")
+_in_place = is_a5 & placed("on a pipe with no ring in global memory", lambda op: op.is_in_place(Arch.A5))
+_to_cube = placed("on the way to the cube core", lambda op: op.direction is Direction.VECTOR_TO_CUBE)
+
+
 def _held(pipe: Pipe, arch: Arch) -> Pipe:
     """A wait for another core holds one pipe on A5, and the whole core on A2/A3."""
     return pipe if arch is Arch.A5 else Pipe.ALL
@@ -159,8 +168,35 @@ class Claim(PipeUse):
         yield Ring(RingAction.CLAIM, self, _held(self.producing_pipe, arch))
 
 
-class Push(PipeUse):
+class Push(PipeUse, AccumulatorReader):
     """Hands the consumer a slot. A tile's push first claims one, and copies the tile into it."""
+
+    library = require(
+        when(
+            _tile.is_a(TILE),
+            when(_to_cube, _tile.space == Space.VEC, otherwise=_tile.space == Space.ACC),
+            when(
+                _in_place,
+                when(
+                    _to_cube,
+                    when(PipeUse.split == 2, (_tile.valid_cols * _tile.itemsize).multiple_of(BLOCK_BYTES)),
+                    doubtful(
+                        advise("the bytes reach mat as they lie; move them to an NZ tile first", nz(_tile))
+                    ),
+                    otherwise=when(
+                        PipeUse.split == 2, _tile.cols.multiple_of(32), _tile.valid_cols.multiple_of(32)
+                    ),
+                ),
+                otherwise=when(_to_cube, unless((_tile.rows == 1) | (_tile.cols == 1), nd(_tile))),
+            ),
+        )
+    )
+
+    def reads_packed(self, arch: Arch) -> bool:
+        assert self.payload is not None
+        if not self.is_in_place(arch):
+            return is_compact(self.payload)
+        return (valid_shape_of(self.payload.type) or (0,))[0] is None
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
         yield from self.accesses(arch)
@@ -169,6 +205,20 @@ class Push(PipeUse):
 
 class Pop(PipeUse):
     """Waits for the oldest slot that was pushed."""
+
+    library = require(
+        when(
+            _tile.is_a(TILE),
+            when(_to_cube, _tile.space == Space.MAT, otherwise=_tile.space == Space.VEC),
+            unless(
+                _in_place,
+                advise(
+                    "the pop is a load from rows in global memory",
+                    when(_to_cube, nd(_tile) | nz(_tile), otherwise=nd(_tile)),
+                ),
+            ),
+        )
+    )
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
         tile, pipe = self.payload, self.consuming_pipe(arch)

@@ -1,15 +1,50 @@
 """Transfers between global memory and tiles."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from ptodialect.ir.effects import Effect, Order
-from ptodialect.ir.enums import AtomicType, PadMode, PadValue, Pipe, ReluPreMode, Space, StorePhase
-from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
+from ptodialect.ir.effects import Effect, Extent, Order, Part
+from ptodialect.ir.enums import (
+    AccPhase,
+    AtomicType,
+    Layout,
+    PadMode,
+    PadValue,
+    Pipe,
+    ReluPreMode,
+    Space,
+    StorePhase,
+)
+from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, writes
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I64, INDEX, PARTITION, TENSOR
+from ptodialect.ir.op import Op
 from ptodialect.ir.ops.base import TileOp
-from ptodialect.ir.ops.routes import fixpipe_options
+from ptodialect.ir.ops.routes import (
+    AccumulatorReader,
+    as_written,
+    fixpipe_options,
+    is_compact,
+    quantizes,
+    unless_vpto,
+)
+from ptodialect.ir.ops.view_facts import contiguous, matrices, view_cols, view_layout, view_rows
 from ptodialect.ir.properties import BOOL
-from ptodialect.ir.rules.logic import choose, every, is_a3, on_a3, on_a5, require, surely, when
+from ptodialect.ir.rules.logic import (
+    advise,
+    choose,
+    doubtful,
+    every,
+    is_a3,
+    on_a3,
+    on_a5,
+    require,
+    surely,
+    unless,
+    when,
+)
+from ptodialect.ir.rules.surroundings import enclosing, placed
+from ptodialect.ir.rules.survey import ops_in
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import (
     combinations,
@@ -18,9 +53,13 @@ from ptodialect.ir.rules.vocabulary import (
     elements,
     full_precision,
     identical,
+    in_vec,
     nd,
+    nn,
     nz,
     src,
+    zn,
+    zz,
 )
 from ptodialect.ir.target import Arch
 
@@ -35,6 +74,58 @@ def not_empty(view: Term) -> Rule:
     return every(view.shape, rule=lambda extent: extent > 0)
 
 
+ATOMIC_ELEMENTS = "i8 si8 i16 si16 i32 si32 f16 bf16 f32"
+_MOST_BURSTS = 4095
+_MOST_ROWS_FROM_ACC = 8192
+
+
+def _pairs(view: Term, *, from_nd: Rule, from_dn: Rule, from_nz: Rule) -> Rule:
+    layout = view_layout(view)
+    return advise(
+        "the library has no transfer between these two layouts",
+        when(layout == Layout.ND, from_nd),
+        when(layout == Layout.DN, from_dn),
+        when(layout == Layout.NZ, from_nz),
+    )
+
+
+def _keeps_layout(view: Term, tile: Term) -> Rule:
+    return _pairs(
+        view,
+        from_nd=when(dn(tile), unless_vpto(nd(tile)), otherwise=nd(tile)),
+        from_dn=dn(tile),
+        from_nz=nz(tile),
+    )
+
+
+def _line_by_line(view: Term, tile: Term) -> Rule:
+    """An unboxed tile moves as its rows or its columns, each of which is one run in global memory."""
+    return require(
+        when(nd(tile), contiguous(view, -1)),
+        when(dn(tile), contiguous(view, -2)),
+        on_a3(
+            when(nd(tile), view.shape[-2] <= _MOST_BURSTS),
+            when(dn(tile), view.shape[-1] <= _MOST_BURSTS),
+            when(
+                (tile.space == Space.MAT) & nd(tile) & (tile.rows > 1),
+                (tile.valid_cols * tile.itemsize).multiple_of(BLOCK_BYTES),
+            ),
+            when(
+                (tile.space == Space.MAT) & dn(tile) & (tile.cols > 1),
+                (tile.valid_rows * tile.itemsize).multiple_of(BLOCK_BYTES),
+            ),
+        ),
+    )
+
+
+def _same_lines(view: Term, tile: Term) -> Rule:
+    return advise(
+        "the view gives the number of lines and the tile their length, so the two need the same shape",
+        when(nd(tile), view_cols(view) == tile.valid_cols),
+        when(dn(tile), view.shape[-2] == tile.valid_rows),
+    )
+
+
 class Inbound(TileOp):
     src = reads(PARTITION)
     dst = writes()
@@ -46,7 +137,13 @@ class Inbound(TileOp):
 
 
 class TLoadOp(Inbound):
-    """Copy a window of global memory into the valid region of a tile."""
+    """Copy a window of global memory into the valid region of a tile.
+
+    Each line is filled up to its next 32-byte boundary: with the pad value of the tile's type or, failing
+    that, with zeros in mat and with anything in vec. The rest of the tile keeps its contents.
+
+    A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them.
+    """
 
     name = "pto.tload"
     pad_value = optional(operand())
@@ -75,18 +172,72 @@ class TLoadOp(Inbound):
         ),
     )
 
+    _into_boxes = require(
+        dst.fractal == 512,
+        dst.itemsize <= 4,
+        matrices(src) == 1,
+        when(view_layout(src) == Layout.ND, contiguous(src, -1), otherwise=contiguous(src, -2)),
+    )
+    _into_mat = require(
+        on_a3(_pairs(src, from_nd=nd(dst) | nz(dst), from_dn=dn(dst) | zn(dst), from_nz=nz(dst))),
+        on_a5(_pairs(src, from_nd=nd(dst) | nz(dst), from_dn=dn(dst) | zn(dst) | nz(dst), from_nz=nz(dst))),
+        when((nz(dst) | zn(dst)) & view_layout(src).among(Layout.ND, Layout.DN), _into_boxes),
+    )
+    library = require(
+        dst.space.among(Space.VEC, Space.MAT),
+        when(
+            in_vec(dst),
+            _keeps_layout(src, dst),
+            otherwise=when(dst.of("f8E8M0") & (zz(dst) | nn(dst)), dst.fractal == 32, otherwise=_into_mat),
+        ),
+        _line_by_line(src, dst),
+        when(
+            in_vec(dst) & nd(dst),
+            on_a3(dst.rows <= _MOST_BURSTS),
+            on_a5(
+                doubtful(
+                    view_cols(src) == as_written(dst).valid_cols, view_rows(src) == as_written(dst).valid_rows
+                )
+            ),
+        ),
+        when(
+            nd(dst),
+            advise("every row of the view is loaded", view_rows(src) <= dst.rows),
+        ),
+        on_a3(when(view_rows(src) > 1, when(nd(dst), _same_lines(src, dst)))),
+    )
+
 
 class TPrefetchOp(Inbound):
     """Fetch a window of global memory ahead of the load that needs it, staging it through `dst`."""
 
     name = "pto.tprefetch"
     rules = require(dst.space.among(Space.VEC, Space.MAT), identical(src.itemsize, dst.itemsize))
+    library = require(doubtful(in_vec(dst)))
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return Part.WHOLE if field.key == "dst" else Part.VALID
 
 
-class TStoreOp(TileOp):
+def _has_final_product(store: Op) -> bool | None:
+    from ptodialect.ir.ops.matmul import Phased
+
+    products = ops_in(enclosing(store, "func.func"), Phased)
+    return any(product.acc_phase is AccPhase.FINAL for product in products) if products else None
+
+
+_after_final_product = advise(
+    "a store with a phase waits until such a product has released each box",
+    placed("in a function with a product whose accPhase is final", _has_final_product),
+)
+
+
+class TStoreOp(TileOp, AccumulatorReader):
     """Copy the valid region of a tile to a window of global memory, or add it to what is there.
 
-    An accumulator is converted on the way: scaled by `fp` or `pre_quant_scalar`, and rectified.
+    An accumulator is converted on the way: scaled by `fp` or `pre_quant_scalar`, and rectified. A
+    quantisation word holds an f32 scale, of which ten bits of mantissa count, in its low half. For 8-bit
+    integers, bits 37 to 45 are an offset, and bit 46 chooses signed saturation over unsigned.
     """
 
     name = "pto.tstore"
@@ -105,14 +256,13 @@ class TStoreOp(TileOp):
     runs_on = choose((src.space == Space.ACC, Pipe.FIX), otherwise=Pipe.MTE3)
 
     _stored = (src.valid_rows * src.valid_cols).called("src's valid element count")
+    _a5_scaled = combinations((src, dst), ("int32", "int8 f16 bf16"), ("f32", "int8 f16 bf16 f32 hif8 e4m3"))
     _from_acc = require(
         src.of("int32 f32"),
         when(
             pre_quant_scalar.present,
             on_a3(combinations((src, dst), ("int32", "int8 f16"), ("f32", "int8"))),
-            on_a5(
-                combinations((src, dst), ("int32", "int8 f16 bf16"), ("f32", "int8 f16 bf16 f32 hif8 e4m3"))
-            ),
+            on_a5(_a5_scaled),
             otherwise=when(fp.absent, dst.of("int32 f16 bf16 f32")),
         ),
         on_a3(src.cols <= 4095),
@@ -135,6 +285,38 @@ class TStoreOp(TileOp):
         ),
         when(src.space == Space.ACC, _from_acc, otherwise=_from_buffer),
     )
+    library = require(
+        when(atomic_type != AtomicType.NONE, dst.of(ATOMIC_ELEMENTS)),
+        when(
+            src.space == Space.ACC,
+            view_layout(dst).among(Layout.ND, Layout.NZ),
+            src.cols <= _MOST_BURSTS,
+            when(
+                quantizes,
+                on_a3(combinations((src, dst), ("int32", "int8 f16"), ("f32", "int8"))),
+                on_a5(_a5_scaled),
+                otherwise=advise(
+                    "without a scale, only floats are converted",
+                    combinations((src, dst), ("int32", "int32"), ("f32", "f16 bf16 f32")),
+                ),
+            ),
+            when(
+                view_layout(dst) == Layout.ND,
+                src.rows <= _MOST_ROWS_FROM_ACC,
+                contiguous(dst, -1),
+                doubtful(matrices(dst) == 1),
+            ),
+            doubtful(when(st_phase != StorePhase.UNSPECIFIED, _after_final_product)),
+            otherwise=(
+                unless((src.rows == 1) | (src.cols == 1), _keeps_layout(dst, src)),
+                _line_by_line(dst, src),
+                when(dst.volume == _stored, _same_lines(dst, src)),
+            ),
+        ),
+    )
+
+    def reads_packed(self, arch: Arch) -> bool:
+        return is_compact(self.src)
 
     @property
     def is_atomic(self) -> bool:
