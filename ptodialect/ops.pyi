@@ -548,7 +548,7 @@ def mgather(mem: Value, idx: Value, dst: Value, coalesce: Coalesce | str, *, scr
 def mscatter(src: Value, idx: Value, mem: Value, *, coalesce: Coalesce | str | None = None, scatter_atomic_op: ScatterAtomicOp | str = ScatterAtomicOp.NONE, scatter_oob: ScatterOob | str = ScatterOob.UNDEFINED, scatter_conflict: ScatterConflict | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Store to global memory by index: whole rows, `mem[idx[i], j] = src[i, j]`, or single elements.
 
-    `scatterAtomicOp` combines each value with the one that is there."""
+    `scatterAtomicOp` combines each value with the one that is there. Without `coalesce`, rows are stored."""
 def mte_gm_l1(source: Value, destination: Value, len_burst: Operand, n_burst: Operand, nburst_src_stride: Operand, nburst_dst_stride: Operand, *, loop_counts: Sequence[Operand] = (), loop_src_strides: Sequence[Operand] = (), loop_dst_strides: Sequence[Operand] = (), attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Load bursts from gm to l1, keeping their layout."""
 def mte_gm_l1_frac(source: Value, destination: Value, n_value: Operand, d_value: Operand, src_inner_stride: Operand, group_count: Operand, dst_loop2_stride: Operand, dst_loop3_stride: Operand, dst_loop4_stride: Operand, l2_cache_ctrl: Operand, smallc0_en: Operand, mode: FractalLoad | str, *, src_outer_stride: Operand | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -985,15 +985,24 @@ def tile_valid_rows(src: Value, *, type: TypeAttribute | None = None, attrs: Att
 def tinsert(src: Value, index_row: Operand, index_col: Operand, dst: Value, *, fp: Value | None = None, pre_quant_scalar: Operand | None = None, acc_to_vec_mode: AccToVecMode | str | None = None, relu_pre_mode: ReluPreMode | str = ReluPreMode.NO_RELU, tinsert_mode: InsertMode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Copy the valid region of `src` into `dst` at (`index_row`, `index_col`), and keep the rest of `dst`.
 
-    An accumulator can be scaled and rectified on the way."""
+    An accumulator can be scaled and rectified on the way. Into an NZ tile, all its rows are copied."""
 def tload(src: Value, dst: Value, *, pad_value: Operand | None = None, left_padding_num: Operand | None = None, right_padding_num: Operand | None = None, init_condition: Operand | None = None, pad_mode: PadMode | str | None = None, init_out_buffer: bool | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
-    """Copy a window of global memory into the valid region of a tile."""
+    """Copy a window of global memory into the valid region of a tile.
+
+    Each line is filled up to its next 32-byte boundary: with the pad value of the tile's type or, failing
+    that, with zeros in mat and with anything in vec. The rest of the tile keeps its contents.
+
+    A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them."""
 def tlog(src: Value, dst: Value, *, precision_type: LogPrecision | str = LogPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """The natural logarithm of each element: `dst = log(src)`."""
 def tlrelu(src: Value, slope: Operand, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Scale the negative elements by one slope: `dst = src if src > 0 else src * slope`."""
 def tmatmul(lhs: Value, rhs: Value, dst: Value, *, acc_phase: AccPhase | str = AccPhase.UNSPECIFIED, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
-    """Multiply two matrices: `dst = lhs @ rhs`."""
+    """Multiply two matrices: `dst = lhs @ rhs`.
+
+    Every product reads and writes its tiles as if each were no larger than its valid boxes. Where the
+    valid shape leaves boxes out, the ops that fill and read the tiles agree with that only if they are
+    `compact`."""
 def tmatmul_acc(acc_in: Value, lhs: Value, rhs: Value, dst: Value, *, acc_phase: AccPhase | str = AccPhase.UNSPECIFIED, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
     """Add a product to an accumulator: `dst = acc_in + lhs @ rhs`. On a device the two are the same bytes."""
 def tmatmul_bias(a: Value, b: Value, bias: Value, dst: Value, *, acc_phase: AccPhase | str = AccPhase.UNSPECIFIED, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
@@ -1014,6 +1023,9 @@ def tmins(src: Value, scalar: Operand, dst: Value, *, attrs: Attrs | None = None
     """Clamp each element from above: `dst = min(src, scalar)`."""
 def tmov(src: Value, dst: Value, *, fp: Value | None = None, pre_quant_scalar: Operand | None = None, acc_to_vec_mode: AccToVecMode | str | None = None, relu_pre_mode: ReluPreMode | str = ReluPreMode.NO_RELU, grp_axis: MxGroupAxis | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
     """Copy a tile to another memory or layout. An accumulator can be scaled and rectified on the way.
+
+    Out of mat the whole tile is copied, whatever is valid, except that a `compact` tile takes its valid
+    boxes, packed. Within vec, what is valid in both is copied; on A2/A3, up to a 32-byte boundary.
 
     When `fp` is not in scaling, it is a scratch tile instead, and the op packs the shared exponents of
     `tquant.mx`, grouped along `grpAxis`, into the ZZ layout that the cube unit reads."""
@@ -1175,7 +1187,9 @@ def tsqrt(src: Value, dst: Value, *, precision_type: SqrtPrecision | str = SqrtP
 def tstore(src: Value, dst: Value, *, fp: Value | None = None, pre_quant_scalar: Operand | None = None, st_phase: StorePhase | str = StorePhase.UNSPECIFIED, atomic_type: AtomicType | str = AtomicType.NONE, relu_pre_mode: ReluPreMode | str = ReluPreMode.NO_RELU, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
     """Copy the valid region of a tile to a window of global memory, or add it to what is there.
 
-    An accumulator is converted on the way: scaled by `fp` or `pre_quant_scalar`, and rectified."""
+    An accumulator is converted on the way: scaled by `fp` or `pre_quant_scalar`, and rectified. A
+    quantisation word holds an f32 scale, of which ten bits of mantissa count, in its low half. For 8-bit
+    integers, bits 37 to 45 are an offset, and bit 46 chooses signed saturation over unsigned."""
 def tsub(src0: Value, src1: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Subtract two tiles: `dst = src0 - src1`."""
 def tsubc(src0: Value, src1: Value, src2: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:

@@ -283,7 +283,8 @@ def product(w: Writer, name: str | None = None) -> None:
             _builder(name.removesuffix(".acc"))(left, right, acc.value)
         if name.endswith(".acc"):
             _builder(name)(acc.value, left, right, acc.value)
-        if (element, contents) == ("f16", "tame") and not w.is_crowded and w.maybe():
+        # A move out of acc assumes the pitch of all its rows.
+        if (element, contents) == ("f16", "tame") and m > rows - 16 and not w.is_crowded and w.maybe():
             acc = _multiply_again(w, acc, left_layout)
         stored = "i32" if element == "i8" else w.pick(("f32", "f16", "bf16"))
         relu = "normal_relu" if w.maybe(4) else "no_relu"

@@ -76,9 +76,11 @@ class Tile(NamedTuple):
             slayout=slayout,
             fractal=1024 if self.space == "acc" else 512,
             pad=self.pad,
+            compact="normal" if self.space in _CUBE_SPACES and self.valid != self.shape else "null",
         )
 
 
+_CUBE_SPACES = ("left", "right", "acc")
 _LAYOUTS = {
     "nd": ("row_major", "none_box"),
     "dn": ("col_major", "none_box"),

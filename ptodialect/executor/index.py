@@ -410,10 +410,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "ptodialect.executor.semantics.movement": (
         "pto.textract",
         "pto.tinsert",
-        "pto.tload",
         "pto.tmov",
-        "pto.tprefetch",
-        "pto.tstore",
     ),
     "ptodialect.executor.semantics.padding": (
         "pto.tfillpad",
@@ -546,6 +543,11 @@ MODULES: dict[str, tuple[str, ...]] = {
         "pto.tsubs",
         "pto.tsubsc",
         "pto.txors",
+    ),
+    "ptodialect.executor.semantics.transfer": (
+        "pto.tload",
+        "pto.tprefetch",
+        "pto.tstore",
     ),
     "ptodialect.executor.semantics.views": (
         "pto.alloc_multi_tile",

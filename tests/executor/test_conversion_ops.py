@@ -231,7 +231,9 @@ def test_mx_products_scale_each_group_of_32(name, rows, form, addr):
     a, b, bias = random.integers(-4, 5, (rows, 64)), random.integers(-4, 5, (64, 32)), np.arange(32)
     left, right = 2.0 ** random.integers(-2, 3, (rows, 2)), 2.0 ** random.integers(-2, 3, (2, 32))
     out, scale = np.zeros((rows, 32), np.float32), "!pto.f8E8M0"
-    args = [of("f8E4M3FN", a), of(scale, left), of("f8E5M2", b), of(scale, right), of("f32", bias), out]
+    # In global memory the scales lie in 16x2 boxes, so those of one column of `b` are adjacent.
+    scales = of(scale, left), of(scale, right.T.copy())
+    args = [of("f8E4M3FN", a), scales[0], of("f8E5M2", b), scales[1], of("f32", bias), out]
     pto.run(mx_kernel(f"{name}.mx{form}", rows, addr=addr), "k", args)
     product = sum(left[:, [g]] * right[[g]] * (a[:, 32 * g :][:, :32] @ b[32 * g :][:32]) for g in range(2))
     same(out, product + {"": 0, ".acc": product, ".bias": bias}[form])

@@ -54,12 +54,12 @@ def test_a_destination_may_overlap_its_source():
     assert (out == 2 * a).all()
 
 
-@pytest.mark.parametrize(("pad", "value"), [(0, 0), (2, np.inf), (3, -np.inf)])
-def test_a_load_pads_the_tile(pad, value):
-    part, whole = Tile(2, 8, addr=0, valid=(1, 3), options=f"pad={pad}"), Tile(2, 8, addr=0)
-    a = ramp(16)
-    out = copied(part, whole, whole.load("%a"), part.load("%a"), whole.store("%out"), a=a, shape=(16,))
-    assert (out[:3] == a[:3]).all() and (out[3:] == value).all()
+@pytest.mark.parametrize(("pad", "value"), [(1, 0), (2, np.inf), (3, -np.inf)])
+def test_a_load_pads_its_rows_to_32_bytes_and_leaves_the_rest(pad, value):
+    part, whole = Tile(2, 16, addr=0, valid=(1, 3), options=f"pad={pad}"), Tile(2, 16, addr=0)
+    a = ramp(32)
+    out = copied(part, whole, whole.load("%a"), part.load("%a"), whole.store("%out"), a=a, shape=(32,))
+    assert (out[:3] == a[:3]).all() and (out[8:] == a[8:]).all() and (out[3:8] == value).all()
 
 
 def test_subviews_keep_their_parents_pitch():
@@ -272,5 +272,5 @@ def test_the_accumulator_is_quantised_as_it_is_stored():
     store = acc.store("%out", relu, "i8", extra=f", %a{word} : i64")
     a, b, out = ramp(16, 32, dtype="b") * 3 - 11, ramp(32, 32, dtype="b"), zeros(16, 32, dtype="b")
     pto.run(kernel("a:*i8 b:*i8 out:*i8", text, store), "k", [a, b, out])
-    expected = np.clip(np.rint((a.astype("i") @ b) * 0.5 - 3), 0, 127)
+    expected = np.clip(np.rint((a.astype("i") @ b) * 0.5) - 3, 0, 127)
     assert {0, 127} < set(expected.flat) and (out == expected).all()

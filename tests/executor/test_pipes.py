@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from executor.snippets import LANE, Tile, failure, function, line_of, module, op, ramp, when, zeros
+from executor.snippets import LANE, NZ, Tile, failure, function, line_of, module, op, ramp, when, zeros
 
 import ptodialect as pto
 
@@ -115,12 +115,15 @@ def test_unsplit_both_vector_cores_pop_on_a3_and_one_runs_on_a5():
 @pytest.mark.parametrize(("split", "shape", "step"), [(0, (16, 16), 0), (1, (8, 16), 128), (2, (16, 8), 8)])
 def test_the_cube_core_pops_the_halves_as_one_tile(arch, split, shape, step):
     half, a = Tile(*shape), Tile(16, 16, space="mat")
-    push = f"pto.tpush_to_aic({half.name} : {half.type}) {{split = {split}}}"
+    # On A5 the bytes go straight into mat, so they must be in its layout already.
+    sent = Tile(*shape, options=NZ) if arch == "a5" else half
+    push = f"pto.tpush_to_aic({sent.name} : {sent.type}) {{split = {split}}}"
     vector = [
         LANE,
         f"%at = arith.muli %lane, %c{step} : index",
         half,
         half.load("%a", at="%at", pitch=16),
+        *[sent, op("tmov", half, sent)] * (sent is not half),
         push,
     ]
     text, acc = times_b(a)

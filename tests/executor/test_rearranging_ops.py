@@ -97,20 +97,20 @@ def test_tgatherb_fetches_blocks():
 
 
 def exchange(name, tile, indices, attributes, options=None):
-    """Run mgather or mscatter on a table with gaps between its rows. Returns the tile and the table."""
-    memory = np.hstack([RAMP, np.full_like(RAMP, -5)])
+    """Run mgather or mscatter on a table that other data follows. Returns the tile and the table."""
+    memory = np.vstack([RAMP, np.full_like(RAMP, -5)])
     data, idx, table = (
         Tile(8, 8, "i32", valid=tile.shape),
         Tile(8, 8, "i32", valid=indices.shape, options=options),
-        Window("%m", 4, 8, "i32", pitch=16),
+        Window("%m", 4, 8, "i32"),
     )
     first, last = (table, data) if name == "mgather" else (data, table)
     text = f"pto.{name} ins({first.name}, {idx.name} : {first.type}, {idx.type})"
     text += f" outs({last.name} : {last.type}) {attributes}"
     steps = data, idx, table, data.load("%t"), idx.load("%x"), text, data.store("%t")
     pto.run(kernel("m:*i32 t:*i32 x:*i32", *steps, arch="a5"), "k", [memory, tile, indices], sanitize=True)
-    same(memory[:, 8:], -5)
-    return tile, memory[:, :8]
+    same(memory[4:], -5)
+    return tile, memory[:4]
 
 
 @pytest.mark.parametrize(
@@ -144,9 +144,11 @@ def test_mscatter_combines_and_skips(combine, value):
     same(exchange("mscatter", of("i32", [20, 3, 77]), of("i32", [9, 9, 32]), how)[1], want)
 
 
-def test_mscatter_takes_its_mode_from_the_shape_of_the_indices():
-    same(exchange("mscatter", -RAMP[:2], of("i32", [[3], [0]]), "")[1], [-RAMP[1], *RAMP[1:3], -RAMP[0]])
-    same(exchange("mscatter", RAMP.copy(), 31 - RAMP, "")[1], 31 - RAMP)
+def test_mscatter_stores_rows_unless_it_is_told_otherwise():
+    column = of("i32", [[3], [0]])
+    want = [-RAMP[1], *RAMP[1:3], -RAMP[0]]
+    same(exchange("mscatter", -RAMP[:2], column, "{coalesce = #pto<coalesce row>}", COLUMN)[1], want)
+    same(exchange("mscatter", -RAMP[:1], of("i32", [[3]]), "")[1], [*RAMP[:3], -RAMP[0]])
 
 
 def pairs(element, values, indices):

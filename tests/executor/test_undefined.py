@@ -32,10 +32,10 @@ def test_uninitialised_data_is_followed_element_by_element():
 
 
 @pytest.mark.parametrize(
-    ("pad", "defined_before", "reported"), [(0, False, True), (0, True, False), (1, False, False)]
+    ("pad", "defined_before", "reported"), [(0, False, True), (0, True, True), (1, False, False)]
 )
 def test_what_a_load_pads_with_is_defined_only_if_the_type_says_so(pad, defined_before, reported):
-    part, whole = Tile(1, 16, addr=0, valid=(1, 8), options=f"pad={pad}"), Tile(1, 16, addr=0)
+    part, whole = Tile(1, 16, addr=0, valid=(1, 12), options=f"pad={pad}"), Tile(1, 16, addr=0)
     body = (part, whole, whole.load("%a") * defined_before, part.load("%a"), whole.store("%out"))
     assert codes(*body) == ["uninitialised-data"] * reported
 

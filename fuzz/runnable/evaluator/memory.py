@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xdsl.ir import Attribute
 
 from ptodialect.fuzz.runnable.evaluator.numbers import ELEMENTS, OPEN, Element, Loose, Number
-from ptodialect.ir.enums import BLayout, PadValue, SLayout
+from ptodialect.ir.enums import BLayout, CompactMode, PadValue, SLayout
 from ptodialect.ir.tiles import TileBufType
 
 
@@ -102,6 +102,28 @@ class Grid(NamedTuple):
     def whole(self) -> Grid:
         return self.window(0, 0, *self.type.shape) if self.type else self
 
+    def packed(self, rows: int, cols: int) -> Grid:
+        """These extents from the first byte, in as few boxes as hold them: how the cube unit sees a tile."""
+        if self.type is None or self.type.slayout is SLayout.NONE_BOX:
+            return self.window(0, 0, rows, cols)
+        height, width = _box(self.type, self.element)
+        shape = (rows + -rows % height, cols + -cols % width)
+        return tile_at(self.memory, self.start, self.type.replace(shape=shape, valid=shape), rows, cols)
+
+    def as_moved(self) -> Grid:
+        """The valid region, where a move or a store expects it."""
+        compact = self.type is not None and self.type.compact is CompactMode.NORMAL
+        return self.packed(self.rows, self.cols) if compact else self
+
+    def block_ends(self) -> Iterator[tuple[int, int]]:
+        """The places from the end of each valid line to the end of its 32-byte block."""
+        assert self.type is not None
+        inner = self.type.blayout if self.type.slayout is SLayout.NONE_BOX else self.type.slayout
+        block = 32 // self.element.size
+        if inner.name == "ROW_MAJOR":
+            return product(range(self.rows), range(self.cols, self.cols + -self.cols % block))
+        return product(range(self.rows, self.rows + -self.rows % block), range(self.cols))
+
     @property
     def padding(self) -> Number:
         pads = {PadValue.ZERO: 0, PadValue.MAX: self.element.highest, PadValue.MIN: self.element.lowest}
@@ -118,12 +140,16 @@ def tile_at(memory: Memory, start: int, tile: TileBufType, rows: int, cols: int)
     return Grid(memory, element, start, _layout(tile, element), rows, cols, tile)
 
 
+def _box(tile: TileBufType, element: Element) -> tuple[int, int]:
+    line = 16 if tile.fractal == 1024 else 32 // element.size
+    boxes = {SLayout.NONE_BOX: (1, 1), SLayout.ROW_MAJOR: (16, line), SLayout.COL_MAJOR: (line, 16)}
+    return boxes[tile.slayout]
+
+
 @lru_cache(maxsize=64)
 def _layout(tile: TileBufType, element: Element) -> Callable[[int, int], int]:
     """A tile is a grid of boxes, in the order of `blayout`; `slayout` orders the elements of a box."""
-    line = 16 if tile.fractal == 1024 else 32 // element.size
-    boxes = {SLayout.NONE_BOX: (1, 1), SLayout.ROW_MAJOR: (16, line), SLayout.COL_MAJOR: (line, 16)}
-    height, width = boxes[tile.slayout]
+    height, width = _box(tile, element)
     down, across = -(-tile.shape[0] // height), -(-tile.shape[1] // width)
     boxes_by_row, elements_by_row = tile.blayout is BLayout.ROW_MAJOR, tile.slayout is SLayout.ROW_MAJOR
 

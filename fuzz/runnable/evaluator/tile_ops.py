@@ -19,7 +19,7 @@ from ptodialect.fuzz.runnable.evaluator.numbers import (
     settle,
     total,
 )
-from ptodialect.ir.enums import AtomicType, BLayout, ReluPreMode, SaturationMode, Space
+from ptodialect.ir.enums import AtomicType, BLayout, CompactMode, ReluPreMode, SaturationMode, Space
 from ptodialect.ir.target import Arch
 
 Meaning = Callable[[Any], Any]
@@ -201,7 +201,8 @@ def _triangle(op: Any) -> None:
 
 @means("tfillpad")
 def _pad(op: Any) -> None:
-    op.dst.whole().fill(lambda i, j: op.src.at(i, j) if op.src.covers(i, j) else op.dst.padding)
+    rows = op.dst.window(0, 0, max(op.dst.rows, op.src.rows), op.dst.type.shape[1])
+    rows.fill(lambda i, j: op.src.at(i, j) if op.src.covers(i, j) else op.dst.padding)
 
 
 @means("tconcat")
@@ -249,7 +250,29 @@ def _moved(op: Any, i: int, j: int) -> Number:
     return convert(value, op.src.element, op.dst.element)
 
 
-@means("tload", "tmov", "comm.tget", "comm.tget_async", "comm.tput_async")
+@means("tload")
+def _load(op: Any) -> None:
+    op.dst.copy(op.src)
+    for i, j in op.dst.block_ends():
+        op.dst.put(i, j, op.dst.padding if op.dst.type.space is Space.VEC else 0)
+
+
+@means("tmov")
+def _move(op: Any) -> None:
+    if op.src.type.space is Space.MAT:
+        _out_of_mat(op.src, op.dst)
+        return
+    _copy(op)
+    for i, j in op.dst.block_ends():
+        op.dst.put(i, j, OPEN)  # Some routes copy whole blocks.
+
+
+def _out_of_mat(src: Grid, dst: Grid) -> None:
+    compact = dst.type is not None and dst.type.compact is CompactMode.NORMAL
+    (dst.as_moved() if compact else dst.whole()).copy(src)
+
+
+@means("comm.tget", "comm.tget_async", "comm.tput_async")
 def _copy(op: Any) -> None:
     if op.src.memory is op.dst.memory or (op.src.type and op.src.type.space is Space.ACC):
         op.dst.fill(partial(_moved, op))
@@ -259,6 +282,7 @@ def _copy(op: Any) -> None:
 
 @means("tstore", "comm.tput")
 def _store(op: Any) -> None:
+    op.src = op.src.as_moved()
     if op.atomic_type is AtomicType.NONE:
         _copy(op)
     else:
@@ -267,6 +291,9 @@ def _store(op: Any) -> None:
 
 @means("textract")
 def _extract(op: Any) -> None:
+    if op.src.type.space is Space.MAT:
+        _out_of_mat(op.src.window(op.index_row, op.index_col, *op.dst.type.shape), op.dst)
+        return
     op.dst.fill(lambda i, j: _moved(op, op.index_row + i, op.index_col + j))
 
 
@@ -276,6 +303,8 @@ def _insert(op: Any) -> None:
 
 
 def _multiply(left: Grid, right: Grid, dst: Grid, start: Callable[[int, int], list[Number]]) -> None:
+    m, k, n = left.rows, left.cols, right.cols
+    left, right, dst = left.packed(m, k), right.packed(k, n), dst.packed(m, n)
     rows, columns = [left.row(i) for i in range(left.rows)], [right.column(j) for j in range(right.cols)]
 
     def element(i: int, j: int) -> Number:
@@ -293,7 +322,9 @@ def _multiply(left: Grid, right: Grid, dst: Grid, start: Callable[[int, int], li
 
 means("tmatmul", "tgemv")(lambda op: _multiply(op.lhs, op.rhs, op.dst, lambda i, j: []))
 means("tmatmul.acc", "tgemv.acc")(
-    lambda op: _multiply(op.lhs, op.rhs, op.dst, lambda i, j: [op.acc_in.at(i, j)])
+    lambda op: _multiply(
+        op.lhs, op.rhs, op.dst, lambda i, j: [op.dst.packed(op.lhs.rows, op.rhs.cols).at(i, j)]
+    )
 )
 means("tmatmul.bias", "tgemv.bias")(lambda op: _multiply(op.a, op.b, op.dst, lambda _, j: [op.bias.at(0, j)]))
 

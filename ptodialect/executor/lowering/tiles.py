@@ -9,7 +9,7 @@ from ptodialect.executor import declarations
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.semantics.matmul import tmatmul, tmatmul_acc, tmatmul_bias
-from ptodialect.executor.semantics.movement import textract, tmov
+from ptodialect.executor.semantics.movement import from_mat
 
 ALLOCATIONS = ("pto.alloc_tile", "pto.declare_tile")
 
@@ -73,7 +73,7 @@ def _only_multiplied(function: Function, tile: SSAValue) -> bool:
         return False
     for use in tile.uses:
         meaning = getattr(analysis.semantics.get(use.operation), "function", None)
-        fills = meaning in (textract, tmov) and getattr(use.operation, "src", None) is not tile
+        fills = meaning is from_mat and getattr(use.operation, "src", None) is not tile
         if not fills and meaning not in (tmatmul, tmatmul_acc, tmatmul_bias):
             return False
     return True

@@ -13,8 +13,10 @@ from xdsl.ir import Operation, OpResult
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering import tiles
 from ptodialect.executor.lowering.function import Function
-from ptodialect.executor.semantics.movement import textract, tload, tstore
+from ptodialect.executor.semantics.movement import from_mat, packed_by, textract_in_vec
+from ptodialect.executor.semantics.transfer import adjacent_axes, tload, tstore
 from ptodialect.executor.semantics.views import partition
+from ptodialect.ir.ops.view_facts import literal_stride
 
 
 def _meaning(function: Function, op: Operation) -> object:
@@ -37,6 +39,9 @@ def defer(function: Function, op: Any) -> bool:
     if function.valid_shapes.get(handle) != function.all(op.sizes):
         return False
     if declarations.element_dtype(handle.type) != declarations.result_dtype(op):
+        return False
+    axes = adjacent_axes(declarations.layout_of(handle.type))
+    if all(literal_stride(op.result, axis) != 1 for axis in axes):
         return False
     function.deferred = op.results[0]
     return True
@@ -61,15 +66,24 @@ def complete(function: Function, op: Any) -> bool:
 
 
 def extract(function: Function, op: Any) -> bool:
-    """Write an extraction at a constant place as a copy from a window that is cut beforehand."""
-    if function.lowering.sanitize or _meaning(function, op) is not textract:
+    """Write a move or an extraction at a constant place as a copy from a window that is cut beforehand."""
+    meaning = None if function.lowering.sanitize else _meaning(function, op)
+    if meaning is not from_mat and meaning is not textract_in_vec:
         return False
-    src, row, col, dst = function.all((op.src, op.index_row, op.index_col, op.dst))
+    src, dst = function.all((op.src, op.dst))
+    row, col = function.all((op.index_row, op.index_col)) if hasattr(op, "index_row") else ("0", "0")
     if not (src in function.hoisted and dst in function.hoisted and row.isdigit() and col.isdigit()):
         return False
-    rows, cols = function.hoisted[dst].rows, function.hoisted[dst].cols
-    text = f"{src}.subview({dst}.layout, {row}, {col}, {rows}, {cols})"
-    if not (rows and cols) or (window := function.hoist(text, f"{src}_from_{row}_{col}")) is None:
+    target = function.hoisted[dst]
+    rows, cols, part = target.rows, target.cols, "out"
+    if not (rows and cols) or function.hoisted[src].dtype is not target.dtype:
         return False
-    function.code.add(f"{tiles.array(function, op.dst, 'out', None, False)}[...] = {window}.valid", op)
+    if meaning is from_mat and (rows, cols) != target.layout.shape:
+        if packed_by(op) is not None:
+            return False
+        (rows, cols), part = target.layout.shape, "whole"
+    text = f"{src}.subview({dst}.layout, {row}, {col}, {rows}, {cols})"
+    if (window := function.hoist(text, f"{src}_from_{row}_{col}")) is None:
+        return False
+    function.code.add(f"{tiles.array(function, op.dst, part, None, False)}[...] = {window}.valid", op)
     return True

@@ -55,6 +55,30 @@ class Layout:
         self.grid = (rows // self.box[0], cols // self.box[1])
         self.grid_strides = _strides(self.grid, order, self.box_size)
         self.box_strides = _strides(self.box, box_order, self.dtype.itemsize)
+        self.lines_are_rows = (box_order if self.boxed else order) == "row"
+        """Whether the elements that are adjacent in memory are those of a row."""
+        self.pitch = None if self.grid[order != "row"] == 1 else self.shape[order == "row"]
+        """The extent that spaces the lines of boxes, if there are several."""
+        self._reshaped: dict[tuple[int, int, str], Layout] = {}
+
+    def reshaped(self, rows: int, cols: int, element: str | None = None) -> Layout:
+        """The same order and boxes, in another shape."""
+        key = (rows, cols, element or self.element)
+        if key not in self._reshaped:
+            widened = self.held_dtype != self.dtype
+            self._reshaped[key] = Layout(
+                self.space,
+                rows,
+                cols,
+                key[2],
+                self.order,
+                self.box,
+                self.box_order,
+                self.pad,
+                self.held,
+                widened,
+            )
+        return self._reshaped[key]
 
     def __repr__(self) -> str:
         text = f"Layout({self.space!r}, {self.rows}, {self.cols}, {self.element!r}"

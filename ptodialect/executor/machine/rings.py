@@ -11,16 +11,15 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
-from xdsl.ir import Operation
 
 from ptodialect.diagnostics import hint, note
-from ptodialect.executor.elements import Array, DType, bits
+from ptodialect.executor.elements import DType, bits
 from ptodialect.executor.faults import Fault, invalid, out_of_bounds
 from ptodialect.executor.machine.clocks import Clock
 from ptodialect.executor.machine.cores import Blocking, CoreState, Wait
-from ptodialect.executor.machine.fixpipe import fixpipe
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Pointer, View
+from ptodialect.executor.machine.slots import BY_ROWS, Pushed, joined, share
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.ir.attributes import AccPushEpilogueAttr
 from ptodialect.ir.enums import FixpipeRelu
@@ -28,18 +27,6 @@ from ptodialect.ir.target import Arch
 
 # What stands for the address of a reserved buffer that ptoas has yet to place.
 UNPLACED = -1
-_BY_ROWS, _ODD = (1, 3), (3, 4)
-
-
-class Pushed(NamedTuple):
-    """What a push leaves: a tile's valid elements and their shadows, or nothing for a global entry."""
-
-    copies: list[Array]
-    clock: Clock | None
-    words: Array | None = None
-    relu: bool = False
-    op: Operation | None = None
-    """For the sanitizer: the push."""
 
 
 class RingState:
@@ -79,6 +66,7 @@ class End:
         self.memory = memory
         self.addresses = addresses
         self.epilogue = epilogue
+        self.in_place = arch is Arch.A5 and (memory is None or two_way)
         self.claimed = self.popped = 0
         # What was popped and not freed yet: the vector cores it counts for, and the tile.
         self.held: deque[tuple[list[int], Tile | None] | None] = deque()
@@ -119,7 +107,10 @@ class End:
                 self.core.acquire(lane[needed - 1])
         return number
 
-    def push(self, item: Tile | View, to_cube: bool, split: int, lane: int | None) -> Blocking[None]:
+    def push(
+        self, item: Tile | View, to_cube: bool, split: int, lane: int | None, layout: Layout | None = None
+    ) -> Blocking[None]:
+        """`layout` is that of the tile's type, whatever pitch it is read at."""
         copies = []
         if isinstance(item, Tile):
             number = yield from self.claim(to_cube, split)
@@ -131,14 +122,16 @@ class End:
                 start = self._slot_start(self.memory, number, to_cube)
                 start.buffer.check(start.offset, start.offset + self.slot_size)
             copies = [tile.valid.copy() for tile in (item, item.shadow) if tile is not None]
-        entry = Pushed(copies, self.core.release(), op=self.core.monitor.op if self.core.monitor else None)
+        entry = Pushed(
+            copies, self.core.release(), layout, op=self.core.monitor.op if self.core.monitor else None
+        )
         if self.epilogue is not None and not to_cube:
             scaled = self.epilogue.quant.value.endswith(("_scalar", "_vec"))
             words = self.core.own.get(("scale", self.id))
             if scaled and words is None:
                 raise invalid(f"{self.name} quantises, but no scale has been set for it")
             relu = self.epilogue.relu is FixpipeRelu.NORMAL_RELU
-            entry = entry._replace(words=words if scaled else None, relu=relu)
+            entry = entry._replace(words=words if scaled else None, relu=relu, converts=True)
         ring = self._ring(to_cube)
         if lane is not None and not 0 <= lane < len(ring.entries):
             raise invalid(f"the block has no vector core {lane}")
@@ -178,20 +171,19 @@ class End:
         if address is None or address == UNPLACED:
             tile = chip.own_tile(layout, *valid)
         else:
-            step = self.slot_size if self.arch is Arch.A5 else layout.size
+            step = layout.size if self.arch is Arch.A5 and not self.in_place else self.slot_size
             tile = chip.tile(layout, address + slot * step, *valid)
         tile.poison()
-        for index, target in enumerate((tile, tile.shadow)):
-            if target is not None:
-                parts = [entry.copies[index] for entry in entries]
-                if to_cube:
-                    values = _joined(parts, split)
-                else:
-                    own = self.core.subblock_idx if lane is None else lane
-                    values = _half(_converted(parts[0], entries[0], tile.dtype), split, own, valid)
-                rows, cols = map(min, values.shape, valid)
-                target.valid[:rows, :cols] = values[:rows, :cols]
-        if self.arch is Arch.A5:
+        own = self.core.subblock_idx if lane is None else lane
+        for copy, target in enumerate((tile, tile.shadow)):
+            if target is None or not all(valid):
+                break
+            if to_cube:
+                values = joined(entries, lanes, tile, split, copy, in_place=self.in_place)
+            else:
+                values = share(entries[0], own, tile, split, copy, in_place=self.in_place)
+            target.load(values[: valid[0], : valid[1]])
+        if self.in_place:
             self.held.append((lanes, tile))
         else:
             # The pop has copied the tile out of the ring, so its free will do nothing.
@@ -229,7 +221,7 @@ class End:
             lanes, tile = held
             if tile is not None:
                 tile.poison()
-                if self.core.monitor is not None and self.memory is None:
+                if self.core.monitor is not None:
                     self.core.monitor.overwrite(tile)
             self._give_back(to_cube, lanes)
 
@@ -254,7 +246,7 @@ class End:
             strides, layout = self.memory.strides, self.memory.layout
         skip = 0
         if split and self.core.kind == "vector":
-            skip = self.core.subblock_idx * prod(shape[-2:] if split in _BY_ROWS else shape[-1:])
+            skip = self.core.subblock_idx * prod(shape[-2:] if split in BY_ROWS else shape[-1:])
         start = self._slot_start(self.memory, number, to_cube).moved(skip * dtype.itemsize)
         return View.at(Pointer(start.buffer, start.offset, dtype), shape, strides, layout)
 
@@ -264,25 +256,3 @@ class Shape(NamedTuple):
 
     shape: tuple[int, ...]
     dtype: DType
-
-
-def _converted(values: Array, entry: Pushed, dtype: DType) -> Array:
-    words = None if entry.words is None else entry.words[..., : values.shape[1]]
-    return fixpipe(values, dtype, words, entry.relu)
-
-
-def _half(values: Array, split: int, lane: int, valid: tuple[int, int]) -> Array:
-    """A vector core's part of a tile. Of an odd extent, the first core has the larger part."""
-    if not split:
-        return values
-    axis = 0 if split in _BY_ROWS else 1
-    start = lane * (valid[axis] + (split in _ODD))
-    return values[start:] if axis == 0 else values[:, start:]
-
-
-def _joined(parts: list[Array], split: int) -> Array:
-    """The vector cores' tiles as one. Unsplit, they share a slot, and one of them may be empty."""
-    filled = [part for part in parts if part.size] or parts
-    if not split or len(filled) == 1:
-        return filled[0]
-    return np.concatenate(filled, axis=0 if split in _BY_ROWS else 1)

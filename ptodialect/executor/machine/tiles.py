@@ -46,6 +46,8 @@ class OnChipMemory:
         self.sheets: WeakValueDictionary[object, Sheet] = WeakValueDictionary()
         # For the sanitizer: a byte for each 32-byte block, which is 1 if that may hold undefined bits.
         self.doubtful = bytearray(b"\1" * -(-size // BLOCK_BYTES) * shadowed)
+        # Under the sanitizer, the pitch of the product or factor that starts at each address.
+        self.pitches: dict[int, int] = {}
         self.original: OnChipMemory | None = None
         self.shadow: OnChipMemory | None = None
         if shadowed:
@@ -63,6 +65,7 @@ class OnChipMemory:
             self.used = 0
         if self.shadow is not None:
             self.shadow.reset()
+            self.pitches.clear()
             self.doubt()
 
     def doubt(self, start: int = 0, end: int | None = None) -> None:
@@ -235,19 +238,25 @@ class Tile:
         """The elements at the places of another tile's valid region."""
         return self.corner(other.rows, other.cols)
 
-    def load(self, values: Array) -> None:
-        """Write the valid region and, as pto-isa's simulator does, pad the rest of the tile."""
-        if self._valid is self._whole:
-            (self._whole if self._sheet is None else self.out)[...] = values
-            return
-        whole, original = self.whole, self.place[0].original
-        if original is not None and self.layout.pad == "null":
-            # A device leaves the rest alone, so what was undefined there stays so.
-            defined = bits(whole) == bits(self.within(original).whole)
-            np.copyto(whole, self.layout.pad_value, where=defined)
-        else:
-            whole[...] = self.layout.pad_value
-        self._valid[...] = values
+    def load(self, values: Array) -> Array | None:
+        """Write a corner of the tile, and pad its lines to whole blocks as a transfer does.
+
+        Returns the rest of those blocks if there is nothing to pad them with.
+        """
+        if self._valid is self._whole and values.shape == self._whole.shape:
+            self.out[...] = values
+            return None
+        (rows, cols), layout = values.shape, self.layout
+        self.part(0, 0, rows, cols)[...] = values
+        if not layout.lines_are_rows:
+            rows, cols = cols, rows
+        if not (missing := -cols % (BLOCK_BYTES // layout.dtype.itemsize)):
+            return None
+        tail = (self._whole if layout.lines_are_rows else self._whole.T)[:rows, cols : cols + missing]
+        if layout.space == "vec" and layout.pad == "null":
+            return tail
+        tail[...] = 0 if layout.boxed else layout.pad_value
+        return None
 
     def within(self, space: OnChipMemory) -> Tile:
         """The tile at this one's place in another memory."""

@@ -23,6 +23,7 @@ from ptodialect.executor.elements import Array, as_element, bits, extreme
 from ptodialect.executor.faults import Fault
 from ptodialect.executor.machine.footprints import Repeats, bounds, start_of
 from ptodialect.executor.machine.memory import Pointer
+from ptodialect.executor.machine.packing import as_computed
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.sanitizer.regions import TileRegion
 from ptodialect.ir.hardware import BLOCK_BYTES
@@ -231,6 +232,7 @@ def _check(ours: Array, theirs: Array, what: str) -> None:
 
 def check_defined(tile: Tile) -> None:
     """Fail if a tile that is about to reach global memory depends on undefined bits."""
+    tile = as_computed(tile)
     assert tile.shadow is not None
     _check(tile.valid, tile.shadow.valid, "elements")
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ptodialect.executor.elements import Array
+from ptodialect.executor.machine.packing import check_read, note_written, packed
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
 from ptodialect.executor.semantics.movement import tensor_result
@@ -14,9 +15,29 @@ _EXACT_IN_F32 = 256
 _F32 = np.dtype(np.float32)
 
 
+def factor(tile: Tile, rows: int, cols: int) -> Array:
+    """An operand, where the cube unit looks for it."""
+    tile = packed(tile, rows, cols)
+    if tile.shadow is not None:
+        check_read(tile, rows, cols)
+    return tile.corner(rows, cols)
+
+
+def write_product(dst: Tile, values: Array, *, accumulating: bool = False) -> None:
+    rows, cols = values.shape
+    if accumulating:
+        sums = factor(dst, rows, cols)
+        np.add(sums, values, sums)
+        return
+    dst = packed(dst, rows, cols)
+    (dst.out if rows == dst.rows and cols == dst.cols else dst.corner(rows, cols))[...] = values
+    if dst.shadow is not None:
+        note_written(dst, rows, cols)
+
+
 def product(lhs: Tile, rhs: Tile) -> Array:
     """The left tile's valid shape gives m and k, and the right one's gives n."""
-    left, right = lhs.valid, rhs.corner(lhs.cols, rhs.cols)
+    left, right = factor(lhs, lhs.rows, lhs.cols), factor(rhs, lhs.cols, rhs.cols)
     if left.dtype is _F32 is right.dtype:
         return left @ right
     integers = left.dtype.kind in "iu"
@@ -34,24 +55,17 @@ def _unmodelled(op: Any) -> str | None:
 
 @semantics("pto.tmatmul", "pto.tgemv", refuse=_unmodelled)
 def tmatmul(lhs: Tile, rhs: Tile, dst: Tile) -> None:
-    result = product(lhs, rhs)
-    (dst.out if result.shape == (dst.rows, dst.cols) else dst.corner(*result.shape))[...] = result
+    write_product(dst, product(lhs, rhs))
 
 
 @semantics(
-    "pto.tmatmul.acc",
-    "pto.tgemv.acc",
-    refuse=_unmodelled,
-    note="Adds to `acc_in`, as the simulator does; a device adds to `dst`.",
+    "pto.tmatmul.acc", "pto.tgemv.acc", refuse=_unmodelled, note="Adds to `dst`, and never reads `acc_in`."
 )
-def tmatmul_acc(acc_in: Tile, lhs: Tile, rhs: Tile, dst: Tile) -> None:
-    result = product(lhs, rhs)
-    rows, cols = result.shape
-    np.add(acc_in.corner(rows, cols), result, dst.corner(rows, cols))
+def tmatmul_acc(lhs: Tile, rhs: Tile, dst: Tile) -> None:
+    write_product(dst, product(lhs, rhs), accumulating=True)
 
 
 @semantics("pto.tmatmul.bias", "pto.tgemv.bias", refuse=_unmodelled)
 def tmatmul_bias(a: Tile, b: Tile, bias: Tile, dst: Tile) -> None:
     result = product(a, b)
-    row = bias.corner(1, b.cols).astype(result.dtype, copy=False)
-    np.add(result, row, out=dst.corner(*result.shape))
+    write_product(dst, result + bias.corner(1, b.cols).astype(result.dtype, copy=False))

@@ -10,6 +10,7 @@ from ptodialect.executor.faults import invalid
 from ptodialect.executor.machine.tiles import Chip, Tile
 from ptodialect.executor.registry import Valid, semantics
 from ptodialect.executor.rounding import FP4, pack_nibbles
+from ptodialect.executor.semantics.matmul import factor, write_product
 from ptodialect.executor.semantics.movement import tensor_result
 from ptodialect.ir.enums import MxGroupAxis, QuantScaleAlg, QuantType, RoundMode, Space
 
@@ -126,10 +127,10 @@ def _unmodelled(op: Any) -> str | None:
 def _product(a: Tile, a_scale: Tile, b: Tile, b_scale: Tile) -> Array:
     """Scaling is exact in f64, where no pair of scales can overflow before it cancels."""
     depth, groups = a.cols, -(-a.cols // _GROUP)
-    left = _power(bits(a_scale.corner(a.rows, groups))).repeat(_GROUP, 1)[:, :depth]
-    right = _power(bits(b_scale.corner(groups, b.cols))).repeat(_GROUP, 0)[:depth]
-    left *= a.valid.astype(np.float64)
-    right *= b.corner(depth, b.cols).astype(np.float64)
+    left = _power(bits(factor(a_scale, a.rows, groups))).repeat(_GROUP, 1)[:, :depth]
+    right = _power(bits(factor(b_scale, groups, b.cols))).repeat(_GROUP, 0)[:depth]
+    left *= factor(a, a.rows, depth).astype(np.float64)
+    right *= factor(b, depth, b.cols).astype(np.float64)
     sums: Array = (left @ right).astype(np.float32)
     return sums
 
@@ -139,17 +140,14 @@ _REFUSED = "Refused with fp4 operands, or with scales wider than a byte."
 
 @semantics("pto.tmatmul.mx", "pto.tgemv.mx", refuse=_unmodelled, note=_REFUSED)
 def tmatmul_mx(a: Tile, a_scale: Tile, b: Tile, b_scale: Tile, dst: Tile) -> None:
-    result = _product(a, a_scale, b, b_scale)
-    dst.corner(*result.shape)[...] = result
+    write_product(dst, _product(a, a_scale, b, b_scale))
 
 
 @semantics("pto.tmatmul.mx.acc", "pto.tgemv.mx.acc", refuse=_unmodelled, note=_REFUSED)
-def tmatmul_mx_acc(c_in: Tile, a: Tile, a_scale: Tile, b: Tile, b_scale: Tile, dst: Tile) -> None:
-    result = _product(a, a_scale, b, b_scale)
-    np.add(c_in.corner(*result.shape), result, out=dst.corner(*result.shape))
+def tmatmul_mx_acc(a: Tile, a_scale: Tile, b: Tile, b_scale: Tile, dst: Tile) -> None:
+    write_product(dst, _product(a, a_scale, b, b_scale), accumulating=True)
 
 
 @semantics("pto.tmatmul.mx.bias", "pto.tgemv.mx.bias", refuse=_unmodelled, note=_REFUSED)
 def tmatmul_mx_bias(a: Tile, a_scale: Tile, b: Tile, b_scale: Tile, bias: Tile, dst: Tile) -> None:
-    result = _product(a, a_scale, b, b_scale)
-    np.add(result, bias.corner(1, b.cols), out=dst.corner(*result.shape))
+    write_product(dst, _product(a, a_scale, b, b_scale) + bias.corner(1, b.cols))

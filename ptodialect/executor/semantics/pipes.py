@@ -7,12 +7,13 @@ import numpy as np
 from ptodialect.executor import declarations
 from ptodialect.executor.faults import invalid
 from ptodialect.executor.machine.cores import Blocking, CoreState
-from ptodialect.executor.machine.fixpipe import column_words
+from ptodialect.executor.machine.fixpipe import quantisation_words
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.machine.rings import UNPLACED, End, Shape
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
+from ptodialect.executor.semantics.movement import PACKED, as_read
 from ptodialect.executor.semantics.views import valid_or
 from ptodialect.ir.attributes import AccPushEpilogueAttr
 from ptodialect.ir.enums import FixpipeQuant
@@ -103,7 +104,15 @@ def talloc_to(core: CoreState, id: int | None, like: Shape, to_cube: bool, split
     return end.slot_view(like, (yield from end.claim(to_cube, split)), to_cube, split)
 
 
-@semantics("pto.tpush_to_aic", "pto.tpush_to_aiv", role="control", given=_WAY | _LANE)
+def _push(
+    end: End, item: Tile | View, to_cube: bool, split: int, lane: int | None, reads_packed: bool
+) -> Blocking[None]:
+    if isinstance(item, Tile):
+        return end.push(as_read(item, reads_packed), to_cube, split, lane, item.place[2])
+    return end.push(item, to_cube, split, lane)
+
+
+@semantics("pto.tpush_to_aic", "pto.tpush_to_aiv", role="control", given=_WAY | _LANE | PACKED)
 def tpush_to(
     core: CoreState,
     id: int | None,
@@ -111,8 +120,9 @@ def tpush_to(
     to_cube: bool,
     split: int,
     lane: int | None,
+    reads_packed: bool,
 ) -> Blocking[None]:
-    yield from _end(core, id).push(tile, to_cube, split, lane)
+    yield from _push(_end(core, id), tile, to_cube, split, lane, reads_packed)
 
 
 @semantics(
@@ -154,7 +164,7 @@ def set_quant_scalar(core: CoreState, id: int | None, scale: np.float32) -> None
 
 @semantics("pto.set_quant_vector", role="control")
 def set_quant_vector(core: CoreState, id: int | None, scaling_tile: Tile) -> None:
-    core.own["scale", id or 0] = column_words(scaling_tile, scaling_tile.cols)
+    core.own["scale", id or 0] = quantisation_words(scaling_tile, 0, scaling_tile.cols, scaling_tile.cols)
 
 
 @semantics("pto.initialize_l2g2l_pipe", role="control", refuse=_epilogue)
@@ -207,11 +217,11 @@ def talloc(core: CoreState, entry: View, pipe_handle: End, split: int) -> Blocki
     entry.become(pipe_handle.slot_view(entry, number, to_cube, split))
 
 
-@semantics("pto.tpush", role="control", given=_LANE)
+@semantics("pto.tpush", role="control", given=_LANE | PACKED)
 def tpush(
-    core: CoreState, tile: Tile | View, pipe_handle: End, split: int, lane: int | None
+    core: CoreState, tile: Tile | View, pipe_handle: End, split: int, lane: int | None, reads_packed: bool
 ) -> Blocking[None]:
-    yield from pipe_handle.push(tile, core.kind == "vector", split, lane)
+    yield from _push(pipe_handle, tile, core.kind == "vector", split, lane, reads_packed)
 
 
 @semantics("pto.tpop", role="rebind", given=_LANE)

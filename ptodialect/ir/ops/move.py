@@ -5,7 +5,7 @@ from typing import Any
 
 from xdsl.ir import SSAValue
 
-from ptodialect.ir.effects import Effect, Extent, Part, Rectangle, own_flag
+from ptodialect.ir.effects import Access, AccessMode, Effect, Extent, Part, Rectangle, own_flag
 from ptodialect.ir.enums import (
     AccToVecMode,
     BLayout,
@@ -225,6 +225,11 @@ class TMovOp(Move):
             on_a5(a5_from_acc, nd(dst) | dn(dst) | nz(dst)),
         ),
     )
+
+    def accesses(self, arch: Arch | None = None) -> list[Access]:
+        source, *others = super().accesses(arch)
+        # What is written to `src` is zeros beyond its valid region, which survives.
+        return [source.on(source.pipe, source.mode & ~AccessMode.SCRATCH), *others]
 
     def reads_packed(self, arch: Arch) -> bool:
         rows, _ = valid_shape_of(self.src.type) or (None, None)

@@ -1,0 +1,130 @@
+"""Transfers between global memory and tiles."""
+
+from typing import Any
+
+import numpy as np
+
+from ptodialect.executor.declarations import element_name, layout_of
+from ptodialect.executor.faults import invalid
+from ptodialect.executor.machine.layout import Layout
+from ptodialect.executor.machine.memory import View
+from ptodialect.executor.machine.packing import check_read
+from ptodialect.executor.machine.tiles import Tile
+from ptodialect.executor.registry import semantics
+from ptodialect.executor.sanitizer import undefined
+from ptodialect.executor.semantics.movement import (
+    PACKED,
+    RELU_NOTE,
+    as_read,
+    converted,
+    plain,
+    tensor_result,
+    unmodelled_conversion,
+)
+from ptodialect.ir.enums import AtomicType, ReluPreMode
+from ptodialect.ir.hardware import BLOCK_BYTES
+
+_SCALE_BOX = (16, 2)
+
+
+def adjacent_axes(layout: Layout) -> tuple[int, ...]:
+    """The axes of a view along which a transfer of such a tile can take elements to be adjacent."""
+    return (-1, -2) if layout.boxed else (-1,) if layout.order == "row" else (-2,)
+
+
+def _check_runs(view: View, tile: Tile) -> None:
+    shape, strides = view.shape, view.strides
+    for axis in adjacent_axes(tile.layout):
+        if len(shape) < -axis or shape[axis] <= 1 or strides[axis] == 1:
+            return
+    if tile.rows * tile.cols > 1:
+        raise invalid(
+            f"a transfer copies runs of adjacent elements, but this view of {view.buffer.name} has the "
+            f"strides {list(strides)}; a device would ignore the {strides[axis]}"
+        )
+
+
+def _padding(op: Any) -> str | None:
+    options = ("pad_value", "left_padding_num", "right_padding_num", "init_condition")
+    if any(getattr(op, name) is not None for name in options) or op.init_out_buffer:
+        return "no public source says what its padding options do"
+    if op.pad_mode not in (None, "PadNull"):
+        return "no public source says what `pad_mode` does"
+    return tensor_result(op)
+
+
+@semantics("pto.tload", refuse=_padding, note="Refused with `pad_mode` or the other padding options.")
+def tload(src: View, dst: Tile) -> None:
+    rows, cols, layout = dst.rows, dst.cols, dst.layout
+    if not (rows and cols):
+        return
+    _check_runs(src, dst)
+    if len(src.extents) == 2:
+        # The view says how many lines there are, though fewer may be valid.
+        if layout.lines_are_rows:
+            rows = max(rows, min(src.extents[0], len(dst.whole)))
+        else:
+            cols = max(cols, min(src.extents[1], dst.whole.shape[1]))
+    values = src.read((rows, cols))
+    left_open = dst.load(values if src.dtype is layout.dtype else values.view(layout.dtype))
+    if left_open is not None:
+        undefined(left_open)
+
+
+def _loads_scales(op: Any) -> bool:
+    is_matrix = len(op.src.type.shape) == 2
+    return is_matrix and element_name(op.dst.type) == "!pto.f8E8M0" and layout_of(op.dst.type).boxed
+
+
+@semantics("pto.tload", when=_loads_scales, refuse=_padding)
+def tload_scales(src: View, dst: Tile) -> None:
+    by_rows, (height, width) = dst.layout.lines_are_rows, _SCALE_BOX
+    lines, groups = src.shape if by_rows else src.shape[::-1]
+    down, across = -(-lines // height), -(-groups // width)
+    boxes = src.strided((down * across * height * width,), (1,)).reshape(down, across, height, width)
+    values = boxes.swapaxes(1, 2).reshape(down * height, across * width)
+    values = values if by_rows else values.T
+    dst.part(0, 0, *values.shape)[...] = values.view(dst.dtype)
+
+
+@semantics("pto.tprefetch")
+def tprefetch(src: View, dst: Tile) -> None:
+    """The view passes through the tile piece by piece, with its rows packed, and the last piece stays."""
+    values = src.whole()
+    if not values.size:
+        return
+    piece, (height, width) = np.atleast_2d(values[(-1,) * (values.ndim - 2)]), dst.layout.shape
+    block = BLOCK_BYTES // values.itemsize
+    if piece.size > height * width:
+        piece = piece[(len(piece) - 1) // height * height :, (piece.shape[1] - 1) // width * width :]
+    rows, cols = piece.shape
+    places = np.arange(rows)[:, None] * (cols + -cols % block) + np.arange(cols)
+    flat = dst.flat
+    flat[places[places < flat.size]] = piece.view(dst.dtype)[places < flat.size]
+
+
+def _stores_bits(op: Any) -> bool:
+    return plain(op) and op.atomic_type is not AtomicType.ADD
+
+
+@semantics("pto.tstore", when=_stores_bits, refuse=tensor_result)
+def tstore(src: Tile, dst: View) -> None:
+    _check_runs(dst, src)
+    if src.shadow is not None:
+        check_read(src, src.rows, src.cols)
+    dst.write(src.valid)
+
+
+@semantics("pto.tstore", refuse=unmodelled_conversion, given=PACKED, note=RELU_NOTE)
+def tstore_converted(
+    src: Tile,
+    dst: View,
+    fp: Tile | None,
+    pre_quant_scalar: int | None,
+    relu_pre_mode: ReluPreMode,
+    atomic_type: AtomicType,
+    reads_packed: bool,
+) -> None:
+    _check_runs(dst, src)
+    values = converted(src, as_read(src, reads_packed).valid, dst.dtype, fp, pre_quant_scalar, relu_pre_mode)
+    dst.write(values, add=atomic_type is AtomicType.ADD)
