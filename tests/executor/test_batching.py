@@ -114,6 +114,18 @@ def test_a_reduction_steps_inside_the_batch_of_its_rows():
     assert tally.batched == 8
 
 
+def test_iterations_may_interleave_their_blocks():
+    body = f"""%far = pto.addptr %pf32, %c2048 : P<f32> -> P<f32>
+    scf.for %at = %c0 to %c1024 step %c64 iter_args(%to = %far) -> P<f32> {{
+      {load("v", "%at")}
+      %next = pto.vsstb %v, %to, %h16, %h1, %all32 : V<f32>, P<f32>, i16, i16, M32 -> P<f32>
+      scf.yield %next : P<f32>
+    }}"""
+    image, tally = run_both_ways(body, IMAGE)
+    assert (image[2048:3072].reshape(8, 16, 8) == IMAGE[:1024].reshape(16, 8, 8).swapaxes(0, 1)).all()
+    assert tally.batched == 15
+
+
 def test_any_scalar_arithmetic_may_differ_between_iterations():
     body = f"""scf.for %n = %c0 to %c16 step %c1 {{
       %word = arith.index_cast %n : index to i32
@@ -183,7 +195,11 @@ print([name for name in sys.modules if any(word in name for word in ("batch", "v
 
 STRIDES = st.sampled_from([0, 8, 64, 72, 128, 512, -64, -512])
 ACCESSES = st.tuples(
-    st.booleans(), st.sampled_from([2048, 2056, 2112, 4096, 7000]), STRIDES, STRIDES, st.integers(0, 300)
+    st.sampled_from(["load", "load", "store", "blocks"]),
+    st.sampled_from([2048, 2056, 2112, 4096, 7000]),
+    STRIDES,
+    STRIDES,
+    st.integers(0, 300),
 )
 
 
@@ -191,13 +207,16 @@ ACCESSES = st.tuples(
 @given(st.lists(ACCESSES, min_size=1, max_size=4), st.integers(1, 3), st.integers(1, 3), st.integers(2, 12))
 def test_a_nest_of_accesses_that_may_overlap(accesses, rows, cols, most):
     body, value = "", "seed"
-    for n, (stores, start, down, across, count) in enumerate(accesses):
+    for n, (kind, start, down, across, count) in enumerate(accesses):
         body += f"""%r{n} = arith.muli %row, %c{down} : index
             %k{n} = arith.muli %col, %c{across} : index
             {plus(f"s{n}", f"%r{n}", f"%k{n}")} {plus(f"at{n}", f"%s{n}", f"%c{start}")}
             %m{n} = pto.pltm_b32 %turn, %i{count} : i16, i32 -> M32\n"""
-        if stores:
+        if kind == "store":
             body += store(value, f"%at{n}", f"%m{n}")
+        elif kind == "blocks":
+            body += f"""%to{n} = pto.addptr %pf32, %at{n} : P<f32> -> P<f32>
+                pto.vsstb %{value}, %to{n}, %h{count % 5}, %h0, %m{n} : V<f32>, P<f32>, i16, i16, M32\n"""
         else:
             body += load(f"l{n}", f"%at{n}")
             body += f"%v{n} = pto.vadd %l{n}, %{value}, %all32 : V<f32>, V<f32>, M32 -> V<f32>\n"

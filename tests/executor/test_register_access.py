@@ -282,6 +282,16 @@ POSITIVE = '%m = pto.vcmps %v, %f0, %nine, "gt" : V<f32>, f32, M32 -> M32'
     ("lines", "loaded", "stored"),
     [
         ([NINE, LOAD, NEGATE], Span(64, 36), Span(512, 36)),
+        (
+            [
+                NINE,
+                LOAD,
+                "%u = pto.vmula %v, %v, %v, %m : V<f32>, V<f32>, V<f32>, M32 -> V<f32>",
+                SUM.replace("%v", "%u"),
+            ],
+            Span(64, 256),
+            Span(512, 36),
+        ),
         ([NINE, LOAD, SUM], Span(64, 256), Span(512, 36)),
         ([NINE.replace("%m", "%nine"), LOAD, NEGATE, POSITIVE], Span(64, 36), Span(512, 36, exact=False)),
         (['%m = pto.pset_b32 "PAT_M3" : M32', LOAD, NEGATE], *(Span(n, 256, exact=False) for n in (64, 512))),

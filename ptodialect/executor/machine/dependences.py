@@ -1,7 +1,7 @@
 """The run-time dependence test of a batch.
 
 A batch runs op by op, so an op of a late iteration comes before a later op of an early one. That is wrong
-only if the two share bytes and one writes them. The test compares hulls, and so may refuse a sound batch.
+only if the two share bytes and one writes them. The test may refuse a sound batch, never the reverse.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ NOWHERE = 1 << 62
 
 
 class Footprint:
-    """The bytes that one op touches: `starts` and `ends` are by iteration, or the same for all."""
+    """The runs of bytes that one op touches, by iteration and along the last axis; or one run for all."""
 
     __slots__ = ("ends", "high", "low", "starts", "strides")
 
@@ -63,9 +63,8 @@ class Touch(NamedTuple):
 def reordered(touches: tuple[Touch, ...], shape: tuple[int, ...]) -> bool:
     """Whether a batch may have changed the order of two dependent accesses along its first axis."""
     return any(
-        _reordered([touches[number] for number in sorted(cluster)], shape)
-        for cluster in _clusters(touches)
-        if any(touches[number].writes for number in cluster)
+        any(touch.writes for touch in cluster) and _hulls_cross(cluster, shape) and _shared(cluster, shape)
+        for cluster in ([touches[number] for number in sorted(numbers)] for numbers in _clusters(touches))
     )
 
 
@@ -83,7 +82,8 @@ def _clusters(touches: Sequence[Touch]) -> Iterator[list[int]]:
     yield cluster
 
 
-def _reordered(touches: Sequence[Touch], shape: tuple[int, ...]) -> bool:
+def _hulls_cross(touches: Sequence[Touch], shape: tuple[int, ...]) -> bool:
+    """False for accesses that move in step, even if a load runs on into later iterations' bytes."""
     # By access, iteration and outer iteration. With its end negated, a hull of hulls is a minimum.
     hulls = np.empty((2, len(touches), *shape), np.int64)
     for number, (_, where, _) in enumerate(touches):
@@ -96,9 +96,9 @@ def _reordered(touches: Sequence[Touch], shape: tuple[int, ...]) -> bool:
 
 
 def _outermost(bounds: Any, shape: tuple[int, ...]) -> Any:
-    """The least over the iterations of inner batches."""
-    inner = np.ndim(bounds) - len(shape)
-    return bounds.min(axis=tuple(range(inner))) if inner > 0 else bounds
+    """The least over the runs, and over the iterations of inner batches."""
+    inner = tuple(range(np.ndim(bounds) - len(shape)))
+    return np.atleast_1d(bounds).min(axis=inner).min(axis=-1, keepdims=True)
 
 
 def _overtaken(hulls: Array, others: Array) -> bool:
@@ -106,3 +106,16 @@ def _overtaken(hulls: Array, others: Array) -> bool:
     ran = np.minimum.accumulate(others, axis=1) if others.shape[1] > 1 else others
     ahead = np.minimum.accumulate(ran[:, :, :0:-1], axis=2)[:, :, ::-1]
     return bool(((hulls[0, :, :-1] < -ahead[1]) & (ahead[0] < -hulls[1, :, :-1])).any())
+
+
+def _shared(touches: Sequence[Touch], shape: tuple[int, ...]) -> bool:
+    """False for iterations that keep to bytes of their own, however those are interleaved."""
+    numbers = np.arange(shape[0]).reshape(-1, *[1] * (len(shape) - 1))
+    tables = [np.broadcast_arrays(where.starts, where.ends, numbers, writes) for _, where, writes in touches]
+    runs = np.concatenate([np.reshape(table, (4, -1)) for table in tables], axis=1)
+    runs = runs[:, runs[0] < runs[1]]
+    starts, ends, iterations, writes = runs[:, runs[0].argsort()]
+    # The first run of each group that overlaps no other.
+    firsts = np.flatnonzero(starts >= np.append(-NOWHERE, np.maximum.accumulate(ends)[:-1]))
+    mixed = np.minimum.reduceat(iterations, firsts) < np.maximum.reduceat(iterations, firsts)
+    return bool((mixed & np.logical_or.reduceat(writes, firsts)).any())

@@ -16,6 +16,8 @@ from ptodialect.executor.faults import invalid
 from ptodialect.executor.machine.dependences import NOWHERE, Footprint, runs_at
 from ptodialect.executor.machine.memory import Buffer, ChipBuffer, Pointer
 from ptodialect.executor.machine.registers import BYTE, filled, reinterpreted
+from ptodialect.ir.hardware import BLOCK_BYTES
+from ptodialect.ir.micro.types import REGISTER_BYTES
 
 if TYPE_CHECKING:
     from xdsl.ir import Operation
@@ -52,10 +54,12 @@ def _in_place(buffer: Buffer, where: Footprint, lanes: int, dtype: DType) -> Arr
     return np.ndarray(shape, dtype, buffer.array, where.low, strides)
 
 
-def _hull(starts: Array, length: int, active: Array | None) -> Footprint:
-    """For each iteration, where its active runs start and end."""
-    low = filled(starts, active, NOWHERE).min(axis=-1, keepdims=True)
-    return Footprint(low, filled(starts, active, -NOWHERE).max(axis=-1, keepdims=True) + length)
+def _footprint(starts: Array, length: int, active: Array | None) -> Footprint:
+    """The active runs or, where there are more than a register has blocks, their hull."""
+    starts, ends = filled(starts, active, NOWHERE), filled(starts + length, active, -NOWHERE)
+    if starts.shape[-1] > REGISTER_BYTES // BLOCK_BYTES:
+        starts, ends = starts.min(axis=-1, keepdims=True), ends.max(axis=-1, keepdims=True)
+    return Footprint(starts, ends)
 
 
 class VectorUnit:
@@ -81,7 +85,7 @@ class VectorUnit:
     ) -> Array:
         """A run of `length` bytes from each offset, end to end. An inactive one is zeros."""
         buffer, starts = pointer.buffer, pointer.offset + offsets.astype(np.int64)
-        self._touch(buffer, _hull(starts, length, active), writes=False)
+        self._touch(buffer, _footprint(starts, length, active), writes=False)
         data = reinterpreted(_runs(buffer, length)[filled(starts, active)], BYTE)
         return data if active is None else filled(data, active.repeat(length, axis=-1))
 
@@ -128,7 +132,7 @@ class VectorUnit:
         """Store an equal share of the lanes at each offset. Of two at one place, the later stays."""
         buffer, starts = pointer.buffer, pointer.offset + offsets.astype(np.int64)
         length = values.shape[-1] * values.itemsize // offsets.shape[-1]
-        self._touch(buffer, _hull(starts, length, active), writes=True)
+        self._touch(buffer, _footprint(starts, length, active), writes=True)
         runs = reinterpreted(values, f"V{length}")
         starts, runs, picked = np.broadcast_arrays(starts, runs, True if active is None else active)
         _put(buffer, starts[picked], runs[picked])

@@ -291,6 +291,7 @@ class Fused(Lanewise):
     mask = operand(MASK)
     result = gives(VREG, infer=acc)
     rules = require(same_dtype(acc, lhs, rhs, result))
+    merges_into = 0
 
 
 class VMulAOp(Fused):
@@ -316,6 +317,7 @@ class VAxpyOp(Lanewise):
     mask = operand(MASK)
     result = gives(VREG, infer=src0)
     rules = require(same_dtype(src0, src1, alpha, result), governs(mask, src0))
+    merges_into = 1
 
 
 class VExpDifOp(Lanewise):

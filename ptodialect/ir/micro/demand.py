@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import IntegerAttr
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue, Use
 
 from ptodialect.ir.effects import Formula, Number, times
 from ptodialect.ir.micro.geometry import bit_field, ceil_div
@@ -71,6 +71,8 @@ class RegisterUser:
 
     lanewise = False
     """Whether each lane of its results comes only from the same place in its operands."""
+    merges_into: int | None = None
+    """The position of the operand whose lanes the result keeps where the mask is clear."""
 
     def lanes_read(self) -> Prefix:
         mask = getattr(self, "mask", None)
@@ -91,17 +93,17 @@ def picked_by(mask: SSAValue) -> Prefix:
 def demanded(load: Operation, *registers: SSAValue) -> Prefix:
     """The lanes that later ops use of what `load` gives."""
     limits: set[Prefix] = set()
-    pending, seen = list(registers), set[Operation]()
+    pending, seen = list(registers), set[Use]()
     while pending:
         for use in pending.pop().uses:
-            if (user := use.operation) in seen:
+            if use in seen:
                 continue
             if len(seen) == _MOST_FOLLOWED:
                 return UNKNOWN
-            seen.add(user)
-            if not isinstance(user, RegisterUser):
+            seen.add(use)
+            if not isinstance(user := use.operation, RegisterUser):
                 return WHOLE
-            if not (limit := user.lanes_read()).is_whole:
+            if use.index != user.merges_into and not (limit := user.lanes_read()).is_whole:
                 limits.add(limit)
             elif user.lanewise and any(result.uses for result in use.operation.results):
                 pending += use.operation.results

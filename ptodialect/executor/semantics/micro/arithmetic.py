@@ -7,11 +7,10 @@ import numpy as np
 from ptodialect.executor import arithmetic
 from ptodialect.executor.elements import Array, bits
 from ptodialect.executor.machine.registers import active_lanes, filled, lane_value, mask_of, predicate
-from ptodialect.executor.semantics.micro.registers import lanewise, on_registers
+from ptodialect.executor.semantics.micro.registers import EXTREME_NOTE, lanewise, not_numbers, on_registers
 
-_EXTREME = "NaN wins, and +0 is above -0."
 _SHIFT = "A count that is negative, or the width or more, shifts every bit out."
-_FUSED = "Floats are rounded once."
+_FUSED = "Floats are rounded once. Inactive lanes keep `{}`, since ptoas emits the merging instruction."
 
 
 def _extreme(choose: np.ufunc, combine_signs: np.ufunc, lhs: Array, rhs: Any) -> Array:
@@ -61,7 +60,7 @@ def vsqrt(input: Array) -> Any:
     return np.sqrt(input).astype(input.dtype, copy=False)
 
 
-@lanewise("pto.vrelu", note=_EXTREME)
+@lanewise("pto.vrelu", note=EXTREME_NOTE)
 def vrelu(input: Array) -> Array:
     return maximum(input, lane_value(0, input.dtype))
 
@@ -93,12 +92,12 @@ def vdiv(lhs: Array, rhs: Array) -> Array:
     return quotient
 
 
-@lanewise("pto.vmax", note=_EXTREME)
+@lanewise("pto.vmax", note=EXTREME_NOTE)
 def vmax(lhs: Array, rhs: Array) -> Array:
     return maximum(lhs, rhs)
 
 
-@lanewise("pto.vmin", note=_EXTREME)
+@lanewise("pto.vmin", note=EXTREME_NOTE)
 def vmin(lhs: Array, rhs: Array) -> Array:
     return minimum(lhs, rhs)
 
@@ -186,12 +185,12 @@ def vmuls(input: Array, scalar: Any) -> Any:
     return input * lane_value(scalar, input.dtype)
 
 
-@lanewise("pto.vmaxs", note=_EXTREME)
+@lanewise("pto.vmaxs", note=EXTREME_NOTE)
 def vmaxs(input: Array, scalar: Any) -> Array:
     return maximum(input, lane_value(scalar, input.dtype))
 
 
-@lanewise("pto.vmins", note=_EXTREME)
+@lanewise("pto.vmins", note=EXTREME_NOTE)
 def vmins(input: Array, scalar: Any) -> Array:
     return minimum(input, lane_value(scalar, input.dtype))
 
@@ -201,19 +200,27 @@ def vlrelu(input: Array, scalar: Any) -> Array:
     return _leaky(input, lane_value(scalar, input.dtype))
 
 
-@lanewise("pto.vmula", note=_FUSED)
-def vmula(acc: Array, lhs: Array, rhs: Array) -> Any:
-    return multiply_add(lhs, rhs, acc)
+def _accumulated(kept: Array, mask: Array, sanitize: bool, *terms: Any) -> Array:
+    result, active = (
+        predicate(multiply_add(*terms), None, sanitize, *terms),
+        active_lanes(mask, kept.itemsize),
+    )
+    return result if active is None else np.where(active, result, kept)
 
 
-@lanewise("pto.vmadd", note=_FUSED)
-def vmadd(acc: Array, lhs: Array, rhs: Array) -> Any:
-    return multiply_add(acc, lhs, rhs)
+@on_registers("pto.vmula", refuse=not_numbers, note=_FUSED.format("acc"))
+def vmula(acc: Array, lhs: Array, rhs: Array, mask: Array, sanitize: bool) -> Array:
+    return _accumulated(acc, mask, sanitize, lhs, rhs, acc)
 
 
-@lanewise("pto.vaxpy", note=_FUSED)
-def vaxpy(src0: Array, src1: Array, alpha: Any) -> Any:
-    return multiply_add(src0, alpha, src1)
+@on_registers("pto.vmadd", note=_FUSED.format("acc"))
+def vmadd(acc: Array, lhs: Array, rhs: Array, mask: Array, sanitize: bool) -> Array:
+    return _accumulated(acc, mask, sanitize, acc, lhs, rhs)
+
+
+@on_registers("pto.vaxpy", note=_FUSED.format("src1"))
+def vaxpy(src0: Array, src1: Array, alpha: Any, mask: Array, sanitize: bool) -> Array:
+    return _accumulated(src1, mask, sanitize, src0, alpha, src1)
 
 
 @on_registers("pto.vexpdif")

@@ -16,13 +16,12 @@ from ptodialect.executor.machine.registers import (
     padded,
     undefined,
 )
-from ptodialect.executor.semantics.micro.registers import not_numbers, on_registers
+from ptodialect.executor.semantics.micro.registers import EXTREME_NOTE, not_numbers, on_registers
 from ptodialect.ir.micro.types import REGISTER_BYTES
 
 _BLOCKS = 8
 _HIGHEST = {"highest": lambda op: op.name.endswith("max")}
 _TREE = "Neighbours are added in pairs, level by level, and each sum is rounded."
-_EXTREME = "NaN wins, and +0 is above -0."
 
 
 def pairwise_sums(values: Array, groups: int) -> Array:
@@ -71,7 +70,8 @@ def sums(input: Array, mask: Array, groups: int, dtype: DType) -> Array:
     "pto.vcmin",
     given=_HIGHEST,
     refuse=not_numbers,
-    note=f"The position is an integer's bits, whatever the lanes' type, and the first of several. {_EXTREME}",
+    note="The position is an integer's bits, whatever the lanes' type, and the first of several. "
+    + EXTREME_NOTE,
 )
 def extreme_and_position(input: Array, mask: Array, highest: bool, sanitize: bool) -> Array:
     values = _candidates(input, mask, highest)
@@ -81,13 +81,13 @@ def extreme_and_position(input: Array, mask: Array, highest: bool, sanitize: boo
     return padded(joined(*pair), input.shape[-1]).view(input.dtype)
 
 
-@on_registers("pto.vcgmax", "pto.vcgmin", given=_HIGHEST, note=_EXTREME)
+@on_registers("pto.vcgmax", "pto.vcgmin", given=_HIGHEST, note=EXTREME_NOTE)
 def block_extremes(input: Array, mask: Array, highest: bool, sanitize: bool) -> Array:
     values = _candidates(input, mask, highest)
     return padded(doubted(extremes(values, _BLOCKS, highest), values, sanitize), input.shape[-1])
 
 
-@on_registers("pto.vcbmax", "pto.vcbmin", given=_HIGHEST, note=_EXTREME)
+@on_registers("pto.vcbmax", "pto.vcbmin", given=_HIGHEST, note=EXTREME_NOTE)
 def extreme_and_holders(input: Array, mask: Array, highest: bool, sanitize: bool) -> tuple[Array, Array]:
     values = _candidates(input, mask, highest)
     best = doubted(extremes(values, 1, highest), values, sanitize)

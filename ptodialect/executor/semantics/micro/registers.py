@@ -10,6 +10,8 @@ from ptodialect.executor.elements import Array
 from ptodialect.executor.machine.registers import active_lanes, predicate
 from ptodialect.executor.registry import semantics
 
+EXTREME_NOTE = "NaN wins, and +0 is above -0."
+
 # The sanitizer need not run these a second time: a register brings its own shadow.
 on_registers = partial(semantics, role="control", batches=True)
 """As `semantics`, for a function that takes registers, scalars and pointers with any leading axes."""
