@@ -22,7 +22,7 @@ from ptodialect.executor.lowering.usage import Usage, usage_of
 from ptodialect.executor.machine.memory import Buffer, GlobalMemory, Pointer, View
 from ptodialect.executor.machine.memref import MemRef
 from ptodialect.ir.facets import element_of, shape_of
-from ptodialect.ir.types import ShapedType
+from ptodialect.ir.types import ShapedContainer
 from ptodialect.standard.integers import width_of, wrapped
 
 _CALL_IT = hint("call it from a kernel that takes pointers, and loads and stores the tiles")
@@ -91,7 +91,7 @@ class Signature:
                 check = _integer_check(element, width)
             else:
                 check = _float_check(element)
-            view = argument.type if isinstance(argument.type, ShapedType | MemRefType) else None
+            view = argument.type if isinstance(argument.type, ShapedContainer | MemRefType) else None
             self._binders.append((position, f"%{name}", check, pointee, view))
         self.parameters = tuple(parameters)
         for type in (type for kernel in kernels for type in kernel.function_type.outputs):

@@ -39,10 +39,6 @@ class Record(ParametrizedAttribute):
             raise VerifyException(f"the element of {self.name} must be a type, but it is {element!r}")
 
     @classmethod
-    def of(cls, *args: Any, **keywords: Any) -> Self:
-        return cls(*args, **keywords)
-
-    @classmethod
     def parse(cls, parser: AttrParser) -> Self:
         """Read the text after the name."""
         return cls()

@@ -65,7 +65,7 @@ class PtrType(PTOType):
             return cls(element, word)
 
 
-class ShapedType(Shaped, Container):
+class ShapedContainer(Shaped, Container):
     """A type written `<4x?xf32>`."""
 
     FIELDS = {"shape": SHAPE, "element": TYPE}
@@ -88,25 +88,25 @@ class ShapedType(Shaped, Container):
             return cls(*parse_shaped(parser))
 
 
-class TensorViewType(ShapedType):
+class TensorViewType(ShapedContainer):
     """A strided tensor in global memory."""
 
     name = "pto.tensor_view"
 
 
-class PartitionViewType(ShapedType):
+class PartitionViewType(ShapedContainer):
     """A window into a tensor view."""
 
     name = "pto.partition_tensor_view"
 
 
-class TileType(ShapedType):
+class TileType(ShapedContainer):
     """A tile as a value, with no storage."""
 
     name = "pto.tile"
 
 
-class LocalArrayType(ShapedType):
+class LocalArrayType(ShapedContainer):
     """An array of scalars on a core's stack."""
 
     name = "pto.local_array"

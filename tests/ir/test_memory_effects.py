@@ -52,6 +52,7 @@ def effects(line):
         ("%v = pto.alloc_tile : TILE", {"ALLOC v"}),
         ("%v = pto.treshape %a : TILE -> !pto.tile_buf<vec, 8x32xf32>", {"READ a", "ALLOC v pto.handles"}),
         ("pto.set_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]", {"READ *", "WRITE *"}),
+        ('pto.print ins("%f", %x : f32)', {"WRITE * pto.output"}),
         ("pto.barrier <PIPE_ALL>", {"READ *", "WRITE *"}),
     ],
 )

@@ -56,6 +56,7 @@ class TPrintOp(Op):
     tmp = optional(scratch(PARTITION))
     print_format = optional(prop(PrintFormat, "printFormat"))
     syntax = "ins(%* : !*){attrs}"
+    prints = True
     runs_on = Pipe.S
     affinity = choose(
         (src.space == Space.VEC, Core.VECTOR), (src.is_a(TILE), Core.CUBE), otherwise=Core.SHARED
@@ -91,3 +92,4 @@ class PrintOp(Op):
     format = prop(STRING)
     scalar = operand(INTEGER | FLOAT)
     syntax = "ins(#format, %scalar : !*){attrs}"
+    prints = True

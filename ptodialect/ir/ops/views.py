@@ -30,7 +30,7 @@ class _ReadsDeclaredView(MemoryEffect):
     @classmethod
     def get_effects(cls, op: Operation) -> set[EffectInstance]:
         fixed = all(isinstance(view.owner, MakeTensorViewOp) for view in op.operands[:1])
-        return set() if fixed else {EffectInstance(MemoryEffectKind.READ)}
+        return set() if fixed else {EffectInstance(MemoryEffectKind.READ, op.operands[0])}
 
 
 class MakeTensorViewOp(Op):
