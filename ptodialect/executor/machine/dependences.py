@@ -25,20 +25,17 @@ class Footprint:
 
     def __init__(self, starts: Any, ends: Any) -> None:
         self.starts, self.ends = starts, ends
-        self.low, self.high = (
-            (starts, ends) if isinstance(starts, int) else (int(starts.min()), int(ends.max()))
-        )
+        self.low: int = starts if isinstance(starts, int) else int(starts.min())
+        self.high: int = ends if isinstance(ends, int) else int(ends.max())
         self.strides: tuple[int, ...] | None = None
         """Where `starts` are evenly spaced upwards along each axis, how far."""
 
 
 def runs_at(starts: int | Array, length: int) -> Footprint:
     """A kernel that streams data comes back to the same few, and so the work on them is remembered."""
-    return (
-        _runs_at(starts, (), length)
-        if isinstance(starts, int)
-        else _runs_at(starts.tobytes(), starts.shape, length)
-    )
+    if isinstance(starts, int):
+        return _runs_at(starts, (), length)
+    return _runs_at(starts.tobytes(), starts.shape, length)
 
 
 @lru_cache(maxsize=256)

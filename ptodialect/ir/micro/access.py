@@ -8,7 +8,15 @@ from ptodialect.ir.enums import Pipe
 from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I16, I32, INDEX, MEMREF, PTR
-from ptodialect.ir.micro.addressing import Addressing, Blocks, Contiguous, Load, RegisterAccess, Store
+from ptodialect.ir.micro.addressing import (
+    Addressing,
+    Blocks,
+    Contiguous,
+    Load,
+    PlainLoad,
+    RegisterAccess,
+    Store,
+)
 from ptodialect.ir.micro.base import VectorMicroOp
 from ptodialect.ir.micro.demand import WHOLE, Prefix, picked_by
 from ptodialect.ir.micro.distributions import (
@@ -95,7 +103,7 @@ class Gather(RegisterAccess):
     rules = require(on_chip(source))
 
 
-class UVLdOp(Load):
+class UVLdOp(PlainLoad):
     """Load a register from an address that need not be aligned."""
 
     name = "pto.uvld"

@@ -71,14 +71,20 @@ class Contiguous(RegisterAccess):
         return Span(start, lanes.length(length, width), exact=lanes.exact)
 
 
-class Load(Contiguous):
+class PlainLoad(Contiguous):
     purity = Purity.OBSERVES
-    rules = require(on_chip(source), same(source, Ref("updated_base")))
+    rules = require(on_chip(source))
 
     def lanes_moved(self) -> Prefix:
         registers = [result for result in self.results if isinstance(result.type, VRegType)]
         broadcasts = self.addressing().distribution.family == "BRC"
         return demanded(self, *registers) if registers and not broadcasts else WHOLE
+
+
+class Load(PlainLoad):
+    """A load that may advance its pointer."""
+
+    rules = require(same(source, Ref("updated_base")))
 
 
 class Store(Contiguous):
