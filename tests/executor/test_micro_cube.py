@@ -286,13 +286,27 @@ def test_tile_ops_and_micro_ops_share_their_fractals(arch, by_micro_op):
     assert (out == C).all()
 
 
-@pytest.mark.parametrize("rows", [16])
+@pytest.mark.parametrize("rows", [1, 16])
 def test_an_accumulator_lies_in_whole_fractals_whatever_its_type_says(rows):
     text, arrays = inputs("f16")
     acc, out = Tile(rows, N, "f32", "acc", addr=0, options=NZ), zeros(rows, N)
     text += f"pto.mte_l1_l0a %l1_0_f16, %l0a_0_f16, 0, 0, 1, 8, 2, 1\n{mad('f16', sizes=f'16, {N}, {K}')}"
     run(f"{text}{acc}{acc.store('%out')}", **arrays, out=out)
     assert (out == C[:rows]).all()
+
+
+def test_a_tile_product_of_hif8_and_one_that_takes_loaded_scales():
+    for element, name in (("hif8", "!pto.hif8"), ("fp4", "!pto.f4E2M1x2")):
+        (text, arrays), ones = inputs(element), np.full(256, 128, "B")
+        left, right = Tile(M, K, name, "left", addr=0, options=NZ), Tile(K, N, name, "right", addr=0)
+        acc, tiles = Tile(M, N, "f32", "acc", addr=0), [left, right]
+        if element == "fp4":
+            text += load("ones", "l1_140000", ones) + load("ones", "l1_150016", ones) + SCALE_LOADS[0]
+            for at, shape, order in ((1, (M, 4), "row_major"), (3, (4, N), "col_major")):
+                options = f"blayout={order}, slayout={order}, fractal=32"
+                tiles.insert(at, Tile(*shape, "f16", "scaling", addr=0, options=options))
+        text += "".join(map(str, (*tiles, acc))) + op("tmatmul" + ".mx" * (element == "fp4"), *tiles, acc)
+        assert (result(text, {**arrays, "ones": ones}) == C * (4 if element == "fp4" else 1)).all()
 
 
 def test_the_example_of_the_manual():

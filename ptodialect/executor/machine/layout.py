@@ -45,19 +45,23 @@ class Layout:
         self.order = order
         # A tile that is no whole number of boxes, such as a one-row left tile, is packed.
         self.box = (1, 1) if rows % box[0] or cols % box[1] else box
+        # But the cube unit gives an accumulator whole boxes, however few rows it has.
+        spare_rows = -rows % box[1] if space == "acc" and order == "col" and not cols % box[1] else 0
+        if spare_rows:
+            self.box = (1, box[1])
         self.boxed = self.box != (1, 1)
         self.box_order = box_order
         self.pad = pad
         self.held = held
         self.held_dtype = dtype_of("f32") if widened else self.dtype
-        self.size = rows * cols * self.dtype.itemsize
+        self.size = (rows + spare_rows) * cols * self.dtype.itemsize
         self.box_size = self.box[0] * self.box[1] * self.dtype.itemsize
         self.grid = (rows // self.box[0], cols // self.box[1])
-        self.grid_strides = _strides(self.grid, order, self.box_size)
+        self.grid_strides = _strides((self.grid[0] + spare_rows, self.grid[1]), order, self.box_size)
         self.box_strides = _strides(self.box, box_order, self.dtype.itemsize)
         self.lines_are_rows = (box_order if self.boxed else order) == "row"
         """Whether the elements that are adjacent in memory are those of a row."""
-        self.pitch = None if self.grid[order != "row"] == 1 else self.shape[order == "row"]
+        self.pitch = None if self.grid[order != "row"] == 1 else self.shape[order == "row"] + spare_rows
         """The extent that spaces the lines of boxes, if there are several."""
         self._reshaped: dict[tuple[int, int, str], Layout] = {}
 

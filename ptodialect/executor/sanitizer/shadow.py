@@ -178,7 +178,9 @@ def _probe(
 
 def doubt(pointer: Pointer) -> None:
     """An op has written through this pointer into on-chip memory, so any of it may be undefined now."""
-    start_of(pointer)[0].doubt()
+    memory = start_of(pointer)[0]
+    memory.doubt()
+    memory.pitches.clear()
 
 
 def _holds_output(doubtful: bytearray, first: int, end: int, outputs: Sequence[TileRegion]) -> bool:

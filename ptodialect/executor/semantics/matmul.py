@@ -8,10 +8,12 @@ from ptodialect.executor.elements import Array
 from ptodialect.executor.machine.packing import check_read, note_written, packed
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
+from ptodialect.executor.rounding import from_hif8
 from ptodialect.executor.semantics.movement import tensor_result
 
 # The longest sum of 8-bit products that float32, and so BLAS, is sure to get exactly.
 _EXACT_IN_F32 = 256
+_HIF8 = "!pto.hif8"
 _F32 = np.dtype(np.float32)
 
 
@@ -40,6 +42,8 @@ def product(lhs: Tile, rhs: Tile) -> Array:
     left, right = factor(lhs, lhs.rows, lhs.cols), factor(rhs, lhs.cols, rhs.cols)
     if left.dtype is _F32 is right.dtype:
         return left @ right
+    if lhs.layout.element == _HIF8:
+        left, right = from_hif8(left), from_hif8(right)
     integers = left.dtype.kind in "iu"
     exact = np.float64 if integers and (lhs.cols > _EXACT_IN_F32 or left.itemsize > 1) else np.float32
     sums: Array = left.astype(exact, copy=False) @ right.astype(exact, copy=False)
@@ -48,7 +52,7 @@ def product(lhs: Tile, rhs: Tile) -> Array:
 
 def _unmodelled(op: Any) -> str | None:
     elements = {str(getattr(value.type, "element", "")) for value in op.operands}
-    if raw := [name for name in sorted(elements) if name.startswith("!pto.")]:
+    if raw := [name for name in sorted(elements) if name.startswith("!pto.") and name != _HIF8]:
         return f"products of {raw[0]} elements are not modelled"
     return tensor_result(op)
 
