@@ -1100,7 +1100,9 @@ def tquant_mx(src: Value, dst: Value, exp: Value, max: Value, scaling: Value, qu
     """Quantise to MXFP8 or MXFP4, in groups of 32 along `grpAxis` that each share one exponent.
 
     `exp` receives the exponents, `max` each group's largest magnitude, and `scaling` the factors applied.
-    `exp_zz` receives the exponents again in the ZZ layout; `tmov` is the newer way to get those."""
+    `exp_zz` receives the exponents again in the ZZ layout; `tmov` is the newer way to get those.
+    For f16, `scaling` holds bf16 values, and so does `max` with OCP's algorithm. With 16 bits, the columns of
+    `src` past the valid ones are zeroed."""
 def trandom(key0: Operand, key1: Operand, counter0: Operand, counter1: Operand, counter2: Operand, counter3: Operand, dst: Value, *, rounds: int = 10, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Fill a tile with random bits, which a 64-bit key and a 128-bit counter decide."""
 def trap(*, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:

@@ -165,6 +165,25 @@ def test_mxfp8_along_rows(algorithm, exponent, peak):
     same(codes.view(dtype_of("f8E4M3FN"))[:, [0, 1, 32]], [[peak, -3 * factors[0, 0], 0], [256, 256, NAN]])
 
 
+def test_mx_factors_and_peaks_of_f16_are_bf16_and_the_padding_is_zeroed():
+    how = "quant_type = #pto<quant_type MXFP8>, grpAxis = #pto<mx_group_axis axis0>"
+    src = blank("f16", 32, 64, 3.01, valid=(32, 32))
+    groups = (blank(element, 1, 64, valid=(1, 32)) for element in ("ui8", "f16", "f16"))
+    text = "pto.tquant.mx ins({0} : {t0}) outs({1}, {2}, {3}, {4} : {t1}, {t2}, {t3}, {t4}) {{" + how + "}}"
+    after, _, _, peaks, factors = run_op(text, src, blank("i8", 32, 64, valid=(32, 32)), *groups)
+    same(after[:, 32:], 0)
+    same(peaks[:, :32].view(dtype_of("bf16")), 3)
+    same(factors[:, :32].view(dtype_of("bf16")), 128)
+
+
+def test_a_long_flat_run_of_f32_gets_each_mx_factor_twice():
+    src = of("f32", np.repeat(2.0 ** np.arange(64), 32))
+    groups = blank("ui8", 1, 64), blank("f32", 1, 64), blank("f32", 1, 128, valid=(1, 64))
+    how = "quant_type = #pto<quant_type MXFP8>"
+    *_, factors = apply("tquant.mx", src, blank("i8", 1, 2048), *groups, outs=4, attributes=how)
+    same(factors[0], np.repeat(2.0 ** (8 - np.arange(64)), 2))
+
+
 def test_mxfp4_down_columns_with_interleaved_exponents():
     src = of("bf16", np.repeat([[12, -1.5] * 32, [3, 96] * 32], 32, axis=0))
     more = ", grpAxis = #pto<mx_group_axis axis0>, interleave = true"

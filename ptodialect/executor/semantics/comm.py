@@ -119,7 +119,14 @@ class TransferEvent(NamedTuple):
         return not self.session.pending or self.session.pending[0][0] > self.number
 
 
-@semantics("pto.comm.build_async_session", role="control")
+@semantics(
+    "pto.comm.build_async_session",
+    role="control",
+    refuse=lambda op: (
+        "an offset on both ends of each transfer is not modelled" if op.comm_block_offset else None
+    ),
+    note="Refused with a `comm_block_offset` other than 0.",
+)
 @semantics("pto.make_prefetch_async_context", role="control", given={"dma_engine": lambda op: DmaEngine.SDMA})
 def open_session(core: CoreState, dma_engine: DmaEngine) -> Session:
     return Session(core, dma_engine)

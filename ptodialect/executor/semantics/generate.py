@@ -48,7 +48,10 @@ def _philox(key: tuple[int, ...], counter: tuple[int, ...], steps: Array, rounds
 
 @semantics(
     "pto.trandom",
-    given={"key": lambda op: tuple(op.operands[:2]), "counter": lambda op: tuple(op.operands[2:6])},
+    given={
+        "key": lambda op: (op.key0, op.key1),
+        "counter": lambda op: (op.counter0, op.counter1, op.counter2, op.counter3),
+    },
     note="Philox4x32, with the four words of each counter side by side. The ISA manual names no order, "
     "so this follows the device code; the simulator differs.",
 )

@@ -54,9 +54,19 @@ def _write_bytes(dst: Tile, packed: Array) -> None:
     flat[: packed.size] = packed
 
 
-@semantics("pto.tquant.mx", note="Elements round to nearest even, as in the simulator.")
+def _as_bf16_bits(values: Array) -> Array:
+    """The high halves of f32 values, as an f16 tile holds them."""
+    return (values.view(np.uint32) >> 16).astype(np.uint16).view(np.float16)
+
+
+@semantics(
+    "pto.tquant.mx",
+    given={"twice": lambda op: type(op).writes_factors_twice.value(op.site())},
+    note="Elements round to nearest even. From over 1024 f32 in whole runs of 256, with exponents in one "
+    "row, each factor is written twice.",
+)
 def tquant_mx(
-    src: Valid,
+    src: Tile,
     dst: Tile,
     exp: Tile,
     max: Tile,
@@ -66,16 +76,19 @@ def tquant_mx(
     quant_scale_alg: QuantScaleAlg,
     grp_axis: MxGroupAxis,
     interleave: bool,
+    twice: bool,
 ) -> None:
-    (rows, cols), largest = src.shape, _LARGEST[quant_type]
+    values = src.valid.astype(np.float32)
+    (rows, cols), largest = values.shape, _LARGEST[quant_type]
     axis = 0 if grp_axis is MxGroupAxis.AXIS0 else 1
     if (
-        not src.size
-        or src.shape[axis] % _GROUP
-        or (dst.rows, exp.rows * exp.cols) != (rows, src.size // _GROUP)
+        not values.size
+        or values.shape[axis] % _GROUP
+        or (dst.rows, exp.rows * exp.cols) != (rows, values.size // _GROUP)
     ):
         raise invalid("the valid shapes are no longer those of the tiles' types")
-    values = src.astype(np.float32)
+    if src.dtype.itemsize == 2:
+        src.whole[:rows, cols:] = 0
     groups = values.reshape((rows, -1, _GROUP) if axis else (-1, _GROUP, cols))
     peaks = np.abs(groups).max(axis + 1)
     exponents = _shared_exponents(peaks, largest, quant_scale_alg)
@@ -87,8 +100,13 @@ def tquant_mx(
         codes = pack_nibbles(FP4["!pto.f4E2M1x2"].encode(scaled, RoundMode.RINT))
     bits(dst.corner(*codes.shape))[...] = codes
     stored = exponents.reshape(-1, 2, cols).swapaxes(1, 2) if interleave else exponents
+    if src.dtype == np.float16:
+        factors = _as_bf16_bits(factors)
+        peaks = _as_bf16_bits(peaks) if quant_scale_alg is QuantScaleAlg.OCP else peaks
     for tile, each in ((exp, stored.view(exp.dtype)), (max, peaks), (scaling, factors)):
         tile.out[...] = each.reshape(tile.rows, tile.cols)
+    if twice:
+        scaling.flat[: 2 * factors.size] = factors.repeat(2)
     if exp_zz is not None:
         _write_bytes(exp_zz, _zigzag(exponents))
 

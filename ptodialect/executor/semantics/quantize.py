@@ -7,7 +7,7 @@ from ptodialect.executor.faults import out_of_bounds
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Like, Valid, semantics
 from ptodialect.executor.rounding import to_integers
-from ptodialect.ir.enums import RoundMode
+from ptodialect.ir.enums import QuantType, RoundMode
 from ptodialect.ir.target import Arch
 
 
@@ -23,7 +23,7 @@ def _one_after_another(factors: Tile, rows: int) -> Array:
     note="Multiplies by `fp`, as a device and the simulator do; the ISA manual divides. "
     "`INT8_SYM` clamps to signed bytes, and `INT8_ASYM` to unsigned ones.",
 )
-def tquant(src: Like, fp: Tile, offset: Tile | None, dst: Valid, arch: Arch) -> None:
+def tquant(src: Like, fp: Tile, offset: Tile | None, dst: Valid, quant_type: QuantType, arch: Arch) -> None:
     if not dst.size:
         return
     values = src * _one_after_another(fp, len(dst)).astype(np.float32)
@@ -31,7 +31,7 @@ def tquant(src: Like, fp: Tile, offset: Tile | None, dst: Valid, arch: Arch) -> 
         values += _one_after_another(offset, len(dst))
     if arch is Arch.A3:
         src[...] = values
-    dtype = np.dtype(np.int8 if offset is None else np.uint8)
+    dtype = np.dtype(np.int8 if quant_type is QuantType.INT8_SYM else np.uint8)
     bits(dst)[...] = to_integers(values, dtype, RoundMode.RINT, saturate=True)
 
 

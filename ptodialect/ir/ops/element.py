@@ -82,7 +82,9 @@ class TPrintOp(Op):
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
         # The scalar pipe has printed each element before it issues anything else.
-        yield from (DRAIN, *self.accesses(arch), DRAIN)
+        yield DRAIN
+        yield from self.accesses(arch)
+        yield DRAIN
 
 
 class PrintOp(Op):

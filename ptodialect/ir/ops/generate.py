@@ -183,5 +183,8 @@ class THistogramOp(VectorOp):
             when(idx.valid_rows > 0, idx.valid_rows == _higher_bytes),
         ),
     )
-    library = require(each(src, idx, dst, rule=lambda tile: tile.of("unsigned")))
+    library = require(
+        each(src, idx, dst, rule=lambda tile: tile.of("unsigned")),
+        when(src.valid_rows > 1, advise("the library writes the rows 256 counts apart", dst.cols == _BINS)),
+    )
     touches = (Touches(dst, (src.valid_rows, _BINS), only=dst.valid_cols > 0),)

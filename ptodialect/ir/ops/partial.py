@@ -1,5 +1,8 @@
 """Elementwise ops whose inputs may be valid over less than the output."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 from ptodialect.ir.fields import reads, writes
 from ptodialect.ir.kinds import DATA
 from ptodialect.ir.op import Apart
@@ -53,7 +56,7 @@ class Partial(VectorOp):
             otherwise=doubtful(advise("the library reads past a source otherwise", _ONE_COVERS_DST)),
         ),
     )
-    apart = (_copied_over(src0, dst), _copied_over(src1, dst))
+    apart: ClassVar[Sequence[Apart]] = (_copied_over(src0, dst), _copied_over(src1, dst))
 
 
 class TPartAddOp(Partial):

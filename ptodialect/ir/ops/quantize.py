@@ -1,5 +1,8 @@
 """Quantisation to 8-bit integers and to the MX formats, and the way back."""
 
+from collections.abc import Iterator
+
+from ptodialect.ir.effects import AccessMode, Effect, Part, Rectangle
 from ptodialect.ir.enums import MxGroupAxis, QuantScaleAlg, QuantType, VecStoreMode
 from ptodialect.ir.fields import optional, prop, reads, scratch, writes
 from ptodialect.ir.op import Apart
@@ -7,7 +10,7 @@ from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.dictionaries import PROPERTIES_LAST
 from ptodialect.ir.ops.scratch import needs_scratch
 from ptodialect.ir.ops.stages import Stages, Touches, on_vector, scalar_loop
-from ptodialect.ir.ops.vector_demands import one_type, signed
+from ptodialect.ir.ops.vector_demands import no_such_call, one_type, signed
 from ptodialect.ir.ops.vector_words import is_set
 from ptodialect.ir.properties import BOOL
 from ptodialect.ir.rules.logic import (
@@ -38,6 +41,7 @@ from ptodialect.ir.rules.vocabulary import (
     same_valid,
     src,
 )
+from ptodialect.ir.target import Arch
 
 
 def one_per_row(tile: Term) -> Rule:
@@ -149,10 +153,12 @@ class TQuantMxOp(VectorOp):
 
     `exp` receives the exponents, `max` each group's largest magnitude, and `scaling` the factors applied.
     `exp_zz` receives the exponents again in the ZZ layout; `tmov` is the newer way to get those.
+    For f16, `scaling` holds bf16 values, and so does `max` with OCP's algorithm. With 16 bits, the columns of
+    `src` past the valid ones are zeroed.
     """
 
     name = "pto.tquant.mx"
-    src = reads(clobbered=spare_columns_are_zeroed)
+    src = reads()
     dst = writes()
     exp = writes()
     max = writes()
@@ -189,6 +195,7 @@ class TQuantMxOp(VectorOp):
         "over 1024 elements, in whole runs of 256",
         (src.volume > 1024) & src.volume.multiple_of(256) & (rows * cols).multiple_of(256),
     )
+    writes_factors_twice = src.of("f32") & (exp.rows == 1) & (grp_axis == MxGroupAxis.AXIS1) & _unrolled
     _flat_exponents = require(
         cols == src.cols,
         when(
@@ -248,3 +255,13 @@ class TQuantMxOp(VectorOp):
         Apart(scaling, (src, dst, exp, max)),
         Apart(exp_zz, (src, dst, exp, max, scaling)),
     )
+    library = require(no_such_call("with exp_zz; pack the exponents with pto.tmov", exp_zz.absent))
+    touches = (Touches(scaling, Part.WHOLE, only=writes_factors_twice),)
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        source, *outputs = self.accesses(arch)
+        if self._fact(spare_columns_are_zeroed, arch):
+            height, used = self._fact(rows, arch), self._fact(cols, arch)
+            padding = Rectangle(0, used, height, self.src.type.shape[1] - used)
+            yield source._replace(mode=AccessMode.WRITE, extent=padding)
+        yield from (source, *outputs)

@@ -32,7 +32,7 @@ from ptodialect.ir.rules.logic import (
     when,
 )
 from ptodialect.ir.rules.terms import Rule, Term
-from ptodialect.ir.rules.vocabulary import dst, each, in_vec, round_up, row_major, same_dtype, smaller, src
+from ptodialect.ir.rules.vocabulary import dst, each, in_vec, round_up, row_major, same_dtype, src
 
 
 def lines_fill_blocks(tile: Term) -> Rule:
@@ -82,7 +82,13 @@ class TTransOp(VectorOp):
         when(row_major(dst), dst.rows >= src.valid_cols, dst.cols >= src.valid_rows),
         when(_through_tmp, in_vec(tmp), tmp.nbytes >= _transposed),
         on_a5(
-            when(src.bits < 32, advise("its indices have 16 bits", smaller(src.volume, dst.volume) <= 65536))
+            when(
+                src.bits < 32,
+                advise(
+                    "the library's indices have 16 bits",
+                    when(src.rows < src.cols, dst.volume <= 2**16, otherwise=src.volume <= 2**16),
+                ),
+            )
         ),
     )
     apart = (

@@ -1,5 +1,8 @@
 """Elementwise ops on a tile and a scalar."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 from ptodialect.ir.effects import Part
 from ptodialect.ir.enums import DivPrecision, Pipe, PowPrecision, Space
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, updates, writes
@@ -272,7 +275,7 @@ class BitwiseWithScalar(WithInteger):
     rules = require(distinct(src, dst), alike(src, dst), elements(dst, a3="int8 int16", a5=INTEGERS))
     library = require(in_vec(src, dst))
     # A2/A3 fills dst with the scalar first.
-    apart = (Apart(dst, (src,), only=is_a3),)
+    apart: ClassVar[Sequence[Apart]] = (Apart(dst, (src,), only=is_a3),)
 
 
 class TAndSOp(BitwiseWithScalar):
