@@ -102,7 +102,7 @@ def _facts(op: type[Op]) -> Iterator[str]:
         yield f"{apart.output} must not overlap {either(apart.inputs)}{condition}."
     if op.in_place is not None:
         yield "{} must be the same bytes as {}.".format(*op.in_place)
-    if not op.micro and (remark := support(op)):
+    if remark := support(op):
         yield f"Executor: {remark.rstrip('.')}."
 
 
@@ -137,7 +137,7 @@ def pages() -> dict[str, str]:
     """Every generated page, by its path in the manual."""
     written, index = {}, ["# Op reference", _GENERATED, _LEGEND]
     for micro, level in groupby(all_ops(), lambda op: op.micro):
-        index.append("## Micro-ops\n\nThe executor refuses these by name." if micro else "## Tile level")
+        index.append("## Micro-ops" if micro else "## Tile level")
         rows = ["| family | ops |", "|---|---|"]
         for path, group in groupby(level, _family_page):
             ops = list(group)

@@ -5,7 +5,8 @@ of a register, of which a lane obeys its first. Neither is ever changed in place
 
 Leading axes hold several registers, and broadcast. In a batched loop they are its iterations, and a scalar
 that differs between those is an array whose last axis has length one. Under the sanitizer, which never
-batches, a leading axis of two is the value and its shadow; where they differ, a lane is undefined.
+batches, a leading axis of two is the value and its shadow; where they differ, a lane is undefined. One
+without that axis is wholly defined.
 """
 
 from __future__ import annotations
@@ -75,7 +76,7 @@ def predicate(register: Array, active: Array | None, sanitize: bool, *sources: A
     is undefined in one of `sources`, even if the op hides that, as a maximum or a conversion can.
     """
     register = filled(register, active)
-    if sanitize:
+    if sanitize and (active is not None or register.ndim == 2):
         return undefined(register, defined_lanes(*sources) & (True if active is None else active))
     return register
 

@@ -16,6 +16,8 @@ from ptodialect.executor.machine.vector_unit import Offset, VectorUnit
 if TYPE_CHECKING:
     from xdsl.ir import Operation
 
+_NO_STORES = np.zeros(0, np.int32)
+
 
 def _value(array: Any) -> Any:
     return array[0] if np.ndim(array) == 2 else array
@@ -37,7 +39,11 @@ class SanitizedVectorUnit(VectorUnit):
         self._stores: dict[Operation, int] = {}
 
     def read(self, pointer: Pointer, offset: Offset, length: int, alignment: int = 1) -> Array:
-        return self.gather(pointer, np.atleast_1d(offset), length, None, alignment)
+        if not isinstance(offset, int) or self._stores_to(pointer)[pointer.offset + offset :][:length].any():
+            return self.gather(pointer, np.atleast_1d(offset), length, None, alignment)
+        value, shadow = (self._plain.read(memory, offset, length) for memory in (pointer, pointer.shadow))
+        self._touched_run(pointer, offset, length, alignment)
+        return value if value.tobytes() == shadow.tobytes() else np.stack([value, shadow])
 
     def gather(
         self, pointer: Pointer, offsets: Array, length: int, active: Array | None, alignment: int = 1
@@ -46,7 +52,7 @@ class SanitizedVectorUnit(VectorUnit):
         both = np.stack([self._plain.gather(memory, *runs) for memory in (pointer, pointer.shadow)])
         touched = self._touched(pointer, *runs, alignment)
         defined = _agreed(offsets, active).repeat(length)
-        if self._unfinished and (stores := self._unfinished.get(id(pointer.buffer.array))) is not None:
+        if (stores := self._stores_to(pointer)).size:
             early = stores[touched].reshape(-1, length)
             if early[:, 0].any():
                 raise self._too_soon(int(early[:, 0].max()))
@@ -57,8 +63,14 @@ class SanitizedVectorUnit(VectorUnit):
     def write(
         self, pointer: Pointer, offset: Offset, values: Array, active: Array | None = None, alignment: int = 1
     ) -> None:
-        _check_alignment(pointer.offset + np.atleast_1d(offset), alignment)
-        self.scatter(pointer, offset + np.arange(values.shape[-1]) * values.itemsize, values, active)
+        if active is not None or not isinstance(offset, int):
+            _check_alignment(pointer.offset + offset, alignment)
+            self.scatter(pointer, offset + np.arange(values.shape[-1]) * values.itemsize, values, active)
+            return
+        self._plain.write(pointer, offset, _value(values))
+        self._plain.write(pointer.shadow, offset, np.atleast_2d(values)[-1])
+        length = values.shape[-1] * values.itemsize
+        self._note_store(pointer.buffer.array, self._touched_run(pointer, offset, length, alignment))
 
     def scatter(
         self, pointer: Pointer, offsets: Array, values: Array, active: Array | None, alignment: int = 1
@@ -77,6 +89,17 @@ class SanitizedVectorUnit(VectorUnit):
             there = self._plain.gather(pointer, offsets, length, doubtful)
             self._plain.scatter(pointer.shadow, offsets, ~there, doubtful)
         self._note_store(pointer.buffer.array, self._touched(pointer, offsets, length, active, alignment))
+
+    def _stores_to(self, pointer: Pointer) -> Array:
+        """Empty if the pointer's memory has no unfinished store."""
+        return (self._unfinished or {}).get(id(pointer.buffer.array), _NO_STORES)
+
+    def _touched_run(self, pointer: Pointer, offset: int, length: int, alignment: int) -> slice:
+        """As `_touched`, and several times quicker for the usual access."""
+        start = pointer.offset + offset
+        _check_alignment(start, alignment)
+        pointer.touched = pointer.buffer.array[start : start + length]
+        return slice(start, start + length)
 
     def _touched(self, pointer: Pointer, offsets: Array, length: int, active: Any, alignment: int) -> Array:
         """The addresses of the bytes, which are also left on the pointer for the race detector."""
@@ -121,7 +144,7 @@ class SanitizedVectorUnit(VectorUnit):
         if self._unfinished:
             self._unfinished.clear()
 
-    def _note_store(self, memory: Array, addresses: Array) -> None:
+    def _note_store(self, memory: Array, addresses: Array | slice) -> None:
         if self._unfinished is not None and self.store is not None:
             if id(memory) not in self._unfinished:
                 self._unfinished[id(memory)] = np.zeros(memory.size, np.int32)
@@ -130,10 +153,11 @@ class SanitizedVectorUnit(VectorUnit):
             )
 
 
-def _check_alignment(addresses: Array, alignment: int) -> None:
-    if (misaligned := addresses[addresses % alignment != 0]).size:
+def _check_alignment(addresses: Offset, alignment: int) -> None:
+    if np.count_nonzero(misaligned := addresses % alignment):
+        first = np.extract(misaligned, addresses)[0]
         raise Fault(
             "misaligned-access",
-            f"this starts at byte {misaligned[0]}, which is not a multiple of {alignment}",
+            f"this starts at byte {first}, which is not a multiple of {alignment}",
             hint("a mask does not lift the rule; use a one-element `dist`, or an unaligned stream"),
         )
