@@ -20,7 +20,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, SSAValue
 from xdsl.parser import Parser
 
-from ptodialect.ir.fields import flag, gives, operand, optional, prop, variadic
+from ptodialect.ir.fields import Operand, flag, gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import I32, I64, INDEX, instances
 from ptodialect.ir.properties import BOOL, I64_ARRAY, STRING, Instances
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
@@ -156,7 +156,7 @@ def check_subscripts(source: Any, subscripts: Sequence[SSAValue]) -> None:
 
 class Load(StandardOp, ops="load"):
     syntax = "%source[%subscripts]{attrs} : !source"
-    source = operand(MEMREF)
+    source: Operand[SSAValue] = operand(MEMREF)
     subscripts = index_list()
     result = gives(infer=element("source"))
     nontemporal = optional(prop(BOOL))

@@ -7,7 +7,7 @@ from xdsl.ir import SSAValue
 
 from ptodialect.ir.effects import Effect, Order
 from ptodialect.ir.enums import AccPhase, CompactMode, Pipe, Space
-from ptodialect.ir.fields import gives, operand, optional, prop, reads, writes
+from ptodialect.ir.fields import changes, gives, inspects, optional, prop, reads, writes
 from ptodialect.ir.kinds import TENSOR, TILE
 from ptodialect.ir.op import Core
 from ptodialect.ir.ops.allocation import box_cols, box_rows
@@ -354,8 +354,8 @@ class TGetScaleAddrOp(TileOp):
     """Bind `dst` to the address at which the cube unit looks for the MX scales of `src`. No data moves."""
 
     name = "pto.tget_scale_addr"
-    src = operand(TILE)
-    dst = operand(TILE)
+    src = inspects(TILE)
+    dst = changes(TILE)
     runs_on = Pipe.S
     affinity = Core.CUBE
 
