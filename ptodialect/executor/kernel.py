@@ -185,6 +185,7 @@ class Kernel:
             else:
                 with tracking():
                     machine.run()
+                sanitizer.finish()
         except Fault as fault:
             raise self._wrong(fault.message, fault.code) from None
         finally:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from executor.snippets import LANE, NZ, Tile, failure, function, line_of, module, op, ramp, when, zeros
+from executor.snippets import LANE, NZ, Tile, failure, flag, function, line_of, module, op, ramp, when, zeros
 
 import ptodialect as pto
 
@@ -245,3 +245,30 @@ def test_on_a5_the_accumulator_moves_into_the_vector_cores_memory():
     vector = [LANE, "%at = arith.muli %lane, %c256 : index", half, "pto.sync.wait <PIPE_MTE3>, 0"]
     aiv = function(PARAMETERS, *vector, half.store("%out", at="%at"), name="aiv", kind="vector")
     check_product(module(function(PARAMETERS, *cube, name="aic", kind="cube"), aiv, arch="a5"))
+
+
+@pytest.mark.parametrize(("step", "races"), [(0, False), (1, True)])
+def test_both_vector_cores_write_an_unsplit_slot(step, races):
+    part, whole = Tile(16, 16), Tile(16, 16, space="mat")
+    load = (LANE, f"%at = arith.muli %lane, %c{step} : index", part, part.load("%b", at="%at"))
+    vector = [*load, f"pto.tpush_to_aic({part.name} : {part.type}) {{split = 0}}"]
+    cube = [pop(whole, 0).replace("_aic", "_aiv"), free(0).replace("_aic", "_aiv")]
+    program = pair(cube, vector, way=2)
+    if races:
+        (found,) = failure(program, PAIR, arguments(), sanitize=True)
+        assert found.code == "core-race" and "tpush_to_aic" in line_of(found.notes[0])
+    else:
+        pto.run(program, PAIR, arguments(), sanitize=True)
+
+
+@pytest.mark.parametrize("dropped", [0, 1])
+def test_on_a5_a_popped_tile_is_known_only_to_the_vector_pipe(dropped):
+    whole = Tile(16, 32)
+
+    def program(before, after):
+        return pair(producer(0), [pop(whole, 0), before, whole.store("%out"), after, free(0)], arch="a5")
+
+    flags = [flag("V", "MTE3"), flag("MTE3", "V")]
+    check_product(program(*flags))
+    flags[dropped] = ""
+    assert failure(program(*flags), PAIR, arguments(), sanitize=True)[0].code == "pipe-race"

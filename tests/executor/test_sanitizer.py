@@ -195,6 +195,12 @@ def test_another_core_sees_a_scalar_store_only_after_a_flush():
     assert not warnings(BLOCK, tile, store, flush, sync, tile.load("%out"), blocks=2)
 
 
+def test_a_cross_core_flag_that_is_left_set():
+    signal, wait = "pto.set_cross_block <PIPE_V>, 0", "pto.wait_cross_block <PIPE_V>, 0"
+    assert not warnings(signal, wait, blocks=2)
+    assert warnings(signal, signal, wait, blocks=2) == ["cross-core-flag-count"]
+
+
 def with_callee(before, inner, after):
     """The codes, warnings too, of a kernel that calls a function. Both have a tile at address 0."""
     x, pointers = Tile(1, 8, addr=0), "(!pto.ptr<f32>, !pto.ptr<f32>)"

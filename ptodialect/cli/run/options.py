@@ -78,7 +78,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("-q", "--quiet", action="store_true", help="show no summary and no progress")
 
     add = parser.add_argument_group("checking").add_argument
-    add("--sanitize", action="store_true", help="look for uninitialised data and races")
+    add("--sanitize", action="store_true", help="look for undefined data, races and broken rules")
     add("--expect", action="append", default=[], metavar="[NAME=]FILE", help="compare with a golden file")
     add("--against", metavar="FILE", help="run another module on the same inputs, and compare")
     add("--against-entry", metavar="NAME", help="the function to compare with (default: as --entry)")

@@ -160,7 +160,6 @@ class Tile:
         "place",
         "rows",
         "shadow",
-        "touched",
     )
 
     def __init__(
@@ -172,8 +171,6 @@ class Tile:
         self._whole = whole
         self._last_size: Tile | None = None
         self.shadow: Tile | None = None
-        # The row, column and shape of the part that the last op asked for, for the sanitizer.
-        self.touched: tuple[int, int, int, int] | None = None
         self.resize(rows, cols)
 
     @property
@@ -225,7 +222,6 @@ class Tile:
             raise out_of_bounds(
                 f"{rows}x{cols} elements from ({row}, {col}) do not fit in a {by(self._whole.shape)} tile"
             )
-        self.touched = (row, col, rows, cols)
         return part
 
     def corner(self, rows: int, cols: int) -> Array:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import warnings
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import TYPE_CHECKING, Any
 
 from ptodialect.diagnostics import Diagnostic, Error, Note, error, hint, note, warning
@@ -39,6 +39,15 @@ class Sanitizer:
         self.races = races
         self._warn = warn or _warn_in_python
         self._warned: set[tuple[str, Operation]] = set()
+        # The signals that a cross-core flag holds, and the op that last set it, by the identity of the first.
+        self.counters: dict[int, tuple[Sized, Operation]] = {}
+
+    def finish(self) -> None:
+        """Every core has returned."""
+        for signals, op in self.counters.values():
+            if signals:
+                message = "its flag is still set when the launch ends, and lets a wait in the next one pass"
+                self.warn("cross-core-flag-count", op, message, hint("give every set one wait"))
 
     def monitor(self, core: CoreState) -> Monitor:
         return Monitor(self, core)
@@ -230,6 +239,10 @@ class Monitor:
 
     def receive(self, clock: Clock) -> None:
         self.timeline.acquire(clock, self._waits)
+
+    def expect_waits(self, signals: Sized) -> None:
+        """The running op has added to the signals of a cross-core flag, which must all be consumed."""
+        self._sanitizer.counters[id(signals)] = signals, self.op
 
     def open_transfer(self, session: object) -> None:
         """The running op's accesses are made by a session's engine, which has a timeline of its own."""

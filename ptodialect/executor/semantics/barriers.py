@@ -109,6 +109,12 @@ def _inbox(core: CoreState, who: _CoreId, flag: object) -> deque[Clock | None]:
     return inbox
 
 
+def _signal(core: CoreState, inbox: deque[Clock | None], clock: Clock | None) -> None:
+    inbox.append(clock)
+    if core.monitor is not None:
+        core.monitor.expect_waits(inbox)
+
+
 def _flag_id(event_id: int | None, event_id_dyn: int | None, limit: int) -> int:
     flag = (event_id if event_id_dyn is None else event_id_dyn) or 0
     if not 0 <= flag < limit:
@@ -139,7 +145,7 @@ def set_cross_core(core: CoreState, event_id: int | None, event_id_dyn: int | No
         for sender in senders:
             join(clock, _inbox(core, sender, (flag, mode)).popleft() or {})
         for receiver in receivers:
-            _inbox(core, receiver, flag).append(clock)
+            _signal(core, _inbox(core, receiver, flag), clock)
 
 
 @semantics("pto.sync.wait", "pto.wait_cross_block", "pto.wait_intra_block")
@@ -165,7 +171,7 @@ def set_intra_block(core: CoreState, event_id: int | None, event_id_dyn: int | N
     elif core.kind == "vector":
         flag += core.subblock_idx * CROSS_CORE_FLAG_IDS
         receiver = (core.block_idx, "cube", 0)
-    _inbox(core, receiver, ("intra", flag)).append(core.release())
+    _signal(core, _inbox(core, receiver, ("intra", flag)), core.release())
 
 
 @semantics("pto.wait_intra_block", when=_is_a5)

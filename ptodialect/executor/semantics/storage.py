@@ -26,13 +26,9 @@ def store_scalar(ptr: Pointer, offset: int, value: Any) -> None:
 
 def _cell(tile: Tile, offset: int) -> Array:
     """The element that lies `offset` elements after a tile's first in memory."""
-    flat, root = tile.flat, tile.place[2]
+    flat = tile.flat
     if not 0 <= offset < flat.size:
         raise out_of_bounds(f"there is no element {offset} in a {by(tile.layout.shape)} tile")
-    if not root.boxed:
-        by_rows = root.order == "row"
-        major, minor = divmod(offset, root.cols if by_rows else root.rows)
-        tile.touched = (major, minor, 1, 1) if by_rows else (minor, major, 1, 1)
     return flat[offset : offset + 1]
 
 
