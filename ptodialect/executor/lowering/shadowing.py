@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from xdsl.dialects.builtin import AnyFloat, IntegerType
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.calls import Call
+from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.instrumentation import Instrumentation, is_exact, region, region_of, span
 from ptodialect.executor.lowering.source import tuple_of
+from ptodialect.executor.lowering.tiles import array
 from ptodialect.executor.sanitizer import shadow
 from ptodialect.executor.sanitizer.operands import OperandCheck
 from ptodialect.ir.effects import Element, Part, Rectangle
@@ -31,6 +35,27 @@ def lower_sanitized(call: Call) -> None:
     call.write()
     if result is not None:
         _keep_or_check(call, result)
+    effects.after()
+
+
+def lower_sanitized_transfer(function: Function, op: Any, view: SSAValue, window: str) -> None:
+    """A store, or a load of a whole tile, to or from a slice. `view` is named as the view that is sliced."""
+    call, effects = (
+        Call(function, op, function.lowering.analysis.semantics[op]),
+        Instrumentation(function, op),
+    )
+    add, elements = function.code.add, function.fresh("window")
+    _check_operands(call, op)
+    if op.src is not view:
+        _check_sources(call)
+    effects.before(blocks=False)
+    add(f"{function[view]}.touched = {elements} = {window}", op)
+    if op.src is view:
+        for on_shadow in (True, False):
+            add(f"{array(function, op.dst, 'out', None, on_shadow)}[...] = {elements}", op)
+        add(f"{region(function, op.dst, None)}.trust()", op)
+    else:
+        add(f"{elements}[...] = {array(function, op.src, 'valid', None, False)}", op)
     effects.after()
 
 

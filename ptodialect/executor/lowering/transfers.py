@@ -16,6 +16,7 @@ from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.semantics.movement import from_mat, packed_by, textract_in_vec
 from ptodialect.executor.semantics.transfer import adjacent_axes, tload, tstore
 from ptodialect.executor.semantics.views import partition
+from ptodialect.ir.enums import Space
 from ptodialect.ir.ops.view_facts import literal_stride
 
 
@@ -24,9 +25,13 @@ def _meaning(function: Function, op: Operation) -> object:
     return None if found is None or (found.refuse and found.refuse(op)) else found.function
 
 
+def _fills(function: Function, part: Any, tile: Any) -> bool:
+    return function.all(part.sizes) == [str(size) for size in tile.type.shape]
+
+
 def defer(function: Function, op: Any) -> bool:
     """Put off a partition until the one transfer that uses it."""
-    if function.lowering.sanitize or op.name != "pto.partition_view" or len(op.sizes) != 2:
+    if op.name != "pto.partition_view" or len(op.sizes) != 2:
         return False
     users = [use.operation for use in op.results[0].uses]
     if len(users) != 1 or users[0] is not op.next_op or _meaning(function, op) is not partition:
@@ -43,6 +48,10 @@ def defer(function: Function, op: Any) -> bool:
     axes = adjacent_axes(declarations.layout_of(handle.type))
     if all(literal_stride(op.result, axis) != 1 for axis in axes):
         return False
+    # The sanitizer must hear what a partial load leaves open, and at what pitch an accumulator is read.
+    checked = not _fills(function, op, handle) if meaning is tload else handle.type.space is Space.ACC
+    if function.lowering.sanitize and checked:
+        return False
     function.deferred = op.results[0]
     return True
 
@@ -55,9 +64,15 @@ def complete(function: Function, op: Any) -> bool:
     part: Any = view.op
     arguments = function.all((*part.offsets, *part.sizes)) + ["writing=True"] * (op.src is not view)
     window = f"{function[part.source]}.window({', '.join(arguments)})"
+    if function.lowering.sanitize:
+        from ptodialect.executor.lowering.shadowing import lower_sanitized_transfer
+
+        function[view] = function[part.source]
+        lower_sanitized_transfer(function, op, view, window)
+        return True
     if op.src is not view:
         statement = f"{window}[...] = {tiles.array(function, op.src, 'valid', None, False)}"
-    elif function.all(part.sizes) == [str(size) for size in op.dst.type.shape]:
+    elif _fills(function, part, op.dst):
         statement = f"{tiles.array(function, op.dst, 'out', None, False)}[...] = {window}"
     else:
         statement = f"{function[op.dst]}.load({window})"

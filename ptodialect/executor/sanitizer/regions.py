@@ -54,6 +54,10 @@ class TileRegion:
         # In the order of their addresses, which a column-major tile's rows are not.
         if ours.tobytes("A") != theirs.tobytes("A"):
             return False
+        self.trust()
+        return True
+
+    def trust(self) -> None:
+        """Remember that it is defined."""
         if self.zeros:
             self.doubtful[self.first : self.end] = self.zeros
-        return True

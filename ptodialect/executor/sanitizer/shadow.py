@@ -88,8 +88,8 @@ def run_on_shadow(
         for region in written:
             if run.left_undefined:
                 region.tile.doubt()
-            elif region.zeros:
-                region.doubtful[region.first : region.end] = region.zeros
+            else:
+                region.trust()
         return result
     except _FAILURES:
         for region in written:
