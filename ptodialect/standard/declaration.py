@@ -128,8 +128,9 @@ class StandardOp:
     @classmethod
     def normalize(cls, properties: dict[str, Attribute]) -> None:
         """Bring the properties of an op being read, in either form, to one spelling."""
-        for name, default in (*cls.forms().declaration.defaults.items(), *cls.implied.items()):
-            properties.setdefault(name, default)
+        for supplied in (cls.forms().declaration.defaults, cls.implied):
+            for name in supplied:
+                properties.setdefault(name, supplied[name])
 
     @classmethod
     def require_well_formed(cls, op: Operation) -> None:

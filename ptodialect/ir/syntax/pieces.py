@@ -49,8 +49,13 @@ class Draft:
 
     def infer(self, parser: Parser, field: ValueField[Any], count: int) -> None:
         """Find the types that the text leaves out: one for all `count` values, or one for each."""
-        facts = self.declaration.facts(self.types, self.properties) if field.infer is not None else {}
-        inferred = self.declaration.inferred(field, Site(arch_of_parser(parser), facts, values=self.values))
+        inferred: Attribute | tuple[Attribute, ...] | None
+        if isinstance(source := field.infer, ValueField) and source.key in self.types:
+            inferred = source.shaped(tuple(self.types[source.key]))
+        else:
+            facts = self.declaration.facts(self.types, self.properties) if source is not None else {}
+            site = Site(arch_of_parser(parser), facts, values=self.values)
+            inferred = self.declaration.inferred(field, site)
         if inferred is None:
             parser.raise_error(f"the type of {field} does not follow from the rest of the op", self.start)
         self.types[field.key] = inferred if isinstance(inferred, tuple) else [inferred] * count
