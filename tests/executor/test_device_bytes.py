@@ -156,3 +156,35 @@ def test_popped_tiles_lie_a_slot_apart(arch):
 def test_a_pop_through_global_memory_takes_its_valid_columns_for_the_pitch(arch, second_row):
     narrow = Tile(16, 32, valid=(16, 16))
     assert pushed_then(pop(narrow), narrow.store("%out"), arch=arch)[16] == second_row
+
+
+def through(window, tile, arch):
+    load = f"pto.tload ins({window.name} : {window.type}) outs({tile.name} : {tile.type})"
+    return over_old_data(tile, window, load, arch=arch)
+
+
+@pytest.mark.parametrize("arch", ["a3", "a5"])
+def test_a_load_brings_every_row_of_its_view(arch):
+    out = through(Window("%a", 3, 16), Tile(4, 16, addr=0, valid=(1, 16)), arch)
+    assert list(out[:, 0]) == [1, 1, 1, 9]
+
+
+def test_only_a5_can_load_part_of_each_row_of_a_view():
+    window, tile = Window("%a", 2, 16), Tile(4, 16, addr=0, valid=(2, 8))
+    assert list(through(window, tile, "a5")[1, 7:9]) == [1, 9]
+    (found,) = failure(window, tile, "a3", call=through)
+    assert found.code == "invalid-operands" and "wrong place" in found.message
+
+
+def test_the_sanitizer_reports_an_element_of_a_local_array_that_was_never_set():
+    array = "!pto.local_array<2xf32>"
+    program = kernel(
+        "out:*f32",
+        f"%array = pto.declare_local_array -> {array}",
+        f"pto.local_array_set %array[%c0], %f1 : {array}, f32",
+        f"%x = pto.local_array_get %array[%c1] : {array} -> f32",
+        "pto.store_scalar %x, %out[%c0] : !pto.ptr<f32>, f32",
+    )
+    pto.run(program, "k", [zeros(1)])
+    (found,) = failure(program, "k", [zeros(1)], sanitize=True)
+    assert found.code == "uninitialised-data" and "[1]" in found.message

@@ -110,6 +110,17 @@ def narrow_right(options):
     return product(Tile(16, 16, space="left"), right, Tile(16, 16, space="acc"))
 
 
+def reshaped(valid):
+    src, result = Tile(8, 8), Tile(1, 64, valid=valid)
+    cut = f"{result.name} = pto.treshape {src.name} : {src.type} -> {result.type}"
+    return src, cut, op("texpands", "%f1", result)
+
+
+def short_depth(depth):
+    left = Tile(16, 64, "f8E5M2", "left", valid=(16, depth), options=NZ)
+    return product(left, Tile(64, 16, "f8E5M2", "right", valid=(depth, 16)), Tile(16, 16, space="acc"))
+
+
 _mat, _acc = mat(16, 16, options=NZ + ", pad=2"), Tile(16, 16, space="acc")
 DEMANDS = {
     "columns into NZ on A3": ("a3", load(mat(16, 16), strides=(1, 16)), "error"),
@@ -138,6 +149,10 @@ DEMANDS = {
     "infinities in mat": ("a3", (_mat, op("tfillpad", _mat, _mat)), "error"),
     "a band of rows": ("a3", into_band((16, 32)), "error"),
     "a band of columns": ("a3", into_band((32, 16)), None),
+    "a reshape to an open valid shape": ("a3", reshaped(("?", "?")), "warning"),
+    "a reshape to a static valid shape": ("a3", reshaped((1, 64)), None),
+    "half the depth of fp8": ("a5", short_depth(32), "warning"),
+    "fp8 that a load pads": ("a5", short_depth(40), None),
     "a narrow factor": ("a3", narrow_right(ZN), "warning"),
     "a narrow compact factor": ("a3", narrow_right(ZN + ", compact=1"), None),
 }

@@ -136,6 +136,7 @@ def tmov_in_vec(arch: Arch, src: Tile, dst: Tile) -> None:
             dst = _as_laid_out(src, dst)
         if layout.lines_are_rows and cols < layout.cols:
             cols = min(_whole_blocks(cols, layout), src.whole.shape[1], dst.whole.shape[1])
+            dst.doubt()
     elif layout.boxed and layout.order == "col" and not src.layout.boxed:
         dst = packed(dst, dst.rows, dst.cols)
     values = src.corner(rows, cols)

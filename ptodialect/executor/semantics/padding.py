@@ -15,6 +15,7 @@ def tfillpad(arch: Arch, src: Tile, dst: Tile) -> None:
     rows, cols, layout = src.rows, src.cols, dst.layout
     if arch is Arch.A3 and src.layout.pad == layout.pad and not layout.boxed:
         cols = min(cols + -cols % (BLOCK_BYTES // layout.dtype.itemsize), src.whole.shape[1])
+        dst.doubt()
     values, whole = src.corner(rows, cols), dst.whole
     # NumPy skips the copy when the op is in place.
     whole[:rows, :cols] = values if src.dtype is layout.dtype else values.view(layout.dtype)

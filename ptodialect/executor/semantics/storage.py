@@ -4,7 +4,8 @@ from typing import Any
 
 from ptodialect.executor.declarations import result_element
 from ptodialect.executor.elements import Array, as_element, as_scalar
-from ptodialect.executor.faults import by, out_of_bounds
+from ptodialect.executor.faults import Fault, by, out_of_bounds
+from ptodialect.executor.machine.cores import CoreState
 from ptodialect.executor.machine.memory import Pointer
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
@@ -43,10 +44,16 @@ def tsetval(dst: Tile, offset: int, val: Any) -> None:
 
 
 class Record(dict[tuple[int, ...], Any]):
-    """A local array or a struct. What was never set reads as zero."""
+    """A local array or a struct. What was never set reads as zero, or fails if it is `checked`."""
 
-    def __init__(self, shape: tuple[int, ...] = ()) -> None:
+    def __init__(self, shape: tuple[int, ...], checked: bool) -> None:
         self.shape = shape
+        self.checked = checked
+
+    def read(self, key: tuple[int, ...], element: str) -> Any:
+        if self.checked and key not in self:
+            raise Fault("uninitialised-data", f"nothing has set the element at {list(key)}")
+        return self.get(key, as_scalar(0, element))
 
     def key(self, indices: tuple[int, ...]) -> tuple[int, ...]:
         if not all(0 <= index < size for index, size in zip(indices, self.shape, strict=True)):
@@ -55,15 +62,19 @@ class Record(dict[tuple[int, ...], Any]):
 
 
 @semantics("pto.declare_local_array", role="control", given={"shape": lambda op: op.array.type.shape})
-@semantics("pto.declare_eventid_array", role="control", given={"shape": lambda op: (op.array.type.size,)})
 @semantics("pto.declare_struct", role="control", given={"shape": lambda op: ()})
-def declare(shape: tuple[int, ...]) -> Record:
-    return Record(shape)
+def declare(core: CoreState, shape: tuple[int, ...]) -> Record:
+    return Record(shape, checked=core.monitor is not None)
+
+
+@semantics("pto.declare_eventid_array", role="control", given={"shape": lambda op: (op.array.type.size,)})
+def declare_zeroed(shape: tuple[int, ...]) -> Record:
+    return Record(shape, checked=False)
 
 
 @semantics("pto.local_array_get", role="view", given=_ELEMENT)
 def local_array_get(array: Record, indices: tuple[int, ...], element: str) -> Any:
-    return array.get(array.key(indices), as_scalar(0, element))
+    return array.read(array.key(indices), element)
 
 
 @semantics("pto.local_array_set", role="control")
@@ -83,7 +94,7 @@ def eventid_array_set(array: Record, index: int, value: int) -> None:
 
 @semantics("pto.struct_get", role="view", given=_ELEMENT)
 def struct_get(s: Record, path: tuple[int, ...], element: str) -> Any:
-    return s.get(path, as_scalar(0, element))
+    return s.read(path, element)
 
 
 @semantics("pto.struct_set", role="control")

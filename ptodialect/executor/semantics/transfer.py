@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ptodialect.executor.declarations import element_name, layout_of
-from ptodialect.executor.faults import invalid
+from ptodialect.executor.faults import by, invalid
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import View
 from ptodialect.executor.machine.packing import check_read
@@ -23,6 +23,7 @@ from ptodialect.executor.semantics.movement import (
 )
 from ptodialect.ir.enums import AtomicType, ReluPreMode
 from ptodialect.ir.hardware import BLOCK_BYTES
+from ptodialect.ir.target import Arch
 
 _SCALE_BOX = (16, 2)
 
@@ -44,6 +45,29 @@ def _check_runs(view: View, tile: Tile) -> None:
         )
 
 
+def _moved_shape(arch: Arch, view: View, tile: Tile) -> tuple[int, int]:
+    """The view says how many lines move, though fewer may be valid. A2/A3 also takes their length from it."""
+    valid, layout = (tile.rows, tile.cols), tile.layout
+    if view.extents == valid or len(view.extents) != 2 or layout.space == "acc" or not all(valid):
+        return valid
+    rows, cols = (
+        max(n, min(m, whole)) for n, m, whole in zip(valid, view.extents, tile.whole.shape, strict=True)
+    )
+    if view.extents[0] < valid[0] or view.extents[1] < valid[1]:
+        return valid
+    if arch is Arch.A3 and layout.boxed:
+        return rows, cols
+    shape, lines, length = (
+        ((rows, tile.cols), rows, 1) if layout.lines_are_rows else ((tile.rows, cols), cols, 0)
+    )
+    if arch is Arch.A3 and lines > 1 and view.shape[length] != valid[length]:
+        raise invalid(
+            f"the lines of this {by(view.shape)} view are longer than those of the {by(valid)} valid region, "
+            "and A2/A3 would start each but the first in the wrong place"
+        )
+    return shape
+
+
 def _padding(op: Any) -> str | None:
     options = ("pad_value", "left_padding_num", "right_padding_num", "init_condition")
     if any(getattr(op, name) is not None for name in options) or op.init_out_buffer:
@@ -54,18 +78,11 @@ def _padding(op: Any) -> str | None:
 
 
 @semantics("pto.tload", refuse=_padding, note="Refused with `pad_mode` or the other padding options.")
-def tload(src: View, dst: Tile) -> None:
-    rows, cols, layout = dst.rows, dst.cols, dst.layout
-    if not (rows and cols):
+def tload(arch: Arch, src: View, dst: Tile) -> None:
+    if not (dst.rows and dst.cols):
         return
     _check_runs(src, dst)
-    if len(src.extents) == 2:
-        # The view says how many lines there are, though fewer may be valid.
-        if layout.lines_are_rows:
-            rows = max(rows, min(src.extents[0], len(dst.whole)))
-        else:
-            cols = max(cols, min(src.extents[1], dst.whole.shape[1]))
-    values = src.read((rows, cols))
+    values, layout = src.read(_moved_shape(arch, src, dst)), dst.layout
     left_open = dst.load(values if src.dtype is layout.dtype else values.view(layout.dtype))
     if left_open is not None:
         undefined(left_open)
@@ -108,15 +125,16 @@ def _stores_bits(op: Any) -> bool:
 
 
 @semantics("pto.tstore", when=_stores_bits, refuse=tensor_result)
-def tstore(src: Tile, dst: View) -> None:
+def tstore(arch: Arch, src: Tile, dst: View) -> None:
     _check_runs(dst, src)
     if src.shadow is not None:
         check_read(src, src.rows, src.cols)
-    dst.write(src.valid)
+    dst.write(src.corner(*_moved_shape(arch, dst, src)))
 
 
 @semantics("pto.tstore", refuse=unmodelled_conversion, given=PACKED, note=RELU_NOTE)
 def tstore_converted(
+    arch: Arch,
     src: Tile,
     dst: View,
     fp: Tile | None,
@@ -126,5 +144,6 @@ def tstore_converted(
     reads_packed: bool,
 ) -> None:
     _check_runs(dst, src)
-    values = converted(src, as_read(src, reads_packed).valid, dst.dtype, fp, pre_quant_scalar, relu_pre_mode)
+    values = as_read(src, reads_packed).corner(*_moved_shape(arch, dst, src))
+    values = converted(src, values, dst.dtype, fp, pre_quant_scalar, relu_pre_mode)
     dst.write(values, add=atomic_type is AtomicType.ADD)

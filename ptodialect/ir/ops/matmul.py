@@ -12,9 +12,11 @@ from ptodialect.ir.kinds import TENSOR, TILE
 from ptodialect.ir.op import Core
 from ptodialect.ir.ops.allocation import box_cols, box_rows
 from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.ops.padding import TFillPadOp
 from ptodialect.ir.ops.routes import as_written
 from ptodialect.ir.rules.logic import advise, doubtful, first_known, is_a3, is_a5, on_a3, on_a5, require, when
-from ptodialect.ir.rules.surroundings import Behind
+from ptodialect.ir.rules.surroundings import Behind, enclosing, placed
+from ptodialect.ir.rules.survey import ops_in
 from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Topic
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
@@ -131,10 +133,25 @@ def _is_filled_whole(factor: Term) -> Rule:
     return (factor.compact != CompactMode.NORMAL) & (factor.itemsize > 1) & (factor.rows > 1)
 
 
+def whole_depth(left: Term) -> Rule:
+    """ptoas widens a static valid K of low-precision factors to the whole tile."""
+    short = round_up(as_written(left).valid_cols, box_cols(left)) < left.cols
+    padded = placed(
+        "in a function with a pto.tfillpad", lambda op: bool(ops_in(enclosing(op, "func.func"), TFillPadOp))
+    )
+    return when(
+        left.of("fp8 fp4") & (left.rows > 1) & short,
+        doubtful(
+            advise("ptoas sums over all the columns of such a factor, so the rest must be zeros", padded)
+        ),
+    )
+
+
 def cube_demands(left: Term, right: Term) -> Rule:
     return require(
         combinations((left, right, dst), *A5_MATRIX_TYPES),
         each(left, right, rule=lambda factor: ~factor.of("ui8")),
+        whole_depth(left),
         doubtful(
             advise(
                 "the cube unit reads a factor as packed by its valid shape; make the tile compact",
@@ -285,6 +302,7 @@ class Scaled(Product):
         conforming(a, b, least=1),
         a5_layouts(a, b),
     )
+    library = require(whole_depth(a))
 
 
 class ScaledPlain(Scaled, Phased):

@@ -10,10 +10,11 @@ from ptodialect.ir.fields import changes, gives, inspects, operand, optional, pr
 from ptodialect.ir.kinds import INDEX, MULTI_TILE, TILE
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.allocation import AllocTileOp, DeclareTileOp, box_cols, box_rows, whole_bytes
+from ptodialect.ir.ops.routes import as_written
 from ptodialect.ir.properties import I64_LIST
-from ptodialect.ir.rules.logic import advise, known, require, when
+from ptodialect.ir.rules.logic import advise, doubtful, known, require, when
 from ptodialect.ir.rules.surroundings import Behind
-from ptodialect.ir.rules.terms import Derived, Rule, Term, Test
+from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import each, identical, same_dtype, same_shape
 from ptodialect.ir.syntax.template import one_of
 from ptodialect.ir.tiles import TileBufType
@@ -151,7 +152,29 @@ class SubViewOp(TileView):
     )
 
 
-class TReshapeOp(TileView):
+def _gets_valid_shape(tile: SSAValue) -> bool:
+    users = [use.operation for use in tile.uses]
+    return not users or any(isinstance(user, SetValidShapeOp | TileView) for user in users)
+
+
+class Reinterpretation(TileView):
+    library = require(
+        doubtful(
+            advise(
+                "ptoas's C++ gives the result only an address, and leaves a `?` extent uninitialised",
+                known(as_written(Ref("result")).valid)
+                | Test(
+                    "given to a pto.set_validshape",
+                    bool,
+                    Behind("{}", _gets_valid_shape, Ref("result")),
+                    evident=True,
+                ),
+            )
+        )
+    )
+
+
+class TReshapeOp(Reinterpretation):
     """A tile's bytes under another shape, layout or element type. Nothing moves."""
 
     name = "pto.treshape"
@@ -170,7 +193,7 @@ class TReshapeOp(TileView):
     )
 
 
-class BitcastOp(TileView):
+class BitcastOp(Reinterpretation):
     """A tile's bytes as elements of another type, which is no wider. Nothing is converted."""
 
     name = "pto.bitcast"
