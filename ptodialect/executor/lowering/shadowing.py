@@ -59,6 +59,19 @@ def lower_sanitized_transfer(function: Function, op: Any, view: SSAValue, window
     effects.after()
 
 
+def lower_sanitized_copy(function: Function, op: Any, window: str) -> None:
+    """A move of the hoisted tile `window` into the valid region of `dst`."""
+    effects, refer = Instrumentation(function, op), function.source.refer
+    _check_operands(Call(function, op, function.lowering.analysis.semantics[op]), op)
+    source, target = (
+        region(function, op.dst, f"{tile}, 0, 0, {tile}.rows, {tile}.cols")
+        for tile in (window, function[op.dst])
+    )
+    effects.before(blocks=False)
+    function.code.add(f"{refer(shadow.copy)}({source}, {target})", op)
+    effects.after()
+
+
 def _check_operands(call: Call, op: Op) -> None:
     function, lowering = call.function, call.function.lowering
     if not any(declarations.is_tile(access.value.type) for access in call.accesses):

@@ -82,7 +82,7 @@ def complete(function: Function, op: Any) -> bool:
 
 def extract(function: Function, op: Any) -> bool:
     """Write a move or an extraction at a constant place as a copy from a window that is cut beforehand."""
-    meaning = None if function.lowering.sanitize else _meaning(function, op)
+    meaning = _meaning(function, op)
     if meaning is not from_mat and meaning is not textract_in_vec:
         return False
     src, dst = function.all((op.src, op.dst))
@@ -94,11 +94,16 @@ def extract(function: Function, op: Any) -> bool:
     if not (rows and cols) or function.hoisted[src].dtype is not target.dtype:
         return False
     if meaning is from_mat and (rows, cols) != target.layout.shape:
-        if packed_by(op) is not None:
+        if function.lowering.sanitize or packed_by(op) is not None:
             return False
         (rows, cols), part = target.layout.shape, "whole"
     text = f"{src}.subview({dst}.layout, {row}, {col}, {rows}, {cols})"
     if (window := function.hoist(text, f"{src}_from_{row}_{col}")) is None:
         return False
-    function.code.add(f"{tiles.array(function, op.dst, part, None, False)}[...] = {window}.valid", op)
+    if function.lowering.sanitize:
+        from ptodialect.executor.lowering.shadowing import lower_sanitized_copy
+
+        lower_sanitized_copy(function, op, window)
+    else:
+        function.code.add(f"{tiles.array(function, op.dst, part, None, False)}[...] = {window}.valid", op)
     return True

@@ -23,7 +23,7 @@ from ptodialect.executor.elements import Array, as_element, bits, extreme
 from ptodialect.executor.faults import Fault
 from ptodialect.executor.machine.footprints import Repeats, bounds, start_of
 from ptodialect.executor.machine.memory import Pointer
-from ptodialect.executor.machine.packing import as_computed
+from ptodialect.executor.machine.packing import as_computed, note_written
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.sanitizer.regions import TileRegion
 from ptodialect.ir.hardware import BLOCK_BYTES
@@ -97,6 +97,20 @@ def run_on_shadow(
         return None
     finally:
         run.on_shadow = run.left_undefined = False
+
+
+def copy(source: TileRegion, target: TileRegion) -> None:
+    """Move one tile's valid region to another's, with its shadow. A move hides nothing."""
+    src, dst = source.tile, target.tile
+    assert src.shadow is not None and dst.shadow is not None
+    dst.shadow.out[...] = src.shadow.valid
+    dst.out[...] = src.valid
+    if dst.layout.space != "vec":
+        note_written(dst, dst.rows, dst.cols)
+    if source.doubtful.find(1, source.first, source.end) < 0:
+        target.trust()
+    else:
+        dst.doubt()
 
 
 def _same(value: Any, other: Any) -> bool:
