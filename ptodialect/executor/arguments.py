@@ -49,7 +49,7 @@ class Parameter(NamedTuple):
     """Whether it is one of pypto's block parameters, which are bound per core when left out."""
 
 
-class Signature:
+class KernelSignature:
     def __init__(self, analysis: PreLoweringAnalysis, kernels: Sequence[FuncOp]) -> None:
         self._function = longest = max(kernels, key=lambda kernel: len(kernel.function_type.inputs))
         self._title = f"@{longest.sym_name.data}"

@@ -10,7 +10,7 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 
 from ptodialect.diagnostics import Diagnostic, Error, error
-from ptodialect.executor.arguments import Parameter, Signature
+from ptodialect.executor.arguments import KernelSignature, Parameter
 from ptodialect.executor.faults import Fault
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.module import Lowering
@@ -61,7 +61,7 @@ class Kernel:
     ) -> None:
         lowering = Lowering(analysis, sanitize=sanitize)
         self._program = program = LoweredModule(lowering)
-        self._signature = Signature(analysis, functions)
+        self._signature = KernelSignature(analysis, functions)
         self._entry = functions[0]
         self._launches = launches
         self.host_launches = host_launches

@@ -46,13 +46,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 # view:    only makes a handle, so it may run once, ahead of its loop.
 # rebind:  changes the valid shape or the address of the tile that it is given.
 # control: prints or keeps state of its own, and so must run exactly once.
-Role = Literal["compute", "view", "rebind", "control"]
+SemanticsRole = Literal["compute", "view", "rebind", "control"]
 
 
 class Semantics(NamedTuple):
     name: str
     function: Callable[..., Any]
-    role: Role
+    role: SemanticsRole
     when: Callable[[Any], object] | None
     refuse: Callable[[Any], str | None] | None
     given: Mapping[str, Callable[[Any], Any]]
@@ -62,7 +62,7 @@ class Semantics(NamedTuple):
 
 def semantics(
     *names: str,
-    role: Role = "compute",
+    role: SemanticsRole = "compute",
     when: Callable[[Any], object] | None = None,
     refuse: Callable[[Any], str | None] | None = None,
     given: Mapping[str, Callable[[Any], Any]] | None = None,

@@ -100,7 +100,7 @@ def _loop(function: Function, op: scf.ForOp) -> None:
     loop, strides = function.fresh("loop"), function.fresh("strides")
     function.setup.add(f"{strides} = {refer(batches.Strides)}({len(op.iter_args)})")
     arguments = ["core", strides, control.indices(function, op), *function.all(op.iter_args)]
-    code.add(f"{loop} = {refer(batches.Loop)}({', '.join(arguments)})", op)
+    code.add(f"{loop} = {refer(batches.BatchedLoop)}({', '.join(arguments)})", op)
 
     def carry(terminator: Operation) -> None:
         if terminator.operands:

@@ -60,7 +60,7 @@ def lower(function: Function, op: Operation, found: Semantics) -> None:
         raise Refusal(reason)
     if unknown := unknown_parameters(found, type(op)):
         raise TypeError(f"{found.function.__name__} takes `{unknown[0]}`, which is no field of {op.name}")
-    call = Call(function, op, found)
+    call = SemanticsCall(function, op, found)
     if found.role != "view" and any(parameter.name == "core" for parameter in call.parameters):
         function.lowering.keeps_state = True
     if found.role == "view" and len(op.results) == 1 and call.is_constant():
@@ -85,7 +85,7 @@ def lower(function: Function, op: Operation, found: Semantics) -> None:
         function.code.add("yield None", op)
 
 
-class Call:
+class SemanticsCall:
     def __init__(self, function: Function, op: Operation, found: Semantics) -> None:
         self.function = function
         self.op = op

@@ -16,7 +16,7 @@ from ptodialect.executor.lowering import calls, control, scalars, tiles, transfe
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.reachability import reachable
-from ptodialect.executor.lowering.source import Source
+from ptodialect.executor.lowering.source import PythonSource
 from ptodialect.executor.machine.tiles import Chip
 
 
@@ -31,7 +31,7 @@ class Lowering:
     def __init__(self, analysis: PreLoweringAnalysis, *, sanitize: bool) -> None:
         self.analysis = analysis
         self.sanitize = sanitize
-        self.source = Source()
+        self.source = PythonSource()
         self.trial_chip = Chip(analysis.capacities, analysis.sheeted, shadowed=sanitize)
         self.names = {op: self.source.names.fresh(op.sym_name.data) for op in analysis.functions}
         # Whether any op may leave something on its core or its machine.

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import AnyFloat, IntegerType
 from xdsl.ir import Operation, SSAValue
 
 from ptodialect.executor import declarations
-from ptodialect.executor.lowering.calls import Call
+from ptodialect.executor.lowering.calls import SemanticsCall
 from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.instrumentation import Instrumentation, is_exact, region, region_of, span
 from ptodialect.executor.lowering.source import tuple_of
@@ -20,7 +20,7 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.signatures import signature_of
 
 
-def lower_sanitized(call: Call) -> None:
+def lower_sanitized(call: SemanticsCall) -> None:
     function, op = call.function, call.op
     effects = Instrumentation(function, op)
     function.declare(op.results)
@@ -41,7 +41,7 @@ def lower_sanitized(call: Call) -> None:
 def lower_sanitized_transfer(function: Function, op: Any, view: SSAValue, window: str) -> None:
     """A store, or a load of a whole tile, to or from a slice. `view` is named as the view that is sliced."""
     call, effects = (
-        Call(function, op, function.lowering.analysis.semantics[op]),
+        SemanticsCall(function, op, function.lowering.analysis.semantics[op]),
         Instrumentation(function, op),
     )
     add, elements = function.code.add, function.fresh("window")
@@ -62,7 +62,7 @@ def lower_sanitized_transfer(function: Function, op: Any, view: SSAValue, window
 def lower_sanitized_copy(function: Function, op: Any, window: str) -> None:
     """A move of the hoisted tile `window` into the valid region of `dst`."""
     effects, refer = Instrumentation(function, op), function.source.refer
-    _check_operands(Call(function, op, function.lowering.analysis.semantics[op]), op)
+    _check_operands(SemanticsCall(function, op, function.lowering.analysis.semantics[op]), op)
     source, target = (
         region(function, op.dst, f"{tile}, 0, 0, {tile}.rows, {tile}.cols")
         for tile in (window, function[op.dst])
@@ -72,7 +72,7 @@ def lower_sanitized_copy(function: Function, op: Any, window: str) -> None:
     effects.after()
 
 
-def _check_operands(call: Call, op: Op) -> None:
+def _check_operands(call: SemanticsCall, op: Op) -> None:
     function, lowering = call.function, call.function.lowering
     if not any(declarations.is_tile(access.value.type) for access in call.accesses):
         return
@@ -89,7 +89,7 @@ def _check_operands(call: Call, op: Op) -> None:
         function.code.add(f"core.monitor.report({site}, *{found})", op)
 
 
-def _check_sources(call: Call) -> None:
+def _check_sources(call: SemanticsCall) -> None:
     """What an op reads on the chip must be defined, since it reaches global memory."""
     function, refer = call.function, call.function.source.refer
     taken = {value for value, _ in call.taken}
@@ -105,7 +105,7 @@ def _check_sources(call: Call) -> None:
         function.code.add(check, call.op)
 
 
-def _regions_read(call: Call) -> list[str]:
+def _regions_read(call: SemanticsCall) -> list[str]:
     """Where an op may meet undefined bits. One that only fetches an element cannot hide them."""
     function, parts = call.function, dict(call.taken)
     regions = []
@@ -124,7 +124,7 @@ def _regions_read(call: Call) -> list[str]:
     return list(dict.fromkeys(regions))
 
 
-def _regions_written(call: Call) -> list[str]:
+def _regions_written(call: SemanticsCall) -> list[str]:
     """For each tile that an op writes, what it surely fills."""
     regions = []
     for access in call.accesses:
@@ -137,7 +137,7 @@ def _regions_written(call: Call) -> list[str]:
     return list(dict.fromkeys(regions))
 
 
-def _run_on_shadow(call: Call) -> str | None:
+def _run_on_shadow(call: SemanticsCall) -> str | None:
     """Returns the variable with the op's result on the shadows, if it has one."""
     function, op = call.function, call.op
     taken = list(dict.fromkeys(value for value, _ in call.taken))
@@ -160,7 +160,7 @@ def _run_on_shadow(call: Call) -> str | None:
     return result
 
 
-def _keep_or_check(call: Call, on_shadow: str) -> None:
+def _keep_or_check(call: SemanticsCall, on_shadow: str) -> None:
     """A scalar that only goes back into on-chip memory keeps its shadow; any other must be defined."""
     function, (result,) = call.function, call.op.results
     if all(_stores_on_chip(call, use.operation) for use in result.uses):
@@ -170,7 +170,7 @@ def _keep_or_check(call: Call, on_shadow: str) -> None:
         function.code.add(f"{check}({function[result]}, {on_shadow})", call.op)
 
 
-def _stores_on_chip(call: Call, user: Operation) -> bool:
+def _stores_on_chip(call: SemanticsCall, user: Operation) -> bool:
     analysis = call.function.lowering.analysis
     written = [access.value.type for access in analysis.accesses(user) if access.writes]
     found = analysis.semantics.get(user)

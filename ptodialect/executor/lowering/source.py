@@ -50,7 +50,7 @@ class Names:
         return name
 
 
-class Source:
+class PythonSource:
     def __init__(self) -> None:
         self.locals: set[str] = set()
         self.names = Names(self.locals)

@@ -101,7 +101,7 @@ class Strides:
         self.values: tuple[int, ...] | None = None if count else ()
 
 
-class Loop:
+class BatchedLoop:
     """One run of a loop that may be batched. Lowered code reads:
 
     for index, *carried in loop:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ptodialect.executor.machine.cores import CoreState
 from ptodialect.ir.micro.geometry import Repeat
 
-Route = Literal["outtoub", "ubtoout", "outtol1"]
+DataRoute = Literal["outtoub", "ubtoout", "outtol1"]
 
 # Bits of the control register.
 ATOMIC_TYPE, ATOMIC_TYPE_BITS = 6, 3
@@ -45,7 +45,7 @@ class Configuration:
     """No public source says what these hold as a kernel starts. Here infinities and NaNs are kept."""
 
     ctrl: int = 1 << NO_SATURATION
-    loops: dict[Route, CopyLoops] = field(
+    loops: dict[DataRoute, CopyLoops] = field(
         default_factory=lambda: {"outtoub": CopyLoops(), "ubtoout": CopyLoops(), "outtol1": CopyLoops()}
     )
     ub_pad: Any = None

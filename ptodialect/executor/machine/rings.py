@@ -208,7 +208,7 @@ class End:
                     hint("split the push, or give the second vector core's tile no valid rows"),
                 )
 
-    def pop_view(self, like: View | Shape, to_cube: bool, split: int) -> Blocking[View]:
+    def pop_view(self, like: View | EntryType, to_cube: bool, split: int) -> Blocking[View]:
         number = self.popped
         lanes, _ = yield from self._take(to_cube, split)
         self.held.append((lanes, None))
@@ -235,7 +235,7 @@ class End:
         slot = number % self.slots + self.slots * (self.two_way and to_cube)
         return memory.moved(slot * self.slot_size)
 
-    def slot_view(self, like: View | Shape, number: int, to_cube: bool, split: int) -> View:
+    def slot_view(self, like: View | EntryType, number: int, to_cube: bool, split: int) -> View:
         """A core's part of one slot of the ring in global memory."""
         if self.memory is None:
             raise invalid(f"{self.name} has no ring in global memory")
@@ -251,7 +251,7 @@ class End:
         return View.at(Pointer(start.buffer, start.offset, dtype), shape, strides, layout)
 
 
-class Shape(NamedTuple):
+class EntryType(NamedTuple):
     """The type of a global entry."""
 
     shape: tuple[int, ...]

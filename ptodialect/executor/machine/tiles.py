@@ -141,7 +141,7 @@ class Sheet:
 
 
 # The memory, address and layout of an allocation, then the row and column of a subview in it.
-Place = tuple[OnChipMemory, int, Layout, int, int]
+TilePlace = tuple[OnChipMemory, int, Layout, int, int]
 
 
 class Tile:
@@ -163,7 +163,7 @@ class Tile:
     )
 
     def __init__(
-        self, layout: Layout, place: Place, sheet: Sheet | None, whole: Array, rows: int, cols: int
+        self, layout: Layout, place: TilePlace, sheet: Sheet | None, whole: Array, rows: int, cols: int
     ) -> None:
         self.layout = layout
         self.place = place

@@ -11,7 +11,7 @@ from ptodialect.executor.machine.races import AccessRecord, AccessSite
 from ptodialect.executor.machine.tiles import Tile
 
 
-class Finding(NamedTuple):
+class RunFinding(NamedTuple):
     code: str
     message: str
     notes: tuple[Note, ...]
@@ -23,7 +23,7 @@ def _pipe(site: AccessSite) -> str:
     return "PIPE_" + site.pipe if site.pipe != ALL else "the core"
 
 
-def race(access: AccessRecord, rival: AccessRecord, operand: Tile | Pointer) -> Finding:
+def race(access: AccessRecord, rival: AccessRecord, operand: Tile | Pointer) -> RunFinding:
     later, earlier = access.site, rival.site
     if isinstance(operand, Tile):
         what = f"bytes of {operand.layout.space} memory"
@@ -51,6 +51,6 @@ def race(access: AccessRecord, rival: AccessRecord, operand: Tile | Pointer) -> 
         code = "core-race"
         way_out = "order the two with a barrier, a pipe or a signal, or give each its own elements"
     message = f"{here} {later.verb} {what} that {there} {earlier.verb}, and {why}"
-    return Finding(
+    return RunFinding(
         code, message, (note(earlier.op, f"{there} {earlier.verb} them here"), hint(way_out)), doubtful
     )

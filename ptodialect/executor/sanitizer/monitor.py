@@ -17,7 +17,7 @@ from ptodialect.executor.machine.footprints import Repeats
 from ptodialect.executor.machine.memory import ChipBuffer, Pointer
 from ptodialect.executor.machine.races import AccessRecord, AccessSite, Races
 from ptodialect.executor.machine.tiles import Tile
-from ptodialect.executor.sanitizer.findings import Finding, race
+from ptodialect.executor.sanitizer.findings import RunFinding, race
 from ptodialect.ir.ops.flags import BUFFER_LOCK_IDS
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class Monitor:
         if effects is not None:
             effects()
 
-    def report(self, op: Operation, *findings: Finding) -> None:
+    def report(self, op: Operation, *findings: RunFinding) -> None:
         for code, message, notes, doubtful in findings:
             if not doubtful:
                 raise Fault(code, message, *notes)

@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 from ptodialect.diagnostics import hint
 from ptodialect.executor.machine.footprints import bounds, runs_of
 from ptodialect.executor.machine.tiles import Tile
-from ptodialect.executor.sanitizer.findings import Finding
+from ptodialect.executor.sanitizer.findings import RunFinding
 from ptodialect.ir.effects import Access, AccessMode
 from ptodialect.ir.enums import Pipe, Space
 from ptodialect.ir.facets import literal_integer
@@ -27,7 +27,7 @@ from ptodialect.standard.integers import width_of
 
 _VERDICTS_KEPT = 1024
 
-Findings = tuple[Finding, ...]
+RunFindings = tuple[RunFinding, ...]
 
 
 class _Use(NamedTuple):
@@ -78,7 +78,7 @@ class OperandCheck:
     """
 
     def __init__(
-        self, op: Op, arch: Arch, accesses: Sequence[Access], verdicts: dict[object, Findings]
+        self, op: Op, arch: Arch, accesses: Sequence[Access], verdicts: dict[object, RunFindings]
     ) -> None:
         self._op, self._arch = op, arch
         self.uses = list(_uses(op, accesses))
@@ -86,7 +86,7 @@ class OperandCheck:
         is_local = declaration.library_is_local and not declaration.contextual_rules
         self.numbers = [] if is_local or not self.uses else self._numbers_read()
         self._verdicts = verdicts if is_local else {}
-        self._placements: dict[object, Findings] = {}
+        self._placements: dict[object, RunFindings] = {}
 
     def _numbers_read(self) -> list[SSAValue]:
         """The run-time integers that the rules may ask for."""
@@ -103,7 +103,7 @@ class OperandCheck:
         library_problem(self._op, site)
         return [value for value in dict.fromkeys(asked) if literal_integer(value) is None]
 
-    def __call__(self, tiles: Sequence[Tile], numbers: tuple[int, ...] = ()) -> Findings:
+    def __call__(self, tiles: Sequence[Tile], numbers: tuple[int, ...] = ()) -> RunFindings:
         key = numbers, *[(tile.place, tile.rows, tile.cols) for tile in tiles]
         if (found := self._placements.get(key)) is None:
             if len(self._placements) == _VERDICTS_KEPT:
@@ -111,7 +111,7 @@ class OperandCheck:
             found = self._placements[key] = self._findings(tiles, numbers)
         return found
 
-    def _findings(self, tiles: Sequence[Tile], numbers: tuple[int, ...]) -> Findings:
+    def _findings(self, tiles: Sequence[Tile], numbers: tuple[int, ...]) -> RunFindings:
         pairs = list(zip(self.uses, tiles, strict=True))
         # An empty tile is the way to make an op do nothing.
         if any(not (tile.rows and tile.cols) and AccessMode.SCRATCH not in use.mode for use, tile in pairs):
@@ -133,7 +133,7 @@ class OperandCheck:
                 site.facts[use.key] = type.replace(valid=(tile.rows, tile.cols))
         return site
 
-    def _broken_rules(self, pairs: list[tuple[_Use, Tile]], numbers: tuple[int, ...]) -> Iterator[Finding]:
+    def _broken_rules(self, pairs: list[tuple[_Use, Tile]], numbers: tuple[int, ...]) -> Iterator[RunFinding]:
         site = self._site(pairs, numbers)
         if problem := library_problem(self._op, site):
             yield self._finding(problem.code, problem)
@@ -169,11 +169,11 @@ class OperandCheck:
             site.facts[key] = tile.replace(valid=tuple(valid))
         return rule_problem(self._op, site) and problem
 
-    def _finding(self, code: str, problem: Problem) -> Finding:
+    def _finding(self, code: str, problem: Problem) -> RunFinding:
         message = problem.message.removeprefix(self._op.name).lstrip(": ")
-        return Finding(code, message, tuple(map(hint, problem.hints)), problem.doubtful)
+        return RunFinding(code, message, tuple(map(hint, problem.hints)), problem.doubtful)
 
-    def _overlaps(self, pairs: list[tuple[_Use, Tile]], numbers: tuple[int, ...]) -> Iterator[Finding]:
+    def _overlaps(self, pairs: list[tuple[_Use, Tile]], numbers: tuple[int, ...]) -> Iterator[RunFinding]:
         def tiles(key: str) -> list[Tile]:
             return [tile for use, tile in pairs if use.key == key]
 
@@ -193,14 +193,14 @@ class OperandCheck:
                     continue
                 if output.address != tile.address or holds(apart.same_start_is_safe) is False:
                     message = f"it cannot work in place, but its {into} shares bytes with its {key}"
-                    yield Finding("unsafe-in-place", message, (hint(f"give {into} bytes of its own"),))
+                    yield RunFinding("unsafe-in-place", message, (hint(f"give {into} bytes of its own"),))
         if cls.in_place:
             into, key = (ref.key for ref in cls.in_place)
             for output, tile in zip(tiles(into), tiles(key), strict=False):
                 if output.place[0] is not tile.place[0] or output.address != tile.address:
                     # ptoas's planner may happen to give two tiles one address, but nothing makes it.
                     planned = output.place[0] is not tile.place[0]
-                    yield Finding(
+                    yield RunFinding(
                         "accumulator-not-output",
                         f"it adds to what its {into} holds and ignores its {key}, "
                         f"which {'may be' if planned else 'is'} at another address",
@@ -209,17 +209,17 @@ class OperandCheck:
                     )
 
 
-def _misaligned(pairs: list[tuple[_Use, Tile]]) -> Iterator[Finding]:
+def _misaligned(pairs: list[tuple[_Use, Tile]]) -> Iterator[RunFinding]:
     for use, tile in pairs:
         if (past := tile.address % BLOCK_BYTES) and not use.by_scalar_pipe:
-            yield Finding(
+            yield RunFinding(
                 "misaligned-tile",
                 f"its {use.key} begins {past} bytes past a {BLOCK_BYTES}-byte boundary",
                 (hint(f"choose an address and offsets that add up to a multiple of {BLOCK_BYTES} bytes"),),
             )
 
 
-def _awkward_overlaps(pairs: list[tuple[_Use, Tile]]) -> Iterator[Finding]:
+def _awkward_overlaps(pairs: list[tuple[_Use, Tile]]) -> Iterator[RunFinding]:
     """Scratch that lies on another operand, and an output that begins inside an input of its own shape."""
     for output, written in (pair for pair in pairs if AccessMode.WRITE in pair[0].mode):
         for use, tile in pairs:
@@ -229,7 +229,7 @@ def _awkward_overlaps(pairs: list[tuple[_Use, Tile]]) -> Iterator[Finding]:
                 same = output.value.type == use.value.type
                 awkward = written.address > tile.address and AccessMode.READ in use.mode and same
             if awkward and _share_bytes(written, tile):
-                yield Finding(
+                yield RunFinding(
                     "unsafe-in-place",
                     f"it can overwrite its {use.key} while it needs it, since its {output.key} lies there",
                     (hint(f"give {output.key} bytes of its own"),),

@@ -10,7 +10,7 @@ from ptodialect.executor.machine.cores import Blocking, CoreState
 from ptodialect.executor.machine.fixpipe import quantisation_words
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import Pointer, View
-from ptodialect.executor.machine.rings import UNPLACED, End, Shape
+from ptodialect.executor.machine.rings import UNPLACED, End, EntryType
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
 from ptodialect.executor.semantics.movement import PACKED, as_read
@@ -85,8 +85,8 @@ def _end(core: CoreState, id: int | None) -> End:
     return end
 
 
-def _entry_type(op: Any) -> Shape:
-    return Shape(op.results[0].type.shape, declarations.result_dtype(op))
+def _entry_type(op: Any) -> EntryType:
+    return EntryType(op.results[0].type.shape, declarations.result_dtype(op))
 
 
 def _open_shape(op: Any) -> str | None:
@@ -99,7 +99,7 @@ _GLOBAL = _WAY | {"like": _entry_type}
 
 
 @semantics("pto.talloc_to_aic", "pto.talloc_to_aiv", role="control", given=_GLOBAL, refuse=_open_shape)
-def talloc_to(core: CoreState, id: int | None, like: Shape, to_cube: bool, split: int) -> Blocking[View]:
+def talloc_to(core: CoreState, id: int | None, like: EntryType, to_cube: bool, split: int) -> Blocking[View]:
     end = _end(core, id)
     return end.slot_view(like, (yield from end.claim(to_cube, split)), to_cube, split)
 
@@ -148,7 +148,7 @@ def tpop_tile(
 
 
 @semantics("pto.tpop_from_aic", "pto.tpop_from_aiv", role="control", given=_GLOBAL, refuse=_open_shape)
-def tpop_view(core: CoreState, id: int | None, like: Shape, to_cube: bool, split: int) -> Blocking[View]:
+def tpop_view(core: CoreState, id: int | None, like: EntryType, to_cube: bool, split: int) -> Blocking[View]:
     return (yield from _end(core, id).pop_view(like, to_cube, split))
 
 
@@ -206,7 +206,7 @@ def open_handle(
 
 
 @semantics("pto.declare_global", role="control", given={"like": _entry_type}, refuse=_open_shape)
-def declare_global(core: CoreState, like: Shape) -> View:
+def declare_global(core: CoreState, like: EntryType) -> View:
     return View.unassigned(core.machine.memory, like.shape, like.dtype)
 
 

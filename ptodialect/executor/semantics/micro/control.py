@@ -7,7 +7,7 @@ import numpy as np
 from ptodialect.executor.declarations import element_dtype
 from ptodialect.executor.elements import DType, as_element
 from ptodialect.executor.machine import configuration as bit
-from ptodialect.executor.machine.configuration import Route, bits_at, configuration_of, with_bits
+from ptodialect.executor.machine.configuration import DataRoute, bits_at, configuration_of, with_bits
 from ptodialect.executor.machine.cores import CoreState
 from ptodialect.executor.machine.dma import ATOMIC_TYPES
 from ptodialect.executor.registry import semantics
@@ -77,7 +77,7 @@ def set_mode(core: CoreState, low: int, width: int, value: int) -> None:
 
 @semantics("pto.set_loop_size_outtoub", role="control", given=_fixed(route="outtoub"))
 @semantics("pto.set_loop_size_ubtoout", role="control", given=_fixed(route="ubtoout"))
-def set_loop_size(core: CoreState, route: Route, first: int, second: int) -> None:
+def set_loop_size(core: CoreState, route: DataRoute, first: int, second: int) -> None:
     configuration_of(core).loops[route].trips = (second, first)
 
 
@@ -85,7 +85,7 @@ def set_loop_size(core: CoreState, route: Route, first: int, second: int) -> Non
 @semantics("pto.set_loop2_stride_outtoub", role="control", given=_fixed(route="outtoub", level=1))
 @semantics("pto.set_loop1_stride_ubtoout", role="control", given=_fixed(route="ubtoout", level=0))
 @semantics("pto.set_loop2_stride_ubtoout", role="control", given=_fixed(route="ubtoout", level=1))
-def set_loop_stride(core: CoreState, route: Route, level: int, first: int, second: int) -> None:
+def set_loop_stride(core: CoreState, route: DataRoute, level: int, first: int, second: int) -> None:
     configuration_of(core).loops[route].strides[level] = (first, second)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ptodialect.executor.declarations import element_dtype, element_name
 from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.faults import invalid
-from ptodialect.executor.machine.configuration import Route, configuration_of
+from ptodialect.executor.machine.configuration import DataRoute, configuration_of
 from ptodialect.executor.machine.cores import CoreState
 from ptodialect.executor.machine.dma import assign, bytes_of, on_core, store
 from ptodialect.executor.machine.memory import Pointer
@@ -27,7 +27,7 @@ _TAIL = (
 )
 
 
-def _looped(core: CoreState, route: Route, bursts: Bursts) -> Bursts:
+def _looped(core: CoreState, route: DataRoute, bursts: Bursts) -> Bursts:
     """A copy without loops of its own runs in those of the registers. One with loops resets them."""
     loops = configuration_of(core).loops[route]
     if len(bursts.repeats) > 1:
