@@ -1503,7 +1503,7 @@ def vmi_ori(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs:
 def vmi_pack(*parts: Value, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The virtual vector or mask that these registers hold."""
 def vmi_pge(pattern: str, *, group: int | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """A mask of the first lanes: 16 of them for the pattern `PAT_VL16`."""
+    """A mask of the first lanes, or given `group` of each of that many groups: 16 for `PAT_VL16`."""
 def vmi_plt(scalar: Operand, *, types: Sequence[TypeAttribute], attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
     """A mask of the first `scalar` lanes, and the count that is left for the next step of a loop."""
 def vmi_pset(pattern: str, *, group: int | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -1648,7 +1648,7 @@ def vmi_vrelu(source: Value, *, mask: Value | None = None, pmode: str | None = N
 def vmi_vscatter(value: Value, destination: Value, offsets: Value, mask: Value, *, pmode: str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Store each lane in the mask at its own offset, with a `pmode`."""
 def vmi_vsel(mask: Value, true_value: Value, false_value: Value, *, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """As `pto.vmi.select`, but with the `pmode` `zero`, lanes outside the mask are zero."""
+    """As `pto.vmi.select`. ptoas ignores its `pmode`."""
 def vmi_vselr(source: Value, index: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Lane i of the result is the lane of `source` that lane i of `index` names."""
 def vmi_vshl(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:

@@ -19,6 +19,8 @@ _NUMPY = {
     **{f"ui{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
     # NumPy has nothing like these, so arrays hold their raw bytes.
     **dict.fromkeys(("!pto.hif8", "!pto.f4E1M2x2", "!pto.f4E2M1x2"), "uint8"),
+    "!pto.hif8x2": "uint16",
+    "!pto.bf16x2": "uint32",
 }
 _ML_DTYPES = {
     "bf16": "bfloat16",

@@ -42,7 +42,7 @@ def reinterpreted(register: Array, dtype: DType | str) -> Array:
 
 def lane_value(scalar: Any, dtype: DType) -> Any:
     """A scalar operand as a lane holds it."""
-    return scalar.astype(dtype) if isinstance(scalar, np.ndarray) else as_element(scalar, dtype)
+    return scalar.astype(dtype, copy=False) if isinstance(scalar, np.ndarray) else as_element(scalar, dtype)
 
 
 def filled(register: Array, active: Array | None, value: Any = 0) -> Array:

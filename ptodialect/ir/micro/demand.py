@@ -6,6 +6,7 @@ seem to race with its neighbour in memory, or to run past the end.
 
 from __future__ import annotations
 
+from math import lcm
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import IntegerAttr
@@ -24,15 +25,17 @@ class Prefix(NamedTuple):
     lanes: Number
     size: int
     exact: bool = True
+    capacity: int = REGISTER_BYTES
+    """The bytes of all the lanes. Those of a virtual vector count as one each."""
 
     def length(self, whole: int, lane: int = 1) -> Number:
         """How much it takes of `whole` bytes, which are spread over the register in lanes of `lane` bytes."""
         lanes = _scaled(self.lanes, self.size, lane)
-        return _scaled(lanes, whole * lane, REGISTER_BYTES)
+        return _scaled(lanes, whole * lane, self.capacity)
 
     @property
     def is_whole(self) -> bool:
-        return self.exact and self.lanes == REGISTER_BYTES // self.size
+        return self.exact and self.lanes == self.capacity // self.size
 
 
 WHOLE = Prefix(REGISTER_BYTES, 1)
@@ -110,7 +113,8 @@ def demanded(load: Operation, *registers: SSAValue) -> Prefix:
             else:
                 return WHOLE
     if len(limits) > 1 and all(isinstance(limit.lanes, int) for limit in limits):
-        return max(limits, key=lambda limit: (limit.length(REGISTER_BYTES), limit.exact))
+        whole = lcm(*(limit.capacity for limit in limits))
+        return max(limits, key=lambda limit: (limit.length(whole), limit.exact))
     if len(limits) == 1 and _is_known_at((limit := limits.pop()).lanes, load):
         return limit
     return UNKNOWN if seen else WHOLE

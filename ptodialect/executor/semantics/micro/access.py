@@ -138,9 +138,9 @@ def vstsx2(
     vector_unit(core, op).write(destination, offset * unit, lanes, None, BLOCK_BYTES)
 
 
-def _blocks(block_stride: Offset, first: Offset, mask: Array) -> tuple[Array, Array]:
+def strided_blocks(block_stride: Offset, first: Offset, mask: Array) -> tuple[Array, Array]:
     """The offset of each block, and whether any of its lanes is active."""
-    offsets = first + (block_stride & 0xFFFF) * BLOCK_BYTES * _BLOCKS
+    offsets = first + (block_stride & 0xFFFF) * np.arange(0, mask.shape[-1], BLOCK_BYTES)
     return offsets, np.asarray(mask.reshape(*mask.shape[:-1], -1, BLOCK_BYTES).any(axis=-1))
 
 
@@ -155,7 +155,7 @@ def vsldb(
     dtype: DType,
 ) -> Any:
     step = repeat_stride & 0xFFFF, BLOCK_BYTES, advances
-    offsets, active = _blocks(block_stride, displacement(*step), mask)
+    offsets, active = strided_blocks(block_stride, displacement(*step), mask)
     data = vector_unit(core).gather(source, offsets, BLOCK_BYTES, active, BLOCK_BYTES)
     return with_pointer(source, *step, reinterpreted(data, dtype))
 
@@ -172,7 +172,7 @@ def vsstb(
     advances: bool,
 ) -> Any:
     step = repeat_stride & 0xFFFF, BLOCK_BYTES, advances
-    offsets, active = _blocks(block_stride, displacement(*step), mask)
+    offsets, active = strided_blocks(block_stride, displacement(*step), mask)
     vector_unit(core, op).scatter(destination, offsets, value, active, BLOCK_BYTES)
     return with_pointer(destination, *step)
 

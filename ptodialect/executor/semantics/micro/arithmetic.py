@@ -9,7 +9,7 @@ from ptodialect.executor.elements import Array, bits
 from ptodialect.executor.machine.registers import active_lanes, filled, lane_value, mask_of, predicate
 from ptodialect.executor.semantics.micro.registers import EXTREME_NOTE, lanewise, not_numbers, on_registers
 
-_SHIFT = "A count that is negative, or the width or more, shifts every bit out."
+SHIFT_NOTE = "A count that is negative, or the width or more, shifts every bit out."
 _FUSED = "Floats are rounded once. Inactive lanes keep `{}`, since ptoas emits the merging instruction."
 
 
@@ -126,7 +126,7 @@ def vxor(lhs: Array, rhs: Array) -> Any:
     return (bits(lhs) ^ bits(rhs)).view(lhs.dtype)
 
 
-def _counts(counts: Any, shifted: Array) -> Any:
+def shift_counts(counts: Any, shifted: Array) -> Any:
     width = 8 * shifted.itemsize
     return np.where((counts < 0) | (counts > width), width, counts).astype(shifted.dtype)
 
@@ -134,9 +134,9 @@ def _counts(counts: Any, shifted: Array) -> Any:
 _SHIFT_OPERANDS = {"value": lambda op: op.operands[0], "count": lambda op: op.operands[1]}
 
 
-@lanewise("pto.vshl", "pto.vshls", bitwise=True, given=_SHIFT_OPERANDS, note=_SHIFT)
+@lanewise("pto.vshl", "pto.vshls", bitwise=True, given=_SHIFT_OPERANDS, note=SHIFT_NOTE)
 def vshl(value: Array, count: Any) -> Any:
-    return value << _counts(count, value)
+    return value << shift_counts(count, value)
 
 
 @lanewise(
@@ -144,10 +144,10 @@ def vshl(value: Array, count: Any) -> Any:
     "pto.vshrs",
     bitwise=True,
     given=_SHIFT_OPERANDS,
-    note=f"Only unsigned lanes shift in zeros. {_SHIFT}",
+    note=f"Only unsigned lanes shift in zeros. {SHIFT_NOTE}",
 )
 def vshr(value: Array, count: Any) -> Any:
-    return value >> _counts(count, value)
+    return value >> shift_counts(count, value)
 
 
 @on_registers(

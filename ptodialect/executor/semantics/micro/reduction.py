@@ -95,14 +95,19 @@ def extreme_and_holders(input: Array, mask: Array, highest: bool, sanitize: bool
     return padded(best, input.shape[-1]), mask_of(holders, input.itemsize)
 
 
+def byte_counts(source: Array, mask: Array, cumulative: bool) -> Array:
+    """For each of the 256 values of a byte, how many active lanes hold it, or at most it."""
+    samples, active = np.broadcast_arrays(bits(source), mask)
+    # Each register counts into 256 counters of its own.
+    first = 256 * np.arange(samples[..., 0].size).reshape(*samples.shape[:-1], 1)
+    counts = np.bincount((first + samples)[active], minlength=256 * first.size)
+    counts = counts.reshape(*samples.shape[:-1], 256)
+    return counts.cumsum(axis=-1) if cumulative else counts
+
+
 @on_registers("pto.dhistv2", "pto.chistv2", given={"cumulative": lambda op: op.name == "pto.chistv2"})
 def histogram(acc: Array, source: Array, mask: Array, bin: Any, cumulative: bool) -> Any:
     if np.any(bin >> 1):
         raise invalid(f"the ranges of values are 0 and 1, and this asks for {bin}")
-    samples, active = np.broadcast_arrays(bits(source), mask)
-    # Each register counts into 256 counters of its own.
-    first = np.arange(0, samples.size, 256).reshape(*samples.shape[:-1], 1)
-    counts = np.bincount((first + samples)[active], minlength=samples.size).reshape(samples.shape)
-    if cumulative:
-        counts = counts.cumsum(axis=-1)
+    counts = byte_counts(source, mask, cumulative)
     return acc + np.where(bin, counts[..., 128:], counts[..., :128]).astype(acc.dtype)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from xdsl.parser import Parser
 
-from ptodialect.ir.fields import gives, operand, optional, prop, variadic
+from ptodialect.ir.effects import Number
+from ptodialect.ir.fields import gives, operand, optional, prop, reads, variadic, writes
 from ptodialect.ir.kinds import I16, I64, INDEX
-from ptodialect.ir.micro.base import VectorMicroOp
+from ptodialect.ir.micro.demand import WHOLE, Prefix
 from ptodialect.ir.micro.kinds import BUFFER
+from ptodialect.ir.micro.vmi.addressing import OffsetAccess, PackedAccess, VectorAccess
 from ptodialect.ir.micro.vmi.base import Predicated
 from ptodialect.ir.micro.vmi.vocabulary import (
     PREDICATE,
@@ -22,6 +24,7 @@ from ptodialect.ir.micro.vmi.vocabulary import (
     value,
 )
 from ptodialect.ir.micro.vocabulary import destination, held_in, mask, omitted, result, source, together
+from ptodialect.ir.op import Purity
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import every, require, unless, when
 from ptodialect.ir.rules.terms import Ref, Rule, Term
@@ -51,13 +54,14 @@ def _stores_low_bytes(vector: Term) -> Rule:
     return destination.of("int8") & vector.of("int32")
 
 
-class Loading(VectorMicroOp):
-    source = operand(BUFFER)
+class Loading(VectorAccess):
+    purity = Purity.OBSERVES
+    source = reads(BUFFER)
     result = gives(VECTOR)
     rules = require(_holds(source, result))
 
 
-class Load(Loading):
+class Load(OffsetAccess, Loading):
     offset = operand(INDEX)
     syntax = "%source[%offset]{attrs} : !source -> !result"
 
@@ -68,11 +72,12 @@ class VmiLoadOp(Load):
     name = "pto.vmi.load"
 
 
-class VmiDeinterleaveLoadOp(VectorMicroOp):
+class VmiDeinterleaveLoadOp(OffsetAccess):
     """Load consecutive elements: the even ones into `low`, and the odd ones into `high`."""
 
     name = "pto.vmi.deinterleave_load"
-    source = operand(BUFFER)
+    purity = Purity.OBSERVES
+    source = reads(BUFFER)
     offset = operand(INDEX)
     low = gives(VECTOR)
     high = gives(VECTOR, infer=low)
@@ -89,11 +94,17 @@ class VmiGroupLoadOp(Load):
     syntax = "%source[%offset], %row_stride{attrs} : !source -> !result"
     rules = require(grouped(result, num_groups))
 
+    def grouping(self) -> tuple[int, Number]:
+        return self.num_groups, self.row_stride
+
 
 class ValueAGroupLoad(Load):
     source_group_stride = operand(INDEX)
     num_groups = prop(I64)
     syntax = "%source[%offset], %source_group_stride{attrs} : !source -> !result"
+
+    def grouping(self) -> tuple[int, Number]:
+        return self.num_groups, self.source_group_stride
 
 
 class VmiGroupSlotLoadOp(ValueAGroupLoad):
@@ -107,6 +118,7 @@ class VmiGroupBroadcastLoadOp(ValueAGroupLoad):
     """Load one element for each group, `source_group_stride` apart, into all of that group's lanes."""
 
     name = "pto.vmi.group_broadcast_load"
+    broadcasts = True
     rules = require(grouped(result, num_groups), dense(result))
 
 
@@ -122,6 +134,7 @@ class VmiStrideLoadOp(Load):
 
 
 class PartialLoad(Load):
+    merges_into = 3
     mask = operand(PREDICATE)
     passthru = operand(VECTOR)
     result = gives(VECTOR, infer=passthru)
@@ -135,7 +148,7 @@ class VmiMaskedLoadOp(PartialLoad):
     name = "pto.vmi.masked_load"
 
 
-class VmiExpandLoadOp(PartialLoad):
+class VmiExpandLoadOp(PackedAccess, PartialLoad):
     """Load consecutive elements into the lanes in the mask. The others come from `passthru`."""
 
     name = "pto.vmi.expand_load"
@@ -145,6 +158,7 @@ class VmiGatherOp(Loading):
     """Load each lane in the mask from its own index. The others come from `passthru`."""
 
     name = "pto.vmi.gather"
+    merges_into = 3
     indices = operand(VECTOR)
     mask = operand(PREDICATE)
     passthru = operand(VECTOR)
@@ -170,15 +184,16 @@ class VmiVGatherBOp(Gathering):
     """Load the lanes in the mask from offsets that count bytes."""
 
     name = "pto.vmi.vgatherb"
+    alignment = 1
     rules = require(Gathering.offsets.of(_INDICES))
 
 
-class Storing(VectorMicroOp):
+class Storing(VectorAccess):
     value = operand(VECTOR)
-    destination = operand(BUFFER)
+    destination = writes(BUFFER)
 
 
-class Store(Storing):
+class Store(OffsetAccess, Storing):
     offset = operand(INDEX)
     rules = require(_holds(destination, value))
 
@@ -190,19 +205,19 @@ class VmiStoreOp(Store):
     syntax = "%value, %destination[%offset]{attrs} : !value, !destination"
 
 
-class VmiInterleaveStoreOp(VectorMicroOp):
+class VmiInterleaveStoreOp(OffsetAccess):
     """Store lanes from `low` and `high` in turn."""
 
     name = "pto.vmi.interleave_store"
     low = operand(VECTOR)
     high = operand(VECTOR)
-    destination = operand(BUFFER)
+    destination = writes(BUFFER)
     offset = operand(INDEX)
     syntax = "%low, %high, %destination[%offset]{attrs} : !low, !high, !destination"
     rules = require(_holds(destination, low), same(low, high), contiguous(low))
 
 
-class VmiGroupStoreOp(Storing):
+class VmiGroupStoreOp(OffsetAccess, Storing):
     """Store each group of lanes to a row of its own. Rows begin `row_stride` apart."""
 
     name = "pto.vmi.group_store"
@@ -215,6 +230,9 @@ class VmiGroupStoreOp(Storing):
         held_in("ub", destination),
         grouped(value, num_groups),
     )
+
+    def grouping(self) -> tuple[int, Number]:
+        return self.num_groups, self.row_stride
 
 
 class PartialStore(Store):
@@ -229,7 +247,7 @@ class VmiMaskedStoreOp(PartialStore):
     name = "pto.vmi.masked_store"
 
 
-class VmiCompressStoreOp(PartialStore):
+class VmiCompressStoreOp(PackedAccess, PartialStore):
     """Store the lanes in the mask as consecutive elements."""
 
     name = "pto.vmi.compress_store"
@@ -298,7 +316,7 @@ def _distributes(vectors: Term) -> Rule:
     )
 
 
-class VmiVLoadOp(Predicated):
+class VmiVLoadOp(Predicated, OffsetAccess):
     """Load consecutive elements, or in the way that the options choose.
 
     With `group`, each of that many groups comes from a row of its own, `stride` apart. With `block_stride`,
@@ -307,7 +325,8 @@ class VmiVLoadOp(Predicated):
     """
 
     name = "pto.vmi.vload"
-    source = operand(BUFFER)
+    purity = Purity.OBSERVES
+    source = reads(BUFFER)
     offset = operand(INDEX)
     stride = optional(operand(INDEX))
     block_stride = optional(operand(I16))
@@ -326,6 +345,13 @@ class VmiVLoadOp(Predicated):
         unless(dist_mode == "unpack", every(loaded, rule=lambda vector: same_dtype(source, vector))),
     )
 
+    @property
+    def broadcasts(self) -> bool:
+        return self.dist_mode == "brc"
+
+    def grouping(self) -> tuple[int, Number]:
+        return _grouping(self)
+
 
 class _ValuesThenBuffer(Operands):
     """Operands of which the last is the buffer. ptoas lets a comma follow it."""
@@ -338,9 +364,9 @@ class _ValuesThenBuffer(Operands):
         return all(plan.values[key] for key in self.keys)
 
 
-class StoringSeveral(VectorMicroOp):
+class StoringSeveral(OffsetAccess):
     values = variadic(operand(VECTOR))
-    destination = operand(BUFFER)
+    destination = writes(BUFFER)
 
 
 _values = StoringSeveral.values
@@ -379,3 +405,17 @@ class VmiVStoreOp(StoringSeveral):
         same(_values[0], _values[1]),
         selects(mask, _values[0]),
     )
+
+    def grouping(self) -> tuple[int, Number]:
+        return _grouping(self)
+
+    def lanes_read(self) -> Prefix:
+        return WHOLE if self.dist_mode == "dintlv" else super().lanes_read()
+
+
+def _grouping(op: VmiVLoadOp | VmiVStoreOp) -> tuple[int, Number]:
+    if op.group is not None and op.stride is not None:
+        return op.group, op.stride
+    # ptoas takes so short a vector for a value a group.
+    is_short = op.dist_mode in (None, "continuous") and op.lane_count in (1, 2, 4, 8)
+    return (op.lane_count, 1) if is_short else (1, 0)

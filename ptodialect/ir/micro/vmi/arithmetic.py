@@ -9,6 +9,7 @@ from ptodialect.ir.rules.vocabulary import same
 
 
 class Unary(RegisterOp):
+    lanewise = True
     source = operand(VECTOR)
     result = gives(VECTOR, infer=source)
     rules = require(same(source, result))
@@ -19,6 +20,7 @@ class FloatUnary(Unary):
 
 
 class Binary(RegisterOp):
+    lanewise = True
     lhs = operand(VECTOR)
     rhs = operand(VECTOR)
     result = gives(VECTOR, infer=lhs)

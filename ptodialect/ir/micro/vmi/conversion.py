@@ -54,6 +54,7 @@ _float_to_unsigned = require(_converts("f16", "i8 ui8"), _rounding.among(*"RAFCZ
 
 
 class Converting(RegisterOp):
+    lanewise = True
     source = operand(VECTOR)
     result = gives(VECTOR)
     rules = require(same_lanes(source, result))
@@ -158,6 +159,7 @@ class VmiVCvtOp(Predicated, Rounding):
 
 
 class Reinterpreting(RegisterOp):
+    lanewise = True
     source = operand(VECTOR)
     result = gives(VECTOR)
     rules = require(same(source.nbytes, result.nbytes), same_layout(source, result))

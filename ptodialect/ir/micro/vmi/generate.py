@@ -78,7 +78,11 @@ class VmiBroadcastOp(Broadcasting):
     rules = require(_one_value)
 
 
-class VmiVBrcOp(Broadcasting):
+class GroupBroadcasting:
+    """An op that ptoas may join with the load of its operand."""
+
+
+class VmiVBrcOp(Broadcasting, GroupBroadcasting):
     """Fill every lane with one value or, given `group`, each of that many groups with its lane of `value`."""
 
     name = "pto.vmi.vbrc"
@@ -86,7 +90,7 @@ class VmiVBrcOp(Broadcasting):
     rules = require(when(group.present, value.is_a(VECTOR), _spreads(value, group), otherwise=_one_value))
 
 
-class VmiGroupBroadcastOp(RegisterOp):
+class VmiGroupBroadcastOp(RegisterOp, GroupBroadcasting):
     """Fill each group of lanes with its own lane of `source`."""
 
     name = "pto.vmi.group_broadcast"

@@ -1,5 +1,7 @@
 """Lane-wise arithmetic that a mask may limit to some lanes, with one op for integers and floats alike."""
 
+from typing import Any
+
 from ptodialect.ir.fields import gives, operand, optional, prop
 from ptodialect.ir.kinds import FLOAT, I16
 from ptodialect.ir.micro.base import RegisterOp
@@ -22,8 +24,17 @@ from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.vocabulary import same, same_dtype, src
 
 
-class Masked(Predicated, RegisterOp):
+class Lanewise(Predicated, RegisterOp):
+    lanewise = True
+
+
+class Masked(Lanewise):
     rules = require(selects(mask, result))
+
+
+def _when_merging(position: int) -> Any:
+    """A `merges_into` for an op that keeps the lanes of this operand if its `pmode` is `merge`."""
+    return property(lambda op: position if op.pmode == "merge" else None)
 
 
 class Unary(Masked):
@@ -108,6 +119,7 @@ class VmiVAbsOp(Unary):
     """The magnitude of each lane."""
 
     name = "pto.vmi.vabs"
+    merges_into = _when_merging(0)
     rules = require(source.of(f"signed {FLOATS}"))
 
 
@@ -139,7 +151,7 @@ class VmiVReluOp(Unary):
     rules = require(source.of(f"si32 {IEEE_FLOATS}"))
 
 
-class Bitwise(Predicated, RegisterOp):
+class Bitwise(Lanewise):
     rules = require(
         when(
             result.is_a(PREDICATE),
@@ -186,6 +198,7 @@ class VmiVNotOp(Bitwise):
 
 
 class WithScalar(Masked):
+    merges_into = _when_merging(0)
     src = operand(VECTOR)
     scalar = operand(NUMBER, infer=src.element)
     mask = operand(PREDICATE)
@@ -222,6 +235,7 @@ class VmiVMaxSOp(WithScalar):
 
 
 class ShiftByScalar(Masked):
+    merges_into = _when_merging(0)
     src = operand(VECTOR)
     scalar = operand(I16)
     mask = operand(PREDICATE)
@@ -245,6 +259,7 @@ class VmiVMulAOp(Masked):
     """`acc + lhs * rhs` in each lane."""
 
     name = "pto.vmi.vmula"
+    merges_into = _when_merging(0)
     acc = operand(VECTOR)
     lhs = operand(VECTOR)
     rhs = operand(VECTOR)
@@ -257,6 +272,7 @@ class VmiVAxpyOp(Masked):
     """`alpha * x + acc` in each lane, for a scalar `alpha`."""
 
     name = "pto.vmi.vaxpy"
+    merges_into = _when_merging(1)
     x = operand(VECTOR)
     acc = operand(VECTOR)
     alpha = operand(FLOAT, infer=x.element)
@@ -289,7 +305,7 @@ class VmiVPReluOp(Masked):
     rules = require(same(x, alpha, result), x.of(ANY_FLOAT), ~x.of("bf16x2"))
 
 
-class VmiVExpDifOp(Predicated, RegisterOp):
+class VmiVExpDifOp(Lanewise):
     """`exp(x - max)` in each lane, as `f32`: the heart of a softmax."""
 
     name = "pto.vmi.vexpdif"

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import re
 
+from xdsl.ir import SSAValue
+
+from ptodialect.ir.effects import Number
 from ptodialect.ir.fields import gives, operand, optional, prop
 from ptodialect.ir.kinds import I32, I64, INDEX
 from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.demand import UNKNOWN, WHOLE, MaskSource, Prefix, folded, picked_by
+from ptodialect.ir.micro.geometry import least, most
 from ptodialect.ir.micro.kinds import NUMBER
 from ptodialect.ir.micro.vmi.base import Predicated
-from ptodialect.ir.micro.vmi.types import PRED
+from ptodialect.ir.micro.vmi.types import PRED, VmiMaskType
 from ptodialect.ir.micro.vmi.vocabulary import (
     FLOATS,
     NUMBERS,
@@ -42,15 +47,34 @@ def _leading_lanes(pattern: str) -> int | None:
     return int(match[1]) if match else None
 
 
-class VmiCreateMaskOp(RegisterOp):
+class Leading(RegisterOp, MaskSource):
+    """An op that gives a mask of the first lanes of each group."""
+
+    def leading(self) -> tuple[Number, int]:
+        """How many lanes of a group it picks, and how many groups there are."""
+        raise NotImplementedError
+
+    def picked(self) -> Prefix:
+        (count, groups), mask = self.leading(), self.results[0].type
+        assert isinstance(mask, VmiMaskType)
+        count = folded(count)
+        if groups == 1:
+            return Prefix(most(least(count, mask.lanes), 0), 1, capacity=mask.lanes)
+        return WHOLE if isinstance(count, int) and count * groups >= mask.lanes else UNKNOWN
+
+
+class VmiCreateMaskOp(Leading):
     """A mask of the first `active_lanes` lanes."""
 
     name = "pto.vmi.create_mask"
     active_lanes = operand(INDEX)
     result = gives(PREDICATE)
 
+    def leading(self) -> tuple[Number, int]:
+        return self.active_lanes, 1
 
-class VmiCreateGroupMaskOp(RegisterOp):
+
+class VmiCreateGroupMaskOp(Leading):
     """A mask of the first `active_elems_per_group` lanes of every group."""
 
     name = "pto.vmi.create_group_mask"
@@ -60,8 +84,11 @@ class VmiCreateGroupMaskOp(RegisterOp):
     result = gives(PREDICATE)
     rules = require(num_groups >= 1, lanes(result) == num_groups * group_size)
 
+    def leading(self) -> tuple[Number, int]:
+        return self.active_elems_per_group, self.num_groups
 
-class Patterned(RegisterOp):
+
+class Patterned(Leading):
     pattern = prop(STRING)
     group = optional(prop(I64))
     result = gives(PREDICATE)
@@ -75,9 +102,12 @@ class VmiPSetOp(Patterned):
     name = "pto.vmi.pset"
     rules = require(Patterned.pattern == "PAT_ALL")
 
+    def leading(self) -> tuple[Number, int]:
+        return self.result.type.lanes, 1
+
 
 class VmiPGeOp(Patterned):
-    """A mask of the first lanes: 16 of them for the pattern `PAT_VL16`."""
+    """A mask of the first lanes, or given `group` of each of that many groups: 16 for `PAT_VL16`."""
 
     name = "pto.vmi.pge"
     rules = require(
@@ -87,8 +117,11 @@ class VmiPGeOp(Patterned):
         Derived("the number in {}", _leading_lanes, Patterned.pattern) <= lanes(result),
     )
 
+    def leading(self) -> tuple[Number, int]:
+        return _leading_lanes(self.pattern) or 0, 1 if self.group is None else self.group
 
-class VmiPLtOp(RegisterOp):
+
+class VmiPLtOp(Leading):
     """A mask of the first `scalar` lanes, and the count that is left for the next step of a loop."""
 
     name = "pto.vmi.plt"
@@ -96,6 +129,9 @@ class VmiPLtOp(RegisterOp):
     mask = gives(PREDICATE)
     scalar_out = gives(I32)
     rules = require(_abstract_or_laid_out(mask))
+
+    def leading(self) -> tuple[Number, int]:
+        return self.scalar, 1
 
 
 class MaskBinary(RegisterOp):
@@ -155,12 +191,18 @@ class VmiCmpIOp(Compare):
     rules = require(lhs.of("int"))
 
 
-class SeededCompare(RegisterOp):
+class SeededCompare(RegisterOp, MaskSource):
     cmp = prop(STRING)
     pmode = optional(prop(STRING))
     result = gives(PREDICATE, infer=Ref("seed"))
     # ptoas has `zeroing` here for what every other op calls `zero`.
     rules = require(cmp.among(*_RELATIONS, *_ORDERED_RELATIONS), pmode.among("zeroing", "merge"))
+
+    def picked(self) -> SSAValue:
+        return self.operand("seed")
+
+    def lanes_read(self) -> Prefix:
+        return picked_by(self.picked())
 
 
 def _compares(vector: Term, seed: Term) -> Rule:
@@ -193,6 +235,8 @@ class VmiVCmpSOp(SeededCompare):
 
 
 class Selecting(RegisterOp):
+    lanewise = True
+    merges_into = 2
     mask = operand(PREDICATE)
     true_value = operand(VECTOR)
     false_value = operand(VECTOR)
@@ -207,7 +251,7 @@ class VmiSelectOp(Selecting):
 
 
 class VmiVSelOp(Predicated, Selecting):
-    """As `pto.vmi.select`, but with the `pmode` `zero`, lanes outside the mask are zero."""
+    """As `pto.vmi.select`. ptoas ignores its `pmode`."""
 
     name = "pto.vmi.vsel"
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ptodialect.ir.fields import gives, operand, prop, variadic
 from ptodialect.ir.micro.base import RegisterOp
+from ptodialect.ir.micro.demand import WHOLE, Prefix
 from ptodialect.ir.micro.kinds import MASK, VREG
 from ptodialect.ir.micro.vmi.base import Predicated
 from ptodialect.ir.micro.vmi.types import CONTIGUOUS, DEINTERLEAVED, PRED, VmiLayoutAttr
@@ -117,6 +118,9 @@ class Interleaving(Predicated, RegisterOp):
         selects(mask, lhs),
     )
 
+    def lanes_read(self) -> Prefix:
+        return WHOLE
+
 
 class VmiVIntlvOp(Interleaving):
     """Take lanes from `lhs` and `rhs` in turn. `low` is the first half of them, and `high` the second."""
@@ -154,6 +158,7 @@ class VmiEnsureLayoutOp(RegisterOp):
     """The same lanes in the result's layout."""
 
     name = "pto.vmi.ensure_layout"
+    lanewise = True
     source = operand(VECTOR)
     result = gives(VECTOR)
     rules = require(same_dtype(source, result), same_lanes(source, result), laid_out(source, result))

@@ -168,6 +168,7 @@ class VmiVCMaxOp(CrossLane):
 
 
 class Histogram(RegisterOp):
+    merges_into = 0
     acc = operand(VECTOR)
     source = operand(VECTOR)
     mask = operand(PREDICATE)

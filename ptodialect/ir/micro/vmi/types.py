@@ -93,11 +93,15 @@ class VmiLayoutAttr(Record):
                 options[key] = parse_value()
         return cls(kind, factor, **options)
 
+    def block(self, capacity: int) -> int:
+        """How many lanes are dealt out at a time, to registers of `capacity` lanes."""
+        return capacity // _BLOCKS_IN_A_REGISTER if self.kind == BLOCK_DEINTERLEAVED else 1
+
     def register_count(self, lanes: int, capacity: int, stride: int) -> int:
         """How many registers of `capacity` lanes it takes to hold `lanes` that lie `stride` apart."""
         if self.kind == GROUP_SLOTS:
             return -(-self.factor // self.slots) if self.slots else -(-lanes // capacity)
-        block = capacity // _BLOCKS_IN_A_REGISTER if self.kind == BLOCK_DEINTERLEAVED else 1
+        block = self.block(capacity)
         rounds, rest = divmod(lanes, block * self.factor)
         shares = (rounds * block + min(max(rest - turn * block, 0), block) for turn in range(self.factor))
         return sum((share - 1) * stride // capacity + 1 for share in shares if share)

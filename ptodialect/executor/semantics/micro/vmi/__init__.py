@@ -1,0 +1,1 @@
+"""The meanings of the ops on virtual vectors."""
