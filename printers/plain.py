@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ptodialect.diagnostics import Diagnostic, Position
+from ptodialect.diagnostics import Diagnostic, Note, Position, hint
 
 
 def printable(text: str) -> str:
@@ -27,10 +27,15 @@ def position(diagnostic: Diagnostic) -> Position:
     return Position(diagnostic.file, diagnostic.line, diagnostic.column, diagnostic.source)
 
 
+def notes_shown(diagnostic: Diagnostic) -> tuple[Note, ...]:
+    offer = [hint("`pto-opt --verify --fix` makes this change")] if diagnostic.edits else []
+    return *diagnostic.notes, *offer
+
+
 def as_text(diagnostic: Diagnostic) -> str:
     """One `file:line:column: ` line for the diagnostic, then one for each note."""
     lines = [str(diagnostic)]
-    for note in diagnostic.notes:
+    for note in notes_shown(diagnostic):
         file, line, column, _ = note.position or position(diagnostic)
         lines.append(f"{file}:{line}:{column}: {note.label}: {note.message}")
     return "".join(printable(line) + "\n" for line in lines)
@@ -43,12 +48,23 @@ def as_json(diagnostic: Diagnostic) -> str:
     record = {
         "severity": diagnostic.severity,
         "code": diagnostic.code,
-        "message": _without_surrogates(diagnostic.message),
-        "file": _without_surrogates(diagnostic.file),
-        "line": diagnostic.line,
-        "column": diagnostic.column,
+        **_placed(diagnostic.message, position(diagnostic)),
+        "notes": [
+            {"label": note.label, **_placed(note.message, note.position or position(diagnostic))}
+            for note in diagnostic.notes
+        ],
+        "edits": [{**edit._asdict(), "text": _without_surrogates(edit.text)} for edit in diagnostic.edits],
     }
     return json.dumps(record) + "\n"
+
+
+def _placed(message: str, place: Position) -> dict[str, object]:
+    return {
+        "message": _without_surrogates(message),
+        "file": _without_surrogates(place.file),
+        "line": place.line,
+        "column": place.column,
+    }
 
 
 def _without_surrogates(text: str) -> str:

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from ptodialect.diagnostics import Diagnostic, Position
-from ptodialect.printers.plain import position, printable, printable_lines
+from ptodialect.printers.plain import notes_shown, position, printable, printable_lines
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold green", "help": "bold cyan"}
 _MARGIN = "bold blue"
@@ -41,7 +41,7 @@ def draw(diagnostic: Diagnostic, width: int) -> Text:
     title = printable(f"{diagnostic.severity}[{diagnostic.code}]")
     lines = [Text.assemble((title, style), (f": {printable(diagnostic.message)}", "bold"))]
     lines += _excerpt(places[0], style, indent, width)
-    for message, place, label in diagnostic.notes:
+    for message, place, label in notes_shown(diagnostic):
         if place is None:
             margin = (" " * indent + " = ", _MARGIN)
             lines.append(Text.assemble(margin, (label, _STYLES[label]), ": ", printable(message)))

@@ -33,6 +33,13 @@ class Source:
         line = bisect_right(self._line_starts, offset)
         return Position(self.name, line, offset - self._line_starts[line - 1] + 1, self)
 
+    def offset(self, line: int, column: int) -> int:
+        return self._line_starts[line - 1] + column - 1
+
+    def edit(self, start: int, end: int, text: str) -> Edit:
+        """The edit that puts `text` between two offsets."""
+        return Edit(*self.position(start)[1:3], *self.position(end)[1:3], text)
+
     def line(self, number: int) -> str | None:
         """The text of a line, counted from 1."""
         if not 1 <= number <= len(self._line_starts):
@@ -52,6 +59,16 @@ class Position(NamedTuple):
 
 
 NOWHERE = Position("<unknown>", 0, 0)
+
+
+class Edit(NamedTuple):
+    """New text for a range of the source, whose end is not included. An empty range is an insertion."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
 
 
 class Note(NamedTuple):
@@ -75,6 +92,8 @@ class Diagnostic:
     notes: tuple[Note, ...] = field(default=(), kw_only=True, compare=False, repr=False)
     source: Source | None = field(default=None, kw_only=True, compare=False, repr=False)
     op: Operation | None = field(default=None, kw_only=True, compare=False, repr=False)
+    edits: tuple[Edit, ...] = field(default=(), kw_only=True, compare=False, repr=False)
+    """A safe fix, which `--fix` applies whole or not at all."""
 
     def __getstate__(self) -> dict[str, object]:
         # An op would bring its whole module along.
@@ -106,6 +125,12 @@ def set_position(op: Operation, where: Position | tuple[Source, int]) -> None:
 def copy_position(old: Operation, new: Operation) -> None:
     if (where := _positions.get(old)) is not None:
         _positions[new] = where
+
+
+def offset_of(op: Operation) -> tuple[Source, int] | None:
+    """Where the MLIR parser read the op's name."""
+    where = _positions.get(op)
+    return None if isinstance(where, Position) else where
 
 
 def position_of(op: Operation) -> Position:

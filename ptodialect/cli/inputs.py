@@ -23,23 +23,28 @@ def display_name(path: str) -> str:
     return "<stdin>" if path == STDIN else path
 
 
-def read_text(path: str) -> str:
-    """The text of a file or of standard input. Raises OSError, or pto.Error if it is not text."""
+def read_bytes(path: str) -> bytes:
+    """The content of a file or of standard input. Raises OSError."""
     from ptodialect.parser.limits import MAX_BYTES
-    from ptodialect.parser.source import decode
 
     # One byte past the limit is enough to refuse a huge file or an endless pipe.
     if path != STDIN:
         with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if is_python(path):
-            from ptodialect.python.reader.source import python_text
-
-            return python_text(data, path)
-        return decode(data, path)
+            return file.read(MAX_BYTES + 1)
     if sys.stdin is None:
         raise OSError(errno.EBADF, "standard input is closed")
-    return decode(sys.stdin.buffer.read(MAX_BYTES + 1), display_name(path))
+    return sys.stdin.buffer.read(MAX_BYTES + 1)
+
+
+def read_text(path: str) -> str:
+    """The text of a file or of standard input. Raises OSError, or pto.Error if it is not text."""
+    if is_python(path):
+        from ptodialect.python.reader.source import python_text
+
+        return python_text(read_bytes(path), path)
+    from ptodialect.parser.source import decode
+
+    return decode(read_bytes(path), display_name(path))
 
 
 def is_python(path: str) -> bool:

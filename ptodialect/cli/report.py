@@ -22,6 +22,7 @@ class Reporter:
     def __init__(self, *, json: bool = False, json_to_stderr: bool = False) -> None:
         self.errors = 0
         self.warnings = 0
+        self.fixed = 0
         self._json = json
         self._json_to_stderr = json_to_stderr
         self._drawn = not json and is_terminal(sys.stderr)
@@ -97,7 +98,7 @@ class Reporter:
         """On a terminal, one line with the totals."""
         if not self._drawn:
             return
-        checked = f"Checked {counted(files, 'file')}: "
+        checked = f"Checked {counted(files, 'file')}{f', fixed {self.fixed}' if self.fixed else ''}: "
         if not (self.errors or self.warnings):
             write_stderr(checked + "no errors\n")  # Not worth the time it takes to import Rich.
             return

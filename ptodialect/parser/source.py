@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 
 from ptodialect.diagnostics import Error, Note, Position, error, hint
 from ptodialect.parser.limits import MAX_BYTES
@@ -55,6 +56,15 @@ def _mend(match: re.Match[str]) -> str:
     if piece[0] == '"':
         return re.sub(_STRAY, lambda stray: "".join(f"\\{byte:02X}" for byte in _bytes(stray[0])), piece)
     return piece if piece[0] == "/" else "\n" if piece == "\r" else "\ufffd"
+
+
+def growth(text: str) -> Iterator[tuple[int, int]]:
+    """Each place where `normalize` changes the length: the offset after it in `text`, and by how much."""
+    for match in re.finditer(f"\\A\ufeff|\r\n|{_COMMENT_OR_STRING}", text):
+        if match[0][0] in "\ufeff\r":
+            yield match.end(), -1
+        elif longer := len(_mend(match)) - len(match[0]):
+            yield match.end(), longer
 
 
 def _bytes(text: str) -> bytes:

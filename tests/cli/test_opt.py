@@ -73,7 +73,7 @@ def test_json_has_six_fields_a_line(pto_opt):
     status, out, err = pto_opt("--verify", "bad.mlir", "absent.mlir", "--diagnostics-format", "json")
     first, second = map(json.loads, out.splitlines())
     assert (status, err) == (2, "")
-    assert list(first) == ["severity", "code", "message", "file", "line", "column"]
+    assert list(first) == ["severity", "code", "message", "file", "line", "column", "notes", "edits"]
     assert (first["file"], first["line"], second["code"]) == ("bad.mlir", 2, "unreadable")
 
 

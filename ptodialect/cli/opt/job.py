@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import ptodialect as pto
 from ptodialect.cli.entry import describe_bug
-from ptodialect.cli.inputs import display_name, parse_text, read_text, why_unreadable
+from ptodialect.cli.inputs import display_name, is_python, parse_text, read_text, why_unreadable
 from ptodialect.cli.opt.options import Options
 from ptodialect.cli.opt.split import MARKER, Part, split
 from ptodialect.cli.status import BAD_CALL, INTERNAL_ERROR, INVALID_INPUT, OK, CommandError
@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
     complete: bool = False
     """Whether every part of the file is in the output."""
     bug: str = ""
+    fixed: int = 0
+    """How many fixes were written."""
 
 
 def process_file(path: str, options: Options) -> Outcome:
@@ -38,6 +40,10 @@ def process_file(path: str, options: Options) -> Outcome:
     name = display_name(path)
     try:
         try:
+            if options.fix and not is_python(path):
+                from ptodialect.cli.opt.fixing import fix_file
+
+                return fix_file(path, options, lambda source: _process_source(source, options))
             text = read_text(path)
         except OSError as reason:
             return Outcome(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from ptodialect.cli.entry import launch, unknown
-from ptodialect.cli.inputs import expand
+from ptodialect.cli.inputs import STDIN, expand
 from ptodialect.cli.opt.job import Outcome, process_file
 from ptodialect.cli.opt.options import Options, options_from, parse_arguments
 from ptodialect.cli.outputs import write_files
@@ -33,7 +33,8 @@ def _command(arguments: list[str]) -> int:
     options = options_from(args)
     json = args.diagnostics_format == "json"
     if args.verify:
-        return _verify(expand(args.files), options, args.jobs, Reporter(json=json))
+        prints = options.fix == "diff" or (options.fix == "write" and STDIN in args.files)
+        return _verify(expand(args.files), options, args.jobs, Reporter(json=json, json_to_stderr=prints))
     return _print(args.files[0], args.output, options, json=json)
 
 
@@ -48,6 +49,9 @@ def _verify(files: list[str], options: Options, jobs: int | None, reporter: Repo
     ):
         for outcome in outcomes:
             _report(outcome, reporter)
+            if outcome.output:
+                write_stdout(outcome.output)
+            reporter.fixed += outcome.fixed
             status = max(status, outcome.status)
             advance()
     reporter.summarize(len(files))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _USAGE = """\
 pto-opt [FILE|-] [-o OUT] [-p PASSES] [--emit FORM] [options]
-       pto-opt --verify FILE_OR_FOLDER... [options]
+       pto-opt --verify [--fix | --diff] FILE_OR_FOLDER... [options]
        pto-opt --explain OP|CODE"""
 
 _DESCRIPTION = """\
@@ -58,6 +58,7 @@ class Options(NamedTuple):
     """Whether the output replaces the input."""
     split: bool
     expectations: bool
+    fix: Literal["write", "diff"] | None
 
 
 def parse_arguments(arguments: list[str]) -> argparse.Namespace:
@@ -65,6 +66,8 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
     _add_arguments(parser)
     # Intermixed parsing loses a "--", after which a name may begin with a dash.
     args = parser.parse_args(arguments) if "--" in arguments else parser.parse_intermixed_args(arguments)
+    if args.fix and (not args.verify or args.passes or args.verify_diagnostics):
+        parser.error("--fix and --diff go with --verify, and take neither -p nor --verify-diagnostics")
     if args.explain is not None:
         if args.files:
             parser.error("--explain takes one name and no file")
@@ -85,6 +88,10 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("files", nargs="*", metavar="FILE", help="input; - or none for standard input")
     add("--verify", action="store_true", help="only check, any number of files and folders")
     add("--explain", metavar="OP|CODE", help="describe an op or a diagnostic code")
+
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--fix", action="store_const", const="write", help="apply the safe fixes in place; report the rest")
+    add("--diff", dest="fix", action="store_const", const="diff", help="show the fixes, and write nothing")
 
     add = parser.add_argument_group("output").add_argument
     add("-o", "--output", metavar="OUT", help="write here, atomically, and only on success")
@@ -184,6 +191,7 @@ def options_from(args: argparse.Namespace) -> Options:
         in_place=not is_stdout(args.output) and is_same_file(args.files[0], args.output),
         split=args.split_input_file,
         expectations=args.verify_diagnostics,
+        fix=args.fix,
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from ptodialect.diagnostics import Diagnostic, Position, Source, position_of, set_position
+from ptodialect.diagnostics import Diagnostic, Position, Source, offset_of, position_of, set_position
 from ptodialect.printers.plain import position
 
 if TYPE_CHECKING:
@@ -34,14 +34,20 @@ class Part(NamedTuple):
             return diagnostic
         place = self._moved(position(diagnostic))
         notes = (n._replace(position=n.position and self._moved(n.position)) for n in diagnostic.notes)
-        return replace(diagnostic, line=place.line, source=place.source, notes=tuple(notes))
+        down = self.lines_before
+        edits = (e._replace(line=e.line + down, end_line=e.end_line + down) for e in diagnostic.edits)
+        return replace(
+            diagnostic, line=place.line, source=place.source, notes=tuple(notes), edits=tuple(edits)
+        )
 
     def locate_ops(self, module: Operation) -> None:
         """Give the ops that were parsed from this part their positions in the file."""
         if self.lines_before:
             # An op without a position has its parent's, so all are read before any is moved.
             for op, place in [(op, position_of(op)) for op in module.walk()]:
-                set_position(op, self._moved(place))
+                moved = self._moved(place)
+                in_text = offset_of(op) and (self.source, self.source.offset(moved.line, moved.column))
+                set_position(op, in_text or moved)
 
 
 def split(source: Source) -> Iterator[Part]:

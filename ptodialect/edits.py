@@ -1,0 +1,103 @@
+"""Edits of the MLIR text around an op, for diagnostics to carry.
+
+An op that was built, or that the text leaves implicit, has no text, and then there is no edit.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ptodialect.diagnostics import Diagnostic, Edit, Source, offset_of
+
+if TYPE_CHECKING:
+    from xdsl.ir import Operation
+
+_NAME = re.compile(r'"?([\w.$]+)')
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_CODE = re.compile(rf'(?:[^"/]|{_STRING}|/(?!/))*+')
+_BRACE_OR_SKIPPED = re.compile(rf"{_STRING}|//.*|[{{}}]")
+# This is matched against the text reversed.
+_RESULTS = re.compile(r"\s*=\s*(?:\d+\s*:\s*)?[\w$.-]+%(?:\s*,\s*(?:\d+\s*:\s*)?[\w$.-]+%)*")
+
+
+def with_edits(found: Diagnostic, *edits: Edit | None) -> Diagnostic:
+    """The diagnostic with this fix, or as it is if a part of the fix could not be made."""
+    return found if None in edits else replace(found, edits=tuple(filter(None, edits)))
+
+
+def name_span(op: Operation) -> tuple[Source, int, int] | None:
+    """Where the op's name is written, without its quotes."""
+    if (where := offset_of(op)) is None or (match := _NAME.match(where[0].text, where[1])) is None:
+        return None
+    name = getattr(getattr(op, "op_name", None), "data", op.name)
+    return (where[0], *match.span(1)) if match[1] in (name, name.partition(".")[2]) else None
+
+
+def insert_before(op: Operation, lines: Sequence[str]) -> Edit | None:
+    """New statements just before the op, with its indentation."""
+    if (where := _start(op)) is None:
+        return None
+    source, start = where
+    indent = _indent(source.text, start)
+    return source.edit(start, start, "".join(f"{line}\n{indent}" for line in lines))
+
+
+def insert_after(op: Operation, lines: Sequence[str]) -> Edit | None:
+    """New statements just after the op and any comment on its last line, with its indentation."""
+    if (where := _start(op)) is None or (end := _end(op)) is None:
+        return None
+    source, start = where
+    text, indent = source.text, _indent(source.text, start)
+    rest = re.compile(r"[ \t]*(?://.*)?$", re.MULTILINE).match(text, end)
+    end = rest.end() if rest else end
+    return source.edit(end, end, "".join(f"\n{indent}{line}" for line in lines))
+
+
+def _indent(text: str, offset: int) -> str:
+    line = text[text.rfind("\n", 0, offset) + 1 : offset]
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _code_above(text: str, offset: int) -> Iterator[tuple[int, str]]:
+    """The lines that end at `offset`, last first: where each starts, and its text without the comment."""
+    while offset >= 0:
+        start = text.rfind("\n", 0, offset) + 1
+        yield start, _CODE.match(text, start, offset)[0]  # type: ignore[index]
+        offset = start - 1
+
+
+def _start(op: Operation) -> tuple[Source, int] | None:
+    """Where the op's statement begins, with the names of its results."""
+    if name_span(op) is None or (where := offset_of(op)) is None:
+        return None
+    source, start = where
+    offsets: list[int] = []
+    backwards, names = "", None
+    for first, code in _code_above(source.text, start) if op.results else ():
+        offsets += range(first + len(code), first - 1, -1)
+        backwards += "\n" + code[::-1]
+        names = _RESULTS.match(backwards)
+        if backwards[names.end() if names else 0 :].strip(" \t\n=,"):
+            break
+    return source, offsets[names.end() - 1] if names else start
+
+
+def _end(op: Operation) -> int | None:
+    """Where the op's statement ends: at the last code before the next op, or before the block's brace."""
+    if (where := _start(op)) is None:
+        return None
+    text, limit = where[0].text, None
+    if op.next_op is not None and (following := _start(op.next_op)):
+        limit = following[1]
+    elif op.parent is not None and op.parent.next_block is None:
+        depth = 0
+        for piece in _BRACE_OR_SKIPPED.finditer(text, where[1]):
+            if (depth := depth + (piece[0] == "{") - (piece[0] == "}")) < 0:
+                limit = piece.start()
+                break
+    if limit is None:
+        return None
+    return next(first + len(code.rstrip()) for first, code in _code_above(text, limit) if code.strip())
