@@ -77,8 +77,8 @@ def test_diff_shows_the_edits_and_writes_nothing(pto_opt):
     Path("k.pto").write_text(FAULTY)
     status, out, err = pto_opt("--verify", "--diff", "k.pto")
     assert (status, Path("k.pto").read_text()) == (1, FAULTY)
-    assert "".join(line[1:] for line in out.splitlines(True)[3:]) == FIXED[: FIXED.index("\t  arith.muls")]
-    assert out.startswith("--- k.pto\n+++ k.pto\n@@ -1,10 +1,14 @@\n")
+    assert "".join(line[1:] for line in out.splitlines(True)[3:]) == FIXED[: FIXED.index("\treturn")]
+    assert out.startswith("--- k.pto\n+++ k.pto\n@@ -1,11 +1,15 @@\n")
     assert "k.pto:4:7: help: `pto-opt --verify --fix` makes this change" in err
 
 

@@ -99,7 +99,8 @@ def _spliced(text: str, splices: list[Splice]) -> str:
     places = [offset + total for (offset, _), total in zip(changes, grown[1:], strict=True)]
     # With the last line unended, the file's first line end stands in.
     usual = _LINE_END.search(text)
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for *span, new in splices:
         start, end = (offset - grown[bisect_right(places, offset)] for offset in span)
         if "\n" in new and (line_end := _LINE_END.search(text, start) or usual):
