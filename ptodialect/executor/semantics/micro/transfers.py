@@ -52,7 +52,7 @@ def _load(
     if pad is None:
         # A device fills with what it likes. Data is harder to take for padding than zeros are.
         pad = values[(0,) * (values.ndim - 1)][: source.dtype.itemsize]
-    filled[...] = np.resize(pad, target.shape[-1])
+    filled[...] = np.tile(pad, target.shape[-1] // pad.size)
     data = filled[..., : rows * row].reshape(*target.shape[:-1], rows, row)
     data[..., left : left + length] = values.reshape(*data.shape[:-1], length)
     assign(target, filled)
