@@ -211,6 +211,10 @@ FAULTS = {
     "a load off a block": ("misaligned-access", WHOLE.replace("%c0", "%c4"), WHOLE),
     "a row off a block": ("misaligned-access", *(
         f"vmi:vstore %long, %pi32[%c0], %c{stride} {{group = 2}} : {V16}, P<i32>" for stride in (12, 16))),
+    "a masked store off a block": (
+        "misaligned-access",
+        f"vmi:vstore %a, %pi32[%c1], %m : {V}, P<i32>, {M}",
+        f"vmi:vstore %a, %pi32[%c1] : {V}, P<i32>"),
     "a spill": ("missing-mem-bar", SPILL + WHOLE, SPILL + 'pto.mem_bar "VST_VLD"\n' + WHOLE),
     "past the memory": ("out-of-bounds", *by_mask(
         f"vmi:vstore %long, %pi32[%c65528], MASK : {V16}, P<i32>, {M16}")),

@@ -416,6 +416,6 @@ class VmiVStoreOp(StoringSeveral):
 def _grouping(op: VmiVLoadOp | VmiVStoreOp) -> tuple[int, Number]:
     if op.group is not None and op.stride is not None:
         return op.group, op.stride
-    # ptoas takes so short a vector for a value a group.
+    # ptoas takes so short a vector for a value a group, unless it must be masked.
     is_short = op.dist_mode in (None, "continuous") and op.lane_count in (1, 2, 4, 8)
-    return (op.lane_count, 1) if is_short else (1, 0)
+    return (op.lane_count, 1) if is_short and op.lanes_read().is_whole else (1, 0)

@@ -47,5 +47,7 @@ def group_extremes(source: Array, mask: Array, lanes: int, highest: bool, saniti
 @on_vectors("vdhist", "vchist", given={**RESULT, "cumulative": lambda op: op.name.endswith("vchist")})
 def histogram(acc: Array, source: Array, mask: Array, lanes: int, cumulative: bool, sanitize: bool) -> Any:
     bins = acc + byte_counts(source, mask, cumulative)[..., :lanes].astype(acc.dtype)
+    if not sanitize:
+        return bins
     # An undefined byte may fall in any bin.
-    return undefined(bins, defined_lanes(filled(source, mask), mask).all(keepdims=True)) if sanitize else bins
+    return undefined(bins, np.array([defined_lanes(filled(source, mask), mask).all()]))
