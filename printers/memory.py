@@ -13,9 +13,9 @@ from rich.text import Text
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from ptodialect.analysis.integers.affine import Affine, Range, Symbol
 from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.analysis.memory.storage import Buffer, Storage
+from ptodialect.analysis.scheduling import schedule_of
 from ptodialect.diagnostics import position_of
 from ptodialect.ir.enums import Space
 from ptodialect.ir.hardware import KIB, Device
@@ -60,10 +60,11 @@ def memory_map(module: ModuleOp) -> RenderableType:
 
 
 def _function(program: AnalysisManager, function: FuncOp) -> Iterator[RenderableType]:
-    storage = program.analysis(Storage, function)
+    storage = Storage(program, schedule_of(program, function))
     spaces: dict[Space, list[Buffer]] = {}
     for buffer in (*storage.reserved, *storage.tiles):
-        spaces.setdefault(buffer.place.space, []).append(buffer)
+        if buffer.step.scope.frame.call is None:
+            spaces.setdefault(buffer.place.space, []).append(buffer)
     if spaces:
         name = printable(function.sym_name.data)
         yield Text.assemble((f"@{name}", "bold"), f" on {program.arch(function).label}")
@@ -77,7 +78,7 @@ def _memory(space: Space, buffers: list[Buffer], device: Device) -> Iterator[Ren
     unplaced = []
     for buffer in buffers:
         start = buffer.place.start
-        low, last = _addresses(start)
+        low, last = start.range
         high = last + buffer.place.extent
         # The range of a computed address may be wider than the truth, so it is drawn only where it fits.
         is_certain = start.exact or (low >= 0 and high <= device.capacity[space])
@@ -123,18 +124,6 @@ def _memory(space: Space, buffers: list[Buffer], device: Device) -> Iterator[Ren
     yield table
 
 
-def _addresses(start: Affine) -> Range:
-    """The least and the greatest. Python's `i % n` is `i - i // n * n`, whose terms are not independent."""
-    plain = start
-    for symbol, factor in start.terms:
-        name, operands = symbol.recipe or ("", ())
-        if name in ("floordivsi", "divsi") and (n := operands[1].known or 0) > 0 and factor % n == 0:
-            is_floored = name == "floordivsi" or operands[0].range.low >= 0
-            remainder = Affine.of(Symbol(None, Range(0 if is_floored else 1 - n, n - 1)))
-            plain = plain.plus(Affine.of(symbol), -factor).plus(operands[0].minus(remainder), factor // n)
-    return Range(max(start.range.low, plain.range.low), min(start.range.high, plain.range.high))
-
-
 def _remark(row: _Row, furthest: _Row | None, capacity: int, scratch: range) -> tuple[str, str]:
     if row.end > capacity:
         return f", {_size(row.end - capacity)} past the end", "red"
@@ -147,11 +136,11 @@ def _remark(row: _Row, furthest: _Row | None, capacity: int, scratch: range) -> 
 
 
 def _name(buffer: Buffer) -> str:
-    if isinstance(buffer.op, ReserveBufferOp):
-        return f"reserved '{printable(buffer.op.buffer_name)}'"
+    if isinstance(buffer.step.op, ReserveBufferOp):
+        return f"reserved '{printable(buffer.step.op.buffer_name)}'"
     if buffer.value.name_hint:
         return f"%{printable(buffer.value.name_hint)}"
-    line = position_of(buffer.op).line
+    line = position_of(buffer.step.op).line
     return f"the tile of line {line}" if line else "a tile"
 
 

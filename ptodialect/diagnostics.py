@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher, get_close_matches
 from functools import cached_property
@@ -79,6 +79,14 @@ class Note(NamedTuple):
     label: Literal["note", "help"] = "note"
 
 
+class Inputs(NamedTuple):
+    """What takes a kernel to a fault. Whatever is not given here may have any usual value."""
+
+    arguments: Mapping[int, int]
+    """The kernel's integer arguments, by position."""
+    block: int | None = None
+
+
 @dataclass(frozen=True)
 class Diagnostic:
     """One finding. `line` and `column` count from 1 in the text that was read."""
@@ -90,6 +98,7 @@ class Diagnostic:
     line: int
     column: int
     notes: tuple[Note, ...] = field(default=(), kw_only=True, compare=False, repr=False)
+    inputs: Inputs | None = field(default=None, kw_only=True, compare=False, repr=False)
     source: Source | None = field(default=None, kw_only=True, compare=False, repr=False)
     op: Operation | None = field(default=None, kw_only=True, compare=False, repr=False)
     edits: tuple[Edit, ...] = field(default=(), kw_only=True, compare=False, repr=False)

@@ -3,7 +3,9 @@
 import re
 
 import ptodialect as pto
-from ptodialect.verifiers.analyses.footprints import footprints_of
+from ptodialect.analysis.integers.affine import Affine
+from ptodialect.analysis.memory.footprint import meet
+from ptodialect.analysis.scheduling import schedules
 from ptodialect.verifiers.program import Program
 
 TYPES = """
@@ -23,7 +25,12 @@ ARGUMENTS = "%p: !P, %q: !P, %n: index, %flag: i1, %one: f32, %out: !T, %gm: !W"
 
 
 def function(body, name="kernel", arguments=ARGUMENTS):
-    """`fill %x : T` stands for an op that writes the tile, and `use %x` for one that reads it."""
+    """`fill %x : T` stands for an op that writes the tile, `use %x` for one that reads it.
+
+    `show %i %j` makes some indices the operands of ops.
+    """
+    shown = "pto.store_scalar %one, %q[{}] : !P, f32\n"
+    body = re.sub(r"show((?: %\w+)+)", lambda m: "".join(map(shown.format, m[1].split())), body)
     body = re.sub(r"fill (%\w+) : (!\w+)", r"pto.texpands ins(%one : f32) outs(\1 : \2)", body)
     body = re.sub(r"use (%\w+)", r"pto.tabs ins(\1 : !T) outs(%out : !T)", body)
     constants = [
@@ -48,22 +55,28 @@ class Analysed:
     def __init__(self, body):
         parsed = module(body)
         assert pto.verify(parsed, "ops") == []
-        program = Program(parsed)
-        kernel = program.functions[0]
-        self.footprints = footprints_of(program, kernel)
-        self.values = self.footprints.values
-        self.ops = program.ops(kernel)
-        self.loops = [op for op in self.ops if op.name == "scf.for"]
-        arguments = [
-            a for op in (kernel, *self.ops) for region in op.regions for b in region.blocks for a in b.args
-        ]
-        self.named = {v.name_hint: v for v in (*arguments, *(r for op in self.ops for r in op.results))}
+        (self.schedule,) = schedules(Program(parsed))
+        self._named = {value.name_hint: known for value, known in self._values()}
 
-    def form(self, name):
-        return self.values.affine(self.named[name])
+    def _values(self):
+        yield from zip(self.schedule.function.args, self.schedule.arguments, strict=True)
+        for step in self.schedule.steps:
+            yield from zip(step.op.operands, step.operands, strict=False)
+            yield from zip(step.op.results, [step.result], strict=False)
+
+    def __getitem__(self, name):
+        """What an argument, or an operand or result of a PTO op, is at its last use."""
+        return self._named[name]
 
     def places(self, name):
-        return self.footprints.of(self.named[name], self.ops[-1])
+        known = self[name]
+        return [target.place for target in (known if type(known) is tuple else [known])]
 
-    def overlap(self, a, b, **options):
-        return self.footprints.overlap(self.places(a), self.places(b), **options).name
+    def overlap(self, a, b, distance=0):
+        """Of two values' bytes; `b` is taken so many iterations of the first loop later."""
+        (first,), (second,) = self.places(a), self.places(b)
+        if distance:
+            counter = self.schedule.loops[0].counter
+            later = {counter: Affine.of(counter).plus(distance)}
+            second = second.mapped(lambda form: self.schedule.arithmetic.substitute(form, later))
+        return meet(first, second).name

@@ -20,6 +20,7 @@ from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.rules.survey import unchanging
 from ptodialect.ir.rules.terms import Topic
 from ptodialect.verifiers.catalog import codes
+from ptodialect.verifiers.findings import not_checked
 from ptodialect.verifiers.program import Check, Program, Sync
 from ptodialect.verifiers.structure.advice import with_advice
 from ptodialect.verifiers.structure.walk import check_ops
@@ -77,6 +78,7 @@ def verify(
         program = Program(module, blocks=blocks, sync=sync, cores=cores)
         for check in (*_own_checks(), *rules):
             found += check(program)
+        found += not_checked(program)
         if not rules:
             found += _unknown_ignores(program)
     unique = {(d, d.op): d for d in found if not _is_ignored(d, ignored)}

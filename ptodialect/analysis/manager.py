@@ -61,6 +61,10 @@ class AnalysisManager:
             result = self._analyses[key] = compute(self, *keys)
         return result
 
+    def give_up(self, op: Operation, rules: str, reason: str) -> None:
+        """Note that these rules could not follow the code at an op."""
+        self.unchecked.append(Unchecked(op, rules, reason))
+
     @cached_property
     def functions(self) -> list[FuncOp]:
         """Every function with a body, in nested modules too."""

@@ -1,4 +1,7 @@
-"""Which values may differ from core to core of a launch."""
+"""Uniformity: which values may differ from core to core of a launch.
+
+A sparse forward analysis that finds what may hold. Its state is what each value varies by, and those unite.
+"""
 
 from __future__ import annotations
 
@@ -7,13 +10,13 @@ from collections.abc import Iterator
 from enum import Flag, auto
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import OpResult, SSAValue
 
 from ptodialect.analysis.callgraph import CallGraph
 from ptodialect.analysis.inventory import ops_of
 from ptodialect.analysis.kernels import block_parameters
 from ptodialect.analysis.manager import AnalysisManager
-from ptodialect.analysis.origins import exits, incoming
+from ptodialect.ir.control_flow import For, controls, exits, flow_of, incoming
 from ptodialect.ir.ops.launch import ParallelForOp
 from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdxOp, GetSubBlockIdxOp
 
@@ -28,23 +31,14 @@ _Users = dict[SSAValue, list[SSAValue]]
 _VARIES = {GetBlockIdxOp: Varies.BY_BLOCK, GetSubBlockIdxOp: Varies.BY_SUB_BLOCK}
 
 
-def controls(op: Operation) -> list[SSAValue]:
-    """The values that decide whether, or how often, an op's regions run."""
-    if op.name == "scf.for":
-        return list(op.operands[:3])
-    if op.name == "scf.while":
-        return [last.operands[0] for last in exits(op.regions[0])]
-    return list(op.operands)
-
-
 def _inputs(value: SSAValue) -> Iterator[SSAValue]:
     """What a value is computed from, or chosen by, within its function."""
     edges = incoming(value)
-    yield from (edge.value for edge in edges)
+    yield from edges
     if isinstance(value, OpResult):
         yield from controls(value.op)
     elif not edges and (owner := value.owner.parent_op()) is not None:
-        yield from owner.operands[0:3:2] if owner.name == "scf.for" else owner.operands
+        yield from controls(owner)[::2] if isinstance(flow_of(owner), For) else owner.operands
 
 
 def _values(program: AnalysisManager, function: FuncOp) -> Iterator[SSAValue]:

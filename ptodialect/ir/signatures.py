@@ -38,6 +38,7 @@ class Signature:
                 self.accessed.append((field, index, mode))
         self.indices = [index for index, value in enumerate(op.operands) if value.type.name == "index"]
         """The operands that are indices."""
+        self.has_dynamic_tiles = any(None in getattr(type, "valid", ()) for type in op.operand_types)
         self.core: Core | None = None
         """Filled in by `Op.core_of`."""
         self.problems: dict[tuple[Any, ...], Problem | None] = {}

@@ -6,23 +6,26 @@ the cores that have not waited for it. Paths join by union, so every pair that m
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from enum import Flag, auto
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType, VectorType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
-from xdsl.traits import MemoryEffectKind, get_effects
+from xdsl.ir import Block, Operation
 
-from ptodialect.analysis.callgraph import CallGraph
+from ptodialect.analysis.forward import ForwardAnalysis
+from ptodialect.analysis.memory.footprint import Footprint, meet
+from ptodialect.analysis.plan import Precision
+from ptodialect.analysis.schedule import Step
+from ptodialect.analysis.scheduling import schedule_of
+from ptodialect.analysis.walk import Walk
 from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir import effects
 from ptodialect.ir.enums import Pipe, Space, SyncCoreType
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.structure import Section
 from ptodialect.transforms.work import Work, Workload, is_on_chip
-from ptodialect.verifiers.analyses.footprints import Footprint, Footprints, Overlap, Places, footprints_of
 from ptodialect.verifiers.program import Program
 
 
@@ -42,17 +45,18 @@ _MEETING = {
     SyncCoreType.AIV_ONLY: Cores.VECTOR,
     SyncCoreType.AIC_ONLY: Cores.CUBE,
 }
-_EVERYWHERE: Places = (Footprint(Space.GM, None, lost=True),)
+_NUMBERS = IntegerType | IndexType | AnyFloat | VectorType
+_EVERYWHERE = Footprint(Space.GM, None, lost=True)
 
 
 class _Access(NamedTuple):
-    places: Places
+    place: Footprint
     writes: bool
     pipe: Pipe | None = None
     atomic: bool = False
 
 
-class _Unfinished(NamedTuple):
+class _Exposure(NamedTuple):
     """An access by one core, with all that a later op can tell of it."""
 
     access: _Access
@@ -63,39 +67,31 @@ class _Unfinished(NamedTuple):
     """The cores that the kernel itself already runs it beside."""
     signalled_to: Operation | None = None
     """The wait whose signal follows it."""
-    across: Operation | None = None
-    """The loop that has gone round since."""
-    is_comparable: bool = True
-    """Whether a value in its address is still the same value, and the same block's."""
 
 
-_State = dict[_Unfinished, Operation]
+class _State(dict[_Exposure, Step]):
+    def copy(self) -> _State:
+        return _State(self)
+
+    def key(self) -> None:
+        return None
+
+    def join(self, other: _State) -> bool:
+        self.update(other)
+        return True
+
+    def widen(self) -> None:
+        pass
+
+    forget = widen
 
 
-def _is_global(value: SSAValue) -> bool:
-    is_number = isinstance(value.type, IntegerType | IndexType | AnyFloat | VectorType)
-    return not (is_number or is_on_chip(value))
-
-
-def _accesses(footprints: Footprints, op: Operation, callers: tuple[FuncOp, ...] = ()) -> Iterator[_Access]:
-    """An op whose effects are not known may read and write all that it is given."""
-    program = footprints.program
-    callee = program.analysis(CallGraph).callee.get(op)
-    if isinstance(op, Op):
-        pipe = op.pipe_of(program.arch(footprints.function))
-        for use in footprints.uses(op):
-            if not is_on_chip(use.value):
-                yield _Access(use.places, effects.AccessMode.WRITE in use.access, pipe, op.is_atomic)
-    elif callee is not None and callee not in callers:
-        inner = footprints.called(op, callee)
-        for called in program.ops(callee):
-            yield from _accesses(inner, called, (*callers, callee))
-    elif not op.regions and not op.successors and op.next_op is not None:
-        known = get_effects(op)
-        kinds = {MemoryEffectKind.WRITE} if known is None else {effect.kind for effect in known}
-        if kinds & {MemoryEffectKind.READ, MemoryEffectKind.WRITE}:
-            for operand in filter(_is_global, op.operands):
-                yield _Access(footprints.of(operand, op), MemoryEffectKind.WRITE in kinds)
+def _own_op(step: Step) -> Operation:
+    """The op of the kernel itself that a step is, or is called by."""
+    op, frame = step.op, step.scope.frame
+    while frame.caller is not None:
+        op, frame = frame.call, frame.caller
+    return op  # type: ignore[no-any-return]
 
 
 def _block_around(op: Operation) -> Block | None:
@@ -104,8 +100,11 @@ def _block_around(op: Operation) -> Block | None:
     return op.parent
 
 
-class LaneRaces:
+class LaneRaces(ForwardAnalysis[_State]):
     """`cores` says where each op will run, and `by_hand` beside which cores the kernel already runs it."""
+
+    rules = "races between the lanes"
+    precision = Precision.ANY_ITERATIONS
 
     def __init__(
         self,
@@ -115,16 +114,15 @@ class LaneRaces:
         cores: Mapping[Operation, Cores],
         by_hand: Mapping[Operation, Cores],
     ) -> None:
-        self._footprints = footprints_of(program, function)
+        super().__init__(schedule_of(program, function))
         self._load, self._cores, self._by_hand = load, cores, by_hand
         arch = program.arch(function)
         self._effects: dict[Operation, list[effects.Effect]] = {
             op: list(op.effects(arch)) for op in load.work if isinstance(op, Op)
         }
-        self._loops = {loop for op in load.work for loop in self._footprints.values.loops_around(op)}
         self._signals = self._handshakes()
         self.found: dict[Operation, Diagnostic] = {}
-        self._block(function.body.block, {}, record=True)
+        self.run()
 
     def _handshakes(self) -> dict[Operation, tuple[Pipe, Operation]]:
         """Each signal to the other lane, with its pipe and the wait that cannot end before it is sent."""
@@ -145,52 +143,41 @@ class LaneRaces:
                 pairs |= {op: (pipe, wait) for (op, pipe), wait in zip(signals, awaited[lane], strict=True)}
         return pairs
 
-    def _block(self, block: Block, state: _State, *, record: bool) -> _State:
-        """Without `record`, only the accesses in `state` are followed."""
-        state = dict(state)
-        for op in block.ops:
-            if op not in self._load.work or not self._footprints.values.can_run(op):
-                continue
-            if op.regions:
-                state = self._regions(op, state, record=record)
-            elif self._load.work[op] is Work.MEETING:
-                state = self._meet(op, state)
-            else:
-                self._access(op, state, record=record)
-        return state
+    def initial(self) -> _State:
+        return _State()
 
-    def _regions(self, op: Operation, before: _State, *, record: bool) -> _State:
-        blocks = [block for region in op.regions for block in region.blocks]
-        if any(len(region.blocks) > 1 for region in op.regions):
-            for block in blocks * 2:
-                after = self._block(block, before, record=record)
-                before = before | {item._replace(is_comparable=False): by for item, by in after.items()}
-            return before
-        if op not in self._loops:
-            skipped = before if len(blocks) < len(op.regions) or not blocks else {}
-            ends = (self._block(block, before, record=record) for block in blocks)
-            return skipped | {item: by for end in ends for item, by in end.items()}
-        # An `scf.while` is left after its first region.
-        state = left = self._block(blocks[0], before, record=record)
-        for block in blocks[1:]:
-            state = self._block(block, state, record=record)
-        trips = self._footprints.values.trips(op)
-        if record and trips.high > 1:
-            again = {item._replace(across=op): by for item, by in state.items() if item not in before}
-            for block in blocks:
-                again = self._block(block, again, record=False)
-        return left | state | (before if trips.low < 1 and len(blocks) == 1 else {})
+    def selects(self, step: Step) -> bool:
+        return _own_op(step) in self._load.work
+
+    def transfer(self, state: _State, step: Step, walk: Walk[_State]) -> None:
+        if self._load.work[op := _own_op(step)] is Work.MEETING:
+            after = self._meet(op, state)
+            state.clear()
+            state.update(after)
+        else:
+            uses = (use for use in step.uses if use.is_global)
+            self._access(
+                step, state, [_Access(walk.place(u), u.writes, u.pipe, u.access.atomic) for u in uses]
+            )
+
+    def opaque(self, state: _State, step: Step, reason: str) -> None:
+        """Code that is not known may read and write all that it is given."""
+        types = (value.type for value in step.op.operands if not is_on_chip(value))
+        if self.selects(step) and (step.op.regions or not all(isinstance(type, _NUMBERS) for type in types)):
+            self._access(step, state, [_Access(_EVERYWHERE, writes=True)])
 
     def _meet(self, op: Operation, state: _State) -> _State:
         barriers = (e.cores for e in self._effects[op] if isinstance(e, effects.GridBarrier))
         met = next((_MEETING[kind] for kind in barriers), Cores.NONE)
         pipe, wait = self._signals.get(op, (None, None))
-        after = {}
+        after = _State()
         for item, by in state.items():
             if met:
                 # The cores that stay away now race with other blocks too.
                 unaware = item.unaware & ~met if item.core in met else item.unaware
-                item = item._replace(unaware=unaware, is_comparable=False)
+                item = item._replace(
+                    unaware=unaware, access=item.access._replace(place=_widened(item.access.place))
+                )
             elif item.signalled_to is op:
                 item = item._replace(unaware=item.unaware & ~self._cores[op], signalled_to=None)
             elif wait and item.core in self._cores[op] and item.access.pipe in (pipe, Pipe.S):
@@ -199,9 +186,8 @@ class LaneRaces:
                 after[item] = by
         return after
 
-    def _access(self, op: Operation, state: _State, *, record: bool) -> None:
-        own = list(_accesses(self._footprints, op))
-        kinds = {type(effect) for effect in self._effects.get(op, ())}
+    def _access(self, step: Step, state: _State, own: list[_Access]) -> None:
+        op, kinds = _own_op(step), set(map(type, step.effects))
         # A signal to another rank stands for the writes before it, and a wait for what that rank wrote.
         published = [_Access(_EVERYWHERE, writes=False)] * (effects.Notify in kinds)
         received = [_Access(_EVERYWHERE, writes=True)] * (effects.AwaitSignal in kinds)
@@ -211,18 +197,15 @@ class LaneRaces:
                 exposed = cores & item.unaware
                 if item.core in by_hand:
                     exposed &= ~item.by_hand
-                if exposed and op not in self.found and self._conflict(item, access):
-                    self.found[op] = _refusal(op, access, earlier, item, exposed)
-        for access in own + received if record else ():
+                if exposed and op not in self.found and _conflict(item.access, access):
+                    self.found[op] = _refusal(step, access, earlier, item, exposed)
+        for access in own + received:
             for core in cores:
-                state[_Unfinished(access, core, ~core, by_hand)] = op
+                state[_Exposure(access, core, ~core, by_hand)] = step
 
-    def _conflict(self, item: _Unfinished, later: _Access) -> bool:
-        earlier = item.access
-        if not (earlier.writes or later.writes) or (earlier.atomic and later.atomic):
-            return False
-        places = earlier.places if item.is_comparable else tuple(map(_widened, earlier.places))
-        return self._footprints.overlap(places, later.places, across=item.across) is not Overlap.NO
+
+def _conflict(a: _Access, b: _Access) -> bool:
+    return (a.writes or b.writes) and not (a.atomic and b.atomic) and bool(meet(a.place, b.place))
 
 
 def _widened(place: Footprint) -> Footprint:
@@ -230,10 +213,11 @@ def _widened(place: Footprint) -> Footprint:
     return Footprint(place.space, place.base, lost=place.lost) if place.start.terms else place
 
 
-def _refusal(op: Operation, access: _Access, earlier: Operation, item: _Unfinished, on: Cores) -> Diagnostic:
+def _refusal(step: Step, access: _Access, before: Step, item: _Exposure, on: Cores) -> Diagnostic:
     who = "lane" if Cores.CUBE in on | item.core else "vector core"
     mine, theirs = ("write" if one.writes else "read" for one in (access, item.access))
-    when = " in an earlier iteration" if item.across else ""
+    op, earlier = _own_op(step), _own_op(before)
+    when = " in an earlier iteration" if before.number > step.number else ""
     return error(
         "cannot-split",
         op,

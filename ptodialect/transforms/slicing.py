@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, Region, SSAValue
 
 from ptodialect.analysis.manager import ops_within
-from ptodialect.analysis.uniformity import controls
+from ptodialect.ir.control_flow import controls
 from ptodialect.transforms.editing import copy_names, standing_for
 
 # A copy of one of these keeps only the results that are needed.

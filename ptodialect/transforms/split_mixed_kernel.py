@@ -128,7 +128,7 @@ class _Plan:
         *ops, self._return = program.ops(function)
         # These name memory that the whole function has, and so stay outside the sections.
         self._common = [op for op in ops if isinstance(op, ReserveBufferOp | ImportReservedBufferOp)]
-        self._load = load = Workload(program, [op for op in ops if op not in self._common])
+        self._load = load = Workload([op for op in ops if op not in self._common])
         self._lanes = {op: self._lane_of(op) for op in load.work}
         self._placed = {op for op in load.work if self._is_placed(op)}
         self._parts = {lane: Slice(function, load.changes_of) for lane in LANES}

@@ -10,29 +10,33 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ptodialect.analysis.manager import ops_within
-from ptodialect.analysis.memory.footprint import Overlap
-from ptodialect.analysis.uniformity import Varies, controls, varies
+from ptodialect.analysis.memory.footprint import Footprint, meet
+from ptodialect.analysis.memory.targets import Use
+from ptodialect.analysis.scheduling import schedule_of
+from ptodialect.analysis.uniformity import Varies, varies
 from ptodialect.diagnostics import Diagnostic, error, hint, note
-from ptodialect.ir.effects import AccessMode
+from ptodialect.ir.control_flow import For, While, controls, flow_of
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.pipe_base import Pop
 from ptodialect.ir.ops.structure import GetSubBlockIdxOp
+from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.transforms.editing import Scalars, refuse_if_any, standing_for
 from ptodialect.transforms.slicing import Slice
 from ptodialect.transforms.work import Work, Workload, is_on_chip
-from ptodialect.verifiers.analyses.footprints import Places, footprints_of
 from ptodialect.verifiers.program import Program
 
 
 def asking_ops(program: Program, function: FuncOp) -> set[Operation]:
     """The ops whose operands, tile data or control depend on the sub-block."""
-    footprints = footprints_of(program, function)
+    uses_of: dict[Operation, list[Use]] = {}
+    for step in schedule_of(program, function).accessing:
+        uses_of.setdefault(step.op, []).extend(step.uses)
     asking: set[Operation] = set()
     results: set[SSAValue] = set()
     # The bytes that differ between the two cores, each with the block in which they were last made to.
-    differing: dict[Places, Block | None] = {}
+    differing: dict[Footprint, Block | None] = {}
 
     def differs(value: SSAValue) -> bool:
         return value in results or Varies.BY_SUB_BLOCK in varies(program, value)
@@ -40,17 +44,15 @@ def asking_ops(program: Program, function: FuncOp) -> set[Operation]:
     def asks(op: Operation) -> bool:
         if op.parent_op() in asking or any(map(differs, controls(op))) or (isinstance(op, Pop) and op.split):
             return True
-        read = (
-            [use.places for use in footprints.uses(op) if AccessMode.READ in use.access] if differing else []
-        )
-        return any(footprints.overlap(a, b) is not Overlap.NO for a in read for b in differing)
+        read = [use.target.place for use in uses_of.get(op, ()) if use.reads]
+        return any(meet(a, b) for a in read for b in differing)
 
     for loops_only in (False, True):
         for op in program.ops(function):
-            if loops_only and not footprints.values.loops_around(op):
+            if loops_only and not any(isinstance(flow_of(outer), For | While) for outer in ancestors(op)):
                 continue
-            uses = footprints.uses(op) if not isinstance(op, SyncAllOp) else []
-            written = [use.places for use in uses if AccessMode.WRITE in use.access and is_on_chip(use.value)]
+            uses = uses_of.get(op, []) if not isinstance(op, SyncAllOp) else []
+            written = [use.target.place for use in uses if use.writes and not use.is_global]
             if asks(op):
                 asking.add(op)
                 results.update(op.results)

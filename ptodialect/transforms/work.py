@@ -7,7 +7,7 @@ from enum import Enum, auto
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import IsTerminator, MemoryEffectKind, get_effects
 
-from ptodialect.analysis.origins import origins
+from ptodialect.ir.control_flow import incoming
 from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.enums import Space
 from ptodialect.ir.facets import space_of
@@ -27,7 +27,6 @@ from ptodialect.ir.ops.flags import (
 from ptodialect.ir.ops.pipe_base import PipeInitializer, PipeUse
 from ptodialect.ir.ops.tile_views import TileView
 from ptodialect.ir.tiles import TileBufType
-from ptodialect.verifiers.program import Program
 
 
 class Work(Enum):
@@ -49,20 +48,21 @@ def is_on_chip(value: SSAValue) -> bool:
     return isinstance(value.type, TileBufType) or space_of(value.type) not in (None, Space.GM)
 
 
-def handles_behind(program: Program, value: SSAValue) -> set[SSAValue]:
+def handles_behind(value: SSAValue) -> set[SSAValue]:
     """The allocations or declarations that a handle may be, or be a view of."""
     found, pending, seen = set(), [value], {value}
     for current in pending:
-        for origin in origins(program, current, callers=False):
-            if not isinstance(origin.owner, TileView | TAssignOp):
-                found.add(origin)
-            elif (source := origin.owner.operands[0]) not in seen:
-                seen.add(source)
-                pending.append(source)
+        sources = incoming(current)
+        if isinstance(current.owner, TileView | TAssignOp):
+            sources = [current.owner.operands[0]]
+        if not sources:
+            found.add(current)
+        pending += (source for source in dict.fromkeys(sources) if source not in seen)
+        seen.update(sources)
     return found
 
 
-def work_of(program: Program, op: Operation) -> Work:
+def work_of(op: Operation) -> Work:
     if op.regions or op.has_trait(IsTerminator, value_if_unregistered=False):
         return Work.FREE if op.name.startswith(("pto.", "scf.", "cf.", "func.")) else Work.VISIBLE
     if not isinstance(op, Op):
@@ -82,7 +82,7 @@ def work_of(program: Program, op: Operation) -> Work:
     written = [access.value for access in op.accesses() if AccessMode.WRITE in access.mode]
     if written and all(map(is_on_chip, written)):
         return Work.ON_CHIP
-    makers = [handle.owner for handle in handles_behind(program, op.operands[0])] if op.operands else []
+    makers = [handle.owner for handle in handles_behind(op.operands[0])] if op.operands else []
     is_local = all(isinstance(maker, Op) and maker.purity is Purity.CREATES for maker in makers)
     changes_handle = bool(makers) and not written and (is_local or is_on_chip(op.operands[0]))
     return Work.STATE if changes_handle else Work.VISIBLE
@@ -91,11 +91,11 @@ def work_of(program: Program, op: Operation) -> Work:
 class Workload:
     """The ops of one function, each with its kind of work."""
 
-    def __init__(self, program: Program, ops: list[Operation]) -> None:
-        self.work = {op: work_of(program, op) for op in ops}
+    def __init__(self, ops: list[Operation]) -> None:
+        self.work = {op: work_of(op) for op in ops}
         self._changes: dict[SSAValue, list[Operation]] = {}
         for op, work in self.work.items():
-            for handle in handles_behind(program, op.operands[0]) if work is Work.STATE else ():
+            for handle in handles_behind(op.operands[0]) if work is Work.STATE else ():
                 self._changes.setdefault(handle, []).append(op)
 
     def of_kind(self, *kinds: Work) -> list[Operation]:

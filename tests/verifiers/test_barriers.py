@@ -198,7 +198,9 @@ def test_many_branches_and_a_long_chain_of_calls():
 
 
 def test_recursion_ends():
-    assert drawn(function("again", SOFT, when("eq, %n, %c0", call("again"))), vector(call("again"))) == []
+    assert drawn(function("again", SOFT, when("eq, %n, %c0", call("again"))), vector(call("again"))) == [
+        "not-checked?"
+    ]
 
 
 def test_jumps_that_part_and_join_eighty_times():

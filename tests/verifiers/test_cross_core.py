@@ -5,7 +5,7 @@ import pytest
 from protocol_kernels import HALF, assert_blames, findings, flags, kernel, module, piped
 
 import ptodialect as pto
-from ptodialect.verifiers.checks.sync import cross_core, pipe_setup
+from ptodialect.verifiers.checks.sync import cross_core, held_slots, pipe_setup
 
 HARD_BARRIER = "pto.syncall() mode = #pto.sync_all_mode<hard>, core_type = #pto.sync_core_type<mix>"
 PUSH_N, POP_N = "for i c0 n; push; end", "for i c0 n; pop x; use x; free; end"
@@ -53,6 +53,8 @@ HANDLE_FREE = "pto.tfree(%p0 : !pto.pipe) {split = 1}"
 # One slot is free, but A2/A3 gives a ring of two back only as a whole.
 BATCHED = ("ffts; push; push; !push; set 4", "ffts; pop x; free; !wait 4; pop y; free; pop z; free")
 
+LAGGING = "for i c0 n; pop x; later = sgt i c0; if later; free; end; use x; end"
+
 FAULTS = {
     ("pipe-count", "error"): {
         "extra pop": piped("push", "pop x; free; !pop y; free"),
@@ -77,13 +79,14 @@ FAULTS = {
         "missing": piped("push", "!pop x; use x"),
         "missing in a loop": piped(PUSH_N, "for i c0 n; !pop x; end"),
         "twice": piped("push", "pop x; free; !free"),
+        "in some iterations": piped(PUSH_N, f"for i c0 n; !pop x; {EVEN}; free; end; end"),
         "before the pop": piped("push", "!free; pop x"),
         "in one arm": piped("push", "!pop x; if flag; free; end"),
         "out of order": piped("push; push", "pop x; pop y; !free y; free x"),
         "of a view on a3": in_place(f"{CLAIM}; {SEND}", f"!{RECEIVE}"),
     },
     ("pipe-free", "warning"): {
-        "in some iterations": piped(PUSH_N, f"for i c0 n; !pop x; {EVEN}; free; end; end"),
+        "after no iteration": piped(PUSH_N, f"{LAGGING}; !free"),
         "of a tile on a3": piped("push", "!pop x", "a3"),
     },
     ("pipe-lanes", "error"): {
@@ -177,7 +180,7 @@ CORRECT = {
     ),
     "one iteration behind": piped("for i c0 n; later = sgt i c0; if later; push; end; end; push", POP_N),
     "two outstanding": piped("push; push", "pop x; pop y; use x; free x; use y; free y"),
-    "frees lag": piped(PUSH_N, "for i c0 n; pop x; later = sgt i c0; if later; free; end; use x; end; free"),
+    "frees lag": piped(PUSH_N, f"{LAGGING}; some = sgt n c0; if some; free; end"),
     "a5 one lane": piped("push", "if lane_is0; pop x; free; end", split=0),
     "a5 other lane": piped("push", "if lane_is1; pop x; free; end", split=0),
     "lanes alike in two arms": piped("push", "if lane_is0; pop x; free; else; pop y; free; end", "a3"),
@@ -206,12 +209,12 @@ CORRECT = {
 )
 def test_a_fault_is_blamed_on_its_line(key, name):
     text = FAULTS[key][name]
-    assert_blames(findings(text, cross_core, pipe_setup), text, *key)
+    assert_blames(findings(text, cross_core, held_slots, pipe_setup), text, *key)
 
 
 @pytest.mark.parametrize("name", CORRECT)
 def test_a_correct_protocol_is_clean(name):
-    assert findings(CORRECT[name], cross_core, pipe_setup) == []
+    assert findings(CORRECT[name], cross_core, held_slots, pipe_setup) == []
 
 
 def test_a_count_shows_both_sides():

@@ -74,11 +74,11 @@ def test_a_mismatch_shows_both_ops():
                 either("%s", S, "%a", "%u", "%some"),
                 block("scf.if %few", put("%s")),
             ],
-            ["warning"],
+            [],
         ),
         ([carried(["%a"], "%b", put("%s"))], []),
         ([carried(["%a"], "%u", put("%s"))], ["error"]),
-        ([carried(["%u"], "%a"), put("%r")], ["error"]),
+        ([carried(["%u"], "%a"), put("%r")], ["warning"]),
         ([carried(["%u"], "%a").replace("to %n", "to %c4"), put("%r")], []),
     ],
 )

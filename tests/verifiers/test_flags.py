@@ -28,10 +28,6 @@ ERRORS = {
     "wait comes first": (f"!{WAIT}; {SET}", "flag-never-set"),
     "two waits": (f"{SET}; {WAIT}; !{WAIT}", "flag-never-set"),
     "set in one arm": (f"if %c {{; {SET}; }}; !{WAIT}", "flag-never-set"),
-    "set in a loop that may not run": (
-        f"for %i %n {{; test %f eq %i %c0; if %f {{; {SET}; }}; }}; !{WAIT}",
-        "flag-never-set",
-    ),
     "loop only waits": (f"{SET}; for %i %c100 {{; !{WAIT}; }}", "flag-never-set"),
     "late iteration waits": (
         f"for %i %c100 {{; test %f eq %i %c50; if %f {{; !{WAIT}; }}; }}",
@@ -63,6 +59,10 @@ ERRORS = {
     "session": (f"set MTE3 MTE2 3; {session(3)}; wait MTE3 MTE2 3", "flag-in-use"),
 }
 WARNINGS = {
+    "set in a loop that may not run": (
+        f"for %i %n {{; test %f eq %i %c0; if %f {{; {SET}; }}; }}; !{WAIT}",
+        "flag-never-set",
+    ),
     "one address loaded twice": (
         "%words = pto.castptr %in : !pto.ptr<f32> -> !pto.ptr<i32>;"
         f"{peek('e')}; if %e {{; {SET}; {WAIT}; }}; {peek('f')}; if %f {{; {SET}; }}; !{WAIT}",

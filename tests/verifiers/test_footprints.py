@@ -55,9 +55,7 @@ def test_strided_boxes_meet_exactly_when_they_share_a_byte(a, b):
         ),
         (X + "%d = pto.declare_tile -> !T\n%y = pto.tassign %d, %at512 : !T -> !T", "MUST"),
         (X + "%y = pto.alloc_tile addr = %at1024 : !T\n%z = pto.tassign %y, %at0 : !T -> !T", "NO"),
-        (X + "%z = pto.alloc_tile addr = %at0 : !T\n%y = arith.select %flag, %x, %z : !T", "MAY"),
         (X + "%y = scf.for %i = %c0 to %n step %c1 iter_args(%t = %x) -> !T { scf.yield %t : !T }", "MUST"),
-        (X + "%y = scf.for %i = %c0 to %n step %c1 iter_args(%t = %x) -> !T { scf.yield %out : !T }", "MAY"),
         (view("%c64") + window("x", "%c0", "%c0") + window("y", "%c0", "%c16"), "NO"),
         (view("%c64") + window("x", "%c0", "%c0") + window("y", "%c15", "%c15"), "MUST"),
         (view("%n") + window("x", "%c0", "%c0") + window("y", "%c0", "%c16"), "NO"),
@@ -80,7 +78,20 @@ def test_strided_boxes_meet_exactly_when_they_share_a_byte(a, b):
     ],
 )
 def test_overlap(body, verdict):
-    assert Analysed(body).overlap("x", "y") == verdict
+    is_tile = body.startswith("%x = pto.alloc_tile") and "%y = pto." not in body
+    assert Analysed(body + "\nuse %y" * is_tile).overlap("x", "y") == verdict
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "%y = arith.select %flag, %x, %out : !T",
+        "%y = scf.for %i = %c0 to %n step %c1 iter_args(%t = %x) -> !T { scf.yield %out : !T }",
+    ],
+)
+def test_an_op_has_a_step_for_each_buffer_that_its_operand_may_be(choice):
+    steps = Analysed(f"{X}{choice}\nuse %y").schedule.accessing
+    assert sorted(step.uses[0].target.root.name_hint for step in steps) == ["out", "x"]
 
 
 def test_a_subview_is_its_row_segments():
@@ -109,11 +120,16 @@ def test_overlap_across_iterations():
         + window("sliding", "%half", "%c0")
         + "}"
     )
-    loop = kernel.loops[0]
-    assert kernel.overlap("tiled", "tiled", across=loop) == "NO"
+    assert kernel.overlap("tiled", "tiled", 1) == "NO"
     assert kernel.overlap("tiled", "fixed") == "SOMETIMES"
-    assert [kernel.overlap("sliding", "sliding", across=loop, distance=d) for d in (1, 2)] == ["MUST", "NO"]
-    assert [kernel.overlap("slot", "slot", across=loop, distance=d) for d in (1, 2)] == ["NO", "MUST"]
+    assert [kernel.overlap("sliding", "sliding", d) for d in (1, 2)] == ["MUST", "NO"]
+    first, second = (
+        kernel.schedule.arithmetic.substitute(
+            kernel["slot"].place.start, {kernel.schedule.loops[0].counter: Affine(k)}
+        )
+        for k in (2, 3)
+    )
+    assert (first.known, second.known) == (0, 1024)
 
 
 def test_a_pointer_that_a_loop_advances_keeps_its_base():
@@ -121,12 +137,13 @@ def test_a_pointer_that_a_loop_advances_keeps_its_base():
         """%end = scf.for %i = %c0 to %n step %c1 iter_args(%r = %p) -> !P {
           %next = pto.addptr %r, %c16 : !P -> !P
           scf.yield %next : !P
-        }"""
+        }
+        pto.store_scalar %one, %end[%c0] : !P, f32"""
     )
     assert (kernel.overlap("end", "p"), kernel.overlap("end", "q")) == ("MAY", "NO")
 
 
 def test_a_scalar_access_is_one_element():
     kernel = Analysed("pto.store_scalar %one, %p[%c3] : !P, f32")
-    ((place,),) = (use.places for use in kernel.footprints.uses(kernel.ops[-2]))
-    assert (place.base, place.bounds, place.exact) == (kernel.named["p"], (12, 16), True)
+    (use,) = kernel.schedule.steps[-1].uses
+    assert (use.place.base.name_hint, use.place.bounds, use.place.exact) == ("p", (12, 16), True)

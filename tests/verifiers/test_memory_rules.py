@@ -88,8 +88,8 @@ def test_a_callee_may_fill_a_tile():
 
 def test_operands_that_alias_through_a_call():
     helper = function("pto.trecip ins(%a : !T) outs(%b : !T)", "helper", "%a: !T, %b: !T")
-    assert drawn(X + "func.call @helper(%x, %out) : (!T, !T) -> ()", helper) == []
-    (found,) = pto.verify(module(X + "func.call @helper(%x, %x) : (!T, !T) -> ()", helper))
+    assert drawn(X + "fill %x : !T\nfunc.call @helper(%x, %out) : (!T, !T) -> ()", helper) == []
+    (found,) = pto.verify(module(X + "fill %x : !T\nfunc.call @helper(%x, %x) : (!T, !T) -> ()", helper))
     assert found.code == "unsafe-in-place"
     assert "when it is called from here" in [note.message for note in found.notes]
 

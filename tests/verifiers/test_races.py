@@ -38,7 +38,6 @@ RACES = {
     "another tile at those bytes": "%w = pto.alloc_tile addr = %at512 : !T; load y; !fill w",
     "back edge": "for %i %n {; !load x; sync MTE2 MTE3; store x; }",
     "back edge of the outer loop": "for %i %n {; !load x; sync MTE2 MTE3; for %j %c4 {; store x; }; }",
-    "zero trips": "load x; for %i %n {; sync MTE2 V; }; !abs x y",
     "one arm orders": "load x; if %c {; sync MTE2 V; }; !abs x y",
     "one arm loads": "if %c {; load x; }; !abs x y",
     "another condition": "if %c {; load x; }; if %d {; sync MTE2 V; }; !abs x y",
@@ -137,10 +136,19 @@ def test_they_agree_on_random_kernels():
     assert {races for _, races in results} == {False, True}
 
 
+def test_a_race_that_takes_an_empty_loop_is_a_warning_that_names_it():
+    text = kernel(f"{MANUAL}; load x; for %i %n {{; sync MTE2 V; }}; !abs x y")
+    (found,) = synchronisation(text)
+    assert (found.severity, found.code, [found.line]) == ("warning", "pipe-race", blamed(text))
+    (loop,) = (note for note in found.notes if "only if this loop is empty" in note.message)
+    assert "scf.for" in found.source.line(loop.position.line)
+    assert {d.line for d in sanitizer_faults(text, INPUTS)} == {found.line}
+
+
 def test_the_message_shows_both_ops_and_the_fix():
     (found,) = synchronisation(kernel("load x; abs x y"), sync="manual")
     assert found.message.startswith(
-        "no flag orders MTE2 before V: pto.tabs reads bytes of vec that pto.tload"
+        "no flag orders MTE2 before V: pto.tabs reads %x (bytes 0 to 1024 of vec), which pto.tload"
     )
     assert found.notes[0].position.line == found.line - 1
     assert found.notes[1].message.startswith("add set_flag and wait_flag here")
@@ -190,7 +198,7 @@ def test_what_is_in_doubt_is_a_warning(script, arch, codes):
         ("fill x; sync V MTE3; store x src; COPY", 1),
         ("fill x; sync V MTE3; store x src; sync MTE3 MTE2 2; COPY", 0),
         ("fill y; COPY", 1),
-        ("COPY; fill y", 2),
+        ("COPY; fill y", 1),
         ("COPY; sync MTE3 V; fill y", 0),
     ],
 )

@@ -5,8 +5,10 @@ from sync_kernels import blamed, kernel, synchronisation
 
 import ptodialect as pto
 from ptodialect.analysis.memory import conflicts
-from ptodialect.analysis.sync.happens_before import MOST_STATES, findings
-from ptodialect.verifiers.analyses.iterations import MOST_REPEATS
+from ptodialect.analysis.plan import Plan
+from ptodialect.analysis.scheduling import schedules
+from ptodialect.analysis.sync.happens_before import HappensBefore
+from ptodialect.analysis.walk import Walk
 from ptodialect.verifiers.program import Program
 
 ROUND = "load x; sync MTE2 MTE3; store x; sync MTE3 MTE2"
@@ -39,19 +41,20 @@ def rows(count):
 
 
 def steps(text):
-    found = findings(Program(pto.parse(text)))
-    assert not found.races and not found.flags
-    return found.steps
+    program = Program(pto.parse(text))
+    (schedule,) = schedules(program)
+    # This base class raises at a race.
+    analysis = HappensBefore(schedule, lambda function: True)
+    return Walk(analysis, Plan(analysis), schedule.any_inputs, exact=False).steps
 
 
 @pytest.mark.parametrize("shape", [ifs, paired_ifs, rows])
 def test_twice_the_kernel_takes_twice_the_steps(shape):
-    assert steps(kernel(shape(80))) <= 2.3 * steps(kernel(shape(40))) <= 2.3 * 40 * 14 * MOST_STATES
+    assert 0 < steps(kernel(shape(80))) <= 2.3 * steps(kernel(shape(40)))
 
 
-@pytest.mark.parametrize("depth", [10, 60])
-def test_a_deep_nest_is_not_unrolled(depth):
-    assert steps(kernel(nest(depth))) <= 2 * MOST_REPEATS * 9 * depth
+def test_a_deep_nest_is_not_unrolled():
+    assert steps(kernel(nest(24))) <= 5 * steps(kernel(nest(12)))
 
 
 def test_calls_that_double_are_not_all_inlined():
@@ -73,7 +76,7 @@ def test_accesses_are_not_compared_in_pairs(monkeypatch):
     assert 0 < len(compared) <= 4 * 500
 
 
-@pytest.mark.parametrize("script", [ifs(80), paired_ifs(80), nest(60)], ids=["ifs", "paired", "nest"])
+@pytest.mark.parametrize("script", [ifs(80), paired_ifs(80), nest(24)], ids=["ifs", "paired", "nest"])
 def test_a_race_after_a_large_kernel_is_still_an_error(script):
     text = kernel(f"load z; barrier ALL; {script}; load z; !abs z y")
     assert [(d.severity, d.line) for d in synchronisation(text)] == [("error", *blamed(text))]

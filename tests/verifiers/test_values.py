@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from memory_snippets import Analysed
 
-from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Role, Symbol, can_reach
+from ptodialect.analysis.integers.affine import ONE, Affine, Range, Role, Symbol, can_reach
 from ptodialect.analysis.integers.arithmetic import Arithmetic
 
 MEANINGS = {
@@ -83,7 +83,13 @@ def test_reachability_agrees_with_trying_everything(terms, low, width):
     ],
 )
 def test_constants(body, expected):
-    assert Analysed(body).form("x").known == expected
+    type = "i8" if "trunci" in body else "i32" if "to i32" in body else "index"
+    cast = (
+        f"%y = arith.index_cast %x : {type} to index"
+        if type != "index"
+        else "%y = arith.addi %x, %c0 : index"
+    )
+    assert Analysed(f"{body}\n{cast}\nshow %y")["y"].known == expected
 
 
 def test_a_loop_variable_has_its_range_and_stride():
@@ -91,38 +97,44 @@ def test_a_loop_variable_has_its_range_and_stride():
         """scf.for %i = %c4 to %c64 step %c16 {
           %clamped = arith.maxsi %i, %c0 : index
           %odd = arith.remsi %i, %c32 : index
+          show %i %clamped %odd
         }
-        scf.for %j = %c0 to %n step %c1 { }"""
+        scf.for %j = %c0 to %n step %c1 { show %j }"""
     )
-    i, j = kernel.form("i"), kernel.form("j")
+    i, j, loops = kernel["i"], kernel["j"], kernel.schedule.loops
     assert (i.range, i.stride, i.exact) == ((4, 52), 16, True)
     assert (j.range, j.exact) == ((0, inf), False)
-    assert kernel.form("clamped") == i
-    fourth = {kernel.values.counter(kernel.loops[0]): ZERO.plus(3)}
-    assert kernel.values.arithmetic.substitute(kernel.form("odd"), fourth).known == 20
-    assert [kernel.values.trips(loop) for loop in kernel.loops] == [(4, 4), (0, inf)]
+    assert kernel["clamped"] == i
+    assert kernel.schedule.arithmetic.substitute(kernel["odd"], {loops[0].counter: Affine(3)}).known == 20
+    assert [loop.trips.known for loop in loops] == [4, None]
 
 
 def test_the_block_index_is_one_symbol_and_opposite_tests_share_one():
     kernel = Analysed(
         """%b = pto.get_block_idx
         %again = pto.get_block_idx
-        %sum = arith.addi %b, %again : i64
+        %both = arith.addi %b, %again : i64
+        %sum = arith.index_cast %both : i64 to index
         %less = arith.cmpi slt, %n, %c8 : index
-        %more = arith.cmpi sle, %c8, %n : index"""
+        %more = arith.cmpi sle, %c8, %n : index
+        %x = arith.select %less, %c1, %c0 : index
+        %y = arith.select %more, %c1, %c0 : index
+        show %sum %x %y"""
     )
-    assert kernel.form("sum").step(Role.BLOCK) == 2
-    assert kernel.form("less").plus(kernel.form("more")) == ONE
+    assert [(symbol.role, factor) for symbol, factor in kernel["sum"].terms] == [(Role.BLOCK, 2)]
+    assert kernel["x"].plus(kernel["y"]) == ONE
 
 
 def test_a_long_chain_does_not_use_the_stack():
     steps = "\n".join(f"%v{i + 1} = arith.addi %v{i}, %c1 : index" for i in range(3000))
-    kernel = Analysed(f"%v0 = arith.constant 0 : index\n{steps}\n%last = arith.addi %v3000, %c1 : index")
-    assert kernel.form("last").known == 3001
+    kernel = Analysed(
+        f"%v0 = arith.constant 0 : index\n{steps}\n%last = arith.addi %v3000, %c1 : index\nshow %last"
+    )
+    assert kernel["last"].known == 3001
 
 
 RESHAPE = "pto.set_validshape %x, %c4, %c8 : !D"
-ASK = "%rows, %cols = pto.get_validshape %x : !D"
+ASK = "%rows, %cols = pto.get_validshape %x : !D\nshow %rows"
 
 
 @pytest.mark.parametrize(
@@ -137,6 +149,5 @@ ASK = "%rows, %cols = pto.get_validshape %x : !D"
 )
 def test_the_valid_shape_follows_set_validshape(body, rows):
     assert (
-        Analysed(f"%x = pto.alloc_tile valid_row = %c16 valid_col = %c16 : !D\n{body}").form("rows").known
-        == rows
+        Analysed(f"%x = pto.alloc_tile valid_row = %c16 valid_col = %c16 : !D\n{body}")["rows"].known == rows
     )

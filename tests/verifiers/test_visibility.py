@@ -93,10 +93,10 @@ FAULTS = {
         "notify": kernel(f"{PUT}; fence; !{NOTIFY}; d = wait e s"),
         "earlier event": kernel(f"{PUT}; f = put c a s; d = wait e s; !{NOTIFY}; g = wait f s"),
         "test alone": kernel(f"{PUT}; d = test e s; !{NOTIFY}; g = wait e s"),
-        "waited in one arm": kernel("s = open 0; !e = put b a s; if flag; d = wait e s; end"),
         "a5 put": kernel("s = open 0; !e = put b a s", "a5"),
     },
     ("async-not-awaited", "error"): {
+        "waited in one arm": kernel("s = open 0; !e = put b a s; if flag; d = wait e s; end"),
         "return": kernel("s = open 0; !e = put b a s"),
         "other session": kernel(
             f"s = open 0 {GROUP(0)}; t = open 256 {GROUP(1)}; !e = put b a s; f = put c a t; d = wait f t"
@@ -111,8 +111,6 @@ FAULTS = {
         ),
         "scalar read": kernel("s = open 0; e = get a b s; !x = peek a c5; d = wait e s"),
         "test was false": kernel(f"{PUT}; d = test e s; if d; else; !store a; end; g = wait e s"),
-    },
-    ("async-buffer-in-use", "warning"): {
         "one row of many": kernel(
             f"s = open 0; for i c0 c8; {ROWS}; e = put y x s; end; !store a; f = put c a s; d = wait f s"
         ),

@@ -7,9 +7,12 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import count
 from math import gcd, inf
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
+
+if TYPE_CHECKING:
+    from ptodialect.analysis.schedule import Loop
 
 _SEARCH_STEPS = 400
 _numbers = count()
@@ -29,29 +32,56 @@ class Range(NamedTuple):
         return Range(min(self.low, other.low), max(self.high, other.high))
 
 
+ANY = Range()
+
+
 class Role(Enum):
+    """Where an unknown comes from."""
+
+    ARGUMENT = auto()
+    BLOCK = auto()
+    BLOCKS = auto()
+    SUB_BLOCK = auto()
+    SUB_BLOCKS = auto()
     ITERATION = auto()
     """How many iterations of `loops[-1]` are over."""
-    PROGRESS = auto()
-    """How far a loop with an unknown step has come. It grows with every iteration."""
-    BLOCK = auto()
-    SUB_BLOCK = auto()
+    SHARE = auto()
+    """Which iteration of a work-sharing loop this block has taken."""
+    DATA = auto()
+    """Read from memory, where it can be anything."""
     OTHER = auto()
+    """Computed in a way that is not followed, so that some values of its range may never occur."""
+
+
+LAUNCH_ROLES = (Role.ARGUMENT, Role.BLOCK, Role.BLOCKS, Role.SUB_BLOCK, Role.SUB_BLOCKS)
+"""Of the unknowns that whoever launches the kernel chooses."""
 
 
 class Symbol:
     """An integer that is not known until the kernel runs. Equal computations share one symbol."""
 
-    __slots__ = ("depth", "exact", "loops", "number", "range", "recipe", "role", "value")
+    __slots__ = (
+        "depth",
+        "exact",
+        "loops",
+        "number",
+        "range",
+        "recipe",
+        "role",
+        "sources",
+        "unknowns",
+        "value",
+    )
 
     def __init__(
         self,
         value: SSAValue | None,
         range: Range,
-        loops: tuple[Operation, ...] = (),
+        loops: tuple[Loop, ...] = (),
         *,
         role: Role = Role.OTHER,
         exact: bool = False,
+        sources: tuple[Affine, ...] = (),
     ) -> None:
         self.value = value
         self.range = range
@@ -60,10 +90,18 @@ class Symbol:
         self.role = role
         self.exact = exact
         """Whether it surely takes every value of its range, whatever the other symbols are."""
+        self.sources = sources
+        """What an unknown depends on in some way, as a loaded value does on its address."""
         self.recipe: tuple[str, tuple[Affine, ...]] | None = None
         """The operator and operands, for the result of arithmetic that is not affine."""
+        self.unknowns: tuple[Symbol, ...] = (self,)
+        """The symbols without a recipe that it is computed from."""
         self.depth = 0
         self.number = next(_numbers)
+
+    def copy(self) -> Symbol:
+        """Another value of the same kind, as in another iteration or on another core."""
+        return Symbol(self.value, self.range, role=self.role, sources=self.sources)
 
     def __repr__(self) -> str:
         return f"%{(self.value and self.value.name_hint) or self.number}"
@@ -124,12 +162,30 @@ class Affine(NamedTuple):
     def times(self, factor: int) -> Affine:
         return ZERO.plus(self, factor)
 
-    def step(self, role: Role) -> int:
-        """The coefficient of the block or sub-block index."""
-        return sum(coefficient for symbol, coefficient in self.terms if symbol.role is role)
+    @property
+    def unknowns(self) -> tuple[Symbol, ...]:
+        """The symbols without a recipe that it is computed from."""
+        if len(self.terms) == 1:
+            return self.terms[0][0].unknowns
+        return tuple({each: None for symbol, _ in self.terms for each in symbol.unknowns})
 
-    def varies_in(self, loop: Operation) -> bool:
+    def coefficient(self, symbol: Symbol) -> int:
+        return dict(self.terms).get(symbol, 0)
+
+    def varies_in(self, loop: Loop) -> bool:
         return any(loop in symbol.loops for symbol, _ in self.terms)
+
+    def comparison(self) -> tuple[str, Affine] | None:
+        """A condition as `("slt", x)` for x < 0, `("eq", x)` for x == 0 or `("ne", x)`, if it is one."""
+        if len(self.terms) != 1 or (self.constant, self.terms[0][1]) not in ((0, 1), (1, -1)):
+            return None
+        name, operands = self.terms[0][0].recipe or ("", ())
+        if name == "eq":
+            return "ne" if self.constant else "eq", operands[0]
+        if name in ("slt", "ult"):
+            x = operands[0].minus(operands[1])
+            return "slt", x.times(-1).minus(1) if self.constant else x
+        return None
 
     def symbols(self) -> set[Symbol]:
         """Its symbols, and those that they are computed from."""

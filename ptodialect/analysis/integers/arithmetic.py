@@ -5,28 +5,17 @@ Arithmetic on symbols is taken not to overflow.
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from math import inf
 
 from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Symbol
+from ptodialect.standard.integers import INDEX_BITS, MEANINGS, PREDICATES, compare, fold
 
 _MOST_TERMS = 12
 _DEEPEST_RECIPE = 12
 _LARGEST = 2**63
-
-
-def _truncated(a: int, b: int) -> int:
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-
-
-_DIVISIONS: dict[str, Callable[[int, int], int]] = {
-    "divsi": _truncated,
-    "remsi": lambda a, b: a - b * _truncated(a, b),
-    "floordivsi": operator.floordiv,
-    "ceildivsi": lambda a, b: -(-a // b),
-}
-_BITWISE = {"andi": operator.and_, "ori": operator.or_, "xori": operator.xor}
+_DIVISIONS = ("divsi", "remsi", "floordivsi", "ceildivsi")
+_BITWISE = ("andi", "ori", "xori")
 _AS_SIGNED = {
     "divui": "divsi", "remui": "remsi", "ceildivui": "ceildivsi", "minui": "minsi", "maxui": "maxsi",
     "shrui": "shrsi", "ult": "slt", "ule": "sle", "ugt": "sgt", "uge": "sge",
@@ -34,8 +23,28 @@ _AS_SIGNED = {
 BINARY = frozenset(
     ("addi", "subi", "muli", "minsi", "maxsi", "shli", "shrsi", *_DIVISIONS, *_BITWISE, *_AS_SIGNED)
 )
-PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
-"""In the order that `arith.cmpi` numbers them."""
+
+
+def folded(name: str, *numbers: int) -> int | None:
+    """An operator on constants; None where that is undefined."""
+    if name == "select":
+        return numbers[1] if numbers[0] else numbers[2]
+    if name in PREDICATES:
+        return int(compare(name, INDEX_BITS, *numbers))
+    return fold(f"arith.{name}", INDEX_BITS, *numbers)
+
+
+def _is_boolean(form: Affine) -> bool:
+    low, high = form.range
+    return low >= 0 and high <= 1
+
+
+def _unsigned_range(name: str, divisor: int | None) -> Range:
+    if name in PREDICATES:
+        return Range(0, 1)
+    if divisor is None or divisor < 2 or name not in ("remui", "divui"):
+        return Range()
+    return Range(0, divisor - 1 if name == "remui" else inf)
 
 
 class Arithmetic:
@@ -49,18 +58,28 @@ class Arithmetic:
             condition, a, b = operands
             if a == b or not condition.terms:
                 return a if condition.constant else b
+            if a.terms == b.terms and _is_boolean(condition):
+                return b.plus(condition, a.constant - b.constant)
             return self._symbol(name, operands, a.range.hull(b.range))
         a, b = operands
+        if not (a.terms or b.terms):
+            number = folded(name, a.constant, b.constant)
+            return self._symbol(name, operands, Range()) if number is None else Affine(number)
         if name in _AS_SIGNED:
             if a.range.low < 0 or b.range.low < 0:
-                return self._symbol(name, operands, Range(0, 1) if name in PREDICATES else Range())
+                return self._symbol(name, operands, _unsigned_range(name, b.known))
             name = _AS_SIGNED[name]
         form = self._binary(name, a, b)
         if len(form.terms) > _MOST_TERMS or any(abs(factor) >= _LARGEST for _, factor in form.terms):
             return self._symbol(name, operands, Range())
-        return (
-            form if abs(form.constant) < _LARGEST or not form.terms else self._symbol(name, operands, Range())
-        )
+        return form if abs(form.constant) < _LARGEST else self._symbol(name, operands, Range())
+
+    def choose(self, cases: Sequence[tuple[Affine, Affine]]) -> Affine:
+        """The value of the case whose condition holds, where exactly one does."""
+        chosen = cases[-1][1]
+        for condition, value in reversed(cases[:-1]):
+            chosen = self.apply("select", condition, value, chosen)
+        return chosen
 
     def substitute(self, form: Affine, given: Mapping[Symbol, Affine]) -> Affine:
         """The form with some symbols replaced, and all that is computed from them folded again."""
@@ -87,15 +106,18 @@ class Arithmetic:
                 span.low if abs(span.low) < _LARGEST else -inf,
                 span.high if abs(span.high) < _LARGEST else inf,
             )
-            symbol = Symbol(None, span, max((each.loops for each in inputs), key=len, default=()))
+            loops = max((each.loops for each in inputs), key=len, default=())
+            symbol = Symbol(None, span, loops, sources=operands)
             if (depth := 1 + max((each.depth for each in inputs), default=0)) <= _DEEPEST_RECIPE:
                 symbol.recipe, symbol.depth = (name, operands), depth
+                symbol.unknowns = tuple({each: None for one in inputs for each in one.unknowns})
             self._symbols[name, operands] = Affine.of(symbol)
         return self._symbols[name, operands]
 
     def _binary(self, name: str, a: Affine, b: Affine) -> Affine:
         if name in ("addi", "subi"):
-            return a.plus(b, 1 if name == "addi" else -1)
+            total = a.plus(b, 1 if name == "addi" else -1)
+            return self._with_remainders(total) if len(total.terms) > 1 else total
         if name == "muli":
             if not (a.terms and b.terms):
                 return a.times(b.constant) if a.terms else b.times(a.constant)
@@ -114,6 +136,16 @@ class Arithmetic:
         if b.terms or not 0 <= b.constant < 63:
             return self._symbol(name, (a, b), Range())
         return self._binary("muli" if name == "shli" else "floordivsi", a, Affine(1 << b.constant))
+
+    def _with_remainders(self, form: Affine) -> Affine:
+        """`x - x / n * n` is the remainder, and has its range."""
+        for symbol, factor in form.terms:
+            if symbol.recipe and symbol.recipe[0] == "divsi" and (n := symbol.recipe[1][1].known):
+                x, times = symbol.recipe[1][0], -factor // n
+                if times * n == -factor and all(form.coefficient(s) == times * k for s, k in x.terms):
+                    rest = form.plus(x, -times).plus(Affine.of(symbol), -factor)
+                    return rest.plus(self._divide("remsi", x, Affine(n)), times)
+        return form
 
     def _compare(self, name: str, a: Affine, b: Affine) -> Affine:
         """Each is put as `x == 0` or `x < 0`, or one minus that, so that opposite tests share a symbol."""
@@ -137,15 +169,18 @@ class Arithmetic:
 
     def _divide(self, name: str, a: Affine, b: Affine) -> Affine:
         divisor, (low, high) = b.known, a.range
-        if divisor and not a.terms:
-            return Affine(_DIVISIONS[name](a.constant, divisor))
         if not divisor or divisor < 0:
             return self._symbol(name, (a, b), Range(0, high) if low >= 0 and b.range.low >= 0 else Range())
+        if name == "floordivsi" and low >= 0:
+            name = "divsi"
+        if divisor == 1:
+            return ZERO if name == "remsi" else a
         if a.stride % divisor == 0 and (low >= 0 or a.constant % divisor == 0):
             terms = () if name == "remsi" else tuple((symbol, n // divisor) for symbol, n in a.terms)
             return Affine(_floored(name, a.constant, divisor), terms)
         if name != "remsi":
-            ends = (end if abs(end) == inf else _DIVISIONS[name](int(end), divisor) for end in (low, high))
+            divide = MEANINGS[f"arith.{name}"].compute
+            ends = (end if abs(end) == inf else divide(int(end), divisor) for end in (low, high))
             return self._symbol(name, (a, b), Range(*ends))
         if low >= 0 and high < divisor:
             return a
@@ -153,8 +188,10 @@ class Arithmetic:
 
     def _bitwise(self, name: str, a: Affine, b: Affine) -> Affine:
         a, b = (a, b) if a.terms else (b, a)
-        if not a.terms:
-            return Affine(_BITWISE[name](a.constant, b.constant))
+        if a == b:
+            return ZERO if name == "xori" else a
+        if a.plus(b) == ONE and _is_boolean(a):
+            return ZERO if name == "andi" else ONE
         (a_low, a_high), (b_low, b_high) = a.range, b.range
         if b == ZERO:
             return ZERO if name == "andi" else a

@@ -1,31 +1,35 @@
-"""The conditions under which a path runs, with values of the unknowns that prove that it can.
+"""Finds values of the unknowns with which some conditions all hold.
 
-A path for which no values are found is not taken. So a weak search can miss a fault, and cannot invent one.
+The search is not complete. What it finds is a proof that a path can run; `refutes` proves that one cannot.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import islice, product
+from math import inf, prod
 from random import Random
 from typing import NamedTuple
 
-from ptodialect.analysis.integers.affine import ONE, Affine, Symbol
-from ptodialect.analysis.integers.arithmetic import Arithmetic
+from ptodialect.analysis.integers.affine import ONE, Affine, Range, Symbol
+from ptodialect.analysis.integers.arithmetic import folded
 
-_MOST_GUESSES = 24
-_MOST_REPAIRS = 3
+_MOST_GUESSES = 32
+_MOST_REPAIRS = 4
+_MOST_ENUMERATED = 256
 _SAMPLES = 96
 _SAMPLE_BITS = (0, 2, 3, 6, 10, 12, 14, 16)
 _LARGE = 1 << 20
 
-Witness = Mapping[Symbol, int]
+Model = Mapping[Symbol, int]
+Facts = frozenset[Affine]
 
 
 class Conditions(NamedTuple):
-    facts: frozenset[Affine]
+    facts: Facts
     """Each is 1 on the path."""
-    witness: Witness
+    model: Model
+    """A value for each unknown of the facts, with which they hold."""
 
 
 ALWAYS = Conditions(frozenset(), {})
@@ -36,10 +40,11 @@ def _within(symbol: Symbol, number: int) -> int:
 
 
 def _usual(symbol: Symbol) -> int:
-    return _within(symbol, 1)
+    """Inputs are positive as a rule, and counting starts at 0."""
+    return _within(symbol, int(symbol.range.low < 0))
 
 
-def _sum(form: Affine, known: Witness) -> int:
+def _sum(form: Affine, known: Model) -> int:
     total = form.constant
     for symbol, coefficient in form.terms:
         total += coefficient * known[symbol]
@@ -56,103 +61,134 @@ def _conjuncts(fact: Affine) -> list[Affine]:
         fact, _ = pending.popitem()
         name, operands = (len(fact.terms) == 1 and fact.terms[0][0].recipe) or ("", ())
         logical = all(operand.range.low >= 0 and operand.range.high <= 1 for operand in operands)
-        if logical and (name, fact.constant) in (("andi", 0), ("ori", 1)):
+        if logical and (name, fact.constant, fact.terms and fact.terms[0][1]) in (
+            ("andi", 0, 1),
+            ("ori", 1, -1),
+        ):
             pending |= dict.fromkeys(operands if name == "andi" else map(ONE.minus, operands))
         else:
             found.append(fact)
     return found
 
 
+def _contradict(facts: Facts) -> bool:
+    """Whether the comparisons of one sum with constants leave it no value."""
+    bounds: dict[Affine, Range] = {}
+    excluded = set()
+    for fact in facts:
+        if ONE.minus(fact) in facts:
+            return True
+        name, x = fact.comparison() or ("eq", fact.minus(1))
+        if not x.terms or (name == "slt" and fact.terms[0][0].recipe[0] != "slt"):  # type: ignore[index]
+            continue
+        scale = x.stride if x.terms[0][1] > 0 else -x.stride
+        sum_ = Affine(0, tuple((symbol, n // scale) for symbol, n in x.terms))
+        low, high = bounds.get(sum_) or sum_.range
+        point = -x.constant / scale
+        if name == "ne":
+            excluded.add((sum_, point))
+        elif name == "eq":
+            low, high = max(low, point), min(high, point)
+        elif scale > 0:
+            high = min(high, (-x.constant - 1) // scale)
+        else:
+            low = max(low, -x.constant // scale + 1)
+        bounds[sum_] = Range(low, high)
+    return any(
+        low > high or (low == high and (sum_, low) in excluded) for sum_, (low, high) in bounds.items()
+    )
+
+
+def _unknowns(facts: Iterable[Affine]) -> list[Symbol]:
+    return list({symbol: None for fact in facts for symbol in fact.unknowns})
+
+
+def _are_few(unknowns: Iterable[Symbol]) -> bool:
+    return prod(symbol.range.high - symbol.range.low + 1 for symbol in unknowns) <= _MOST_ENUMERATED
+
+
 class Solver:
-    def __init__(self, arithmetic: Arithmetic) -> None:
-        self._arithmetic = arithmetic
-        self._symbols: dict[Affine, tuple[tuple[Symbol, ...], tuple[Symbol, ...]]] = {}
+    def __init__(self) -> None:
+        self._computed: dict[Affine, list[Symbol]] = {}
         self._results: dict[tuple[object, ...], int | None] = {}
-        self._answers: dict[tuple[frozenset[Affine], Affine], Conditions | None] = {}
-        self._solved: dict[frozenset[Affine], Witness | None] = {}
+        self._answers: dict[tuple[Facts, Affine], Conditions | None] = {}
+        self._solved: dict[Facts, Model | None] = {}
         self._samples: dict[Symbol, list[int]] = {}
         self._sampled: dict[tuple[Affine, int], bool] = {}
 
-    def _parts(self, form: Affine) -> tuple[tuple[Symbol, ...], tuple[Symbol, ...]]:
-        """A form's unknowns, and the symbols computed from them, each after its operands."""
-        if (parts := self._symbols.get(form)) is None:
-            symbols = sorted(form.symbols(), key=lambda symbol: symbol.number)
-            parts = tuple(s for s in symbols if not s.recipe), tuple(s for s in symbols if s.recipe)
-            self._symbols[form] = parts
-        return parts
+    def _recipes(self, form: Affine) -> list[Symbol]:
+        """The symbols that are computed from a form's unknowns, each after its operands."""
+        if (symbols := self._computed.get(form)) is None:
+            symbols = sorted((s for s in form.symbols() if s.recipe), key=lambda symbol: symbol.number)
+            self._computed[form] = symbols
+        return symbols
 
-    def unknowns(self, form: Affine) -> tuple[Symbol, ...]:
-        return self._parts(form)[0]
-
-    def value(self, form: Affine, witness: Witness) -> int | None:
+    def value(self, form: Affine, model: Model) -> int | None:
         """None where the arithmetic is undefined."""
-        unknowns, computed = self._parts(form)
-        known = {symbol: witness[symbol] if symbol in witness else _usual(symbol) for symbol in unknowns}
-        for symbol in computed:
+        known = {symbol: model[symbol] if symbol in model else _usual(symbol) for symbol in form.unknowns}
+        for symbol in self._recipes(form):
             assert symbol.recipe is not None
             name, operands = symbol.recipe
             numbers = [_sum(operand, known) for operand in operands]
             if (key := (name, *numbers)) not in self._results:
-                self._results[key] = self._arithmetic.apply(name, *map(Affine, numbers)).known
+                self._results[key] = folded(name, *numbers)
             if (result := self._results[key]) is None:
                 return None
             known[symbol] = result
         return _sum(form, known)
 
     def assume(self, known: Conditions, fact: Affine) -> Conditions | None:
-        """The conditions with one more, if they can all hold."""
+        """The conditions with one more, if values are found with which they all hold."""
         if not fact.terms:
             return known if fact.constant else None
         if (key := (known.facts, fact)) not in self._answers:
             self._answers[key] = self._solve(known, fact)
         return self._answers[key]
 
-    def constrains(self, known: Conditions, form: Affine) -> bool:
-        return {symbol for fact in known.facts for symbol in self.unknowns(fact)} >= set(self.unknowns(form))
+    def refutes(self, known: Conditions, fact: Affine) -> bool:
+        """Whether a fact that `assume` has refused surely cannot hold."""
+        group = _linked(known.facts.union(_conjuncts(fact)), set(fact.unknowns).__contains__)
+        return not fact.terms or _are_few(_unknowns(group)) or _contradict(group)
 
     def relevant(self, known: Conditions, needed: Callable[[Symbol], bool]) -> Conditions:
         """Without the facts that have no bearing on the unknowns still needed."""
-        facts = self._linked(known.facts, needed)
+        facts = _linked(known.facts, needed)
         if len(facts) == len(known.facts):
             return known
-        kept = {symbol for fact in facts for symbol in self.unknowns(fact)}
-        return Conditions(facts, {symbol: n for symbol, n in known.witness.items() if symbol in kept})
-
-    def _linked(self, facts: frozenset[Affine], wanted: Callable[[Symbol], bool]) -> frozenset[Affine]:
-        rest, linked = set(facts), set[Symbol]()
-        while kept := [f for f in rest if any(s in linked or wanted(s) for s in self.unknowns(f))]:
-            rest.difference_update(kept)
-            linked.update(symbol for fact in kept for symbol in self.unknowns(fact))
-        return facts - rest
+        return Conditions(facts, {symbol: known.model[symbol] for symbol in _unknowns(facts)})
 
     def _solve(self, known: Conditions, fact: Affine) -> Conditions | None:
-        facts, witness = known
+        facts, model = known
         for part in _conjuncts(fact):
-            if ONE.minus(part) in facts:
-                return None
+            if part in facts:
+                continue
             facts |= {part}
-            if self.value(part, witness) != 1:
-                group = self._linked(facts, set(self.unknowns(part)).__contains__)
+            model = {**{symbol: _usual(symbol) for symbol in part.unknowns}, **model}
+            if self.value(part, model) != 1:
+                group = _linked(facts, set(part.unknowns).__contains__) or frozenset([part])
                 if group not in self._solved:
-                    self._solved[group] = self._search(part, group, witness)
+                    self._solved[group] = None if _contradict(group) else self._search(part, group, model)
                 if (found := self._solved[group]) is None:
                     return None
-                witness = {**witness, **found}
-        return Conditions(facts, witness)
+                model = {**model, **found}
+        return Conditions(facts, model)
 
-    def _search(self, goal: Affine, group: frozenset[Affine], witness: Witness) -> Witness | None:
-        """Mends one broken fact after another, from the values so far and then from some of every size."""
+    def _search(self, goal: Affine, group: Facts, model: Model) -> Model | None:
+        """Mends one broken fact after another; then tries all values if they are few, else a sample."""
         facts = [goal, *sorted(group - {goal}, key=_age)]
-        unknowns = list(dict.fromkeys(symbol for fact in facts for symbol in self.unknowns(fact)))
-        start = {symbol: witness.get(symbol, _usual(symbol)) for symbol in unknowns}
-        if (found := self._mend(facts, start)) is not None:
+        unknowns = _unknowns(facts)
+        if (found := self._mend(facts, {symbol: model[symbol] for symbol in unknowns})) is not None:
             return found
+        if _are_few(unknowns):
+            ranges = (range(int(symbol.range.low), int(symbol.range.high) + 1) for symbol in unknowns)
+            trials = (dict(zip(unknowns, values, strict=True)) for values in product(*ranges))
+            return next((trial for trial in trials if all(self.value(f, trial) == 1 for f in facts)), None)
         fitting = [*range(_SAMPLES)]
         for fact in facts:
             fitting = [k for k in fitting if self._holds_in_sample(fact, k)]
         return self._sample(unknowns, fitting[0]) if fitting else None
 
-    def _sample(self, unknowns: Iterable[Symbol], index: int) -> Witness:
+    def _sample(self, unknowns: Iterable[Symbol], index: int) -> Model:
         for symbol in unknowns:
             if symbol not in self._samples:
                 draw = Random(len(self._samples))
@@ -162,36 +198,56 @@ class Solver:
 
     def _holds_in_sample(self, fact: Affine, index: int) -> bool:
         if (key := (fact, index)) not in self._sampled:
-            self._sampled[key] = self.value(fact, self._sample(self.unknowns(fact), index)) == 1
+            self._sampled[key] = self.value(fact, self._sample(fact.unknowns, index)) == 1
         return self._sampled[key]
 
-    def _mend(self, facts: list[Affine], witness: Witness) -> Witness | None:
-        pending = [(facts[0], witness, frozenset[Symbol]())]
+    def _mend(self, facts: list[Affine], model: Model) -> Model | None:
+        pending = [(facts[0], model, frozenset[Symbol]())]
         for goal, values, changed in islice(pending, _MOST_REPAIRS):
-            for symbol in (symbol for symbol in self.unknowns(goal) if symbol not in changed):
-                related = [fact for fact in facts if symbol in self.unknowns(fact)]
+            for symbol in (symbol for symbol in goal.unknowns if symbol not in changed):
+                related = [fact for fact in facts if symbol in fact.unknowns]
+                repairs: dict[Affine, Model] = {}
                 for guess in islice(self._guesses(goal, symbol, values), _MOST_GUESSES):
                     trial = {**values, symbol: guess}
                     if self.value(goal, trial) == 1:
-                        broken = list(islice((f for f in related if self.value(f, trial) != 1), 2))
+                        broken = [f for f in facts if f is not goal] if changed else related
+                        broken = list(islice((f for f in broken if self.value(f, trial) != 1), 4))
                         if not broken:
                             return trial
-                        if len(broken) == 1 and len(self.unknowns(broken[0])) > 1:
-                            pending.append((broken[0], trial, changed | {symbol}))
+                        if all(len(fact.unknowns) > 1 for fact in broken):
+                            repairs.setdefault(broken[0], trial)
+                pending += ((fact, trial, changed | {symbol}) for fact, trial in repairs.items())
         return None
 
-    def _guesses(self, goal: Affine, symbol: Symbol, witness: Witness) -> Iterator[int]:
+    def _guesses(self, goal: Affine, symbol: Symbol, model: Model) -> Iterator[int]:
         """Values at and beside those where a comparison flips."""
-        now = witness[symbol]
-        recipes = [s.recipe for s in self._parts(goal)[1] if s.recipe]
+        now = model[symbol]
+        recipes = [s.recipe for s in self._recipes(goal) if s.recipe]
         operands = [operand for _, operands in recipes for operand in operands]
         scales = [1, *(operands[1].constant for name, operands in recipes if "div" in name)]
         centres = [now, 0]
         for operand in reversed(operands):
-            if distance := self.value(operand, witness):
-                step = dict(operand.terms).get(symbol, 1)
+            if distance := self.value(operand, model):
+                step = operand.coefficient(symbol) or 1
                 centres += (now - distance // step * scale for scale in scales)
             centres += (abs(operand.constant) * scale for scale in scales)
         guesses = [centre + offset for centre in centres for offset in (0, 1, -1)]
-        ordered = sorted(dict.fromkeys((*guesses, _LARGE, now + 2, now + 3)), key=lambda guess: guess < 0)
+        guesses += (_LARGE if symbol.range.high == inf else int(symbol.range.high), now + 2, now + 3)
+        ordered = sorted(dict.fromkeys(guesses), key=lambda guess: guess < 0)
         return (guess for guess in ordered if symbol.range.low <= guess <= symbol.range.high)
+
+
+def _linked(facts: Facts, wanted: Callable[[Symbol], bool]) -> Facts:
+    """The facts about the wanted unknowns, and those that share an unknown with them, and so on."""
+    about: dict[Symbol, list[Affine]] = {}
+    for fact in facts:
+        for symbol in fact.unknowns:
+            about.setdefault(symbol, []).append(fact)
+    kept: set[Affine] = set()
+    pending = list(filter(wanted, about))
+    while pending:
+        for fact in about.pop(pending.pop(), ()):
+            if fact not in kept:
+                kept.add(fact)
+                pending += fact.unknowns
+    return frozenset(kept)

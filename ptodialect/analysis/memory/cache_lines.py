@@ -2,20 +2,8 @@
 
 from __future__ import annotations
 
-from ptodialect.analysis.memory.footprint import meet
-from ptodialect.ir.effects import AccessMode
-from ptodialect.ir.enums import Space
+from ptodialect.analysis.memory.footprint import Footprint, meet
 from ptodialect.ir.hardware import CACHE_LINE_BYTES
-from ptodialect.verifiers.analyses.footprints import Footprint, Overlap, Places, Use
-
-
-def is_global(use: Use) -> bool:
-    return use.places[0].space is Space.GM
-
-
-def is_store(use: Use) -> bool:
-    """Whether it leaves data in global memory."""
-    return AccessMode.WRITE in use.access and AccessMode.SCRATCH not in use.access and is_global(use)
 
 
 def line_of(place: Footprint) -> Footprint:
@@ -28,20 +16,13 @@ def line_of(place: Footprint) -> Footprint:
     return Footprint(place.space, place.base, start, CACHE_LINE_BYTES, exact=True)
 
 
-def lines_of(places: Places) -> Places:
-    return tuple(map(line_of, places))
-
-
-def may_clean(cleaned: Places, places: Places) -> bool:
+def may_clean(cleaned: Footprint, place: Footprint) -> bool:
     """Whether invalidating at one address can reach another. A view stands for any line of it."""
-    return any(
-        a.lost or b.lost or (a.base is b.base and (a.start.terms != b.start.terms or _are_near(a, b)))
-        for a in cleaned
-        for b in places
-    )
-
-
-def _are_near(a: Footprint, b: Footprint) -> bool:
-    if a.start.stride % CACHE_LINE_BYTES and abs(a.start.constant - b.start.constant) < CACHE_LINE_BYTES:
+    if cleaned.lost or place.lost or cleaned.base is not place.base:
+        return cleaned.lost or place.lost
+    if cleaned.start.terms != place.start.terms:
         return True
-    return meet(line_of(a), b) is not Overlap.NO or (a.window is not None and meet(a, b) is not Overlap.NO)
+    distance = abs(cleaned.start.constant - place.start.constant)
+    if cleaned.start.stride % CACHE_LINE_BYTES and distance < CACHE_LINE_BYTES:
+        return True
+    return any(meet(each, place) for each in (line_of(cleaned), *[cleaned] * (cleaned.window is not None)))

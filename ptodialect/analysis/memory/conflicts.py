@@ -11,11 +11,28 @@ from typing import NamedTuple
 
 from ptodialect.analysis.integers.affine import Affine
 from ptodialect.analysis.memory.footprint import Footprint, Overlap, meet
+from ptodialect.analysis.memory.targets import Use
+from ptodialect.analysis.schedule import Step
 from ptodialect.ir.enums import Pipe, Space
-from ptodialect.verifiers.analyses.steps import Bytes, Touch
 
 MOST_NEIGHBOURS = 64
 """A set of bytes is compared with this many others of each size, and remembers this many that it meets."""
+
+
+class Bytes(NamedTuple):
+    place: Footprint
+    somewhere: bool = False
+    """Only some part of the place. Otherwise the op surely touches its first byte, and all if it is exact."""
+
+
+class Touch(NamedTuple):
+    """One access, with the bytes that it has in some iterations."""
+
+    step: Step
+    use: Use
+    place: Footprint
+    number: int
+    area: Area
 
 
 class Area:
@@ -31,13 +48,6 @@ class Area:
         """The areas that it overlaps, and whether it surely does."""
 
 
-class Slot(NamedTuple):
-    """One access, with the bytes that it has in some iterations."""
-
-    number: int
-    area: Area
-
-
 def _core(place: Footprint) -> Footprint:
     return place if place.exact else Footprint(place.space, place.base, place.start, 1, exact=True)
 
@@ -49,7 +59,8 @@ def _overlap(a: Bytes, b: Bytes) -> bool | None:
         inside = whole._replace(exact=True).covers(part) and (whole.exact or whole.start == part.start)
         return True if inside and not (a.somewhere and b.somewhere) else None
     verdict = meet(_core(a.place), _core(b.place))
-    if verdict is Overlap.NO and a.place.space is not Space.GM and not (a.place.exact and b.place.exact):
+    is_bounded = a.place.space is not Space.GM and a.place.extent + b.place.extent < inf
+    if verdict is Overlap.NO and is_bounded and not (a.place.exact and b.place.exact):
         # Valid regions that are known only at run time meet when they are large enough.
         largest = meet(a.place._replace(exact=True), b.place._replace(exact=True))
         return False if largest is Overlap.MUST else None
@@ -63,31 +74,29 @@ def _low(area: Area) -> float:
 class Conflicts:
     def __init__(self) -> None:
         self.touches: list[Touch] = []
-        self.on: dict[Pipe, int] = defaultdict(int)
+        self.on: dict[Pipe | None, int] = defaultdict(int)
         self.writes = 0
-        self.in_helper: dict[int, int] = defaultdict(int)
-        self._slots: dict[tuple[int, Bytes], Slot] = {}
+        self._touches: dict[tuple[Use, Affine], Touch] = {}
         self._areas: dict[Bytes, Area] = {}
         self._shelves: dict[object, dict[float, list[Area]]] = defaultdict(dict)
 
-    def slot(self, touch: Touch, bytes: Bytes) -> Slot:
-        if (slot := self._slots.get(key := (touch.position, bytes))) is None:
-            slot = self._slots[key] = Slot(len(self.touches), self._areas.get(bytes) or self._add(bytes))
-            bit = 1 << slot.number
+    def touch(self, step: Step, use: Use, start: Affine) -> Touch:
+        if (touch := self._touches.get((use, start))) is None:
+            place = use.place._replace(start=start, pitch=None, window=None)
+            area = self._areas.get(bytes := Bytes(place, use.somewhere)) or self._add(bytes)
+            touch = self._touches[use, start] = Touch(step, use, place, len(self.touches), area)
+            bit = 1 << touch.number
             self.touches.append(touch)
-            slot.area.accesses |= bit
-            self.on[touch.pipe] |= bit
-            if touch.writes:
-                self.writes |= bit
-            if touch.helper is not None:
-                self.in_helper[touch.helper] |= bit
-        return slot
+            area.accesses |= bit
+            self.on[use.pipe] |= bit
+            self.writes |= bit * use.writes
+        return touch
 
-    def among(self, slot: Slot, candidates: int) -> tuple[int, int]:
+    def among(self, touch: Touch, candidates: int) -> tuple[int, int]:
         """The candidates that surely share bytes with an access, and those that probably do."""
-        sure = 0 if slot.area.bytes.somewhere else slot.area.accesses & candidates
+        sure = 0 if touch.area.bytes.somewhere else touch.area.accesses & candidates
         likely = 0
-        for other, surely in slot.area.neighbours:
+        for other, surely in touch.area.neighbours:
             if surely:
                 sure |= other.accesses & candidates
             else:

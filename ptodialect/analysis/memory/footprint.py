@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import IntEnum
 from math import inf
 from typing import NamedTuple
@@ -66,6 +67,21 @@ class Footprint(NamedTuple):
         low, high = self.start.range
         return low, high + self.extent
 
+    def mapped(self, new: Callable[[Affine], Affine]) -> Footprint:
+        """With each form replaced."""
+        if (window := self.window) is not None:
+            strides, offsets, sizes = (tuple(map(new, forms)) for forms in window[1:4])
+            window = Window(new(window.origin), strides, offsets, sizes, window.itemsize)
+        return self._replace(start=new(self.start), window=window)
+
+    def __str__(self) -> str:
+        """For messages."""
+        name = self.base and self.base.name_hint
+        memory = "global memory" if self.space is Space.GM else self.space.name.lower()
+        if self.lost or self.start.terms or self.extent == inf or (self.base and not name):
+            return f"%{name} in {memory}" if name and self.space is Space.GM else memory
+        return f"bytes {self.start.constant} to {self.bounds[1]:.0f} of {f'%{name}' if name else memory}"
+
     def same_bytes(self, other: Footprint) -> bool:
         return self.exact and other.exact and self[:5] == other[:5]
 
@@ -77,7 +93,7 @@ class Footprint(NamedTuple):
         return (low >= 0 and high + other.extent <= self.run) or self[2:5] == other[2:5]
 
 
-def strided(itemsize: int, axes: list[tuple[float, int]]) -> tuple[float, tuple[tuple[float, int], ...]]:
+def strided(itemsize: float, axes: list[tuple[float, int]]) -> tuple[float, tuple[tuple[float, int], ...]]:
     """The `run` and `repeats` of a box, from the count and the stride in bytes of each axis."""
     run: float = itemsize
     repeats = []

@@ -1,4 +1,4 @@
-"""The on-chip storage that a function sets aside, and when each tile is in use."""
+"""The on-chip storage that a schedule sets aside, and when each tile is in use."""
 
 from __future__ import annotations
 
@@ -6,123 +6,83 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 
 from ptodialect.analysis.integers.affine import Affine
-from ptodialect.analysis.inventory import ops_of
 from ptodialect.analysis.manager import AnalysisManager
-from ptodialect.ir.effects import AccessMode
+from ptodialect.analysis.memory.footprint import Footprint
+from ptodialect.analysis.memory.targets import Target, tile_place
+from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.ir.ops.allocation import Allocation, TAssignOp
 from ptodialect.ir.ops.reserved import ReserveBufferOp
-from ptodialect.ir.tiles import TileBufType
-from ptodialect.verifiers.analyses.footprints import (
-    Footprint,
-    Footprints,
-    footprints_of,
-    tile_footprint,
-    viewed_by,
-)
 
 
 class Buffer(NamedTuple):
-    op: Operation
+    step: Step
     """An allocation, a `pto.tassign` or a reservation."""
     place: Footprint
 
     @property
     def value(self) -> SSAValue:
-        return self.op.results[0]
+        value: SSAValue = self.step.op.results[0]
+        return value
+
+    @property
+    def root(self) -> SSAValue:
+        return self.step.result.root if isinstance(self.step.result, Target) else self.value
 
 
 class Storage:
-    """`program.analysis(Storage, function)`."""
+    """`program.analysis(Storage, schedule)`."""
 
-    def __init__(self, program: AnalysisManager, function: FuncOp) -> None:
-        self.program = program
-        self.function = function
-        self.footprints = footprints_of(program, function)
-        self.values = self.footprints.values
-        self._roots: dict[SSAValue, SSAValue] = {}
+    def __init__(self, program: AnalysisManager, schedule: Schedule) -> None:
+        self.schedule = schedule
 
     @cached_property
     def tiles(self) -> list[Buffer]:
-        return tiles_in(self.footprints)
+        """Every allocation, and every new address of a tile. A multi-tile buffer may be several."""
+        tiles: list[Buffer] = []
+        for step in self.schedule.steps_of(Allocation, TAssignOp):
+            assert isinstance(step.result, Target)
+            if not step.result.place.exact and (planned := getattr(step.op, "planned_addresses", None)):
+                tiles += (
+                    Buffer(step, tile_place(step.op.tile_type, None, Affine(start))) for start in planned
+                )
+            else:
+                tiles.append(Buffer(step, step.result.place))
+        return tiles
+
+    @cached_property
+    def places(self) -> dict[SSAValue, Footprint]:
+        """All the bytes of each allocation."""
+        return {buffer.root: buffer.place for buffer in reversed(self.tiles)}
 
     @cached_property
     def reserved(self) -> list[Buffer]:
+        steps = ((step, step.op) for step in self.schedule.steps_of(ReserveBufferOp))
         return [
             Buffer(
-                op,
+                step,
                 Footprint(
-                    op.space, op.addr if op.base is None else None, Affine(op.base or 0), op.size, exact=True
+                    op.space, op.addr if op.base is None else None, Affine(op.base or 0), op.size, (), True
                 ),
             )
-            for op in ops_of(self.program, self.function, ReserveBufferOp)
+            for step, op in steps
             if op.size > 0
         ]
 
-    def root(self, value: SSAValue) -> SSAValue:
-        """The tile that a value is, or is a view of."""
-        path = []
-        while value not in self._roots:
-            path.append(value)
-            source = (
-                None if isinstance(value.owner, Allocation) else viewed_by(value) or self.values.handle(value)
-            )
-            if source is None or source is value:
-                self._roots[value] = value
-            else:
-                value = source
-        root = self._roots[value]
-        self._roots.update(dict.fromkeys(path, root))
-        return root
-
     @cached_property
-    def users(self) -> dict[SSAValue, list[Operation]]:
-        """The ops that touch each tile or a view of it, in order."""
-        users: dict[SSAValue, list[Operation]] = {}
-        for op, uses in self.footprints.accesses:
-            for use in uses:
-                users.setdefault(self.root(use.value), []).append(op)
+    def users(self) -> dict[SSAValue, list[Step]]:
+        """The steps that touch each tile or a view of it, in order."""
+        users: dict[SSAValue, list[Step]] = {}
+        for step in self.schedule.accessing:
+            for use in step.uses:
+                users.setdefault(use.target.root, []).append(step)
         return users
 
-    @cached_property
-    def writers(self) -> dict[SSAValue, list[Operation]]:
-        """The ops that write each tile or a view of it, in order."""
-        writers: dict[SSAValue, list[Operation]] = {}
-        for op, uses in self.footprints.accesses:
-            for use in uses:
-                if AccessMode.WRITE in use.access:
-                    writers.setdefault(self.root(use.value), []).append(op)
-        return writers
-
-    def end_of(self, op: Operation) -> int:
-        """The place in the text of the last op inside this one."""
-        while inner := next(
-            (b.last_op for r in reversed(op.regions) for b in reversed(r.blocks) if b.last_op), None
-        ):
-            op = inner
-        return self.values.order[op]
-
-    def lifetime(self, tile: SSAValue) -> tuple[float, float]:
+    def lifetime(self, root: SSAValue) -> tuple[float, float]:
         """From a tile's first use to its last, or to the end of a loop that repeats only the last."""
-        users = self.users.get(self.root(tile))
-        if not users:
+        if not (users := self.users.get(root)):
             return inf, -inf
-        around_first = self.values.loops_around(users[0])
-        loop = next((loop for loop in self.values.loops_around(users[-1]) if loop not in around_first), None)
-        return self.values.order[users[0]], self.end_of(loop or users[-1])
-
-
-def tiles_in(footprints: Footprints) -> list[Buffer]:
-    """Every allocation that can run, and every new address of a tile. A multi-tile buffer may be several."""
-    program, function, values = footprints.program, footprints.function, footprints.values
-    tiles: list[Buffer] = []
-    for op in ops_of(program, function, Allocation):
-        places = footprints.of(op.results[0], op)
-        tiles += (Buffer(op, place) for place in places if not place.lost and values.can_run(op))
-    for move in ops_of(program, function, TAssignOp):
-        if isinstance(type := move.result.type, TileBufType) and values.can_run(move):
-            tiles.append(Buffer(move, tile_footprint(type, None, values.affine(move.addr))))
-    return tiles
+        loop = next((loop for loop in users[-1].scope.loops if loop not in users[0].scope.loops), None)
+        return users[0].number, users[-1].number if loop is None else loop.end

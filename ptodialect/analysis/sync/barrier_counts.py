@@ -2,49 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
-from math import inf
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator
+from functools import partial
+from typing import NamedTuple, cast
 
-from xdsl.dialects.builtin import DenseArrayBase
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
-
-from ptodialect.analysis.callgraph import CallGraph, function_around, holders
-from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Symbol
-from ptodialect.analysis.inventory import ops_of
-from ptodialect.analysis.kernels import Kernel, block_parameters, declared_lane, lanes
+from ptodialect.analysis.callgraph import function_around
+from ptodialect.analysis.integers.affine import ZERO, Affine, Role, Symbol
+from ptodialect.analysis.kernels import Kernel
 from ptodialect.analysis.manager import AnalysisManager
-from ptodialect.analysis.origins import exits
-from ptodialect.analysis.uniformity import Varies, controls, varies
+from ptodialect.analysis.schedule import Nodes, Repeat, Step, nodes_in, sliced, steps_in
+from ptodialect.analysis.scheduling import schedule_of, schedules_of
+from ptodialect.analysis.sync.counts import Count, StepCounter, steering
+from ptodialect.ir.effects import GridBarrier, Opaque
 from ptodialect.ir.enums import SyncAllMode, SyncCoreType
 from ptodialect.ir.op import Core
-from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.launch import ParallelForOp, SpmdLaunchOp
-from ptodialect.ir.ops.structure import (
-    BlockQuery,
-    GetBlockIdxOp,
-    GetBlockNumOp,
-    GetSubBlockIdxOp,
-    GetSubBlockNumOp,
-    Section,
-)
-from ptodialect.verifiers.analyses.values import Values
-
-_SPARE_STEPS = 3000
-"""Beyond one step for each op, for callees that are called more than once."""
-_DEEPEST_CALL_IN_VALUE = 8
-_RUN_ONCE = ("scf.execute_region", "pto.fusion_region", "pto.vecscope", "pto.strict_vecscope")
 
 TAKE_PART = {
     SyncCoreType.AIC_ONLY: (Core.CUBE,),
     SyncCoreType.AIV_ONLY: (Core.VECTOR,),
     SyncCoreType.MIX: (Core.CUBE, Core.VECTOR),
 }
+_PER_CORE = (Role.BLOCK, Role.SUB_BLOCK)
 
 
-class Who(NamedTuple):
+class CoreId(NamedTuple):
     """One core of a launch."""
 
     lane: Core
@@ -55,7 +37,7 @@ class Who(NamedTuple):
     sub_blocks: int
 
 
-class Meeting(NamedTuple):
+class BarrierKey(NamedTuple):
     """Barriers that can meet each other."""
 
     core_type: SyncCoreType
@@ -64,315 +46,120 @@ class Meeting(NamedTuple):
     """Zero for all."""
 
 
-Tally = dict[Meeting, Affine]
+def _used_cores(step: Step) -> list[Affine]:
+    return [ZERO if step.op.used_cores is None else step.integer(step.op.used_cores)]
 
 
-class Scope(NamedTuple):
-    """A region or a callee, which runs `times` times whenever the scope around it runs."""
-
-    outer: int
-    times: Affine
-    op: Operation
-    alternative_to: int | None = None
-    """The scope that runs exactly when this one does not."""
+def _takes_part(lane: Core, step: Step) -> bool:
+    """A barrier in a work-sharing loop is refused outright."""
+    if any(isinstance(loop.op, ParallelForOp) for loop in step.scope.loops):
+        return False
+    return any(isinstance(each, GridBarrier) and lane in TAKE_PART[each.cores] for each in step.effects)
 
 
-class Stop(NamedTuple):
-    """A barrier, on one path of calls."""
-
-    op: SyncAllOp
-    meeting: Meeting
-    scope: int
-    values: Values
-
-
-class Route:
-    """One lane's way through a kernel. A scope comes after those around it, and 0 is the kernel."""
-
-    def __init__(self, entry: FuncOp) -> None:
-        self.scopes = [Scope(0, ONE, entry)]
-        self.stops: list[Stop] = []
-
-    def enter(self, outer: int, times: Affine, op: Operation, alternative_to: int | None = None) -> int:
-        self.scopes.append(Scope(outer, times, op, alternative_to))
-        return len(self.scopes) - 1
-
-    def around(self, stop: Stop) -> Iterator[Scope]:
-        """Innermost first."""
-        index = stop.scope
-        while index:
-            yield self.scopes[index]
-            index = self.scopes[index].outer
+def roles_behind(form: Affine) -> set[Role]:
+    """Where the unknowns of a form come from, and those that they depend on."""
+    pending = list(seen := set(form.unknowns))
+    for symbol in pending:
+        pending += (new := {each for source in symbol.sources for each in source.unknowns} - seen)
+        seen |= new
+    return {symbol.role for symbol in seen}
 
 
-def _leading_to_barriers(program: AnalysisManager, function: FuncOp) -> dict[Block, list[Operation]]:
-    """Each block's ops that are barriers, or that hold or call one."""
-    calls, reaching = program.analysis(CallGraph), holders(program, SyncAllOp)
-    pending: list[Operation] = [call for call in calls.calls_in[function] if calls.callee[call] in reaching]
-    pending += ops_of(program, function, SyncAllOp)
-    leading = set(pending)
-    for op in pending:
-        if (outer := op.parent_op()) is not None and outer is not function and outer not in leading:
-            leading.add(outer)
-            pending.append(outer)
-    found: dict[Block, list[Operation]] = {}
-    for op in program.ops(function):
-        if op in leading and op.parent is not None:
-            found.setdefault(op.parent, []).append(op)
-    return found
+def depends_on_core(form: Affine) -> bool:
+    return not roles_behind(form).isdisjoint(_PER_CORE)
 
 
-class _Visit(NamedTuple):
-    block: Block
-    scope: int
-    values: Values
-    depth: int
-    """How many calls deep the block is."""
-
-
-class Arrivals:
-    """The barriers of one kernel under one launch. Counts are forms in what is not known until it runs."""
+class BarrierCounts:
+    """The barriers of one kernel under one launch."""
 
     def __init__(self, program: AnalysisManager, kernel: Kernel, launch: SpmdLaunchOp | None) -> None:
-        self._program = program
-        self._calls = program.analysis(CallGraph)
-        self._queries: dict[Symbol, type[BlockQuery]] = {}
-        self._private: dict[Symbol, Varies] = {}
-        """Unknowns of which each block, or each core, has its own."""
-        self._copies: dict[tuple[object, ...], Affine] = {}
-        self._tallies: dict[tuple[object, ...], Tally] = {}
-        self._by_core: dict[Who, Tally] = {}
-        self._varying: dict[Affine, None] = {}
-        self.complete = True
-        """False where recursion, a loop of jumps or sheer size leaves some barriers uncounted."""
-        entries = lanes(program, kernel)
-        given, arguments = self._arguments(kernel, launch)
-        self._arithmetic = given.arithmetic
-        bound = {function: Values(program, function, given) for function in kernel.functions}
-        self._arguments_of = {
-            symbol: given.affine(argument)
-            for function, values in bound.items()
-            for parameter, argument in zip(function.args, _taken_by(function, arguments), strict=False)
-            for symbol, _ in values.affine(parameter).terms
+        schedules = schedules_of(program, kernel)
+        self._nodes: dict[Core, Nodes] = {
+            lane: sliced(s.nodes, partial(_takes_part, lane)) for lane, s in schedules.items()
         }
-        self.routes = {lane: self._trace(lane, entry, bound[entry]) for lane, entry in entries.items()}
-
-    def _arguments(self, kernel: Kernel, launch: SpmdLaunchOp | None) -> tuple[Values, tuple[SSAValue, ...]]:
-        """What the kernel is given, which the two functions of a pair share."""
-        if launch is not None and (host := function_around(launch)) is not None:
-            return Values(self._program, host), tuple(launch.args)
-        longest = max(kernel.functions, key=lambda function: len(_taken_by(function, function.args)))
-        return Values(self._program, longest), tuple(longest.args)
-
-    def _trace(self, lane: Core, entry: FuncOp, values: Values) -> Route:
-        route = Route(entry)
-        steps = _SPARE_STEPS + sum(len(self._program.ops(f)) for f in self._calls.reached_from([entry]))
-        pending = list(self._visits(route, entry.body, _Visit(entry.body.blocks[0], 0, values, 0)))
-        while pending and self.complete:
-            visit = pending.pop()
-            leading = self._program.analysis(_leading_to_barriers, visit.values.function)
-            for op in leading.get(visit.block, ()):
-                steps -= 1
-                pending += self._pass(route, lane, op, visit)
-            self.complete &= steps > 0 and visit.depth <= len(self._program.functions)
-        return route
-
-    def _pass(self, route: Route, lane: Core, op: Operation, at: _Visit) -> Iterator[_Visit]:
-        if isinstance(op, SyncAllOp):
-            if lane in TAKE_PART[op.core_type]:
-                used = ZERO if op.used_cores is None else self._form(at.values, op.used_cores)
-                route.stops.append(Stop(op, Meeting(op.core_type, op.mode, used), at.scope, at.values))
-        elif callee := self._calls.callee.get(op):
-            if declared_lane(callee) in (None, lane):
-                values = Values(self._program, callee, at.values, op)
-                inner = _Visit(at.block, route.enter(at.scope, ONE, op), values, at.depth + 1)
-                yield from self._visits(route, callee.body, inner)
-        elif not isinstance(op, Section) or op.affinity is lane:
-            first = None
-            for region, times in zip(op.regions, self._times(op, at.values), strict=True):
-                scope = route.enter(at.scope, times, op, first if op.name == "scf.if" else None)
-                first = scope
-                if times != ZERO:
-                    yield from self._visits(route, region, at._replace(scope=scope))
-
-    def _visits(self, route: Route, region: Region, at: _Visit) -> Iterator[_Visit]:
-        """The blocks of a region, each as often as the jumps to it are taken."""
-        if region.first_block is None:
-            return
-        try:
-            order = list(TopologicalSorter({b: b.predecessors() for b in region.blocks}).static_order())
-        except CycleError:
-            self.complete = False
-            return
-        # How often each block runs, and the last branch on the way there that cores take differently.
-        arrivals: dict[Block, tuple[Affine, Operation | None]] = {region.first_block: (ONE, None)}
-        for block in order:
-            if block not in arrivals:
-                continue
-            times, cause = arrivals[block]
-            scope = route.enter(at.scope, self._noted(times), cause) if cause else at.scope
-            yield at._replace(block=block, scope=scope)
-            if (last := block.last_op) is None or not last.successors:
-                continue
-            shares = [times]
-            if last.name == "cf.cond_br":
-                condition = self._form(at.values, last.operands[0])
-                taken = self._arithmetic.apply("muli", times, condition)
-                shares = [taken, times.minus(taken)]
-                cause = last if cause is None or self.depends_on_core(condition) else cause
-            if last.name not in ("cf.br", "cf.cond_br"):
-                self.complete = False
-                return
-            for successor, share in zip(last.successors, shares, strict=True):
-                before, other_cause = arrivals.get(successor, (ZERO, None))
-                arrivals[successor] = before.plus(share), other_cause or cause
-
-    def _times(self, op: Operation, values: Values) -> list[Affine]:
-        """How often each region of an op runs."""
-        apply = self._arithmetic.apply
-        if isinstance(op, Section) or op.name in _RUN_ONCE:
-            return [ONE]
-        if isinstance(op, ParallelForOp):
-            return [ZERO]  # A barrier there is refused outright.
-        if op.name == "scf.if":
-            taken = self._form(values, op.operands[0])
-            return [taken, self._noted(ONE.minus(taken))]
-        if op.name == "scf.for":
-            lower, upper, step = (self._form(values, bound) for bound in controls(op))
-            span = apply("maxsi", upper.minus(lower), ZERO)
-            return [self._noted(span if step == ONE else apply("ceildivsi", span, step))]
-        if op.name == "scf.index_switch" and isinstance(cases := op.properties.get("cases"), DenseArrayBase):
-            selector = self._form(values, op.operands[0])
-            chosen = [apply("eq", selector, Affine(int(case))) for case in cases.get_values()]
-            default = ONE
-            for case in chosen:
-                default = default.minus(case)
-            return [self._noted(times) for times in (default, *chosen)]
-        unknown = Symbol(None, Range(0, inf), (op,))
-        for value in controls(op):
-            self._private[unknown] = self._private.get(unknown, Varies.NEVER) | varies(self._program, value)
-        rounds = Affine.of(unknown)
-        tests = [rounds.plus(1)] if op.name == "scf.while" else []
-        return [self._noted(times) for times in (*tests, *[rounds] * (len(op.regions) - len(tests)))]
-
-    def _form(self, values: Values, value: SSAValue, depth: int = 0) -> Affine:
-        """A value's form, with calls in it replaced by what they return and its symbols sorted out."""
-        form, returned = values.affine(value), {}
-        if given := {s: self._arguments_of[s] for s in form.symbols() if s in self._arguments_of}:
-            form = self._arithmetic.substitute(form, given)
-        for symbol in form.symbols():
-            source = symbol.value
-            if symbol.recipe or symbol in self._queries or symbol in self._private:
-                continue
-            callee = self._calls.callee.get(source.op) if isinstance(source, OpResult) else None
-            if source is not None and (query := _query_behind(source)):
-                self._queries[symbol] = query
-            elif (
-                isinstance(source, OpResult)
-                and callee
-                and len(callee.body.blocks) == 1
-                and (depth < _DEEPEST_CALL_IN_VALUE and self._calls.caller[source.op] is values.function)
-            ):
-                inner = Values(self._program, callee, values, source.op)
-                returned[symbol] = self._form(inner, exits(callee.body)[0].operands[source.index], depth + 1)
-            else:
-                counts_rounds = bool(symbol.loops) and values.counter(symbol.loops[-1]) is symbol
-                ways = Varies.NEVER if counts_rounds else varies(self._program, source or value)
-                self._private[symbol] = ways
-        return self._noted(self._arithmetic.substitute(form, returned) if returned else form)
-
-    def _noted(self, form: Affine) -> Affine:
-        if form.terms and form not in self._varying and self.differs(form):
-            self._varying[form] = None
-        return form
-
-    def differs(self, form: Affine) -> bool:
-        """Whether a form depends on the core or on the launch."""
-        return any(symbol in self._queries or self._private.get(symbol) for symbol in form.symbols())
-
-    def depends_on_core(self, form: Affine) -> bool:
-        return any(
-            self._queries.get(symbol) in (GetBlockIdxOp, GetSubBlockIdxOp) or self._private.get(symbol)
-            for symbol in form.symbols()
-        )
-
-    def on(self, who: Who, *forms: Affine) -> list[Affine]:
-        """Forms as one core sees them."""
-        facts = {
-            GetBlockIdxOp: who.block,
-            GetBlockNumOp: who.blocks,
-            GetSubBlockIdxOp: who.sub_block,
-            GetSubBlockNumOp: who.sub_blocks,
-        }
-
-        def seen(symbol: Symbol) -> Affine:
-            if symbol in self._queries and (fact := facts[self._queries[symbol]]) is not None:
-                return Affine(fact)
-            ways = self._private.get(symbol, Varies.BY_SUB_BLOCK)
-            by_block = Varies.BY_BLOCK in ways or who.sub_block is None
-            key = (symbol, by_block and who.block, Varies.BY_SUB_BLOCK in ways and who.sub_block)
-            if key not in self._copies:
-                self._copies[key] = Affine.of(Symbol(symbol.value, symbol.range, symbol.loops))
-            return self._copies[key]
-
-        return [
-            self._arithmetic.substitute(
-                form, {s: seen(s) for s in form.symbols() if s in self._queries or self._private.get(s)}
-            )
-            for form in forms
+        self.steps = {lane: steps_in(nodes) for lane, nodes in self._nodes.items()}
+        self.opaque = [
+            step
+            for each in schedules.values()
+            if each.has(Opaque)
+            for step in each.steps
+            if step.does(Opaque)
         ]
-
-    def tally(self, who: Who) -> Tally:
-        """How often one core arrives at each meeting."""
-        if GetBlockNumOp not in self._queries.values():
-            who = who._replace(blocks=0)
-        if who not in self._by_core:
-            self._by_core[who] = self._tally_of(who)
-        return self._by_core[who]
+        """The steps that may hold barriers that are not counted."""
+        self._arithmetic = next(iter(schedules.values())).arithmetic
+        self._counter = StepCounter(self._arithmetic, _used_cores)
+        self._steering = [form for nodes in self._nodes.values() for form in steering(nodes, _used_cores)]
+        loops = (n.loop for nodes in self._nodes.values() for n in nodes_in(nodes) if isinstance(n, Repeat))
+        self.bounds = {symbol for loop in loops for symbol in loop.trips.unknowns}
+        self._roles = set().union(*map(roles_behind, self._steering))
+        self._constants: dict[Symbol, Affine] = {}
+        """The arguments that the launch gives a constant."""
+        if launch is not None and (host := function_around(launch)) is not None:
+            for step in (
+                step for step in schedule_of(program, host).steps_of(SpmdLaunchOp) if step.op is launch
+            ):
+                pairs = (
+                    pair
+                    for each in schedules.values()
+                    for pair in zip(each.arguments, step.operands, strict=False)
+                )
+                known = (
+                    (a, b)
+                    for a, b in pairs
+                    if isinstance(a, Affine) and isinstance(b, Affine) and not b.terms
+                )
+                self._constants = {a.terms[0][0]: b for a, b in known if a.terms[0][0].role is Role.ARGUMENT}
+        self._copies: dict[Hashable, Affine] = {}
+        self._tallies: dict[Hashable, dict[BarrierKey, Count]] = {}
 
     @property
     def is_uniform(self) -> bool:
         """Whether nothing that leads to a barrier depends on the core or on the launch."""
-        return not self._varying
+        return self._roles.isdisjoint((*_PER_CORE, Role.BLOCKS, Role.SUB_BLOCKS))
 
-    def _tally_of(self, who: Who) -> Tally:
-        seen = self.on(who, *self._varying)
-        if (key := (who.lane, *seen)) not in self._tallies:
-            self._tallies[key] = self._tally(
-                self.routes[who.lane], dict(zip(self._varying, seen, strict=True))
-            )
-        return self._tallies[key]
+    def _given(self, core: CoreId, forms: list[Affine]) -> dict[Symbol, Affine]:
+        """The unknowns of some forms, as one core sees them. What depends on the core is the core's own."""
+        facts = {
+            Role.BLOCK: core.block,
+            Role.BLOCKS: core.blocks,
+            Role.SUB_BLOCK: core.sub_block,
+            Role.SUB_BLOCKS: core.sub_blocks,
+        }
+        given = dict(self._constants)
+        for symbol in (symbol for form in forms for symbol in form.unknowns if symbol not in given):
+            if (fact := facts.get(symbol.role)) is not None:
+                given[symbol] = Affine(fact)
+            elif not (roles := roles_behind(Affine.of(symbol))).isdisjoint(_PER_CORE):
+                by_block = Role.BLOCK in roles or core.sub_block is None
+                key = (symbol, by_block and core.block, Role.SUB_BLOCK in roles and core.sub_block)
+                given[symbol] = self._copies.setdefault(
+                    key, Affine.of(Symbol(symbol.value, symbol.range, symbol.loops))
+                )
+        return given
 
-    def _tally(self, route: Route, seen: dict[Affine, Affine]) -> Tally:
-        tallies: list[Tally] = [{} for _ in route.scopes]
-        for stop in route.stops:
-            used = stop.meeting.used_cores
-            _add(tallies[stop.scope], stop.meeting._replace(used_cores=seen.get(used, used)), ONE)
-        for index in range(len(route.scopes) - 1, 0, -1):
-            scope = route.scopes[index]
-            for meeting, count in tallies[index].items():
-                if scope.alternative_to is not None:
-                    # Put as a difference from this arm, so that what both arms do needs no condition.
-                    _add(tallies[scope.outer], meeting, count)
-                    _add(tallies[scope.alternative_to], meeting, count.times(-1))
-                else:
-                    times = seen.get(scope.times, scope.times)
-                    _add(tallies[scope.outer], meeting, self._arithmetic.apply("muli", times, count))
-        return tallies[0]
+    def on(self, core: CoreId, form: Affine) -> Affine:
+        return self._arithmetic.substitute(form, self._given(core, [form]))
+
+    def key_of(self, step: Step, core: CoreId | None = None) -> BarrierKey:
+        (used,) = _used_cores(step)
+        used = self.on(core, used) if core else self._arithmetic.substitute(used, self._constants)
+        return BarrierKey(step.op.core_type, step.op.mode, used)
+
+    def tally(self, core: CoreId) -> dict[BarrierKey, Count]:
+        """How often one core arrives at each kind of barrier."""
+        core = core if Role.BLOCKS in self._roles else core._replace(blocks=0)
+        if core not in self._tallies:
+            given = self._given(core, self._steering)
+            if (
+                key := (core.lane, *(self._arithmetic.substitute(f, given) for f in self._steering))
+            ) not in self._tallies:
+                self._tallies[key] = cast(
+                    dict[BarrierKey, Count], self._counter.tally(self._nodes[core.lane], _keys, given)
+                )
+            self._tallies[core] = self._tallies[key]
+        return self._tallies[core]
 
 
-def _add(tally: Tally, meeting: Meeting, count: Affine) -> None:
-    tally[meeting] = tally.get(meeting, ZERO).plus(count)
-
-
-def _taken_by(function: FuncOp, arguments: tuple[SSAValue, ...]) -> tuple[SSAValue, ...]:
-    """The arguments that a function takes, less those that tell a core who it is."""
-    return arguments[: len(function.args) - len(block_parameters(function))]
-
-
-def _query_behind(value: SSAValue) -> type[BlockQuery] | None:
-    if isinstance(value.owner, BlockQuery):
-        return type(value.owner)
-    function = value.owner.parent_op() if isinstance(value.owner, Block) else None
-    parameters = block_parameters(function) if isinstance(function, FuncOp) else {}
-    return next((query for parameter, query in parameters.items() if parameter is value), None)
+def _keys(step: Step, used: list[Affine]) -> Iterator[Hashable]:
+    yield BarrierKey(step.op.core_type, step.op.mode, used[0])

@@ -1,33 +1,45 @@
-"""One block's cube core and two vector cores: what each does, and who hears whom."""
+"""One block's cube core and two vector cores: what each sends and takes, and who hears whom."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Hashable, Iterator
+from enum import Enum, auto
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.ir import SSAValue
-
-from ptodialect.analysis.callgraph import CallGraph
 from ptodialect.analysis.integers.affine import Affine, Role, Symbol
-from ptodialect.analysis.inventory import ops_of
-from ptodialect.analysis.kernels import Kernel, block_parameters, cores_per_block, is_unsplit, lanes
+from ptodialect.analysis.kernels import Kernel, cores_per_block, is_unsplit
 from ptodialect.analysis.manager import AnalysisManager
-from ptodialect.analysis.sync.counts import NEVER, Count, Sum, Tally, tally
+from ptodialect.analysis.schedule import Nodes, Repeat, Step, nodes_in, sliced
+from ptodialect.analysis.scheduling import schedules_of
+from ptodialect.analysis.sync.counts import NEVER, Count, StepCounter, steering
 from ptodialect.analysis.sync.pipe_ends import ends_of
+from ptodialect.ir import effects
+from ptodialect.ir.effects import RingAction
+from ptodialect.ir.enums import SyncCoreType
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
-from ptodialect.ir.op import Core, Op
-from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SetIntraBlockOp, WaitIntraBlockOp
+from ptodialect.ir.op import Core
+from ptodialect.ir.ops.cross_core import SetIntraBlockOp, WaitIntraBlockOp
 from ptodialect.ir.ops.pipe_base import Direction, PipeInitializer, PipeUse
-from ptodialect.ir.ops.structure import GetSubBlockNumOp
 from ptodialect.ir.target import Arch
-from ptodialect.ir.tiles import TileBufType
-from ptodialect.verifiers.analyses.traces import Act, Step, Trace, Tracer, specialised, steps_in
-from ptodialect.verifiers.analyses.values import Values, values_of
 
-HELD = "held"
-"""The key of a tally for pops less frees."""
+PROTOCOL = (effects.Ring, effects.SetCrossCore, effects.WaitCrossCore)
+_FLAGS = (effects.SetCrossCore, effects.WaitCrossCore)
+
+
+class Act(Enum):
+    CLAIM = auto()
+    SEND = auto()
+    TAKE = auto()
+    FREE = auto()
+
+
+_ACTS = {
+    RingAction.CLAIM: Act.CLAIM,
+    RingAction.PUSH: Act.SEND,
+    RingAction.POP: Act.TAKE,
+    RingAction.FREE: Act.FREE,
+}
 
 
 class Member(NamedTuple):
@@ -38,23 +50,23 @@ class Member(NamedTuple):
         return "the cube core" if self.lane is Core.CUBE else f"vector core {self.number}"
 
 
-class Ring(NamedTuple):
+class RingChannel(NamedTuple):
     end: PipeInitializer
     direction: Direction
 
 
-class Flag(NamedTuple):
+class FlagChannel(NamedTuple):
     id: int
     to: Core
     only: int | None = None
     """The one vector core that an A5 intra-block flag is from or for."""
 
 
-class Barrier(NamedTuple):
+class BarrierChannel(NamedTuple):
     pass
 
 
-Channel = Ring | Flag | Barrier
+Channel = RingChannel | FlagChannel | BarrierChannel
 
 
 class Link(NamedTuple):
@@ -64,20 +76,8 @@ class Link(NamedTuple):
     receivers: tuple[Member, ...]
 
 
-def holds_slot(step: Step, arch: Arch) -> bool:
-    """Whether a pop keeps its slot until it is freed. On A2/A3 a tile is copied out of the ring at once."""
-    return arch is Arch.A5 or step.entry is None or not isinstance(step.entry.type, TileBufType)
-
-
-def _common_arguments(first: FuncOp, second: FuncOp) -> list[SSAValue]:
-    """The functions of a pair are launched with the same arguments, as far as their parameters agree."""
-    special = {*block_parameters(first), *block_parameters(second)}
-    common: list[SSAValue] = []
-    for a, b in zip(first.args, second.args, strict=False):
-        if a.type != b.type or a in special or b in special:
-            break
-        common.append(a)
-    return common
+def flag_ids(step: Step) -> list[Affine]:
+    return [step.integer(effect.id) for effect in step.effects if isinstance(effect, _FLAGS)]
 
 
 def _other(lane: Core) -> Core:
@@ -85,115 +85,100 @@ def _other(lane: Core) -> Core:
 
 
 class Cluster:
-    """Raises `Untraceable` for a kernel whose steps cannot be followed."""
-
     def __init__(self, program: AnalysisManager, kernel: Kernel) -> None:
         self.program, self.kernel = program, kernel
-        first = kernel.functions[0]
-        self.arch = program.arch(first)
-        values = values_of(program, first)
-        self._arithmetic = values.arithmetic
-        self.tracer = Tracer(program)
+        self.schedules = schedules_of(program, kernel)
+        self.arch = program.arch(kernel.functions[0])
         self._pairs = ends_of(program, kernel).pairs
-        self._channels: dict[tuple[Op, Affine, Member], Channel | None] = {}
-        self._sums: dict[Hashable, Sum] = {}
-        self._general: dict[Member, Trace] = {}
-        entries, sizes = lanes(program, kernel), cores_per_block(program, kernel)
-        for lane, entry in entries.items():
-            own = (
-                values if entry is first else Values(program, entry, values, _common_arguments(first, entry))
-            )
-            trace = self.tracer.trace(own, lane)
-            # A vector function without its partner is still run by two cores.
-            size = VECTOR_CORES_PER_BLOCK if list(entries) == [Core.VECTOR] else sizes[lane]
-            self._general |= {Member(lane, number): trace for number in range(size)}
-        self.traces = self.given({})
-        self.steps = {member: steps_in(trace) for member, trace in self.traces.items()}
-        self.tallies = self.tallied(self.traces)
+        self.nodes: dict[Core, Nodes] = {
+            lane: sliced(schedule.nodes, lambda step: step.does(*PROTOCOL, effects.GridBarrier))
+            for lane, schedule in self.schedules.items()
+        }
+        forms = [form for nodes in self.nodes.values() for form in steering(nodes, flag_ids)]
+        self.unknowns = list({symbol: None for form in forms for symbol in form.unknowns})
+        """All that the cores' steps depend on."""
+        self.loops = [
+            n.loop for nodes in self.nodes.values() for n in nodes_in(nodes) if isinstance(n, Repeat)
+        ]
+        self.bounds = {symbol for loop in self.loops for symbol in loop.trips.unknowns}
+        # A vector function without its partner is still run by two cores.
+        sizes = (
+            {Core.VECTOR: VECTOR_CORES_PER_BLOCK}
+            if list(self.nodes) == [Core.VECTOR]
+            else cores_per_block(program, kernel)
+        )
+        self.all_members = [Member(lane, number) for lane, size in sizes.items() for number in range(size)]
+        self.steps: dict[Channel, dict[tuple[Member, Act], Step]] = {}
+        """For each channel, the last step of each kind that each core has on it."""
+        self.unknown_id: Step | None = None
+        """A step whose flag depends on more than the iteration."""
+        counter = StepCounter(next(iter(self.schedules.values())).arithmetic, flag_ids)
+        self.tallies = {
+            member: counter.tally(self.nodes[member.lane], partial(self._keys, member), self.identity(member))
+            for member in self.all_members
+        }
 
-    def given(self, inputs: Mapping[Symbol, Affine]) -> dict[Member, Trace]:
-        """Each core's trace, for some values of the kernel's inputs."""
-        traces = {}
-        for member, trace in self._general.items():
-            known = dict(inputs)
-            for symbol in self.tracer.symbols:
-                if symbol.role is Role.SUB_BLOCK:
-                    known[symbol] = Affine(member.number)
-                elif symbol.value is not None and isinstance(symbol.value.owner, GetSubBlockNumOp):
-                    known[symbol] = Affine(len(self.members(member.lane)))
-            traces[member] = specialised(trace, self._arithmetic, known)
-        return traces
+    def identity(self, member: Member) -> dict[Symbol, Affine]:
+        """The unknowns that tell a core who it is."""
+        facts = {Role.SUB_BLOCK: member.number, Role.SUB_BLOCKS: len(self.members(member.lane))}
+        return {symbol: Affine(facts[symbol.role]) for symbol in self.unknowns if symbol.role in facts}
 
     def members(self, lane: Core) -> tuple[Member, ...]:
-        return tuple(member for member in self._general if member.lane is lane)
+        return tuple(member for member in self.all_members if member.lane is lane)
 
-    def channel(self, step: Step, member: Member) -> Channel | None:
-        """None for a use, and for a flag whose id is unknown."""
-        if step.act is Act.USE or step.flag.terms:
-            return None
-        if (key := (step.op, step.flag, member)) not in self._channels:
-            self._channels[key] = self._channel(step, member)
-        return self._channels[key]
+    def _keys(self, member: Member, step: Step, ids: list[Affine]) -> Iterator[Hashable]:
+        if any(id.terms for id in ids):
+            self.unknown_id = step
+            return
+        for channel, act in self.acts(member, step, [id.constant for id in ids]):
+            self.steps.setdefault(channel, {})[member, act] = step
+            yield channel, act
 
-    def _channel(self, step: Step, member: Member) -> Channel | None:
-        op, id = step.op, step.flag.constant
-        if isinstance(op, PipeUse):
-            end = op.initializer
-            return None if end is None else Ring(self._pairs.get(end, end), op.direction)
-        if not isinstance(op, CrossCoreFlagOp):
-            return Barrier()
-        to = _other(member.lane) if step.act is Act.SEND and op.reach == 2 else member.lane
-        if self.arch is Arch.A5 and isinstance(op, SetIntraBlockOp | WaitIntraBlockOp):
-            number, id = divmod(id, CROSS_CORE_FLAG_IDS)
-            return Flag(id, to, number if member.lane is Core.CUBE else member.number)
-        return Flag(id, to)
+    def ring_of(self, use: PipeUse) -> RingChannel | None:
+        end = use.initializer
+        return None if end is None else RingChannel(self._pairs.get(end, end), use.direction)
 
-    def tallied(self, traces: Mapping[Member, Trace]) -> dict[Member, Tally]:
-        def of(member: Member) -> Tally:
-            def weights(step: Step) -> Iterator[tuple[Hashable, int]]:
-                if (channel := self.channel(step, member)) is not None:
-                    yield (channel, step.act), 1
-                    if isinstance(channel, Ring) and step.act in (Act.TAKE, Act.FREE):
-                        yield (channel, HELD), 1 if step.act is Act.TAKE else -1
+    def acts(self, member: Member, step: Step, ids: list[int]) -> Iterator[tuple[Channel, Act]]:
+        """What a step does on one core, given the ids of its flags."""
+        numbers = iter(ids)
+        for effect in step.effects:
+            if isinstance(effect, effects.Ring) and (ring := self.ring_of(effect.use)):
+                yield ring, _ACTS[effect.action]
+            elif isinstance(effect, effects.GridBarrier):
+                if effect.cores is SyncCoreType.MIX and step.op.used_cores is None:
+                    yield from ((BarrierChannel(), Act.SEND), (BarrierChannel(), Act.TAKE))
+            elif isinstance(effect, _FLAGS):
+                id, sends = next(numbers), isinstance(effect, effects.SetCrossCore)
+                channel = FlagChannel(id, _other(member.lane) if sends and effect.reach == 2 else member.lane)
+                if self.arch is Arch.A5 and isinstance(step.op, SetIntraBlockOp | WaitIntraBlockOp):
+                    number, id = divmod(id, CROSS_CORE_FLAG_IDS)
+                    channel = FlagChannel(
+                        id, channel.to, number if member.lane is Core.CUBE else member.number
+                    )
+                yield channel, Act.SEND if sends else Act.TAKE
 
-            return tally(traces[member], weights, self._sums)
+    def count(self, member: Member, channel: Channel, act: Act) -> Count:
+        return self.tallies[member].get((channel, act), NEVER)
 
-        return {member: of(member) for member in traces}
-
-    def count(self, member: Member, channel: Channel, what: Act | str) -> Count:
-        return self.tallies[member].get((channel, what), NEVER)
-
-    @cached_property
-    def ops(self) -> dict[Channel, dict[tuple[Member, Act], Step]]:
-        """For each channel, the last step of each kind that each core has on it."""
-        found: dict[Channel, dict[tuple[Member, Act], Step]] = {}
-        for member, steps in self.steps.items():
-            for step in steps:
-                if (channel := self.channel(step, member)) is not None:
-                    found.setdefault(channel, {})[member, step.act] = step
-        return found
-
-    def needs_both_lanes(self, ring: Ring) -> bool:
+    def needs_both_lanes(self, ring: RingChannel) -> bool:
         """On A5, one vector core may serve a pipe that is not split."""
-        return self.arch is not Arch.A5 or any(
-            isinstance(step.op, PipeUse) and step.op.split for step in self.ops[ring].values()
-        )
+        return self.arch is not Arch.A5 or any(step.op.split for step in self.steps[ring].values())
 
     @cached_property
     def links(self) -> dict[Channel, Link]:
         """The channels of which all senders and receivers are known."""
-        found = ((channel, self._link(channel)) for channel in self.ops)
+        found = ((channel, self._link(channel)) for channel in self.steps)
         return {channel: link for channel, link in found if link and link.senders and link.receivers}
 
     def _link(self, channel: Channel) -> Link | None:
         cube, vectors = self.members(Core.CUBE), self.members(Core.VECTOR)
-        if isinstance(channel, Barrier):
+        if isinstance(channel, BarrierChannel):
             return Link(cube + vectors, cube + vectors)
-        if isinstance(channel, Ring):
+        if isinstance(channel, RingChannel):
             if channel.end not in self._pairs.values():
                 return None
             if not self.needs_both_lanes(channel):
-                active = tuple(m for m in vectors if any(m == user for user, _ in self.ops[channel]))
+                active = tuple(m for m in vectors if any(m == user for user, _ in self.steps[channel]))
                 if any(
                     self.count(m, channel, a) != self.count(active[0], channel, a)
                     for m in active
@@ -204,23 +189,18 @@ class Cluster:
             return (
                 Link(cube, vectors) if channel.direction is Direction.CUBE_TO_VECTOR else Link(vectors, cube)
             )
-        if not self._sees_all_flags:
+        if any(is_unsplit(self.program, function) for function in self.kernel.functions) or self.opaque:
             return None
         if channel.only is not None:
             vectors = vectors[channel.only :][:1]
-        sending = {member.lane for member, act in self.ops[channel] if act is Act.SEND} or {
+        sending = {member.lane for member, act in self.steps[channel] if act is Act.SEND} or {
             _other(channel.to)
         }
         group = {Core.CUBE: cube, Core.VECTOR: vectors}
         return Link(group[sending.pop()], group[channel.to]) if len(sending) == 1 else None
 
     @cached_property
-    def _sees_all_flags(self) -> bool:
-        program, calls = self.program, self.program.analysis(CallGraph)
-        reached = calls.reached_from(self.kernel.functions)
-        return not (
-            any(step.flag.terms for steps in self.steps.values() for step in steps)
-            or any(is_unsplit(program, function) for function in self.kernel.functions)
-            or any(call not in calls.callee for f in reached for call in ops_of(program, f, CallOp))
-            or any(op.micro for f in reached for op in ops_of(program, f, Op))
-        )
+    def opaque(self) -> list[Step]:
+        """The steps that may send or take anything."""
+        schedules = (each for each in dict.fromkeys(self.schedules.values()) if each.has(effects.Opaque))
+        return [step for schedule in schedules for step in schedule.steps if step.does(effects.Opaque)]

@@ -7,17 +7,18 @@ from copy import copy
 from typing import NamedTuple
 
 from ptodialect.analysis.integers.affine import Affine
-from ptodialect.analysis.integers.solver import ALWAYS, Conditions
+from ptodialect.analysis.schedule import Step
 from ptodialect.ir.enums import Pipe
-from ptodialect.verifiers.analyses.steps import Route, Signal
 
+Route = tuple[Pipe, Pipe]
+"""The source and the destination of a flag."""
 FlagKey = tuple[Route, Affine]
 
 
 class Raised(NamedTuple):
     """A set that has not been waited for."""
 
-    by: Signal
+    by: Step
     unordered: int
 
 
@@ -27,9 +28,8 @@ class CoreState:
     A set hands on what its pipe may still overtake, less that pipe's own work; a wait intersects.
     """
 
-    def __init__(self, work_of: Mapping[Pipe, int]) -> None:
+    def __init__(self, work_of: Mapping[Pipe | None, int]) -> None:
         self._work_of = work_of
-        self.conditions = ALWAYS
         self._issued = 0
         """What a holder that has never waited for anything may overtake."""
         self._recent = 0
@@ -37,20 +37,30 @@ class CoreState:
         self._holders: dict[Pipe | Affine | None, int] = {}
         """Pipes, buffer locks, and (None) the other cores."""
         self.flags: dict[FlagKey, tuple[Raised, ...]] = {}
-        self.consumed: dict[FlagKey, Signal] = {}
+        self.consumed: dict[FlagKey, Step] = {}
         """The last wait for each flag."""
         self.untracked: frozenset[Route | FlagKey | None] = frozenset()
         """The flags whose state is not known; None stands for all."""
-        self.doubtful = False
-        """Whether it may be that none of these paths can run."""
-        self.blurred = 0
-        """The accesses that may be unordered only on paths that the conditions no longer tell apart."""
+        self.locks: dict[Affine, tuple[Step, Pipe]] | None = {}
+        """The buffer locks that are held, each with its acquisition; None once that is not known."""
 
-    def under(self, conditions: Conditions) -> CoreState:
+    def copy(self) -> CoreState:
         twin = copy(self)
-        twin.conditions = conditions
         twin._holders, twin.flags, twin.consumed = dict(self._holders), dict(self.flags), dict(self.consumed)
+        twin.locks = None if self.locks is None else dict(self.locks)
         return twin
+
+    def key(self) -> Hashable:
+        counts = frozenset([(flag, len(raised)) for flag, raised in self.flags.items()])
+        return counts, self.untracked, None if self.locks is None else frozenset(self.locks)
+
+    def widen(self) -> None:
+        self.acquire(Pipe.ALL, 0)
+
+    def forget(self) -> None:
+        self.lose_track([None])
+        self.locks = None
+        self.widen()
 
     def tracks(self, flag: FlagKey) -> bool:
         return not self.untracked or self.untracked.isdisjoint((None, flag, flag[0]))
@@ -61,8 +71,6 @@ class CoreState:
 
     def issue(self, access: int) -> None:
         self._recent |= access
-        if self.blurred:
-            self.blurred &= ~access
 
     def unordered(self, holder: Pipe | Affine | None) -> int:
         return self._holders.get(holder, self._issued) | self._recent
@@ -82,35 +90,25 @@ class CoreState:
         else:
             self._holders[holder] = self.unordered(holder) & unordered
 
-    def forgive(self, pipe: Pipe, accesses: int) -> None:
-        """Go on as if a race that was reported had been mended."""
-        self._settle()
-        self._holders[pipe] = self.unordered(pipe) & ~accesses
-
     def locks_like(self, lock: Affine) -> list[Affine]:
         """The locks that have been released and that may be this one."""
         known = (each for each in self._holders if isinstance(each, Affine))
         return [each for each in known if not each.minus(lock).known]
 
-    def raise_flag(self, flag: FlagKey, by: Signal) -> None:
-        raised = Raised(by, self.release(by.route[0]))
+    def raise_flag(self, flag: FlagKey, by: Step) -> None:
+        raised = Raised(by, self.release(flag[0][0]))
         self.flags[flag] = (*self.flags.get(flag, ()), raised)
 
-    def lower_flag(self, flag: FlagKey, by: Signal) -> None:
+    def lower_flag(self, flag: FlagKey, by: Step) -> None:
         self._settle()
         oldest, *rest = self.flags.pop(flag)
         if rest:
             self.flags[flag] = tuple(rest)
         self.consumed[flag] = by
-        self.acquire(by.route[1], oldest.unordered)
+        self.acquire(flag[0][1], oldest.unordered)
 
-    def protocol(self) -> Hashable:
-        """States that are equal in this can be joined."""
-        counts = frozenset((flag, len(raised)) for flag, raised in self.flags.items())
-        return counts, self.untracked, self.doubtful
-
-    def join(self, other: CoreState) -> None:
-        """Stand for the other's paths too: only the order that is common to both is kept."""
+    def join(self, other: CoreState) -> bool:
+        """Only the order that is common to both is kept."""
         self._settle()
         other._settle()
         holders = {
@@ -123,11 +121,7 @@ class CoreState:
             self.flags[flag] = tuple(Raised(a.by, a.unordered | b.unordered) for a, b in both)
         self._holders = {each: a | b for each, (a, b) in holders.items()}
         self._issued |= other._issued
-        self.blurred |= other.blurred
-        if self.conditions.facts != other.conditions.facts:
-            self.conditions = self.conditions._replace(facts=self.conditions.facts & other.conditions.facts)
-            for a, b in pairs:
-                self.blurred |= a ^ b
+        return any(b & ~a for a, b in pairs)
 
     def _settle(self) -> None:
         if recent := self._recent:

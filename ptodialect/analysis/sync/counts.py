@@ -1,24 +1,26 @@
-"""How often a trace takes each step, as a polynomial in its trip counts and conditions."""
+"""How often a schedule takes some steps, as a polynomial in its trip counts and conditions."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from itertools import product
+from itertools import pairwise, product
 from math import inf
 from typing import NamedTuple
 
-from ptodialect.analysis.integers.affine import Affine, Range, Symbol
-from ptodialect.analysis.origins import parameter_of
-from ptodialect.ir.ops.structure import BlockQuery
-from ptodialect.verifiers.analyses.traces import Choice, Repeat, Step, Trace
+from ptodialect.analysis.integers.affine import LAUNCH_ROLES, ONE, ZERO, Affine, Range, Symbol
+from ptodialect.analysis.integers.arithmetic import Arithmetic
+from ptodialect.analysis.sampling import sampling
+from ptodialect.analysis.schedule import Branch, Nodes, Repeat, Step, nodes_in
 
 Count = Mapping[tuple[Symbol, ...], int] | None
 """The coefficient of each product of symbols; None where the count is unknown."""
 Tally = dict[Hashable, Count]
+Given = Mapping[Symbol, Affine]
 
 NEVER: Count = {}
 _MOST_TERMS = 48
 _MOST_CONDITIONS = 4
+_SPARE_STEPS = 2048
 
 
 def _is_condition(symbol: Symbol) -> bool:
@@ -44,53 +46,128 @@ def _times(count: Count, form: Affine) -> Count:
     return total
 
 
+def _add(total: Tally, part: Tally, times: Affine = ONE) -> None:
+    for key, count in part.items():
+        total[key] = added(total.get(key, NEVER), count if times == ONE else _times(count, times))
+
+
 class Sum(Symbol):
     """The total of a count that is never negative and changes from one iteration of a loop to the next."""
 
     __slots__ = ()
 
 
-def _over(loop: Repeat, count: Count, sums: dict[Hashable, Sum]) -> Count:
-    """A body's count, over all iterations."""
-    symbols = {symbol for term in count or () for symbol in term}
-    if count is None or all(loop.op not in symbol.loops for symbol in symbols):
-        return _times(count, loop.trips)
-    if len(signs := set().union(*_cases(count))) != 1:
-        return None
-    loops = max((symbol.loops for symbol in symbols if loop.op in symbol.loops), key=len)
-    total = Sum(None, Range(0, inf), loops[: loops.index(loop.op)])
-    return {(sums.setdefault((loop.op, loop.trips, *count.items()), total),): 1 if signs.pop() else -1}
-
-
-def tally(
-    trace: Trace, weights: Callable[[Step], Iterable[tuple[Hashable, int]]], sums: dict[Hashable, Sum]
-) -> Tally:
-    """The sum, under each key, of what `weights` gives every step that runs. Equal `sums` share a symbol."""
-    total: Tally = {}
-    for item in trace:
-        part: Tally
-        if isinstance(item, Step):
-            part = {key: {(): weight} for key, weight in weights(item)}
-        elif isinstance(item, Choice):
-            then, part = tally(item.then, weights, sums), tally(item.otherwise, weights, sums)
-            for key in {**then, **part}:
-                base = part.get(key, NEVER)
-                part[key] = added(base, _times(added(then.get(key, NEVER), base, -1), item.condition))
+def steering(nodes: Nodes, identifiers: Callable[[Step], Iterable[Affine]]) -> list[Affine]:
+    """The conditions, trip counts and ids that some nodes depend on."""
+    forms: list[Affine] = []
+    for node in nodes_in(nodes):
+        if isinstance(node, Step):
+            forms += identifiers(node)
         else:
-            part = {key: _over(item, count, sums) for key, count in tally(item.body, weights, sums).items()}
-        for key, count in part.items():
-            total[key] = added(total.get(key, NEVER), count)
-    return total
+            forms += (
+                [condition for condition, _ in node.arms] if isinstance(node, Branch) else [node.loop.trips]
+            )
+    return [form for form in dict.fromkeys(forms) if form.terms]
+
+
+class StepCounter:
+    """Counts steps under the keys that `keys` gives them, from the values of their `identifiers`."""
+
+    def __init__(self, arithmetic: Arithmetic, identifiers: Callable[[Step], Iterable[Affine]]) -> None:
+        self._arithmetic, self._identifiers = arithmetic, identifiers
+        self._sums: dict[Hashable, Sum] = {}
+        self._steering: dict[int, list[Affine]] = {}
+        self._left = 0
+
+    def tally(
+        self, nodes: Nodes, keys: Callable[[Step, list[Affine]], Iterable[Hashable]], given: Given
+    ) -> Tally:
+        self._keys, self._left = keys, _SPARE_STEPS + 8 * sum(1 for _ in nodes_in(nodes))
+        return self._nodes(nodes, given)
+
+    def _nodes(self, nodes: Nodes, given: Given) -> Tally:
+        total: Tally = {}
+        substitute = self._arithmetic.substitute
+        self._left -= len(nodes)
+        for node in nodes:
+            if isinstance(node, Step):
+                for key in self._keys(node, [substitute(form, given) for form in self._identifiers(node)]):
+                    total[key] = added(total.get(key, NEVER), {(): 1})
+            elif isinstance(node, Repeat):
+                _add(total, self._loop(node, given))
+            else:
+                conditions = ((substitute(condition, given), arm) for condition, arm in node.arms)
+                *arms, (_, last) = [(c, self._nodes(arm, given)) for c, arm in conditions if c != ZERO] or [
+                    (ONE, {})
+                ]
+                # Put as differences from the last arm, so that what all arms do needs no condition.
+                _add(total, last)
+                for condition, arm in arms:
+                    _add(arm, last, Affine(-1))
+                    _add(total, arm, condition)
+        return total
+
+    def _loop(self, node: Repeat, given: Given) -> Tally:
+        loop, inner, apply = node.loop, [*node.head, *node.body], self._arithmetic.apply
+        trips, total = self._arithmetic.substitute(loop.trips, given), self._nodes(node.head, given)
+        if trips.range.high <= 0:
+            return total
+        if loop.end not in self._steering:
+            self._steering[loop.end] = [
+                form for form in steering(inner, self._identifiers) if form.varies_in(loop)
+            ]
+        forms = [self._arithmetic.substitute(form, given) for form in self._steering[loop.end]]
+        how = sampling(forms, (), loop.counter)
+        if self._left < 0 or not any(loop.counter in form.unknowns for form in forms) or loop.bounds is None:
+            stretches, period = [], 1
+        elif not (how.is_irregular or how.is_moving) and (not trips.terms or max((0, *how.turns)) <= 1):
+            turns = [Affine(turn) for turn in how.turns if trips.terms or turn < trips.constant]
+            stretches, period = list(pairwise((ZERO, *turns, trips))), how.period
+        elif not trips.terms and trips.constant * len(inner) <= self._left:
+            stretches, period = [(ZERO, trips)], trips.constant
+        else:
+            stretches, period = [], 1
+        if not stretches:
+            _add(total, self._over(node, trips, self._nodes(inner, given)))
+        for first, end in stretches:
+            length = end.minus(first)
+            counts = range(first.constant, first.constant + int(min(period, length.range.high)))
+            phases = [self._nodes(inner, {**given, loop.counter: Affine(count)}) for count in counts]
+            for key in {key: None for phase in phases for key in phase}:
+                own = [{key: phase.get(key, NEVER)} for phase in phases]
+                if all(each == own[0] for each in own):
+                    _add(total, self._over(node, length, own[0]))
+                    continue
+                for phase, each in enumerate(own):
+                    _add(
+                        total, self._over(node, apply("ceildivsi", length.minus(phase), Affine(period)), each)
+                    )
+        return total
+
+    def _over(self, node: Repeat, trips: Affine, body: Tally) -> Tally:
+        """A body's counts, over so many iterations."""
+        total: Tally = {}
+        for key, count in body.items():
+            if count is None or all(node.loop not in symbol.loops for term in count for symbol in term):
+                total[key] = _times(count, trips)
+            elif len(signs := set().union(*_cases(count))) != 1:
+                total[key] = None
+            else:
+                new = Sum(None, Range(0, inf), node.loop.scope.loops)
+                total[key] = {
+                    (self._sums.setdefault((node.loop, trips, *count.items()), new),): 1
+                    if signs.pop()
+                    else -1
+                }
+        return total
 
 
 def constant(count: Count) -> int | None:
     return None if count is None or any(count) else count.get((), 0)
 
 
-def is_input(symbol: Symbol) -> bool:
-    """Whether whoever launches the kernel chooses it."""
-    value = symbol.value
-    return value is not None and (parameter_of(value) is not None or isinstance(value.owner, BlockQuery))
+def unknowns_of(count: Count) -> set[Symbol]:
+    return {unknown for term in count or () for symbol in term for unknown in symbol.unknowns}
 
 
 class Gap(NamedTuple):
@@ -126,7 +203,7 @@ def _cases(count: Count) -> list[set[bool]]:
 def gap(a: Count, b: Count, bounds: Collection[Symbol]) -> Gap | None:
     """None if they are equal, or if inputs that are related in some way could make them so.
 
-    `bounds` are the symbols in trip counts. A condition on one of those may only guard a loop's first or
+    `bounds` are the unknowns in trip counts. A condition on one of those may only guard a loop's first or
     last iteration, so it proves nothing.
     """
     if not (difference := added(a, b, -1)):
@@ -138,9 +215,9 @@ def gap(a: Count, b: Count, bounds: Collection[Symbol]) -> Gap | None:
     if all(cases):
         when = "" if () in difference else " whenever the loop runs" if sure else " in some iterations"
         return Gap(signs.pop(), sure, when)
-    roots = [
-        root for each in _conditions(difference) for root in Affine.of(each).symbols() if not root.recipe
-    ]
+    roots = [root for each in _conditions(difference) for root in each.unknowns]
     if len(set(roots)) < len(roots) or any(root in bounds for root in roots):
         return None
-    return Gap(signs.pop(), sure and all(map(is_input, roots)), " on one side of a branch")
+    return Gap(
+        signs.pop(), sure and all(root.role in LAUNCH_ROLES for root in roots), " on one side of a branch"
+    )

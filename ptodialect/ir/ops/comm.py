@@ -401,3 +401,6 @@ class TPrefetchAsyncOp(Op):
     event = gives(ASYNC_EVENT)
     syntax = "(%* : !*){attrs} -> !event"
     rules = require(_flat(src))
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        yield StartTransfer(self.event, self.ctx)

@@ -11,6 +11,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import NoTerminator
 
+from ptodialect.ir.control_flow import For
 from ptodialect.ir.fields import operand, prop, region, variadic
 from ptodialect.ir.kinds import INDEX
 from ptodialect.ir.op import Op
@@ -164,3 +165,6 @@ class ParallelForOp(Op):
     @property
     def induction_variable(self) -> BlockArgument:
         return self.body.block.args[0]
+
+    def control_flow(self) -> For:
+        return For(self.lower_bound, self.upper_bound, self.step, self.body, (), self.parallel_stride_pattern)

@@ -10,12 +10,12 @@ from xdsl.ir import Operation
 from ptodialect.analysis.callgraph import CallGraph
 from ptodialect.analysis.inventory import ops_of
 from ptodialect.analysis.kernels import core_of, declared_lane, section_of
+from ptodialect.analysis.scheduling import can_run
 from ptodialect.diagnostics import Diagnostic, Note, error, hint, note, warning
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SyncAllOp
 from ptodialect.ir.ops.flags import BufferLock, PipeBarrier
 from ptodialect.ir.ops.structure import Section
-from ptodialect.verifiers.analyses.values import values_of
 from ptodialect.verifiers.program import Program
 
 # The lanes that a function is known to run on, each with the op that puts it there.
@@ -67,7 +67,7 @@ def _misplaced(
 ) -> Iterator[Diagnostic]:
     lanes = _lanes_at(program, function, op, lanes)
     lane = Core.CUBE if core is Core.VECTOR else Core.VECTOR
-    if lane not in lanes or not values_of(program, function).can_run(op):
+    if lane not in lanes or not can_run(program, op):
         return
     cause = lanes[lane]
     if isinstance(op, Section) or not isinstance(op, Op):

@@ -8,6 +8,7 @@ from ptodialect.analysis.callgraph import holders
 from ptodialect.analysis.kernels import kernels
 from ptodialect.diagnostics import Diagnostic
 from ptodialect.ir.ops.cross_core import SyncAllOp
+from ptodialect.verifiers.findings import once_each
 from ptodialect.verifiers.program import Program
 
 
@@ -19,4 +20,4 @@ def check(program: Program) -> Iterator[Diagnostic]:
 
     for kernel in kernels(program):
         if not with_barriers.isdisjoint(kernel.functions):
-            yield from check_kernel(program, kernel)
+            yield from once_each(check_kernel(program, kernel))

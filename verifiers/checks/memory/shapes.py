@@ -2,303 +2,258 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from math import prod
-from typing import Any
+from typing import NamedTuple, cast
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
-from ptodialect.analysis.integers.affine import Affine
-from ptodialect.analysis.inventory import ops_of
-from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
-from ptodialect.ir.effects import AccessMode, Element
+from ptodialect._xdsl import operands_of
+from ptodialect.analysis.integers.affine import ONE, Affine, Role
+from ptodialect.analysis.memory.targets import Target, Use
+from ptodialect.analysis.schedule import Schedule, Step
+from ptodialect.analysis.scheduling import schedules
+from ptodialect.analysis.witness import Excess, Witness, at_step, exceeding
+from ptodialect.diagnostics import Diagnostic, Note, error, hint, note, warning
+from ptodialect.ir.effects import Element
 from ptodialect.ir.enums import Layout, Space
 from ptodialect.ir.facets import shape_of
-from ptodialect.ir.fields import Arity
-from ptodialect.ir.legality import rule_problem
-from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.pipe_base import Pop
 from ptodialect.ir.ops.tile_views import MultiTileGetOp, SetValidShapeOp, SubViewOp
 from ptodialect.ir.ops.transfer import TStoreOp
 from ptodialect.ir.ops.views import MakeTensorViewOp, PartitionViewOp
-from ptodialect.ir.rules.messages import Problem
-from ptodialect.ir.signatures import Signature
-from ptodialect.ir.tiles import MultiTileBufType, TileBufType
-from ptodialect.verifiers.analyses.footprints import Use
-from ptodialect.verifiers.analyses.scopes import Scope, named, once_each, scopes_of, with_valid
+from ptodialect.ir.tiles import TileBufType
+from ptodialect.verifiers.findings import named, once_each
 from ptodialect.verifiers.program import Program
 
 _AXES = ("rows", "columns")
-_MOST_VERDICTS = 64
+_MOST_USERS = 16
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    return once_each(found for scope in scopes_of(program) for found in _check(program, scope))
+    yield from once_each(found for schedule in schedules(program) for found in _check(schedule))
 
 
-def _check(program: Program, scope: Scope) -> Iterator[Diagnostic]:
-    rules = (
-        (Allocation, _valid_extents),
-        (SetValidShapeOp, _valid_extents),
-        (SubViewOp, _valid_extents),
-        (Pop, _valid_extents),
-        (SubViewOp, _subview),
-        (MultiTileGetOp, _slot),
-        (PartitionViewOp, _partition),
-        (MakeTensorViewOp, _layout),
-    )
-    for kind, rule in rules:
-        for op in ops_of(program, scope.footprints.function, kind):
-            if scope.values.can_run(op):
-                yield from rule(scope, op)
-    for op, uses in scope.footprints.accesses:
-        signature = scope.footprints.signatures[op]
-        if isinstance(extent := op.extent(uses[0].field, program.arch(scope.footprints.function)), Element):
-            yield from _element(scope, op, uses[0], extent.offset)
-        elif isinstance(op, TStoreOp) and (found := _store(scope, op, uses)):
-            yield found
-        elif len(uses) > 1:
-            yield from _rules_again(scope, op, uses, signature)
+def _check(schedule: Schedule) -> Iterator[Diagnostic]:
+    for kinds, rule in _RULES:
+        for step in schedule.steps_of(*kinds):
+            yield from rule(step)
+    for step in schedule.accessing:
+        if type(extent := step.uses[0].access.extent) is Element:
+            yield from _element(step, step.uses[0], step.integer(extent.offset))
 
 
-def _outside(scope: Scope, op: Operation, first: Affine, count: Affine, whole: Affine) -> str | None:
+def exceeding_in_use(step: Step, form: Affine) -> Excess | None:
+    """A tile may be made ahead of the test that guards its use, so it is its users that count."""
+    if not form.terms or form.range.high <= 0:
+        return exceeding(step, form)
+    tile = step.op.results[0] if step.op.results else operands_of(step.op)[0]
+    users = step.schedule.users(tile, step)
+    if not step.op.results:
+        users = [user for user in users if step.op.parent.is_ancestor(user.op)]
+    return next(filter(None, (exceeding(user, form) for user in users[:_MOST_USERS] or [step])), None)
+
+
+class _Outside(NamedTuple):
+    how: str
+    witness: Witness
+
+
+def _outside(
+    step: Step, first: Affine, count: Affine, whole: Affine, exceeds: Callable[[Step, Affine], Excess | None]
+) -> _Outside | None:
     """How `count` items from `first` on surely leave an axis of `whole` items."""
     if count.range.low <= 0:
+        # A count that the caller gives is meant to be positive.
+        if not count.terms or any(
+            symbol.role is not Role.ARGUMENT or symbol.recipe for symbol, _ in count.terms
+        ):
+            return None
+        count = ONE
+    if first.range.low < 0 and (before := exceeds(step, first.times(-1))):
+        return _Outside(f"begins at {-before.amount}", before.witness)
+    if not (past := exceeds(step, first.plus(count).minus(whole))):
         return None
-    if first.range.low < 0 and (before := scope.reaches(first.times(-1), op)) > 0:
-        return f"begins at {-before}"
-    excess = first.plus(count).minus(whole)
-    if excess.range.high <= 0 or (past := scope.reaches(excess, op)) <= 0:
-        return None
-    return (
-        f"ends at least {past} past the end"
+    how = (
+        f"ends at least {past.amount} past the end"
         if whole.terms
-        else f"reaches {whole.constant + past} of {whole.constant}"
+        else f"reaches {whole.constant + past.amount} of {whole.constant}"
     )
+    return _Outside(how, past.witness)
 
 
-def _valid_extents(scope: Scope, op: Any) -> Iterator[Diagnostic]:
-    changes = isinstance(op, SetValidShapeOp)
-    tile = op.results[0] if op.results else op.operands[0]
-    type = getattr(tile.type, "slot", tile.type)
-    if not isinstance(type, TileBufType) or None not in type.valid:
+def _valid_extents(step: Step) -> Iterator[Diagnostic]:
+    if not isinstance(step.result, Target) or (valid := step.result.valid) is None:
         return
-    extents = map(scope.values.affine, op.operands[1:]) if changes else scope.values.valid_shape(tile, op)
-    for extent, whole, axis in zip(extents, type.shape, _AXES, strict=True):
-        if extent is None or (not extent.terms and 0 <= extent.constant <= whole):
+    tile = step.op.results[0] if step.op.results else operands_of(step.op)[0]
+    shape = cast(TileBufType, getattr(tile.type, "slot", tile.type)).shape
+    for extent, whole, axis in zip(valid, shape, _AXES, strict=True):
+        if not extent.terms and 0 <= extent.constant <= whole:
             continue
-        most, least = scope.reaches(extent, op), -scope.reaches(extent.times(-1), op)
-        if most > whole or least < 0:
-            yield error(
-                "valid-extent",
-                op,
-                f"{named(tile)} has {whole} {axis}, but {most if most > whole else least} are to be valid",
-                *scope.notes(),
-                hint(f"keep the count between 0 and {whole}, with arith.minsi and arith.maxsi if need be"),
+        above = exceeding_in_use(step, extent.minus(whole))
+        if found := above or exceeding_in_use(step, extent.times(-1)):
+            message = (
+                f"{named(tile)} has {whole} {axis}, "
+                f"but {whole + found.amount if above else -found.amount} are to be valid"
+            )
+            advice = hint(
+                f"keep the count between 0 and {whole}, with arith.minsi and arith.maxsi if need be"
+            )
+            yield from at_step(step, error("valid-extent", step.op, message, advice), found.witness)
+
+
+def _subview(step: Step) -> Iterator[Diagnostic]:
+    source, valid = step.op.source, step.target(step.op.result).valid or ()
+    for offset, extent, whole, axis in zip(step.op.offsets, valid, source.type.shape, _AXES, strict=True):
+        if found := _outside(step, step.integer(offset), extent, Affine(whole), exceeding_in_use):
+            message = f"the subview leaves {named(source)}: along the {axis} it {found.how}"
+            yield from at_step(
+                step,
+                error("view-bounds", step.op, message, hint("move it, or make it smaller")),
+                found.witness,
             )
 
 
-def _subview(scope: Scope, op: Any) -> Iterator[Diagnostic]:
-    valid, source = scope.values.valid_shape(op.results[0], op), op.operands[0]
-    for offset, extent, whole, axis in zip(op.operands[1:3], valid, source.type.shape, _AXES, strict=True):
-        if extent and (how := _outside(scope, op, scope.values.affine(offset), extent, Affine(whole))):
-            message = f"the subview leaves {named(source)}: along the {axis} it {how}"
-            yield error("view-bounds", op, message, *scope.notes(), hint("move it, or make it smaller"))
-
-
-def _slot(scope: Scope, op: Any) -> Iterator[Diagnostic]:
-    source, slot = op.operands
-    assert isinstance(source.type, MultiTileBufType)
-    if _outside(scope, op, scope.values.affine(slot), Affine(1), Affine(source.type.count)):
-        message = (
-            f"{named(source, 'the buffer')} has {source.type.count} slots, and this picks one outside them"
-        )
-        yield error(
-            "view-bounds", op, message, *scope.notes(), hint(f"take the index modulo {source.type.count}")
+def _slot(step: Step) -> Iterator[Diagnostic]:
+    source, count = step.op.source, step.op.source.type.count
+    if found := _outside(step, step.integer(step.op.slot), ONE, Affine(count), exceeding_in_use):
+        message = f"{named(source, 'the buffer')} has {count} slots, and this picks one outside them"
+        yield from at_step(
+            step,
+            error("view-bounds", step.op, message, hint(f"take the index modulo {count}")),
+            found.witness,
         )
 
 
-def _element(scope: Scope, op: Op, use: Use, offset: SSAValue) -> Iterator[Diagnostic]:
-    if isinstance(tile := use.value.type, TileBufType) and isinstance(use.value.owner, Allocation):
+def _element(step: Step, use: Use, offset: Affine) -> Iterator[Diagnostic]:
+    if isinstance(tile := use.value.type, TileBufType) and use.target.place.pitch == tile:
         count = prod(tile.shape)
-        if _outside(scope, op, scope.values.affine(offset), Affine(1), Affine(count)):
-            message = f"{op.name}: {named(use.value)} has {count} elements, and the offset lies outside them"
-            yield error(
-                "view-bounds", op, message, *scope.notes(), hint(f"keep it between 0 and {count - 1}")
+        if found := _outside(step, offset, ONE, Affine(count), exceeding):
+            message = (
+                f"{step.op.name}: {named(use.value)} has {count} elements, and the offset lies outside them"
             )
+            advice = hint(f"keep it between 0 and {count - 1}")
+            yield from at_step(step, error("view-bounds", step.op, message, advice), found.witness)
 
 
-def _partition(scope: Scope, op: Any) -> Iterator[Diagnostic]:
-    source = op.operands[0]
-    places = scope.footprints.of(source, op)
-    if len(places) != 1 or (whole := places[0].window) is None:
+def _partition(step: Step) -> Iterator[Diagnostic]:
+    source, target = step.operands[0], step.result
+    assert isinstance(source, Target) and isinstance(target, Target)
+    if (whole := source.place.window) is None or (window := target.place.window) is None:
         return
-    forms = [scope.values.affine(value) for value in op.operands[1:]]
     for axis, (offset, size, extent) in enumerate(
-        zip(forms, forms[len(whole.sizes) :], whole.sizes, strict=False)
+        zip(window.offsets, window.sizes, whole.sizes, strict=True)
     ):
         if (
             not (offset.terms or size.terms or extent.terms)
             and 0 <= offset.constant <= extent.constant - size.constant
         ):
             continue
-        if not _outside(scope, op, offset, size, extent):
+        if not _outside(step, offset, size, extent, exceeding):
             continue
         # A window may be made ahead of the test that guards its use, or be larger than what is moved.
-        for user in (use.operation for use in op.results[0].uses):
-            if (
-                scope.values.can_run(user)
-                and (how := _outside(scope, user, offset, size, extent))
-                and (uses := scope.footprints.uses(user))
-            ):
-                counts = [
-                    _count(scope.valid(u.value, user)) for u in uses if isinstance(u.value.type, TileBufType)
-                ]
-                volume = _count([form.known for form in forms[len(whole.sizes) :]])
-                if 0 in counts:
-                    continue
-                whole_window = volume is not None and all(count == volume for count in counts)
-                if not whole_window and None not in counts and volume is not None:
-                    continue
-                yield (error if whole_window else warning)(
-                    "view-bounds",
-                    op,
-                    f"the window leaves {named(source, 'its view')}: along axis {axis} it {how}",
-                    *(
-                        [note(source.owner, "the view's shape is given here")]
-                        if isinstance(source.owner, Operation)
-                        else []
-                    ),
-                    note(user, f"{user.name} uses the window here"),
-                    *scope.notes(),
-                    hint("cut the window, and the tile's valid shape, to the part that exists"),
+        volume, view = _count(window.sizes), operands_of(step.op)[0]
+        users = (user for user in step.schedule.accessing if any(use.target is target for use in user.uses))
+        for user in users:
+            counts = [_count(use.target.valid) for use in user.uses if use.target.valid]
+            is_whole = volume is not None and all(count == volume for count in counts)
+            if 0 in counts or not (is_whole or volume is None or None in counts):
+                continue
+            if found := _outside(user, offset, size, extent, exceeding):
+                notes = (
+                    [note(view.owner, "the view's shape is given here")]
+                    if isinstance(view.owner, Operation)
+                    else []
+                )
+                notes.append(note(user.op, f"{user.op.name} uses the window here"))
+                message = f"the window leaves {named(view, 'its view')}: along axis {axis} it {found.how}"
+                advice = hint("cut the window, and the tile's valid shape, to the part that exists")
+                yield from at_step(
+                    step,
+                    (error if is_whole else warning)("view-bounds", step.op, message, *notes, advice),
+                    found.witness,
                 )
                 return
 
 
-def _count(extents: Any) -> int | None:
-    return 0 if 0 in extents else None if None in extents else int(prod(extents))
+def _count(extents: Sequence[Affine]) -> int | None:
+    known = [extent.known for extent in extents]
+    return 0 if 0 in known else None if None in known else prod(extent.constant for extent in extents)
 
 
-def _layout(scope: Scope, op: Any) -> Iterator[Diagnostic]:
-    rank = len(op.operands) // 2
-    if rank < 2 or (layout := op.layout) not in (Layout.ND, Layout.DN):
+def _layout(step: Step) -> Iterator[Diagnostic]:
+    assert isinstance(step.result, Target)
+    window = step.result.place.window
+    if window is None or len(window.sizes) < 2 or (layout := step.op.layout) not in (Layout.ND, Layout.DN):
         return
-    rows, cols, down, across = (scope.values.constant(op.operands[i]) for i in (rank - 1, rank, -2, -1))
+    (rows, cols), (down, across) = (
+        [form.known for form in forms[-2:]] for forms in (window.sizes, window.strides)
+    )
     extent, stride, other, axis = (
         (cols, across, down, "last") if layout is Layout.ND else (rows, down, across, "last but one")
     )
-    if stride not in (1, None) and extent not in (1, None):
-        swapped = other == 1 and 1 not in (rows, cols)
+    is_swapped = other == 1 and 1 not in (rows, cols)
+    if stride not in (1, None) and extent != 1 and (extent is not None or is_swapped):
+        message = f"the layout {layout} needs a stride of 1 along the {axis} axis, but it is {stride}"
         opposite = Layout.DN if layout is Layout.ND else Layout.ND
-        yield (error if swapped else warning)(
-            "view-layout",
-            op,
-            f"the layout {layout} needs a stride of 1 along the {axis} axis, but it is {stride}",
-            *scope.notes(),
-            hint(
-                f"these strides are those of the layout {opposite}"
-                if swapped
-                else "transfers take that axis to be contiguous"
-            ),
+        advice = hint(
+            f"these strides are those of the layout {opposite}"
+            if is_swapped
+            else "transfers take that axis to be contiguous"
+        )
+        yield from at_step(
+            step, (error if is_swapped and extent else warning)("view-layout", step.op, message, advice)
         )
 
 
-def _store(scope: Scope, op: Op, uses: list[Use]) -> Diagnostic | None:
+def _store(step: Step) -> Iterator[Diagnostic]:
     # A store that is scaled by a tile may pack its elements.
-    if len(uses) != 2:
-        return None
-    source, target = uses
-    window = target.places[0].window if len(target.places) == 1 else None
-    valid = scope.valid(source.value, op)
-    sizes = [size.known for size in window.sizes] if window else shape_of(target.value.type) or [None]
+    if len(step.uses) != 2 or (valid := step.uses[0].target.valid) is None:
+        return
+    source, target = step.uses
+    window = target.target.place.window
+    sizes = (
+        window.sizes if window else [Affine(n) for n in shape_of(target.value.type) or () if n is not None]
+    )
+    if not window and len(sizes) != len(shape_of(target.value.type) or (None,)):
+        return
     stored, room = _count(valid), _count(sizes)
-    if not stored or not room or stored == room:
-        return None
-    # From vec, the library takes the number of rows to move from the window.
-    return (error if stored > room or source.places[0].space is Space.VEC else warning)(
-        "store-window",
-        op,
-        f"{op.name} stores {valid[0]}x{valid[1]} valid elements of {named(source.value)} to a window of "
-        + "x".join(map(str, sizes)),
-        *_extent_notes(scope, op, [source]),
-        *scope.notes(),
-        hint("give the window the tile's valid shape"),
-    )
-
-
-def _extent_notes(scope: Scope, op: Op, uses: list[Use]) -> list[Any]:
-    notes = []
-    for value in dict.fromkeys(use.value for use in uses):
-        if (
-            isinstance(value.type, TileBufType)
-            and None in value.type.valid
-            and isinstance(value.owner, Operation)
-        ):
-            extents = "x".join("?" if n is None else str(n) for n in scope.valid(value, op))
-            notes.append(note(value.owner, f"{named(value)} has the valid shape {extents} by then"))
-    return notes
-
-
-def _index(scope: Scope, op: Op, value: SSAValue) -> int | None:
-    """An index's constant or, where it counts along with loops, its last value."""
-    form = scope.values.affine(value)
-    return (
-        int(scope.reaches(form, op)) if all(scope.takes_all(symbol, op) for symbol, _ in form.terms) else None
-    )
-
-
-def _rules_again(scope: Scope, op: Op, uses: list[Use], signature: Signature) -> Iterator[Diagnostic]:
-    """An op's own rules, with the constants that its types and operands hide."""
-    valid = [scope.valid(use.value, op) for use in uses if None in getattr(use.value.type, "valid", ())]
-    key = (*valid, *[_index(scope, op, op.operands[i]) for i in signature.indices])
-    if key and key not in signature.problems:
-        if len(signature.problems) >= _MOST_VERDICTS:
-            signature.problems.clear()
-        # An empty tile is the way to make an op do nothing.
-        signature.problems[key] = (
-            None if any(0 in extents for extents in valid) else _problem(scope, op, uses)
+    # Extents that are unknown but equal cancel.
+    if stored is None and room is None and len(sizes) >= 2 and valid[0] == sizes[-2] and valid[0].terms:
+        stored, room = _count(valid[1:]), _count((*sizes[:-2], sizes[-1]))
+    elif stored is None and room is None and len(sizes) >= 2 and valid[1] == sizes[-1]:
+        stored, room = _count(valid[:1]), _count(sizes[:-1])
+    if stored and room and stored != room:
+        message = (
+            f"{step.op.name} stores {_shape(valid)} valid elements "
+            f"of {named(source.value)} to a window of {_shape(sizes)}"
         )
-    if problem := signature.problems.get(key):
-        yield warning(
-            "valid-mismatch",
-            op,
-            problem.message,
-            *_extent_notes(scope, op, uses),
-            *scope.notes(),
-            hint("the types hide this behind `?`; give the tiles valid shapes that agree"),
-        )
+        # From vec, the library takes the number of rows to move from the window.
+        report = error if stored > room or source.place.space is Space.VEC else warning
+        advice = hint("give the window the tile's valid shape")
+        yield from at_step(step, report("store-window", step.op, message, *extent_notes([source]), advice))
 
 
-def _problem(scope: Scope, op: Op, uses: list[Use]) -> Problem | None:
-    site = scope.site(op)
-    site.fold = lambda value: _index(scope, op, value)
-    tiles: dict[str, TileBufType] = {}
-    for use in uses:
-        if (
-            AccessMode.SCRATCH in use.access
-            and AccessMode.READ not in use.access
-            and use.field.arity is not Arity.VARIADIC
-        ):
-            site.facts[use.field.key] = use.value.type
-        elif isinstance(type := site.facts[use.field.key], TileBufType):
-            tiles[use.field.key] = type
-    problem = rule_problem(op, site)
-    if problem is None or "dst" not in tiles:
-        return problem
-    # It is enough that the other operands cover the region that the device works on. That is the output's
-    # valid region or, in a matrix product, what the factors give.
-    spaces = {tile.space: tile.valid for key, tile in tiles.items() if key != "dst"}
-    region = tiles["dst"].valid
-    if Space.LEFT in spaces and Space.RIGHT in spaces:
-        if any(None in tile.valid for tile in tiles.values()):
-            return None
-        region = spaces[Space.LEFT][0], spaces[Space.RIGHT][1]
-        tiles = {key: tile for key, tile in tiles.items() if tile.space is Space.ACC}
-    for key, tile in tiles.items():
-        rows, cols = (
-            min(n, limit) if n and limit else n for n, limit in zip(tile.valid, region, strict=True)
-        )
-        site.facts[key] = with_valid(tile, (rows, cols))
-    return rule_problem(op, site) and problem
+def _shape(extents: Sequence[Affine]) -> str:
+    return "x".join("?" if extent.terms else str(extent.constant) for extent in extents)
+
+
+def extent_notes(uses: Sequence[Use]) -> list[Note]:
+    """What each tile whose type says `?` has there."""
+    tiles = {use.value: use.target.valid for use in uses if None in getattr(use.value.type, "valid", ())}
+    return [
+        note(tile.owner, f"{named(tile)} has the valid shape {_shape(valid)} by then")
+        for tile, valid in tiles.items()
+        if valid and isinstance(tile.owner, Operation)
+    ]
+
+
+_RULES: tuple[tuple[tuple[type, ...], Callable[[Step], Iterator[Diagnostic]]], ...] = (
+    ((Allocation, SetValidShapeOp, SubViewOp, Pop), _valid_extents),
+    ((SubViewOp,), _subview),
+    ((MultiTileGetOp,), _slot),
+    ((PartitionViewOp,), _partition),
+    ((MakeTensorViewOp,), _layout),
+    ((TStoreOp,), _store),
+)

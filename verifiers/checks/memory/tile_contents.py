@@ -2,359 +2,372 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterator
-from heapq import heappop, heappush
+from dataclasses import replace
 from math import inf
-from typing import cast
 
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from ptodialect.analysis.callgraph import CallGraph
-from ptodialect.analysis.integers.affine import ZERO
-from ptodialect.analysis.inventory import functions_with
+from ptodialect.analysis.forward import ForwardAnalysis
+from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Role
 from ptodialect.analysis.memory.contents import Contents, Write
+from ptodialect.analysis.memory.footprint import Footprint, Overlap, meet
 from ptodialect.analysis.memory.storage import Storage
+from ptodialect.analysis.memory.targets import Use
+from ptodialect.analysis.plan import Precision
+from ptodialect.analysis.schedule import Schedule, Step
+from ptodialect.analysis.scheduling import schedules
+from ptodialect.analysis.scheduling.values import is_lowered_view
+from ptodialect.analysis.walk import Walk
+from ptodialect.analysis.witness import exceeding
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
-from ptodialect.ir.effects import AccessMode
-from ptodialect.ir.enums import CompactMode, PadValue, Space
-from ptodialect.ir.op import Op
+from ptodialect.ir.effects import GridBarrier, Part, Ring, WaitCrossCore
+from ptodialect.ir.enums import PadValue, Space
 from ptodialect.ir.ops.allocation import Allocation
-from ptodialect.ir.ops.cross_core import CrossCoreWait, SyncAllOp
-from ptodialect.ir.ops.pipe_base import Push
-from ptodialect.ir.rules.surroundings import ancestors
+from ptodialect.ir.ops.matmul import Product
+from ptodialect.ir.ops.routes import AccumulatorReader
 from ptodialect.ir.tiles import TileBufType
-from ptodialect.verifiers.analyses.footprints import Footprint, Overlap, Use, is_lowered_view
-from ptodialect.verifiers.analyses.scopes import named, once_each
+from ptodialect.verifiers.findings import named, once_each
 from ptodialect.verifiers.program import Program
 
 _BOX_ROWS = 16
-_PLAIN_DIALECTS = ("arith.", "scf.", "math.", "func.return")
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    for function in functions_with(program, Allocation):
-        if len(function.body.blocks) == 1:
-            yield from once_each(_Reading(program, function).run())
+    wanted = (schedule for schedule in schedules(program) if schedule.accessing)
+    yield from once_each(found for schedule in wanted for found in _Reading(schedule).diagnostics())
 
 
-def _is_opaque(cls: type[Operation]) -> bool:
-    """Whether such an op can write tiles, or let another core's writes arrive, without saying so."""
-    if issubclass(cls, Op):
-        return cls.micro or issubclass(cls, CrossCoreWait | SyncAllOp)
-    return not cls.name.startswith(_PLAIN_DIALECTS)
+def _exclude(a: Step, b: Step) -> bool:
+    """Whether two steps never both run in one iteration."""
+    ours = {scope.condition for scope in a.scope.guards()}
+    arms = {scope.outer: scope for scope in a.scope.guards()}
+    return any(
+        ONE.minus(scope.condition) in ours
+        or ((other := arms.get(scope.outer, scope)).op is scope.op and other is not scope)
+        for scope in b.scope.guards()
+    )
 
 
-def _in_other_arms(a: Operation, b: Operation) -> bool:
-    regions = {op.parent_op(): op.parent_region() for op in (a, *ancestors(a))}
-    inner = next(op for op in (b, *ancestors(b)) if op.parent_op() in regions)
-    return regions[inner.parent_op()] is not inner.parent_region()
+def _sends(step: Step) -> bool:
+    return step.does(Ring) or any(use.is_store for use in step.uses)
 
 
-def _sends(op: Op, uses: list[Use]) -> bool:
-    stores = (use for use in uses if use.places[0].space is Space.GM and AccessMode.WRITE in use.access)
-    return isinstance(op, Push) or any(AccessMode.SCRATCH not in use.access for use in stores)
+def _is_unread(write: Write) -> bool:
+    return write.use is not None and write.place.exact and not (write.use.is_scratch or write.was_read)
 
 
-class _Reading:
-    """One pass over a function. A question that a back edge bears on waits for the end of its loop."""
+def _allocation(use: Use) -> Operation | None:
+    op = use.target.root.owner
+    return op if isinstance(op, Allocation) else None
 
-    def __init__(self, program: Program, function: FuncOp) -> None:
-        self.storage = program.analysis(Storage, function)
-        self.footprints, self.values = self.storage.footprints, self.storage.values
-        self.contents = Contents()
-        self.written: dict[SSAValue, Write] = {}
-        """The last write through each tile or a view of it."""
-        self.unwritten: dict[Operation, Use] = {}
+
+class _Reading(ForwardAnalysis[Contents]):
+    """Finds what must hold. The state is the last write to each byte; what either path wrote is written."""
+
+    rules = "what tiles hold"
+    precision = Precision.FIRST_ITERATION
+
+    def __init__(self, schedule: Schedule) -> None:
+        super().__init__(schedule)
+        self._storage = schedule.program.analysis(Storage, schedule)
+        self._time = 0
+        self._unwritten: dict[Step, Use] = {}
         """The reads of bytes that nothing has written."""
-        self.escapes: dict[Operation, Operation] = {}
-        """For such a read, the op that sends what comes of it off the core."""
-        self.first_writes: set[Write] = set()
-        """The writes to bytes that nothing wrote before."""
-        self.waiting: list[tuple[int, int, Op, Use, Write | None]] = []
-        self.asked = 0
-        ops = program.ops(function)
-        opaque = {cls for cls in set(map(type, ops)) if _is_opaque(cls)}
-        self.opaque = [time for time, op in enumerate(ops) if type(op) in opaque] if opaque else []
-        self.is_callee = bool(program.analysis(CallGraph).calls_of[function])
-        self.lost: set[Space] = set()
-        for op, place in self.storage.reserved:
-            self.contents.write(
-                place if place.base is None else Footprint(place.space, None), Write(op, None, -1)
+        self._found_written: set[Step] = set()
+        """Those that, in a later iteration, find them written."""
+        self._blamed: set[Step] = set()
+        self._escapes: dict[Step, Step] = {}
+        """For such a read, the step that sends what comes of it off the core."""
+
+    def diagnostics(self) -> Iterator[Diagnostic]:
+        by_op = {}
+        found = self.run()
+        for reader in self._unwritten:
+            # Under a condition, a read may be meant for what an earlier iteration wrote.
+            is_guarded = any(scope.outer and scope.outer.loops for scope in reader.scope.guards())
+            by_op[reader.op] = (
+                None if is_guarded and reader in self._found_written else self._escapes.get(reader, ())
             )
+        for each in found:
+            if each.code != "unwritten-tile" or each.op not in by_op:
+                yield each
+            elif (store := by_op[each.op]) is not None:
+                yield self._with_escape(each, store or None)
 
-    def run(self) -> Iterator[Diagnostic]:
-        order = self.values.order
-        for op, uses in self.footprints.accesses:
-            time = order[op]
-            if self.waiting:
-                yield from self._answer(time)
-            for use in uses:
-                if use.places[0].space is not Space.GM and AccessMode.READ in use.access:
-                    yield from self._read(op, use, time)
-            garbage = self._garbage_in(op, uses) if self.unwritten else None
-            if garbage and _sends(op, uses):
-                self.escapes.setdefault(garbage, op)
-            for use in uses:
-                if use.places[0].space is not Space.GM and AccessMode.WRITE in use.access:
-                    scratch = AccessMode.SCRATCH in use.access
-                    only = scratch and AccessMode.READ not in use.access
-                    self._write(use, Write(op, use.value, time, None if scratch else garbage, only))
-        yield from self._answer(len(order))
-        for reader, use in self.unwritten.items():
-            yield self._report_unwritten(reader, use, self.escapes.get(reader))
+    def _with_escape(self, found: Diagnostic, store: Step | None) -> Diagnostic:
+        if store is None:
+            return replace(found, severity="warning")
+        leaves = [note(store.op, "what comes of them leaves the core here")] * (store.op is not found.op)
+        return replace(found, notes=(found.notes[0], *leaves, *found.notes[1:]))
 
-    def _write(self, use: Use, write: Write) -> None:
-        if not self.contents.writes(use.places[0], 2):
-            self.first_writes.add(write)
-        self.written[self.storage.root(use.value)] = write
-        for place in use.places:
-            if place.lost:
-                self.lost.add(place.space)
+    def initial(self) -> Contents:
+        contents = Contents()
+        for step, place in self._storage.reserved:
+            contents.write(
+                Write(step, None, place if place.base is None else Footprint(place.space, None), -1)
+            )
+        return contents
+
+    def selects(self, step: Step) -> object:
+        return step.uses or step.does(WaitCrossCore, GridBarrier)
+
+    def transfer(self, state: Contents, step: Step, walk: Walk[Contents]) -> None:
+        self._time += 1
+        if len(step.effects) > len(step.uses) and step.does(WaitCrossCore, GridBarrier):
+            # Another core's writes may arrive.
+            state.unknown_since = self._time
+        garbage, written = None, list[tuple[Use, Footprint]]()
+        for use in step.uses:
+            if use.place.space is not Space.GM and use.place.run:
+                place = walk.place(use) if use.place.start.terms else use.place
+                # An op with several stages reads what its earlier ones wrote.
+                is_own = any(earlier.value is use.value for earlier, _ in written)
+                if use.reads and not place.lost and not is_own:
+                    garbage = self._read(state, step, use, place, walk) or garbage
+                if use.writes:
+                    written.append((use, place))
+        if garbage and _sends(step):
+            self._escapes.setdefault(garbage, step)
+        for use, place in written:
+            if place.lost or (place.base is None and place.bounds[1] == inf):
+                state.unknown_since = self._time
             else:
-                self.contents.write(place, write)
+                before = list(filter(None, state.stretches(place)))
+                write = Write(step, use, place, self._time, None if use.is_scratch else garbage, not before)
+                if use.is_scratch and place.exact and not isinstance(use.value.type, TileBufType):
+                    write.spoils = next(filter(_is_unread, before), None)
+                state.write(write)
 
-    def _garbage_in(self, op: Op, uses: list[Use]) -> Operation | None:
-        """The read of unwritten bytes that an op's inputs come from."""
-        if op in self.unwritten:
-            return op
-        for use in uses:
-            for write in self.contents.writes(use.places[0]) if AccessMode.READ in use.access else ():
-                if (
-                    write.garbage_from
-                    and write.value
-                    and not self._opaque_between(write.time, self.values.order[op])
-                ):
-                    written, read = (
-                        self.footprints.valid_part(write.value, write.op),
-                        self.footprints.valid_part(use.value, op),
-                    )
-                    if self.footprints.overlap(written, read) is Overlap.MUST and not _in_other_arms(
-                        op, write.op
-                    ):
-                        return write.garbage_from
-        return None
+    def _read(
+        self, state: Contents, step: Step, use: Use, place: Footprint, walk: Walk[Contents]
+    ) -> Step | None:
+        """Gives the read of unwritten bytes that these come from, if they do."""
+        stretches, own, garbage = state.stretches(place), state.through.get(use.target.root), None
+        writes = [write for write in stretches if write and write.use and write.time > state.unknown_since]
+        for write in writes:
+            if (
+                write.garbage_from
+                and meet(write.place, place) is Overlap.MUST
+                and not _exclude(step, write.step)
+            ):
+                garbage = write.garbage_from
+            if write.spoils and not use.is_scratch and meet(write.place, place) is Overlap.MUST:
+                self._report_tail(step, write, write.spoils, walk)
+            elif write is not own or (write.use and write.use.is_scratch):
+                self._overwritten(step, use, place, own, write, walk)
+        for write in writes:
+            write.was_read = True
+        if place.space is Space.ACC and writes:
+            self._packing(step, use, writes[0], walk)
+        if None not in stretches and self._unwritten:
+            self._found_written.add(step)
+        if state.unknown_since >= 0 or (allocation := _allocation(use)) is None:
+            return garbage
+        # A caller may have filled the bytes at an address.
+        if place.base is None and (self.schedule.is_partial or place.bounds[1] == inf):
+            return garbage
+        if any(stretches):
+            if (own and own.is_first) or None in stretches:
+                self._partly_written(step, use, place, stretches, own, walk)
+            return garbage
+        if use.writes and not use.is_scratch:
+            return garbage
+        if (
+            any(other.target.root is use.target.root for other in self._unwritten.values())
+            and step not in self._unwritten
+        ):
+            return next(
+                reader for reader, other in self._unwritten.items() if other.target.root is use.target.root
+            )
+        self._unwritten.setdefault(step, use)
+        message = (
+            f"{step.op.name} reads {named(use.value, f'its {use.access.field}')}, which nothing has written"
+        )
+        notes = note(allocation, "its contents are undefined from here"), hint("load or fill the tile first")
+        walk.report(step, error("unwritten-tile", step.op, message, *notes))
+        return step
 
-    def _read(self, op: Op, use: Use, time: int) -> Iterator[Diagnostic]:
-        root = self.storage.root(use.value)
-        own = self.written.get(root)
-        if use.places[0].space is Space.ACC:
-            yield from self._packing(op, use)
-        if not isinstance(root.owner, Allocation):
+    def _partly_written(
+        self,
+        step: Step,
+        use: Use,
+        place: Footprint,
+        stretches: list[Write | None],
+        own: Write | None,
+        walk: Walk[Contents],
+    ) -> None:
+        first = next(filter(None, stretches))
+        is_only = own is not None and own.is_first and set(filter(None, stretches)) == {own}
+        if is_only and own and own.use and own.use.value is use.value and _has_grown(own.use, use, step):
+            how, said = (
+                "whose valid shape has grown past what was written",
+                "it is written here, with a smaller valid shape",
+            )
+        elif (
+            not (_sends(step) and place.exact)
+            or step.scope.loops
+            or place.start.terms
+            or place.repeats
+            or use.writes
+        ):
             return
-        loops = self.values.loops_around(op)
-        if own is not None:
-            yield from self._clobbered(op, use, own, time)
-            if own.is_scratch:
-                yield from self._spoilt(op, use, own)
-            if own.value is use.value and self.values.is_reshaped(use.value) and own in self.first_writes:
-                yield from self._widened(op, use, own)
-            if repeated := next((loop for loop in loops if self.values.order[loop] > own.time), None):
-                self._wait(repeated, op, use, own)
-        if (own is None or own.value is not use.value) and self._is_unwritten(op, use, time):
-            if loops and self._may_skip_first_iteration(op):
-                self._wait(loops[0], op, use, None)
-            else:
-                self.unwritten.setdefault(op, use)
-        elif not (loops or self.is_callee) and AccessMode.WRITE not in use.access:
-            yield from self._partly_written(op, use, own, time)
-
-    def _partly_written(self, op: Op, use: Use, own: Write | None, time: int) -> Iterator[Diagnostic]:
-        """A store of a tile that was written only in part, or only in one arm of a branch."""
-        if not _sends(op, self.footprints.uses(op)) or self.lost or self._opaque_between(-1, time):
-            return
-        place, *others = self.footprints.valid_part(use.value, op)
-        writes = self.contents.writes(place)
-        if others or not (writes and place.exact and place.run) or place.start.terms or place.repeats:
-            return
-        if self.contents.has_gap(place):
-            how = "only a part of which has been written"
-        elif own in self.first_writes and set(writes) == {own} and self._may_be_skipped(own.op, op):
-            how = "which is written only when a branch is taken"
+        elif None in stretches:
+            how, said = "only a part of which has been written", "it is written here"
+        elif (
+            is_only
+            and not any(step.scope.guards())
+            and any(s.loops == s.outer.loops for s in first.step.scope.guards() if s.outer)
+            and not self._has_alternative(first)
+        ):
+            how, said = "which is written only when a branch is taken", "it is written here"
         else:
             return
-        yield warning(
-            "unwritten-tile",
-            op,
-            f"{op.name} reads {named(use.value)}, {how}",
-            note(writes[0].op, "it is written here"),
-            hint("load or fill the whole tile first, on every path"),
-        )
+        message = f"{step.op.name} reads {named(use.value)}, {how}"
+        advice = hint("load, fill or pad the whole tile first, on every path")
+        walk.report(step, warning("unwritten-tile", step.op, message, note(first.step.op, said), advice))
 
-    def _may_be_skipped(self, write: Operation, read: Operation) -> bool:
-        """Whether the write is under a condition, and the read under none."""
-        mine, theirs = ([outer for outer in ancestors(op) if outer.name == "scf.if"] for op in (write, read))
-        return not theirs and any(self.values.constant(branch.operands[0]) is None for branch in mine)
+    def _has_alternative(self, write: Write) -> bool:
+        """Whether some other step, in another arm perhaps, writes the same bytes."""
+        steps = (step for step in self.schedule.accessing if step is not write.step)
+        return any(use.writes and meet(use.place, write.place) for step in steps for use in step.uses)
 
-    def _widened(self, op: Op, use: Use, own: Write) -> Iterator[Diagnostic]:
-        tile = cast(TileBufType, use.value.type)
-        # A tile with a pad value may have been filled to its edges, and an op with indices reads only a part.
-        if tile.pad is not PadValue.NULL or self.footprints.signatures[op].indices:
-            return
-        if set(self.contents.writes(use.places[0])) != {own} or self._opaque_between(
-            -1, self.values.order[op]
-        ):
-            return
-        then, now = (self.values.valid_shape(use.value, at) for at in (own.op, op))
-        grown = any(a and b and b.minus(a).range.low > 0 for a, b in zip(then, now, strict=True))
+    def _overwritten(
+        self, step: Step, use: Use, place: Footprint, own: Write | None, write: Write, walk: Walk[Contents]
+    ) -> None:
+        theirs = write.use
+        assert theirs is not None
         if (
-            grown
-            and ZERO not in now
-            and not self.values.loops_around(op)[len(self.values.loops_around(own.op)) :]
+            theirs.is_scratch
+            and not theirs.reads
+            and not use.is_scratch
+            and write.step is not step
+            and theirs.value is use.value
         ):
-            yield warning(
-                "unwritten-tile",
-                op,
-                f"{op.name} reads {named(use.value)}, whose valid shape has grown past what was written",
-                note(own.op, "it is written here, with a smaller valid shape"),
-                hint("fill the tile first, or pad it with pto.tfillpad"),
-            )
-
-    def _may_skip_first_iteration(self, op: Op) -> bool:
-        """Under a condition, a read may be meant for what an earlier iteration wrote."""
-        return any(
-            self.values.loops_around(outer) and not (outer.name == "scf.for" and self.values.trips(outer).low)
-            for outer in ancestors(op)
-        )
-
-    def _wait(self, loop: Operation, op: Op, use: Use, own: Write | None) -> None:
-        self.asked += 1
-        heappush(self.waiting, (self.storage.end_of(loop), self.asked, op, use, own))
-
-    def _answer(self, time: int) -> Iterator[Diagnostic]:
-        while self.waiting and self.waiting[0][0] < time:
-            end, _, op, use, own = heappop(self.waiting)
-            if own is None:
-                if self._is_unwritten(op, use, end):
-                    self.unwritten.setdefault(op, use)
-            elif self.written[self.storage.root(use.value)] is own:
-                yield from self._clobbered(op, use, own, end)
-
-    def _opaque_between(self, first: int, last: int) -> bool:
-        return bisect_right(self.opaque, first) < bisect_right(self.opaque, last)
-
-    def _is_unwritten(self, op: Op, use: Use, time: int) -> bool:
-        if AccessMode.WRITE in use.access and AccessMode.SCRATCH not in use.access:
-            return False
-        for place in use.places:
-            if self.contents.writes(place, 2) or place.lost or place.space in self.lost:
-                return False
-            # A caller may have filled the bytes at an address.
-            if place.base is None and (self.is_callee or place.bounds[1] == inf):
-                return False
-        return not self._opaque_between(-1, time) and any(
-            p.run for p in self.footprints.valid_part(use.value, op)
-        )
-
-    def _report_unwritten(self, op: Operation, use: Use, store: Operation | None) -> Diagnostic:
-        allocation = self.storage.root(use.value).owner
-        assert isinstance(allocation, Operation)
-        notes = [note(allocation, "its contents are undefined from here")]
-        if store is not None and store is not op:
-            notes.append(note(store, "what comes of them leaves the core here"))
-        return (warning if store is None else error)(
-            "unwritten-tile",
-            op,
-            f"{op.name} reads {named(use.value, f'its {use.field}')}, which nothing has written",
-            *notes,
-            hint("load or fill the tile first"),
-        )
-
-    def _clobbered(self, op: Op, use: Use, own: Write, time: int) -> Iterator[Diagnostic]:
-        place = use.places[0]
-        if place.base is not None or place.lost or len(use.places) > 1:
-            return
-        for write in self.contents.writes(place):
-            if (
-                write.time > own.time
-                and write.value is not None
-                and self._destroys(write, op, use, own, time)
-            ):
-                again = " in the iteration before" if write.time >= self.values.order[op] else ""
-                yield warning(
-                    "tile-clobbered",
-                    op,
-                    f"{op.name} reads {named(use.value)}, part of which was overwritten through "
-                    f"{named(write.value, 'another tile')}{again}",
-                    note(own.op, f"{named(use.value)} is written here"),
-                    note(write.op, "and overwritten here"),
-                    hint("give tiles that are live at the same time addresses that do not overlap"),
+            if meet(write.place, place) is Overlap.MUST and not _exclude(step, write.step):
+                message = (
+                    f"{step.op.name} reads {named(use.value)}, "
+                    f"which {write.step.op.name} has overwritten as its scratch"
                 )
-                return
-
-    def _destroys(self, write: Write, op: Op, use: Use, own: Write, time: int) -> bool:
-        assert write.value is not None and own.value is not None
-        mine, other = (self.storage.root(value) for value in (use.value, write.value))
-        if not isinstance(other.owner, Allocation) or self._opaque_between(write.time, time):
-            return False
-        if is_lowered_view(other.owner) or is_lowered_view(cast(Operation, mine.owner)):
-            return False
-        a, b = self.footprints.of(mine, op)[0], self.footprints.of(other, write.op)[0]
+                notes = (
+                    note(write.step.op, "it is the scratch operand here"),
+                    hint("give that op a scratch tile of its own"),
+                )
+                walk.report(step, warning("tile-clobbered", step.op, message, *notes))
+            return
+        ours, other = _allocation(use), _allocation(theirs)
+        if (
+            own is None
+            or write.time <= own.time
+            or place.base is not None
+            or ours is None
+            or other in (None, ours)
+        ):
+            return
+        is_earlier = write.step.number < step.number
+        if is_lowered_view(ours) or is_lowered_view(other) or _exclude(own.step, write.step):
+            return
+        if (is_earlier and _exclude(step, write.step)) or meet(write.place, place) <= Overlap.MAY:
+            return
+        whole, part = (
+            self._storage.places.get(each.target.root, each.target.place) for each in (use, theirs)
+        )
         # pypto writes a view or an update in place as a second allocation of the same bytes.
-        if (a.same_bytes(b) and not write.is_scratch) or _in_other_arms(own.op, write.op):
-            return False
-        if write.time < self.values.order[op] and _in_other_arms(op, write.op):
-            return False
-        read, written = (
-            self.footprints.valid_part(use.value, op),
-            self.footprints.valid_part(write.value, write.op),
+        if whole.covers(part) and not theirs.is_scratch:
+            reads = (each for each in write.step.uses if each.reads)
+            if any(
+                each.target.root is use.target.root or each.target.place.same_bytes(theirs.target.place)
+                for each in reads
+            ):
+                return
+            if whole.same_bytes(part):
+                if (
+                    not own.was_read
+                    and own.place.covers(write.place)
+                    and self._is_read_later(theirs.target.root, write.step)
+                ):
+                    self._report_sharing(step, use, own, write, walk)
+                return
+        through = (
+            f"{named(theirs.value, 'another tile')} "
+            f"({write.place}){' in the iteration before' * (not is_earlier)}"
         )
-        if a.covers(b) and not write.is_scratch and self._updates_in_place(write, mine):
-            return False
-        if write.time < self.values.order[op]:
-            return self.footprints.overlap(written, read) > Overlap.MAY
-        around = self.values.loops_around(write.op)
-        loops = [
-            loop
-            for loop in self.values.loops_around(op)
-            if loop in around and self.values.order[loop] > own.time
-        ]
-        return any(self.footprints.overlap(written, read, across=loop) > Overlap.MAY for loop in loops)
+        message = (
+            f"{step.op.name} reads {named(use.value)} ({place}), "
+            f"part of which was overwritten through {through}"
+        )
+        notes = (
+            note(own.step.op, f"{named(use.value)} is written here"),
+            note(write.step.op, "and overwritten here"),
+        )
+        advice = hint("give tiles that are live at the same time addresses that do not overlap")
+        if write.step not in self._blamed:
+            self._blamed.add(write.step)
+            walk.report(step, warning("tile-clobbered", step.op, message, *notes, advice))
 
-    def _spoilt(self, op: Op, use: Use, own: Write) -> Iterator[Diagnostic]:
+    def _report_tail(self, step: Step, tail: Write, spoilt: Write, walk: Walk[Contents]) -> None:
+        op = tail.step.op
+        message = f"{op.name} fills its last block past its data, over {tail.place}, which are still needed"
+        notes = note(spoilt.step.op, "they are written here"), note(step.op, "and read here")
+        advice = hint("start each buffer at a multiple of 32 bytes, or load this one first")
+        walk.report(tail.step, warning("tile-clobbered", op, message, *notes, advice))
+
+    def _is_read_later(self, root: SSAValue, write: Step) -> bool:
+        later = (step for step in self._storage.users[root] if step.number > write.number)
+        return any(use.reads and use.target.root is root for step in later for use in step.uses)
+
+    def _report_sharing(self, step: Step, use: Use, own: Write, write: Write, walk: Walk[Contents]) -> None:
+        assert write.use is not None
+        message = (
+            f"{write.step.op.name} writes {named(write.use.value)} over {named(use.value, 'another tile')}, "
+            f"which has the same bytes ({write.place}) and has not been read yet"
+        )
+        notes = note(own.step.op, "that is written here"), note(step.op, "and read here")
+        advice = hint("give tiles that are live at the same time addresses that do not overlap")
+        walk.report(write.step, warning("tile-clobbered", write.step.op, message, *notes, advice))
+
+    def _packing(self, step: Step, use: Use, write: Write, walk: Walk[Contents]) -> None:
+        """A product lies at the pitch of its valid rows, and its reader has to use the same."""
+        pitch, valid, op = use.target.place.pitch, use.target.valid, step.op
+        if not (isinstance(write.step.op, Product) and isinstance(op, AccumulatorReader) and pitch and valid):
+            return
+        factor = next((each.target.valid for each in write.step.uses if each.place.space is Space.LEFT), None)
         if (
-            own.value is use.value
-            and AccessMode.SCRATCH not in use.access
-            and set(self.contents.writes(use.places[0])) == {own}
-            and not (_in_other_arms(op, own.op) or self._opaque_between(own.time, self.values.order[op]))
+            factor is None
+            or valid[1].range.high <= _BOX_ROWS
+            or ZERO in (*factor, *valid)
+            or _exclude(step, write.step)
         ):
-            yield warning(
-                "tile-clobbered",
-                op,
-                f"{op.name} reads {named(use.value)}, which {own.op.name} has overwritten as its scratch",
-                note(own.op, "it is the scratch operand here"),
-                hint("give that op a scratch tile of its own"),
+            return
+        apply, packed = self.schedule.arithmetic.apply, op.reads_packed(self.schedule.arch)
+        written, read = (
+            apply("ceildivsi", rows, Affine(_BOX_ROWS))
+            for rows in (factor[0], valid[0] if packed else Affine(pitch.shape[0]))
+        )
+        gap = read.minus(written)
+        if gap == ZERO or (packed and gap.terms):
+            return
+        is_sure = not gap.terms or (factor[0].range.low > 0 and exceeding(step, gap) is not None)
+        if is_sure or (
+            gap.range.high > 0 and any(symbol.role is not Role.ITERATION for symbol in gap.unknowns)
+        ):
+            rows = "a run-time number of" if written.terms else written.constant * _BOX_ROWS
+            message = (
+                f"{op.name} reads {named(use.value)} at a pitch of {read.constant * _BOX_ROWS} rows, "
+                f"but the product lies at that of its {rows} rows"
+            )
+            advice = hint("give the accumulator the product's valid rows, and its type `compact=1`")
+            report = error if is_sure else warning
+            walk.report(
+                step,
+                report("compact-mismatch", op, message, note(write.step.op, "it is written here"), advice),
             )
 
-    def _updates_in_place(self, write: Write, tile: SSAValue) -> bool:
-        """Whether a write to a part of a tile is computed from that tile, or from that part."""
-        assert write.value is not None
-        part = self.footprints.of(write.value, write.op)
-        reads = [use for use in self.footprints.uses(write.op) if AccessMode.READ in use.access]
-        return any(self.storage.root(use.value) is tile or use.places[0].same_bytes(part[0]) for use in reads)
 
-    def _packing(self, op: Op, use: Use) -> Iterator[Diagnostic]:
-        tile = use.value.type
-        for write in self.contents.writes(use.places[0], 1) if len(use.places) == 1 else ():
-            made = write.value.type if write.value else None
-            if not (isinstance(tile, TileBufType) and isinstance(made, TileBufType)):
-                continue
-            if made.compact is tile.compact or made.shape != tile.shape or tile.shape[1] <= _BOX_ROWS:
-                continue
-            assert write.value is not None
-            if not use.places[0].same_bytes(self.footprints.of(write.value, write.op)[0]) or _in_other_arms(
-                op, write.op
-            ):
-                continue
-            rows = self.values.valid_shape(write.value, write.op)[0]
-            if rows is not None and rows.range.high > 0 and rows.range.low <= tile.shape[0] - _BOX_ROWS:
-                sure = rows.range.high <= tile.shape[0] - _BOX_ROWS and made.compact is CompactMode.NORMAL
-                yield (error if sure else warning)(
-                    "compact-mismatch",
-                    op,
-                    f"{op.name} reads an accumulator with narrowed rows in the compact mode {tile.compact}, "
-                    f"but it was written in {made.compact}",
-                    note(write.op, "it is written here"),
-                    hint("give both tile types the same `compact`"),
-                )
+def _has_grown(written: Use, read: Use, step: Step) -> bool:
+    tile, then, now = read.value.type, written.target.valid, read.target.valid
+    # A tile with a pad value may have been filled to its edges.
+    if not (then and now and isinstance(tile, TileBufType)) or tile.pad is not PadValue.NULL or then == now:
+        return False
+    is_plain = written.access.extent is not Part.WHOLE and read.access.extent is Part.VALID
+    return is_plain and any(b.minus(a).range.low > 0 for a, b in zip(then, now, strict=True))

@@ -1,108 +1,178 @@
-"""The order and number of a block's pushes, pops, frees and cross-core flags."""
+"""The order and number of a block's pushes, pops and cross-core flags."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import partial
 
 from ptodialect.analysis.callgraph import holders
-from ptodialect.analysis.integers.affine import ZERO, Affine, Role
+from ptodialect.analysis.integers.affine import Role
+from ptodialect.analysis.integers.solver import Model
 from ptodialect.analysis.kernels import kernels
-from ptodialect.analysis.sync.cluster import HELD, Channel, Cluster, Flag, Member, Ring, holds_slot
-from ptodialect.analysis.sync.counts import NEVER, Count, Gap, Tally, constant, gap, is_input
-from ptodialect.analysis.sync.deadlock import MOST_SETS, Rehearsal, credit_batch, needs_room
-from ptodialect.analysis.sync.held_slots import HeldSlots
+from ptodialect.analysis.schedule import Repeat, Step
+from ptodialect.analysis.sync.cluster import Act, Channel, Cluster, FlagChannel, Member, RingChannel, flag_ids
+from ptodialect.analysis.sync.counts import Count, Gap, constant, gap, unknowns_of
+from ptodialect.analysis.sync.deadlock import (
+    MOST_SETS,
+    Event,
+    Script,
+    Simulation,
+    credit_batch,
+    needs_room,
+    sample_inputs,
+    script_of,
+)
 from ptodialect.analysis.sync.pipe_ends import pipe_name
-from ptodialect.diagnostics import Diagnostic, Note, error, hint, note, warning
+from ptodialect.analysis.witness import Witness, explained
+from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
+from ptodialect.ir.effects import Opaque
 from ptodialect.ir.op import Core
 from ptodialect.ir.ops.cross_core import CrossCoreFlagOp
 from ptodialect.ir.ops.pipe_base import PipeUse
-from ptodialect.ir.target import Arch
-from ptodialect.verifiers.analyses.traces import Act, Step, Trace, Untraceable, played
+from ptodialect.verifiers.findings import once_each
 from ptodialect.verifiers.program import Program
 
-_SAMPLE_INPUT = 2
-_PIPE_VERBS = {Act.CLAIM: "claims", Act.SEND: "pushes", Act.TAKE: "pops", Act.FREE: "frees"}
-_HARMLESS_ON_A3 = "; A2/A3 ignores the free of a tile, but A5 does not"
+_RULES = "cross-core counts and deadlocks"
+_VERBS = {Act.CLAIM: "claims", Act.SEND: "pushes", Act.TAKE: "pops", Act.FREE: "frees"}
+Scripts = Mapping[Member, Script]
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
     users = holders(program, PipeUse) | holders(program, CrossCoreFlagOp)
     for kernel in kernels(program) if users else ():
-        if users.isdisjoint(kernel.functions):
-            continue
-        try:
+        if not users.isdisjoint(kernel.functions):
             cluster = Cluster(program, kernel)
-        except Untraceable:
-            continue
-        # Lanes that differ put every count out, and wrong counts always end in a wait.
-        found = [*_lanes(cluster)] or [*_counts(cluster)] or [*_waits(cluster)]
-        for member in cluster.traces:
-            found += _slots(cluster, member)
-        yield from {(each.code, each.op): each for each in reversed(found)}.values()
+            for step in cluster.opaque:
+                program.give_up(
+                    step.op, _RULES, next(e.reason for e in step.effects if isinstance(e, Opaque))
+                )
+            # Lanes that differ put every count out, and wrong counts always end in a wait.
+            yield from once_each([*_lanes(cluster)] or [*_counts(cluster)] or _runs(cluster))
 
 
 def _name(channel: Channel) -> str:
-    if isinstance(channel, Ring):
+    if isinstance(channel, RingChannel):
         return pipe_name(channel.end)
-    return f"flag {channel.id}" if isinstance(channel, Flag) else "the barrier"
+    return f"flag {channel.id}" if isinstance(channel, FlagChannel) else "the barrier"
 
 
 def _figures(a: Count, b: Count) -> str:
     return "" if constant(a) is None or constant(b) is None else f" ({constant(a)} against {constant(b)})"
 
 
-def _one_sided(a: Step | None, b: Step | None) -> Gap | None:
-    """A step that has no partner anywhere is wrong if it ever runs, however hard it is to count."""
-    return Gap(b is None, False, " if this runs") if (a is None) != (b is None) else None
+def _with_inputs(
+    cluster: Cluster, found: Diagnostic, step: Step, *counts: tuple[Member, Channel, Act]
+) -> Diagnostic:
+    """With inputs for which two counts differ, if one of a few samples shows it."""
+    for trips in (1, 2, 3) if cluster.unknowns else ():
+        for inputs in (
+            sample := sample_inputs(cluster, trips),
+            *({**sample, s: 1 - sample.get(s, 0)} for s in cluster.unknowns[:4]),
+        ):
+            scripts = [(script_of(cluster, member, inputs), key) for member, *key in counts]
+            totals = {sum([*event[1:]] == key for event in script.events) for script, key in scripts}
+            if len(totals) > 1 and not any(script.stopped_at for script, _ in scripts):
+                return explained(found, step.scope.frame, Witness(inputs))
+    return explained(found, step.scope.frame, Witness({}))
 
 
 def _lanes(cluster: Cluster) -> Iterator[Diagnostic]:
-    if len(vectors := cluster.members(Core.VECTOR)) < 2:
+    if len(vectors := cluster.members(Core.VECTOR)) < 2 or all(
+        s.role is not Role.SUB_BLOCK for s in cluster.unknowns
+    ):
         return
     advice = hint("run the same pushes, pops and frees on both vector cores, and branch only around the work")
-    rings = [ring for ring in cluster.ops if isinstance(ring, Ring) and cluster.needs_both_lanes(ring)]
+    rings = [
+        ring for ring in cluster.steps if isinstance(ring, RingChannel) and cluster.needs_both_lanes(ring)
+    ]
     for ring in rings:
-        for act, verb in _PIPE_VERBS.items():
+        for act, verb in _VERBS.items():
             counts = [cluster.count(member, ring, act) for member in vectors]
-            if found := gap(counts[0], counts[1], cluster.tracer.bounds):
+            if found := gap(counts[0], counts[1], cluster.bounds):
                 more, fewer = (0, 1) if found.more else (1, 0)
-                yield (error if found.sure else warning)(
-                    "pipe-lanes",
-                    cluster.ops[ring][vectors[more], act].op,
+                step = cluster.steps[ring][vectors[more], act]
+                message = (
                     f"{vectors[more]} {verb} more often than {vectors[fewer]} on {_name(ring)}"
-                    f"{_figures(counts[more], counts[fewer])}{found.when}, but the cube core waits for both",
-                    advice,
+                    f"{_figures(counts[more], counts[fewer])}{found.when}, but the cube core waits for both"
                 )
+                fault = (error if found.sure else warning)("pipe-lanes", step.op, message, advice)
+                yield _with_inputs(cluster, fault, step, *((member, ring, act) for member in vectors))
                 return
-    scripts = [(member, played(cluster.traces[member])[0]) for member in vectors]
-    for end in dict.fromkeys(ring.end for ring in rings) if scripts[0][1] != scripts[1][1] else ():
-        own = [ring for ring in rings if ring.end is end]
-        first, second = ([s for s in steps if cluster.channel(s, m) in own] for m, steps in scripts)
-        for a, b in zip(first, second, strict=False):
-            if (a.act, cluster.channel(a, vectors[0])) != (b.act, cluster.channel(b, vectors[1])):
-                message = f"the two vector cores take their steps on {pipe_name(end)} in different orders"
-                yield error("pipe-lanes", a.op, message, note(b.op, f"{vectors[1]} is here instead"), advice)
-                return
+    inputs = sample_inputs(cluster, 2)
+    scripts = [script_of(cluster, member, inputs).events for member in vectors]
+    for end in dict.fromkeys(ring.end for ring in rings):
+        first, second = (
+            [e for e in events if e.channel in rings and e.channel[0] is end] for events in scripts
+        )
+        if pair := next(((a, b) for a, b in zip(first, second, strict=False) if a[1:] != b[1:]), None):
+            message = f"the two vector cores take their steps on {pipe_name(end)} in different orders"
+            other = note(pair[1].step.op, f"{vectors[1]} is here instead")
+            yield explained(
+                error("pipe-lanes", pair[0].step.op, message, other, advice),
+                pair[0].step.scope.frame,
+                Witness(inputs),
+            )
+            return
+
+
+def _pairs(cluster: Cluster) -> Iterator[tuple[Channel, Member, Member]]:
+    return (
+        (channel, s, r)
+        for channel, link in cluster.links.items()
+        for s in link.senders
+        for r in link.receivers
+    )
 
 
 def _counts(cluster: Cluster) -> Iterator[Diagnostic]:
-    for channel, link in cluster.links.items():
-        if isinstance(channel, Ring | Flag):
-            pairs = ((sender, receiver) for sender in link.senders for receiver in link.receivers)
-            if found := next(filter(None, (_mismatch(cluster, channel, *pair) for pair in pairs)), None):
-                yield found
+    blamed: set[Channel] = set()
+    for channel, sender, receiver in _pairs(cluster):
+        is_pipe, steps = isinstance(channel, RingChannel), cluster.steps[channel]
+        if channel in blamed or not (
+            is_pipe or (isinstance(channel, FlagChannel) and cluster.unknown_id is None)
+        ):
+            continue
+        sent, taken = cluster.count(sender, channel, Act.SEND), cluster.count(receiver, channel, Act.TAKE)
+        found = gap(sent, taken, cluster.bounds)
+        # A step that has no partner anywhere is wrong if it ever runs, however hard it is to count.
+        if not found and is_pipe and ((sender, Act.SEND) in steps) != ((receiver, Act.TAKE) in steps):
+            found = Gap((sender, Act.SEND) in steps, False, " if this runs")
+        if found and (fault := _mismatch(cluster, channel, sender, receiver, found, sent, taken)):
+            blamed.add(channel)
+            yield _with_inputs(cluster, *fault, (sender, channel, Act.SEND), (receiver, channel, Act.TAKE))
+    for channel, steps in cluster.steps.items():
+        for member in cluster.all_members if isinstance(channel, RingChannel) else ():
+            claim, push = steps.get((member, Act.CLAIM)), steps.get((member, Act.SEND))
+            claims, pushes = (cluster.count(member, channel, act) for act in (Act.CLAIM, Act.SEND))
+            found = (
+                gap(claims, pushes, cluster.bounds)
+                if claim or (push and not needs_room(push, Act.SEND))
+                else None
+            )
+            if found and (step := claim if found.more else push):
+                how = (
+                    f"{'more' if found.more else 'fewer'} claims than "
+                    f"pushes{_figures(claims, pushes)}{found.when}"
+                )
+                advice = hint("claim each slot with a talloc, fill it, and push it once")
+                yield (error if found.sure else warning)(
+                    "pipe-count", step.op, f"{_name(channel)} has {how}", advice
+                )
 
 
-def _mismatch(cluster: Cluster, channel: Ring | Flag, sender: Member, receiver: Member) -> Diagnostic | None:
-    sent, taken = cluster.count(sender, channel, Act.SEND), cluster.count(receiver, channel, Act.TAKE)
-    is_pipe, name, steps = isinstance(channel, Ring), _name(channel), cluster.ops[channel]
+def _mismatch(
+    cluster: Cluster,
+    channel: Channel,
+    sender: Member,
+    receiver: Member,
+    found: Gap,
+    sent: Count,
+    taken: Count,
+) -> tuple[Diagnostic, Step] | None:
+    is_pipe, name, steps = isinstance(channel, RingChannel), _name(channel), cluster.steps[channel]
     sends = f"{sender} {'pushes to' if is_pipe else 'sets'}"
     takes = f"{receiver} {'pops from' if is_pipe else 'waits for'}"
     send, take = steps.get((sender, Act.SEND)), steps.get((receiver, Act.TAKE))
-    found = gap(sent, taken, cluster.tracer.bounds) or (_one_sided(send, take) if is_pipe else None)
-    if not found:
-        return None
     if found.more:
         blamed, other, said = send, take, takes
         message = f"{sends} {name} more often than {takes} it{_figures(sent, taken)}{found.when}"
@@ -112,128 +182,106 @@ def _mismatch(cluster: Cluster, channel: Ring | Flag, sender: Member, receiver: 
     if blamed is None:
         return None
     notes = [note(other.op, f"{said} it here")] if other else []
-    if isinstance(channel, Ring):
+    if is_pipe:
         advice = "give every push one pop on each core that takes from the pipe"
-    elif channel.only is None:
-        advice = "give every set one wait; a set reaches both vector cores, and a wait needs a set from both"
-    else:
+    elif isinstance(channel, FlagChannel) and channel.only is not None:
         advice = "on A5 the cube core sets and waits for each vector core apart: add 16 to the second's id"
+    else:
+        advice = "give every set one wait; a set reaches both vector cores, and a wait needs a set from both"
     code = "pipe-count" if is_pipe else "cross-core-flag-count"
-    return (error if found.sure else warning)(code, blamed.op, message, *notes, hint(advice))
+    return (error if found.sure else warning)(code, blamed.op, message, *notes, hint(advice)), blamed
 
 
-def _balances(cluster: Cluster, tallies: Mapping[Member, Tally]) -> bool:
-    return all(
-        (sent := tallies[sender].get((channel, Act.SEND), NEVER)) is not None
-        and sent == tallies[receiver].get((channel, Act.TAKE), NEVER)
-        for channel, link in cluster.links.items()
-        for sender in link.senders
-        for receiver in link.receivers
-    )
+def _runs(cluster: Cluster) -> Iterator[Diagnostic]:
+    """Run the cores against each other, with loops that are short and then longer than any ring."""
+    if (step := cluster.unknown_id) and any(
+        s.role is Role.ARGUMENT for id in flag_ids(step) for s in id.unknowns
+    ):
+        cluster.program.give_up(step.op, _RULES, "the id of this flag is an argument of the kernel")
+        return
+    if not cluster.links:
+        return
+    counts = [(cluster.count(s, c, Act.SEND), cluster.count(r, c, Act.TAKE)) for c, s, r in _pairs(cluster)]
+    is_even = cluster.unknown_id is None and all(sent is not None and sent == taken for sent, taken in counts)
+    if is_even and len(cluster.links) == 1 and isinstance(next(iter(cluster.links)), RingChannel):
+        return
+    # Inputs that only one side depends on may be related in a way that no sample has.
+    inputs = [{s for s in unknowns_of(count) if s.role is Role.ARGUMENT} for pair in counts for count in pair]
+    is_free = all(a == b for a, b in zip(inputs[::2], inputs[1::2], strict=True))
+    mismatches: list[Diagnostic | None] = []
+    for trips in (2, 3, MOST_SETS + 3) if any(loop.trips.terms for loop in cluster.loops) else (2,):
+        sample = sample_inputs(cluster, trips)
+        scripts = {member: script_of(cluster, member, sample) for member in cluster.all_members}
+        stopped = next(filter(None, (script.stopped_at for script in scripts.values())), None)
+        mismatches.append(None if is_even or stopped else _uneven(cluster, scripts, sample))
+        if (is_even or not (stopped or mismatches[-1])) and (
+            found := [*_waits(cluster, scripts, sample, trips)]
+        ):
+            yield from found
+            return
+        if stopped:
+            op = stopped.loop.op if isinstance(stopped, Repeat) else stopped.op
+            cluster.program.give_up(
+                op, "deadlocks", "the cores' steps from here on are too many, or depend on data"
+            )
+            return
+    if (
+        is_free
+        and all(mismatches)
+        and mismatches[0]
+        and all(s.role is not Role.DATA for s in cluster.unknowns)
+    ):
+        yield mismatches[0]
 
 
-def _sample(cluster: Cluster) -> tuple[dict[Member, Trace], str] | None:
-    """Traces that can be played: as they are, or for small inputs with which the counts still agree."""
-    inputs = [s for s in cluster.tracer.symbols if is_input(s) and s.role is not Role.SUB_BLOCK]
-    if not inputs:
-        return (cluster.traces, "") if _balances(cluster, cluster.tallies) else None
-    given = {
-        s: ZERO if s.role is Role.BLOCK else Affine(int(min(_SAMPLE_INPUT, s.range.high))) for s in inputs
-    }
-    traces = cluster.given(given)
-    names = sorted(
-        f"{'the block index' if s.role is Role.BLOCK else s} is {given[s].constant}" for s in inputs
-    )
-    return (traces, f" when {' and '.join(names)}") if _balances(cluster, cluster.tallied(traces)) else None
+def _uneven(cluster: Cluster, scripts: Scripts, inputs: Model) -> Diagnostic | None:
+    totals = Counter((member, *event[1:]) for member, script in scripts.items() for event in script.events)
+    for channel, sender, receiver in _pairs(cluster):
+        sent, taken = totals[sender, channel, Act.SEND], totals[receiver, channel, Act.TAKE]
+        counts: list[Count] = [{(): sent}, {(): taken}]
+        if sent != taken and (
+            fault := _mismatch(cluster, channel, sender, receiver, Gap(sent > taken, True, ""), *counts)
+        ):
+            return explained(fault[0], fault[1].scope.frame, Witness(inputs))
+    return None
 
 
-def _awaited(cluster: Cluster, member: Member, step: Step) -> str:
-    channel = cluster.channel(step, member)
-    assert channel is not None
-    if not isinstance(channel, Ring):
+def _awaited(cluster: Cluster, member: Member, event: Event) -> str:
+    if not isinstance(channel := event.channel, RingChannel):
         return f"{member} waits for {_name(channel)}"
-    if step.act is Act.TAKE:
+    if event.act is Act.TAKE:
         return f"{member} waits for a push to {_name(channel)}"
     batch = credit_batch(channel.end.slots, cluster.arch)
     batches = f", given back {batch} at a time" if batch > 1 else ""
     return f"{member} waits for room in {_name(channel)} (slot_num = {channel.end.slots}{batches})"
 
 
-def _waits(cluster: Cluster) -> Iterator[Diagnostic]:
-    if not cluster.links or not (sample := _sample(cluster)):
-        return
-    rehearsal = Rehearsal(cluster, sample[0])
-    for flag, step in rehearsal.overflows.items():
-        yield warning(
-            "cross-core-flag-overflow",
-            step.op,
-            f"{_name(flag)} can be set more than {MOST_SETS} times before it is waited for, and loses count",
-            hint("have the other core answer with a flag of its own, and wait for that before setting again"),
+def _waits(cluster: Cluster, scripts: Scripts, inputs: Model, trips: int) -> Iterator[Diagnostic]:
+    simulation = Simulation(cluster, scripts)
+    for flag, step in simulation.overflows.items():
+        message = (
+            f"{_name(flag)} can be set more than {MOST_SETS} times before it is waited for, and loses count"
         )
-    stuck = list(rehearsal.stuck.items())
+        advice = hint(
+            "have the other core answer with a flag of its own, and wait for that before setting again"
+        )
+        yield explained(
+            warning("cross-core-flag-overflow", step.op, message, advice), step.scope.frame, Witness(inputs)
+        )
+    stuck = list(simulation.stuck.items())
     # A wait for an A5 intra-block flag holds up one pipe only, so the core may yet get past it.
-    channels = (cluster.channel(step, member) for member, step in stuck)
-    report = warning if any(isinstance(c, Flag) and c.only is not None for c in channels) else error
-    for member, step in stuck:
-        others = (note(at.op, _awaited(cluster, core, at)) for core, at in stuck if at.op is not step.op)
-        yield report(
-            "cross-core-deadlock",
-            step.op,
-            f"deadlock{sample[1]}: {_awaited(cluster, member, step)}, and no core can go on",
-            *others,
-            hint("let one side push, free or set before it waits, or give the ring more slots"),
+    is_sure = not any(
+        isinstance(event.channel, FlagChannel) and event.channel.only is not None for _, event in stuck
+    )
+    # A kernel may be meant for short loops only.
+    is_sure &= trips <= MOST_SETS and all(symbol.role is not Role.DATA for symbol in cluster.unknowns)
+    for member, event in stuck:
+        others = (
+            note(at.step.op, _awaited(cluster, core, at))
+            for core, at in stuck
+            if at.step.op is not event.step.op
         )
-
-
-def _slots(cluster: Cluster, member: Member) -> Iterator[Diagnostic]:
-    slots = HeldSlots(cluster.traces[member], partial(cluster.channel, member=member))
-
-    def about_free(code: str, at: Step, pop: Step | None, message: str, *notes: Note) -> Diagnostic:
-        if cluster.arch is Arch.A5 or (pop and holds_slot(pop, cluster.arch)):
-            return error(code, at.op, message, *notes)
-        return warning(code, at.op, message + _HARMLESS_ON_A3, *notes)
-
-    for use, (pop, free) in slots.late_uses.items():
-        message = f"{use.op.name} uses a popped entry after its slot went back to the producer"
-        notes = note(pop.op, "popped here"), note(free.op, "freed here, since frees go oldest first")
-        yield about_free("pipe-use-after-free", use, pop, message, *notes, hint("free it after its last use"))
-    for ring, (free, oldest) in slots.swapped_frees.items():
-        message = f"this free names a later entry of {_name(ring)}, but gives back the oldest"
-        notes = note(oldest.op, "the oldest is popped here"), hint("free entries in the order of their pops")
-        yield about_free("pipe-free", free, oldest, message, *notes)
-    for ring, (pop, oldest) in slots.excess_pops.items():
-        yield warning(
-            "pipe-outstanding",
-            pop.op,
-            f"this pop finds every slot of {_name(ring)} held: the consumer has only {ring.end.local_slots}",
-            note(oldest.op, "it needs the slot that is popped here, and not freed yet"),
-            hint("free the oldest entry first, or give the consumer more slots"),
-        )
-    for channel, steps in cluster.ops.items():
-        if not isinstance(channel, Ring):
-            continue
-        claim, push, taken, freed = (steps.get((member, act)) for act in _PIPE_VERBS)
-        name, count, bounds = _name(channel), partial(cluster.count, member, channel), cluster.tracer.bounds
-        found = gap(count(HELD), NEVER, bounds) or _one_sided(taken, freed)
-        advice = hint("give every pop one free, after the entry's last use")
-        if idle := slots.idle_frees.get(channel):
-            message = f"nothing that was popped from {name} is left to free"
-            yield about_free("pipe-free", idle, taken, message, advice)
-        elif found and (blamed := taken if found.more else freed):
-            figures = _figures(count(Act.TAKE), count(Act.FREE))
-            message = f"{name} has {'more' if found.more else 'fewer'} pops than frees{figures}{found.when}"
-            other = freed if found.more else taken
-            beside = [note(other.op, f"{_PIPE_VERBS[other.act]} here")] if other else []
-            if found.sure:
-                yield about_free("pipe-free", blamed, taken, message, *beside, advice)
-            else:
-                yield warning("pipe-free", blamed.op, message, *beside, advice)
-        in_place = claim or (push and not needs_room(push))
-        found = gap(count(Act.CLAIM), count(Act.SEND), bounds) if in_place else None
-        if found and (blamed := claim if found.more else push):
-            figures = _figures(count(Act.CLAIM), count(Act.SEND))
-            message = (
-                f"{name} has {'more' if found.more else 'fewer'} claims than pushes{figures}{found.when}"
-            )
-            advice = hint("claim each slot with a talloc, fill it, and push it once")
-            yield (error if found.sure else warning)("pipe-count", blamed.op, message, advice)
+        message = f"deadlock: {_awaited(cluster, member, event)}, and no core can go on"
+        advice = hint("let one side push, free or set before it waits, or give the ring more slots")
+        found = error("cross-core-deadlock", event.step.op, message, *others, advice)
+        yield explained(found, event.step.scope.frame, Witness(inputs, is_sure=is_sure))

@@ -7,34 +7,29 @@ from collections.abc import Iterator
 from xdsl.dialects.func import FuncOp
 
 from ptodialect.analysis.callgraph import CallGraph, function_around, holders
-from ptodialect.analysis.integers.affine import Affine
+from ptodialect.analysis.integers.affine import Affine, Role
 from ptodialect.analysis.inventory import ops_of
 from ptodialect.analysis.kernels import Kernel, kernels, kernels_running, lanes
+from ptodialect.analysis.schedule import Step
+from ptodialect.analysis.scheduling import schedules, schedules_of
+from ptodialect.analysis.sync.barrier_counts import roles_behind
 from ptodialect.analysis.sync.pipe_ends import ends_of, flag_base, pipe_name, reservation_of, uses_in
+from ptodialect.analysis.witness import at_step
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
+from ptodialect.ir.effects import GridBarrier, SetCrossCore, WaitCrossCore
 from ptodialect.ir.elements import bytes_of
-from ptodialect.ir.enums import SyncAllMode
 from ptodialect.ir.facets import dtype_of
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.op import Core
-from ptodialect.ir.ops.cross_core import (
-    CrossCoreFlagOp,
-    SetFftsOp,
-    SetIntraBlockOp,
-    SyncAllOp,
-    WaitIntraBlockOp,
-)
+from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SetFftsOp, SetIntraBlockOp, WaitIntraBlockOp
 from ptodialect.ir.ops.pipe_base import Direction, PipeInitializer, PipeUse, Pop, Push, lane_of
 from ptodialect.ir.ops.pipe_handles import FLAGS_PER_DIRECTION
 from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import TileBufType
-from ptodialect.verifiers.analyses.footprints import footprints_of
-from ptodialect.verifiers.analyses.scopes import Scope
-from ptodialect.verifiers.analyses.values import values_of
+from ptodialect.verifiers.checks.sync.flag_ids import outside
+from ptodialect.verifiers.findings import once_each
 from ptodialect.verifiers.program import Program
 
-_BARRIER_FLAGS = range(11, 15)
-"""What a hard `pto.syncall` uses on A2/A3."""
 _SETTINGS = {
     "dir_mask": "dir_mask", "slot_size": "slot_size", "slots": "slot_num", "local_slots": "local_slot_num",
     "nosplit": "nosplit", "flag_base": "flag_base",
@@ -47,12 +42,13 @@ def check(program: Program) -> Iterator[Diagnostic]:
         yield from _ffts(program, function)
         for end in ops_of(program, function, PipeInitializer):
             yield from _ring_size(function, end)
-            yield from _slot_size(program, function, end)
             yield from _own_split(end, uses_in(program, function, end))
     for kernel in kernels(program) if users else ():
         if not users.isdisjoint(kernel.functions):
             yield from _peers(program, kernel)
-            yield from _flag_ids(program, kernel)
+            yield from once_each(_flag_ids(program, kernel))
+    pushes = (step for schedule in (schedules(program) if users else ()) for step in schedule.steps_of(Push))
+    yield from once_each(found for step in pushes for found in _slot_contents(step))
 
 
 def _ffts(program: Program, function: FuncOp) -> Iterator[Diagnostic]:
@@ -79,24 +75,57 @@ def _ring_size(function: FuncOp, end: PipeInitializer) -> Iterator[Diagnostic]:
             )
 
 
-def _slot_size(program: Program, function: FuncOp, end: PipeInitializer) -> Iterator[Diagnostic]:
-    for op in uses_in(program, function, end) if end.acc_push_epilogue is None else ():
-        tile = op.payload
-        if not (isinstance(op, Push) and tile is not None and isinstance(tile.type, TileBufType)):
-            continue
-        parts = VECTOR_CORES_PER_BLOCK if op.split and op.direction is Direction.VECTOR_TO_CUBE else 1
-        values = values_of(program, function)
-        rows, cols = (extent.known if extent else None for extent in values.valid_shape(tile, op))
-        size = (rows or 0) * (cols or 0) * (bytes_of(dtype_of(tile.type)) or 0) * parts
-        if size > end.slot_size and values.can_run(op):
-            what = "the tile has" if parts == 1 else "the two vector cores' halves have"
-            yield error(
-                "pipe-slot-size",
-                op,
-                f"{what} {size} bytes, and a slot of {pipe_name(end)} only {end.slot_size}",
-                note(end, "slot_size is set here"),
-                hint(f"set slot_size to {size} at both ends: it is the size before any split"),
-            )
+def _slot_contents(step: Step) -> Iterator[Diagnostic]:
+    op, end = step.op, step.op.initializer
+    if (
+        end is None
+        or not isinstance(op.payload.type, TileBufType)
+        or not (valid := step.target(op.payload).valid)
+    ):
+        return
+    from_vector = op.direction is Direction.VECTOR_TO_CUBE
+    parts = VECTOR_CORES_PER_BLOCK if op.split and from_vector else 1
+    rows, cols = (int(max(extent.range.low, 0)) for extent in valid)
+    size = rows * cols * (bytes_of(dtype_of(op.payload.type)) or 0) * parts
+    if size > end.slot_size and end.acc_push_epilogue is None:
+        what = "the tile has" if parts == 1 else "the two vector cores' halves have"
+        message = f"{what} {size} bytes, and a slot of {pipe_name(end)} only {end.slot_size}"
+        advice = hint(f"set slot_size to {size} at both ends: it is the size before any split")
+        yield from at_step(
+            step, error("pipe-slot-size", op, message, note(end, "slot_size is set here"), advice)
+        )
+    if (
+        from_vector
+        and not op.split
+        and step.schedule.arch is not Arch.A5
+        and (source := _own_to_sub_block(step))
+    ):
+        message = (
+            f"both vector cores push to one slot of {pipe_name(end)}, "
+            "and their tiles differ: the cube core gets either"
+        )
+        advice = hint("split the entry, or give the second vector core's tile no valid rows")
+        differs = note(source.op, "this depends on the sub-block")
+        yield from at_step(step, warning("pipe-lanes", op, message, differs, advice))
+
+
+def _own_to_sub_block(push: Step) -> Step | None:
+    """A step that makes a pushed tile differ between the two vector cores, if both push some of it."""
+
+    def differs(*forms: Affine) -> bool:
+        return any(Role.SUB_BLOCK in roles_behind(form) for form in forms)
+
+    target = push.target(push.op.payload)
+    if differs(*(target.valid or ()), *(scope.condition for scope in push.scope.guards())):
+        return None
+    wanted = {target.root}
+    for step in reversed([step for step in push.schedule.accessing if step.number < push.number]):
+        if written := wanted.intersection(use.target.root for use in step.uses if use.writes):
+            scalars = [each for each in step.operands if isinstance(each, Affine)]
+            if differs(*scalars, *(use.place.start for use in step.uses if use.is_global)):
+                return step
+            wanted = wanted - written | {use.target.root for use in step.uses if use.reads}
+    return None
 
 
 def _own_split(end: PipeInitializer, uses: list[PipeUse]) -> Iterator[Diagnostic]:
@@ -185,35 +214,49 @@ def _flag_ids(program: Program, kernel: Kernel) -> Iterator[Diagnostic]:
             ends = [end for end in ops_of(program, function, PipeInitializer) if lane_of(end) in (lane, None)]
             yield from _pipe_flags(ends, own)
             owners |= own
-    barriers = (op for f in functions for op in ops_of(program, f, SyncAllOp) if op.mode is SyncAllMode.HARD)
-    barrier = None if is_a5 else next(barriers, None)
-    by_barrier = [] if barrier is None else [note(barrier, "a hard barrier uses flags 11 to 14")]
-    if by_barrier and (shared := owners.keys() & _BARRIER_FLAGS):
+    steps = [
+        step for schedule in dict.fromkeys(schedules_of(program, kernel).values()) for step in schedule.steps
+    ]
+    barriers = {
+        id: step for step in steps for e in step.effects if isinstance(e, GridBarrier) for id in e.flags
+    }
+    if shared := owners.keys() & barriers.keys():
         message = f"this pipe takes flag {min(shared)}, which pto.syncall uses too"
-        advice = hint("use fewer pipes, or a soft barrier")
-        yield warning("cross-core-flag-id", owners[min(shared)], message, *by_barrier, advice)
-    for function in functions:
-        values = values_of(program, function)
-        for op in filter(values.can_run, ops_of(program, function, CrossCoreFlagOp)):
-            form = Affine(op.flag_id) if isinstance(op.flag_id, int) else values.affine(op.flag_id)
-            per_lane = is_a5 and isinstance(op, SetIntraBlockOp | WaitIntraBlockOp)
-            limit, (low, high) = CROSS_CORE_FLAG_IDS * (VECTOR_CORES_PER_BLOCK if per_lane else 1), form.range
-            id = None if form.terms else form.constant % CROSS_CORE_FLAG_IDS
-            advice = hint("choose another id")
-            if (always := high < 0 or low >= limit) or (form.exact and (low < 0 or high >= limit)):
-                message = (
-                    f"flag ids are from 0 to {limit - 1}, and this one reaches {low if low < 0 else high}"
-                )
-                scope = Scope(footprints_of(program, function))
-                sure = always or all(scope.takes_all(symbol, op) for symbol, _ in form.terms)
-                yield (error if sure else warning)("cross-core-flag-id", op, message, advice)
-            elif id is not None and id in owners:
-                message, beside = (
-                    f"flag {id} belongs to {pipe_name(owners[id])}",
-                    note(owners[id], "set up here"),
-                )
-                yield warning("cross-core-flag-id", op, message, beside, advice)
-            elif by_barrier and id in _BARRIER_FLAGS:
-                yield warning(
-                    "cross-core-flag-id", op, f"flag {id} belongs to pto.syncall", *by_barrier, advice
-                )
+        beside = note(barriers[min(shared)].op, "the barrier is here")
+        yield warning(
+            "cross-core-flag-id",
+            owners[min(shared)],
+            message,
+            beside,
+            hint("use fewer pipes, or a soft barrier"),
+        )
+    flags = [(step, e) for step in steps for e in step.effects if isinstance(e, SetCrossCore | WaitCrossCore)]
+    sets = [(step, effect) for step, effect in flags if isinstance(effect, SetCrossCore)]
+    widest = {step.integer(e.id): (step, e.reach) for step, e in sorted(sets, key=lambda pair: pair[1].reach)}
+    advice = hint("choose another id")
+    for step, effect in flags:
+        op, form = step.op, step.integer(effect.id)
+        per_lane = is_a5 and isinstance(op, SetIntraBlockOp | WaitIntraBlockOp)
+        limit = CROSS_CORE_FLAG_IDS * (VECTOR_CORES_PER_BLOCK if per_lane else 1)
+        id = None if form.terms else form.constant % CROSS_CORE_FLAG_IDS
+        if found := outside(step, form, limit):
+            message = f"flag ids are from 0 to {limit - 1}, and this one reaches {found.amount}"
+            yield from at_step(step, error("cross-core-flag-id", op, message, advice), found.witness)
+        elif id is not None and id in owners:
+            message = f"flag {id} belongs to {pipe_name(owners[id])}"
+            yield warning("cross-core-flag-id", op, message, note(owners[id], "set up here"), advice)
+        elif id is not None and id in barriers:
+            message = f"flag {id} belongs to pto.syncall"
+            yield warning(
+                "cross-core-flag-id", op, message, note(barriers[id].op, "the barrier is here"), advice
+            )
+        elif (
+            id is not None
+            and isinstance(effect, SetCrossCore)
+            and (other := widest[form])[1] != effect.reach
+            and not is_a5
+        ):
+            message = f"flag {id} has two roles, and a signal of one can be taken for the other"
+            yield warning(
+                "cross-core-flag-id", op, message, note(other[0].op, "it is set for other cores here"), advice
+            )

@@ -1,0 +1,93 @@
+"""Builds each core's schedule, by evaluating its ops once on symbolic values."""
+
+from __future__ import annotations
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from ptodialect.analysis.callgraph import CallGraph, holders
+from ptodialect.analysis.kernels import Kernel, block_parameters, declared_lane, kernels, lanes
+from ptodialect.analysis.manager import AnalysisManager
+from ptodialect.analysis.schedule import Schedule
+from ptodialect.analysis.scheduling.control import Progress, Scheduler
+from ptodialect.analysis.scheduling.values import QUERY_ROLES, Symbols, Value
+from ptodialect.ir.op import Core, Op
+from ptodialect.ir.ops.structure import Section
+
+
+def _divided(program: AnalysisManager) -> set[FuncOp]:
+    """The functions that have sections or a kind of core, themselves or in a callee."""
+    return holders(program, Section) | program.analysis(CallGraph).reaching(
+        filter(declared_lane, program.functions)
+    )
+
+
+def _arguments(function: FuncOp, symbols: Symbols, shared: list[tuple[object, Value]]) -> list[Value]:
+    """The functions of a pair are launched with the same arguments, as far as their parameters agree."""
+    queries, values = block_parameters(function), []
+    for index, parameter in enumerate(function.args):
+        if parameter in queries:
+            values.append(symbols.query(QUERY_ROLES[queries[parameter]], parameter))
+            continue
+        if index >= len(shared) or shared[index][0] != parameter.type:
+            shared[index:] = [(parameter.type, symbols.argument(parameter))]
+        values.append(shared[index][1])  # type: ignore[arg-type]
+    return values  # type: ignore[return-value]
+
+
+def _build(
+    program: AnalysisManager, kernel: Kernel | None, entries: dict[Core | None, FuncOp]
+) -> list[Schedule]:
+    symbols, built = Symbols(), []
+    shared: list[tuple[object, Value]] = []
+    for lane, function in entries.items():
+        built.append(schedule := Schedule(program, function, kernel, lane, symbols.arithmetic))
+        schedule.arguments = _arguments(function, symbols, shared)
+        Scheduler(schedule, symbols, program.analysis(Progress)).run(schedule.arguments)
+    return built
+
+
+def _of_kernel(program: AnalysisManager, kernel: Kernel) -> dict[Core, Schedule]:
+    entries = lanes(program, kernel)
+    if len(kernel.functions) == 1 and kernel.functions[0] not in program.analysis(_divided):
+        return dict.fromkeys(entries, *_build(program, kernel, {None: kernel.functions[0]}))
+    return dict(zip(entries, _build(program, kernel, {**entries}), strict=True))  # type: ignore[dict-item]
+
+
+def schedules_of(program: AnalysisManager, kernel: Kernel) -> dict[Core, Schedule]:
+    """What each kind of core runs. A mixed kernel that has no sections yet gives both the same schedule."""
+    return program.analysis(_of_kernel, kernel)
+
+
+def _alone(program: AnalysisManager, function: FuncOp) -> Schedule:
+    return _build(program, None, {declared_lane(function): function})[0]
+
+
+def schedule_of(program: AnalysisManager, function: FuncOp) -> Schedule:
+    """A function by itself, on unknown arguments, with all its sections."""
+    return program.analysis(_alone, function)
+
+
+def _schedules(program: AnalysisManager) -> list[Schedule]:
+    found = {each: None for kernel in kernels(program) for each in schedules_of(program, kernel).values()}
+    entered, calls_of = program.analysis(Progress).entered, program.analysis(CallGraph).calls_of
+    for function in sorted(program.functions, key=lambda function: bool(calls_of[function])):
+        if function.body.first_block not in entered and function in holders(program, Op):
+            found[schedule_of(program, function)] = None
+    return list(found)
+
+
+def schedules(program: AnalysisManager) -> list[Schedule]:
+    """Of every core of every kernel, and then of each function with PTO ops that none of those reaches."""
+    return program.analysis(_schedules)
+
+
+def can_run(program: AnalysisManager, op: Operation) -> bool:
+    """False in an arm that is never taken and in a loop that never runs."""
+    schedules(program)
+    progress, block = program.analysis(Progress), op.parent
+    while block is not None and block not in progress.entered:
+        if block in progress.ruled_out:
+            return False
+        block = block.parent_block()
+    return True

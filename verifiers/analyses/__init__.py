@@ -1,1 +1,0 @@
-"""What the cross-op rules share. Ask for one through `Program.analysis`, which computes it once."""

@@ -1,0 +1,204 @@
+"""Flags and locks pair up on every path, and order every two accesses to the same bytes that need it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import cast
+
+from xdsl.dialects.func import FuncOp
+
+from ptodialect.analysis.integers.affine import Affine
+from ptodialect.analysis.inventory import ops_of
+from ptodialect.analysis.memory.conflicts import Touch
+from ptodialect.analysis.schedule import Schedule, Step
+from ptodialect.analysis.scheduling import schedules
+from ptodialect.analysis.sync.core_state import CoreState, FlagKey
+from ptodialect.analysis.sync.happens_before import Dependence, HappensBefore, LockMisuse, Misuse
+from ptodialect.analysis.walk import Walk
+from ptodialect.diagnostics import Diagnostic, Note, diagnostic, error, hint, note, warning
+from ptodialect.ir import effects
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.ops.flags import BufferLock, FlagOp
+from ptodialect.verifiers.checks.sync.flag_ids import flag_name
+from ptodialect.verifiers.findings import named
+from ptodialect.verifiers.program import Program
+
+SYNCHRONISING = (effects.SetFlag, effects.WaitFlag, effects.Acquire, effects.Release)
+# For each misuse: the message, what the other op does, and the fix.
+_WORDING = {
+    Misuse.NEVER_SET: (
+        "{dst} waits for {flag}, which is not set on some path to here: the core hangs",
+        "the last set was consumed here",
+        "set the flag on every path to this wait, and before a loop that begins by waiting for it",
+    ),
+    Misuse.NEVER_WAITED: (
+        "{flag} is set here and, on some path, is still set at the return",
+        "this wait consumes an earlier set",
+        "wait for the flag on every path from here, and after a loop that ends by setting it",
+    ),
+    Misuse.PILES_UP: (
+        "{flag} is set again in a later iteration, with no wait in between",
+        "",
+        "make each iteration wait for the flag as often as it sets it",
+    ),
+    Misuse.SET_AGAIN: (
+        "{flag} is set again before its wait",
+        "it was set here",
+        "wait for the flag first, or give this set and its wait another id",
+    ),
+    Misuse.BORROWED: (
+        "{op} uses {flag} itself, and the flag is already set",
+        "it is set here, and not yet waited for",
+        "give that set and its wait another id",
+    ),
+}
+
+
+def orders_itself(program: Program, function: FuncOp) -> bool:
+    """One flag turns ptoas's insertion of synchronisation off for the whole function. Locks replace flags."""
+    if program.sync != "auto":
+        return program.sync == "manual"
+    return bool(ops_of(program, function, FlagOp) or ops_of(program, function, BufferLock))
+
+
+def check(program: Program) -> Iterator[Diagnostic]:
+    found: dict[object, Diagnostic] = {}
+    for schedule in schedules(program):
+        if program.sync == "manual" or schedule.has(*SYNCHRONISING):
+            for each in _check(program, schedule):
+                found.setdefault((each.op, each.code, each.message.partition(":")[0]), each)
+    yield from found.values()
+
+
+def _check(program: Program, schedule: Schedule) -> Iterator[Diagnostic]:
+    rules = _Rules(schedule, partial(orders_itself, program))
+    found = rules.run()
+    yield from rules.without_consequences(found)
+    orders = (each for step in schedule.steps for each in step.effects if isinstance(each, effects.Order))
+    if not all(order.promised for order in orders):
+        reported = {each.op for each in found}
+        why = Note(
+            "only a drain inside another op orders them, and the device's code and manual differ on it"
+        )
+        for each in _Rules(schedule, partial(orders_itself, program), trusting=False).run():
+            if each.code == "pipe-race" and each.op is not None and each.op not in reported:
+                yield warning(each.code, each.op, each.message, why, *each.notes)
+
+
+def _bytes(touch: Touch) -> str:
+    place, name = touch.place, named(touch.use.value, "")
+    return f"{name} ({place})" if name and touch.use.value is not place.base else str(place)
+
+
+class _Rules(HappensBefore):
+    def __init__(self, *arguments: object, **options: bool) -> None:
+        super().__init__(*arguments, **options)  # type: ignore[arg-type]
+        self._flags: dict[tuple[object, str], FlagKey] = {}
+
+    def without_consequences(self, found: list[Diagnostic]) -> Iterator[Diagnostic]:
+        """A flag that is misused once is out of step from there on, so only its first fault is reported."""
+        first: dict[FlagKey, Diagnostic] = {}
+        codes = [kind.value for kind in Misuse]
+        for each in sorted(
+            found, key=lambda d: (d.severity != "error", codes.index(d.code) if d.code in codes else 0)
+        ):
+            flag = self._flags.get((each.op, each.code))
+            if flag is None or each.code == Misuse.BORROWED.value or first.setdefault(flag, each) is each:
+                yield each
+
+    def race(self, dependence: Dependence, walk: Walk[CoreState]) -> None:
+        earlier, later, is_sure = dependence
+        first, then, op = cast(Pipe, earlier.use.pipe), cast(Pipe, later.use.pipe), later.step.op
+        does, doing = (
+            "writes" if later.use.writes else "reads",
+            "writing" if earlier.use.writes else "reading",
+        )
+        when = " in an earlier iteration" if earlier.step.number >= later.step.number else ""
+        other = note(
+            earlier.step.op,
+            f"{first.name} {'writes' if earlier.use.writes else 'reads'} {_bytes(earlier)} here{when}",
+        )
+        clash = f"{op.name} {does} {_bytes(later)}, which {earlier.step.op.name} may still be {doing}"
+        if first is then:
+            code = "vector-barrier" if then is Pipe.V else "overlapping-loads"
+            message, fix = (
+                f"no barrier orders {then.name} with itself: {clash}",
+                f"add pto.barrier <PIPE_{then.name}> here",
+            )
+        else:
+            code, message = "pipe-race", f"no flag orders {first.name} before {then.name}: {clash}"
+            fix = (
+                "add set_flag and wait_flag here, "
+                f"from PIPE_{first.name} to PIPE_{then.name}, with an id that is free"
+            )
+        severity = "error" if is_sure and first is not then else "warning"
+        walk.report(later.step, diagnostic(severity, code, op, message, other, hint(fix)), first)  # type: ignore[arg-type]
+
+    def misuse(
+        self, kind: Misuse, step: Step, flag: FlagKey, other: Step | None, walk: Walk[CoreState]
+    ) -> None:
+        ((src, dst), id), (message, beside, fix) = flag, _WORDING[kind]
+        message = message.format(flag=flag_name(src, dst, id.known), dst=dst.name, op=step.op.name)
+        notes = [note(other.op, beside)] if other else self._partner(step)
+        self._flags.setdefault((step.op, kind.value), flag)
+        # No report shows that a second set is lost.
+        is_sure = kind is not Misuse.SET_AGAIN
+        walk.report(
+            step,
+            diagnostic("error" if is_sure else "warning", kind.value, step.op, message, *notes, hint(fix)),
+        )
+
+    def _partner(self, step: Step) -> list[Note]:
+        """A wait for this set's flag, or a set of this wait's, that the faulty path does not take."""
+        (effect, *_), sets = step.effects, step.does(effects.SetFlag)
+        opposite = self.schedule.program.analysis(_first_steps, self.schedule)
+        if not isinstance(effect, effects.SetFlag | effects.WaitFlag) or not (
+            partner := opposite.get((not sets, *effect))
+        ):
+            return []
+        return [
+            note(
+                partner.op,
+                f"on that path this {'wait does not follow' if sets else 'set does not come first'}",
+            )
+        ]
+
+    def lock_misuse(
+        self, kind: LockMisuse, step: Step, lock: Affine, other: Step | None, walk: Walk[CoreState]
+    ) -> None:
+        notes = [note(other.op, "it is taken here")] if other else []
+        message = f"{'a buffer lock' if lock.terms else f'buffer lock {lock.constant}'} {kind.value}"
+        # Another pipe's release may yet come, and only a pipe that waits for itself surely hangs.
+        is_sure = kind is not LockMisuse.NOT_HELD and (other is None or other.op.pipe is step.op.pipe)
+        advice = hint(
+            "give each pto.get_buf one pto.rls_buf with the same pipe and id, and each buffer its own id"
+        )
+        walk.report(
+            step,
+            diagnostic("error" if is_sure else "warning", "lock-unpaired", step.op, message, *notes, advice),
+        )
+
+    def early_free(self, free: Step, pipe: Pipe, access: Touch, walk: Walk[CoreState]) -> None:
+        first, user = cast(Pipe, access.use.pipe).name, access.step.op
+        message = (
+            f"no flag orders {first} before {pipe.name}: this gives back the slot "
+            f"of {named(access.use.value)}, which {user.name} may still be using"
+        )
+        advice = hint(
+            f"add set_flag and wait_flag here, from PIPE_{first} to PIPE_{pipe.name}, with an id that is free"
+        )
+        walk.report(free, error("pipe-race", free.op, message, note(user, f"{first} uses it here"), advice))
+
+    def in_flight(self, store: Touch, walk: Walk[CoreState]) -> None:
+        message = f"the kernel can return while {store.step.op.name} is still writing {_bytes(store)}"
+        advice = hint("end the kernel with pto.barrier <PIPE_ALL>")
+        walk.report(store.step, warning("work-in-flight", store.step.op, message, advice))
+
+
+def _first_steps(program: Program, schedule: Schedule) -> dict[tuple[object, ...], Step]:
+    flags = ((step, each) for step in reversed(schedule.steps) for each in step.effects)
+    kinds = (effects.SetFlag, effects.WaitFlag)
+    return {
+        (isinstance(each, effects.SetFlag), *each): step for step, each in flags if isinstance(each, kinds)
+    }
