@@ -20,7 +20,7 @@ from ptodialect.ir.ops.launch import SpmdLaunchOp
 from ptodialect.ir.ops.pipe_base import PipeInitializer, PipeUse
 from ptodialect.ir.ops.reserved import ImportReservedBufferOp
 from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdxOp, GetBlockNumOp, GetSubBlockIdxOp, Section
-from ptodialect.ir.rules.surroundings import ancestors, kernel_kind_of
+from ptodialect.ir.rules.surroundings import SIMT_ENTRY, ancestors, kernel_kind_of
 from ptodialect.ir.target import ENTRY_MARKS, Arch
 
 LANES = (Core.CUBE, Core.VECTOR)
@@ -219,7 +219,7 @@ def _kernels(program: AnalysisManager) -> list[Kernel]:
             if functions := launched(program, op):
                 launches.setdefault(functions, []).append(Launch(op.core_num, op))
     calls_of = program.analysis(CallGraph).calls_of
-    taken = hosts.union(*launches)
+    taken = hosts.union(*launches, (f for f in program.functions if SIMT_ENTRY in f.attributes))
     roots = [f for f in program.functions if f not in taken and not calls_of[f] and f in holders(program, Op)]
     pairs = _pairs(program, roots) if len(roots) > 1 else []
     paired = {function for pair in pairs for function in pair}

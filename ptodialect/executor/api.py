@@ -20,6 +20,7 @@ from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.module import Lowering, is_built_in
 from ptodialect.executor.lowering.source import annotated
 from ptodialect.ir.ops.launch import SpmdLaunchOp
+from ptodialect.ir.rules.surroundings import SIMT_ENTRY
 from ptodialect.transforms.launch_records import LaunchRecord, launch_records
 from ptodialect.verifiers.api import verify
 
@@ -143,7 +144,8 @@ def _recorded_launch(program: AnalysisManager, entry: Entry) -> LaunchRecord | N
 
 def _only_entry(program: AnalysisManager) -> Sequence[FuncOp] | None:
     """The one thing to run that nothing else in the module runs, if there is just one."""
-    roots = [function for function in program.functions if not program.analysis(CallGraph).calls_of[function]]
+    calls_of = program.analysis(CallGraph).calls_of
+    roots = [f for f in program.functions if not calls_of[f] and SIMT_ENTRY not in f.attributes]
     if hosts := [root for root in roots if is_host(program, root)]:
         return hosts if len(hosts) == 1 else None
     if len(roots) == 1:
@@ -172,6 +174,9 @@ def _entry(program: AnalysisManager, entry: Entry) -> Sequence[FuncOp]:
             guess = closest(name, defined)
             advice = hint(f"did you mean @{guess}?") if guess else choices
             raise Error([error("unknown-entry", module, f"no function @{name} has a body", advice)])
+        if SIMT_ENTRY in defined[name].attributes:
+            message, advice = f"@{name} is a SIMT body", hint("run the function that launches it")
+            raise Error([error("unknown-entry", defined[name], message, advice)])
     return [defined[name] for name in names]
 
 

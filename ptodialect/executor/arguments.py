@@ -70,8 +70,10 @@ class KernelSignature:
                 if not is_array and element_of(argument.type) is not argument.type:
                     raise Refusal(f"no NumPy value stands for a {argument.type}")
                 # A pointer to short vectors takes an array of their lanes.
-                element = declarations.element_name(
-                    element_of(element_of(argument.type)) if is_array else argument.type
+                element = (
+                    declarations.value_element(element_of(argument.type))
+                    if is_array
+                    else declarations.element_name(argument.type)
                 )
                 pointee = declarations.pointee_dtype(argument.type) if is_array else None
             except Refusal as refusal:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import IntegerAttr, MemRefType, UnregisteredOp, VectorType
+from xdsl.dialects.builtin import IntAttr, MemRefType, UnregisteredOp, VectorType
 from xdsl.ir import Attribute, Operation
 
 from ptodialect.executor.elements import DType, dtype_of, is_element
@@ -22,6 +22,7 @@ from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
 
 _GLOBAL = (Space.GM, Space.ZERO)
+_HIF8_PAIR = "!pto.hif8x2"
 _BOX_SIDE = 16
 _MX_FRACTAL, _ACC_FRACTAL = 32, 1024
 
@@ -43,12 +44,19 @@ def is_tile(type: Attribute) -> bool:
 
 def pointer_space(type: Attribute) -> Space | None:
     """The memory that a pointer or a memref leads to. A memref may give its number, or for gm none."""
-    if not isinstance(type, MemRefType):
-        return type.space if isinstance(type, PtrType) else None
-    stated = type.memory_space
-    if isinstance(stated, IntegerAttr) and 0 < stated.value.data < len(Space):
-        return list(Space)[stated.value.data]
-    return facets.space_of(type) or Space.GM
+    if isinstance(type, PtrType):
+        return type.space
+    if isinstance(type, MemRefType):
+        return _numbered(getattr(type.memory_space, "value", None)) or facets.space_of(type) or Space.GM
+    return _numbered(getattr(type, "addr_space", None))  # As an `!llvm.ptr` has.
+
+
+def _numbered(number: object) -> Space | None:
+    return list(Space)[number.data] if isinstance(number, IntAttr) and 0 < number.data < len(Space) else None
+
+
+def is_pointer(type: Attribute) -> bool:
+    return isinstance(type, PtrType) or type.name == "llvm.ptr"
 
 
 def is_global(type: Attribute) -> bool:
@@ -72,12 +80,28 @@ def element_dtype(type: Attribute) -> DType:
     return dtype_of(element_name(type))
 
 
+def value_element(type: Attribute) -> str:
+    """The name of a scalar type, or of a short vector's elements."""
+    if isinstance(type, VectorType) and len(type.shape) == 1:
+        type = type.element_type
+    elif name_of(type) == _HIF8_PAIR:
+        return _HIF8_PAIR.removesuffix("x2")
+    if facets.element_of(type) is not type:
+        raise Refusal(f"values of type {type} are not modelled here")
+    return element_name(type)
+
+
+def value_dtype(type: Attribute) -> DType:
+    """Of a scalar. A short vector is a NumPy subarray, and so a last axis."""
+    element = dtype_of(value_element(type))
+    if isinstance(type, VectorType):
+        return np.dtype((element, type.get_shape()))
+    return np.dtype((element, (2,))) if name_of(type) == _HIF8_PAIR else element
+
+
 def pointee_dtype(type: Attribute) -> DType:
-    """What one step of a pointer covers. A short vector is a NumPy subarray, and so a last axis."""
-    element = facets.element_of(type)
-    if isinstance(element, VectorType):
-        return np.dtype((element_dtype(element.element_type), element.get_shape()))
-    return element_dtype(element)
+    """What one step of a pointer covers."""
+    return value_dtype(facets.element_of(type))
 
 
 def tile_type(type: Attribute) -> TileBufType:

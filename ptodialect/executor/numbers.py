@@ -14,6 +14,8 @@ from ptodialect.executor.rounding import to_floats
 from ptodialect.ir.enums import RoundMode
 from ptodialect.standard.integers import divide, unsigned, wrapped
 
+TRUNCATION_MODES = RoundMode.RINT, RoundMode.FLOOR, RoundMode.CEIL, RoundMode.TRUNC, RoundMode.ROUND
+
 
 def i32(value: int) -> int:
     return (value + 0x8000_0000 & 0xFFFF_FFFF) - 0x8000_0000
@@ -64,8 +66,7 @@ def to_float(value: int, dtype: DType) -> Any:
 
 def narrowed(value: Any, dtype: DType, mode: int) -> Any:
     """A float in a narrower type. The mode is MLIR's number for it."""
-    modes = RoundMode.RINT, RoundMode.FLOOR, RoundMode.CEIL, RoundMode.TRUNC, RoundMode.ROUND
-    return to_floats(np.array([float(value)]), dtype, modes[mode], saturate=False)[0]
+    return to_floats(np.array([float(value)]), dtype, TRUNCATION_MODES[mode], saturate=False)[0]
 
 
 def float_from_bits(value: int, dtype: DType) -> Any:

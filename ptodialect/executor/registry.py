@@ -20,6 +20,7 @@ as a NumPy call with `out=` does. Floating-point warnings are off. To fail, rais
 function returns the op's results, and is a generator if it can block (see `Blocking`).
 
 More parameter names are filled in: `core` (the `CoreState`), `chip` (its memories), `arch` and `sanitize`.
+A function that takes `threads` gets None, or in SIMT code the `Threads`, whose values may be arrays.
 
 The sanitizer needs nothing from the function: it reads the op's declared effects. Where a device leaves
 elements open that the function can name, it passes their array to `sanitizer.undefined`.

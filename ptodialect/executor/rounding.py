@@ -37,12 +37,22 @@ def to_whole(values: Array, mode: RoundMode) -> Array:
     return _WHOLE.get(mode, np.rint)(values.astype(np.float64, copy=False))
 
 
+class _Limits(NamedTuple):
+    min: int
+    max: int
+
+
+@cache
+def _integer_limits(dtype: DType) -> _Limits:
+    return _Limits(np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
 def to_integers(values: Array, dtype: DType, mode: RoundMode, *, saturate: bool) -> Array:
     """What does not fit wraps around or, with `saturate`, is clamped. NaN becomes 0."""
-    limits = np.iinfo(dtype)
+    limits = _integer_limits(dtype)
     if values.dtype.kind in "iu":
         if saturate:
-            own = np.iinfo(values.dtype)
+            own = _integer_limits(values.dtype)
             values = np.clip(values, max(own.min, limits.min), min(own.max, limits.max))
         return values.astype(dtype)
     whole = to_whole(values, RoundMode.TRUNC if mode is RoundMode.NONE else mode)

@@ -14,6 +14,9 @@ SDMA_CHANNELS = 48
 EVENT_IDS = 8
 CROSS_CORE_FLAG_IDS = 16
 VECTOR_CORES_PER_BLOCK = 2
+MOST_THREADS = 2048
+"""Of one SIMT launch."""
+WARP_SIZE = 32
 
 
 class Device(NamedTuple):

@@ -236,11 +236,11 @@ def test_tprint_shows_the_valid_region(capsys):
 
 
 def test_what_cannot_run_is_refused_before_anything_does():
-    body = ("pto.store_scalar %i1, %out[%c0] : !pto.ptr<i32>, i32", "pto.section.simt <<<1, 1, 1>>> {\n}")
+    body = ("pto.store_scalar %i1, %out[%c0] : !pto.ptr<i32>, i32", "%wide = arith.extsi %i1 : i32 to i2048")
     out = zeros(1, dtype="i")
     (found,) = failure(kernel("out:*i32", *body), "k", [out])
-    assert found.code == "not-runnable" and "pto.section.simt" in found.message
-    assert "simt" in line_of(found) and not out.any()
+    assert found.code == "not-runnable" and "arith.extsi" in found.message
+    assert "%wide" in line_of(found) and not out.any()
 
 
 def test_an_invalid_module_is_not_run():
@@ -279,4 +279,4 @@ def test_every_function_names_fields_that_its_op_has():
 
 def test_only_the_ops_that_the_manual_names_are_refused():
     refused = {op.name for op in all_ops() if (support(op) or "").startswith("Refused:")}
-    assert refused <= {op.name for op in all_ops() if op.micro} | {"pto.section.simt"}
+    assert refused <= {op.name for op in all_ops() if op.micro}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from inspect import isgeneratorfunction
 
-from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from ptodialect.analysis import kernels as launches
@@ -19,6 +19,7 @@ from ptodialect.executor.faults import Refusal
 from ptodialect.executor.machine.cores import CoreRole
 from ptodialect.executor.registry import Semantics, Table, meanings
 from ptodialect.ir import effects as fx
+from ptodialect.ir.control_flow import Call, flow_of, may_branch
 from ptodialect.ir.enums import SLayout
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.launch import SpmdLaunchOp
@@ -74,9 +75,12 @@ class PreLoweringAnalysis:
 
     def callees(self, op: Operation) -> list[FuncOp]:
         """The function that an op calls, or the one or two that it launches; none if one has no body."""
-        if not isinstance(op, (CallOp, SpmdLaunchOp)):
+        if isinstance(op, SpmdLaunchOp):
+            names = op.kernels
+        elif may_branch(type(op)) and isinstance(call := flow_of(op), Call):
+            names = [call.callee]
+        else:
             return []
-        names = op.kernels if isinstance(op, SpmdLaunchOp) else [op.callee.root_reference.data]
         found = [callee for name in names if (callee := self._program.analysis(CallGraph).find(name, op))]
         return found if len(found) == len(names) else []
 
@@ -139,7 +143,7 @@ class PreLoweringAnalysis:
     def _blocks(self, op: Operation) -> bool:
         if found := self.semantics.get(op):
             return self.polls(op) or isgeneratorfunction(found.function)
-        if op.name == "func.call":
+        if op.name in ("func.call", "pto.simt_launch"):
             return not self.blocking.isdisjoint(self.callees(op))
         return op.name in ("scf.while", "pto.spmd_launch") or any(len(r.blocks) > 1 for r in op.regions)
 
@@ -158,7 +162,9 @@ class PreLoweringAnalysis:
                     effects and not self.accesses(op)
                 ):
                     return False
-            elif op.name in ("func.call", "pto.spmd_launch", "scf.while") or self._blocks(op):
+            elif op.name in ("func.call", "pto.simt_launch", "pto.spmd_launch", "scf.while") or self._blocks(
+                op
+            ):
                 return False
         return True
 

@@ -19,7 +19,7 @@ from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Semantics
 from ptodialect.ir.op import Op
 
-_FILLED_IN = ("core", "chip", "arch", "sanitize")
+_FILLED_IN = ("core", "chip", "arch", "sanitize", "threads")
 
 
 class _Parameter(NamedTuple):
@@ -55,14 +55,22 @@ def unknown_parameters(found: Semantics, op: type[Operation]) -> list[str]:
     return [n for n in names if n not in found.given and n not in _FILLED_IN and not hasattr(op, n)]
 
 
-def lower(function: Function, op: Operation, found: Semantics) -> None:
+def takes(found: Semantics, name: str) -> bool:
+    return any(parameter.name == name for parameter in _parameters(found.function))
+
+
+def checked_call(function: Function, op: Operation, found: Semantics) -> SemanticsCall:
     if found.refuse is not None and (reason := found.refuse(op)):
         raise Refusal(reason)
     if unknown := unknown_parameters(found, type(op)):
         raise TypeError(f"{found.function.__name__} takes `{unknown[0]}`, which is no field of {op.name}")
-    call = SemanticsCall(function, op, found)
-    if found.role != "view" and any(parameter.name == "core" for parameter in call.parameters):
+    if found.role != "view" and takes(found, "core"):
         function.lowering.keeps_state = True
+    return SemanticsCall(function, op, found)
+
+
+def lower(function: Function, op: Operation, found: Semantics) -> None:
+    call = checked_call(function, op, found)
     if found.role == "view" and len(op.results) == 1 and call.is_constant():
         (result,) = op.results
         fixed = declarations.is_tile(result.type) and tiles.stays_put(function, result)
@@ -148,7 +156,9 @@ class SemanticsCall:
         name, literal = parameter.name, self.function.source.literal
         if name not in self.fields:
             lowering = self.function.lowering
-            known = {"arch": lowering.analysis.arch, "sanitize": lowering.sanitize}
+            known: dict[str, Any] = {"arch": lowering.analysis.arch, "sanitize": lowering.sanitize}
+            if self.function.simt is None:
+                known["threads"] = None
             return literal(known[name]) if name in known else name
         field = self.fields[name]
         if formulas.is_record(field):

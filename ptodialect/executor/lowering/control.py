@@ -16,6 +16,7 @@ from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.ranges import Range
 from ptodialect.executor.lowering.source import Code, Line, tuple_of
 from ptodialect.executor.machine.cores import MOST_BLOCKS, CoreProgram, Poll, launch
+from ptodialect.ir.rules.surroundings import SIMT_ENTRY
 
 # Python allows 20 nested loops in one function, and 100 levels of indentation.
 _MOST_LOOPS = 16
@@ -33,26 +34,28 @@ def handles(name: str) -> bool:
 def lower(function: Function, op: Operation) -> None:
     if op.name not in _HANDLERS:
         raise Refusal("it has no meaning in this place")
+    handler = (function.simt and function.simt.handler(op)) or _HANDLERS[op.name]
     if op.regions and is_too_deep(function):
-        _outline(function, op)
+        _outline(function, op, handler)
     else:
-        _HANDLERS[op.name](function, op)
+        handler(function, op)
 
 
 def is_too_deep(function: Function) -> bool:
     return function.loops >= _MOST_LOOPS or function.code.depth >= _MOST_LEVELS
 
 
-def _outline(function: Function, op: Operation) -> None:
+def _outline(function: Function, op: Operation, handler: Callable[[Function, Any], None]) -> None:
     """Lower an op that is nested too deeply for Python as a function of its own."""
     used = {value: None for inner in op.walk() for value in inner.operands if value in function}
     texts = [*function.all(used), *(function.shadows[value] for value in used if value in function.shadows)]
     parameters = ["core", *dict.fromkeys(text for text in texts if not function.is_constant(text))]
+    parameters += ["threads"] * bool(function.simt)
     call = f"{function.fresh('nested')}({', '.join(parameters)})"
     outer, function.code, function.loops = (function.code, function.loops), Code(1), 0
     try:
         with function.code.under(f"def {call}"):
-            _HANDLERS[op.name](function, op)
+            handler(function, op)
             function.code.add(f"return {', '.join(function.all(op.results))}".rstrip())
         function.outlined += [*function.code.lines, Line("")]
     finally:
@@ -62,7 +65,9 @@ def _outline(function: Function, op: Operation) -> None:
 
 def lower_region(function: Function, region: Region, leave: Leave) -> None:
     """The entry block's arguments must have names already."""
-    if len(region.blocks) > 1:
+    if len(region.blocks) > 1 and function.simt:
+        function.simt.graph(region, leave)
+    elif len(region.blocks) > 1:
         _graph(function, region, leave)
     elif region.blocks:
         for op in region.block.ops:
@@ -76,11 +81,11 @@ def _into(function: Function, names: Sequence[str]) -> Leave:
     return lambda op: function.assign(names, function.all(op.operands), op)
 
 
-def _cost(op: Operation) -> int:
+def cost(op: Operation) -> int:
     return sum(1 for _ in op.walk())
 
 
-def _loop_body(function: Function, region: Region, leave: Leave) -> None:
+def loop_body(function: Function, region: Region, leave: Leave) -> None:
     function.loops += 1
     lower_region(function, region, leave)
     function.loops -= 1
@@ -97,14 +102,14 @@ def _bounds(function: Function, index: str, lower: SSAValue, upper: SSAValue, st
 def indices(function: Function, loop: Any) -> str:
     """The range of an `scf.for` whose index has its name."""
     bounds = _bounds(function, function[loop.body.block.args[0]], loop.lb, loop.ub, loop.step)
-    return f"core.loop({bounds}, cost={_cost(loop)})"
+    return f"core.loop({bounds}, cost={cost(loop)})"
 
 
 def _for(function: Function, op: Any) -> None:
     index, *carried = function.declare(op.body.block.args)
     function.assign(carried, function.all(op.iter_args), op)
     with function.code.under(f"for {index} in {indices(function, op)}", op):
-        _loop_body(function, op.body, _into(function, carried))
+        loop_body(function, op.body, _into(function, carried))
     for result, name in zip(op.results, carried, strict=True):
         function[result] = name
 
@@ -113,9 +118,9 @@ def _parallel_for(function: Function, op: Any) -> None:
     (index,) = function.declare(op.regions[0].block.args)
     bounds = _bounds(function, index, op.lower_bound, op.upper_bound, op.step)
     cyclic = bool(op.parallel_stride_pattern)
-    share = f"core.share({bounds}, cost={_cost(op)}, cyclic={cyclic})"
+    share = f"core.share({bounds}, cost={cost(op)}, cyclic={cyclic})"
     with function.code.under(f"for {index} in {share}", op):
-        _loop_body(function, op.regions[0], _into(function, ()))
+        loop_body(function, op.regions[0], _into(function, ()))
 
 
 def _while(function: Function, op: Operation) -> None:
@@ -136,9 +141,9 @@ def _while(function: Function, op: Operation) -> None:
             code.add("break")
 
     with code.under("while True", op):
-        code.add(f"core.go_round({_cost(op)})", op)
-        _loop_body(function, before, test)
-        _loop_body(function, after, _into(function, carried))
+        code.add(f"core.go_round({cost(op)})", op)
+        loop_body(function, before, test)
+        loop_body(function, after, _into(function, carried))
         code.add(f"yield {turn}", op)
     function.polling = was_polling
     for result, name in zip(op.results, passed, strict=True):
@@ -187,6 +192,12 @@ def _vector_scope(function: Function, op: Operation) -> None:
         function.code.add(f"{unit}.end_scope()", op)
 
 
+def _start_threads(function: Function, op: Operation) -> None:
+    from ptodialect.executor.lowering import simt
+
+    (simt.section if op.regions else simt.launch)(function, op)
+
+
 def _graph(function: Function, region: Region, leave: Leave) -> None:
     """Several blocks, as a loop that runs whichever block is next."""
     code, label = function.code, function.fresh("block")
@@ -200,7 +211,7 @@ def _graph(function: Function, region: Region, leave: Leave) -> None:
         names = [label, *function.all(target.args)]
         function.assign(names, [str(numbers[target]), *function.all(values)], op)
         if op.parent is not None and numbers[target] <= numbers[op.parent]:
-            code.add(f"core.go_round({sum(map(_cost, op.parent.ops))})", op)
+            code.add(f"core.go_round({sum(map(cost, op.parent.ops))})", op)
             code.add("yield None", op)
 
     code.add(f"{label} = 0")
@@ -256,6 +267,9 @@ def _call(function: Function, op: Any) -> None:
     if not (callees := lowering.analysis.callees(op)):
         raise Refusal(f"{op.callee} has no body")
     (callee,) = callees
+    if SIMT_ENTRY in callee.attributes:
+        _start_threads(function, op)
+        return
     call = f"chip.bind({lowering.names[callee]})({', '.join(['core', *function.all(op.operands)])})"
     with ExitStack() as guard:
         # In a mixed kernel, a core skips the functions of the other kind as it does its sections.
@@ -308,7 +322,9 @@ _HANDLERS: dict[str, Callable[[Function, Operation], None]] = {
     "pto.fusion_region": _inline,
     "pto.parallel_for": _parallel_for,
     "pto.section.cube": _section,
+    "pto.section.simt": _start_threads,
     "pto.section.vector": _section,
+    "pto.simt_launch": _start_threads,
     "pto.spmd_launch": _launch,
     "pto.strict_vecscope": _vector_scope,
     "pto.vecscope": _vector_scope,

@@ -19,6 +19,7 @@ from ptodialect.executor.lowering.source import Code, Line, Names
 
 if TYPE_CHECKING:
     from ptodialect.executor.lowering.module import Lowering
+    from ptodialect.executor.lowering.simt import SimtCode
 
 _LITERAL = re.compile(r"-?\d+|None|True|False")
 
@@ -33,6 +34,7 @@ class Function:
         self.outlined: list[Line] = []
         self.loops = 0
         self.polling = False
+        self.simt: SimtCode | None = None
         self.ranges: dict[str, Range] = {}
         # Of the allocations whose valid shape never changes.
         self.valid_shapes: dict[SSAValue, list[str]] = {}

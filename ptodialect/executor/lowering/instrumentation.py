@@ -89,10 +89,11 @@ class Instrumentation:
     Effects ahead of the first such exchange are noted before the function runs, and the rest after it.
     """
 
-    def __init__(self, function: Function, op: Operation) -> None:
+    def __init__(self, function: Function, op: Operation, effects: Sequence[fx.Effect] = ()) -> None:
+        """`effects` stand in for those that the op declares."""
         analysis = function.lowering.analysis
         self.function, self.op = function, op
-        self.effects = effects = analysis.effects(op)
+        self.effects = effects = effects or analysis.effects(op)
         self.accesses = [effect for effect in effects if isinstance(effect, fx.Access)]
         self._on_pipes = function.op in analysis.on_pipes
         self._sends = next(filter(None, map(_sends_from, effects)), None)
@@ -229,7 +230,7 @@ class Instrumentation:
             and access.pipe is Pipe.S
             and isinstance(access.extent, fx.Element),
             exact=is_exact(access),
-            manual=function.op in function.lowering.analysis.manual,
+            manual=function.simt is not None or function.op in function.lowering.analysis.manual,
         )
         name = function.source.refer(site, "site")
         if spanned := span(function, access):

@@ -18,6 +18,7 @@ from ptodialect.executor.lowering.function import Function
 from ptodialect.executor.lowering.reachability import reachable
 from ptodialect.executor.lowering.source import PythonSource
 from ptodialect.executor.machine.tiles import Chip
+from ptodialect.ir.rules.surroundings import SIMT_ENTRY
 
 
 def is_built_in(name: str) -> bool:
@@ -40,26 +41,46 @@ class Lowering:
         self.verdicts: defaultdict[object, dict[object, Any]] = defaultdict(dict)
         self.storage_numbers = count(1)
         self._refused: dict[Operation, str] = {}
-        functions = [self._lower_function(op) for op in analysis.functions]
+        self._for_threads: dict[FuncOp, str] = {}
+        self._pending: list[FuncOp] = []
+        functions = [self._lower_function(op, self.names[op]) for op in analysis.functions]
+        for op in self._pending:
+            self._lower_function(op, self._for_threads[op])
         if self._refused:
             _refuse(self._refused, reachable(functions))
 
-    def _lower_function(self, op: FuncOp) -> Function:
+    def for_threads(self, op: FuncOp) -> str:
+        """The name of a function's version that SIMT code calls."""
+        if op not in self._for_threads:
+            self._for_threads[op] = self.source.names.fresh(f"{op.sym_name.data}_threads")
+            self._pending.append(op)
+        return self._for_threads[op]
+
+    def _lower_function(self, op: FuncOp, name: str) -> Function:
         function = Function(self, op)
+        if (is_called := name != self.names[op]) or SIMT_ENTRY in op.attributes:
+            from ptodialect.executor.lowering.simt import SimtCode
+
+            function.simt = SimtCode(function, op.args if is_called else ())
         meanings = filter(None, map(self.analysis.semantics.get, self.analysis.functions[op]))
         if not self.sanitize and any(found.batches and found.role != "view" for found in meanings):
             from ptodialect.executor.lowering import batching
 
             function.batched.update(batching.plan(function))
-        parameters = function.declare(op.body.blocks[0].args)
-        if self.sanitize and op in self.analysis.manual:
+        parameters = ["threads"] * bool(function.simt) + function.declare(op.body.blocks[0].args)
+        if self.sanitize and op in self.analysis.manual and not function.simt:
             function.code.add("core.monitor.inserted_since = None")
         control.lower_region(function, op.body, lambda terminator: None)
-        self.source.functions.append(function.lines(self.names[op], parameters))
+        self.source.functions.append(function.lines(name, parameters))
         return function
+
+    def refuse(self, op: Operation, refusal: Refusal) -> None:
+        self._refused[op] = f"cannot run {declarations.name_of_op(op)}: {refusal}"
 
     def lower_op(self, function: Function, op: Operation) -> None:
         try:
+            if function.simt and function.simt.lower(op):
+                return
             if any(write(function, op) for write in (transfers.complete, transfers.defer, transfers.extract)):
                 return
             if op in function.batched:
@@ -75,7 +96,7 @@ class Lowering:
             else:
                 raise Refusal(declarations.why_not(type(op)))
         except Refusal as refusal:
-            self._refused[op] = f"cannot run {declarations.name_of_op(op)}: {refusal}"
+            self.refuse(op, refusal)
             function.declare(op.results)
             if self.analysis.blocks(op):
                 function.code.add("yield None")  # Its callers take the function for a generator.

@@ -8,7 +8,7 @@ from inspect import isfunction
 from string import Formatter
 
 import numpy as np
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr, f64
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr, VectorType, f64
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ptodialect.executor import numbers
@@ -86,6 +86,11 @@ def lower(function: Function, op: Operation) -> None:
             raise Refusal(f"integers are modelled from 1 to {_WIDEST} bits wide, not {width}")
     if op.name == "arith.constant":
         function[op.results[0]] = _constant(function, op)
+        return
+    if op.operands and isinstance(op.operands[0].type, VectorType):
+        from ptodialect.executor.lowering.simt import lower_on_arrays
+
+        lower_on_arrays(function, op)
         return
     if _without_wrapping(function, op):
         return

@@ -24,7 +24,7 @@ from ptodialect.executor.machine.layout import Layout
 if TYPE_CHECKING:
     from xdsl.ir import Operation
 
-_RESERVED = frozenset((*keyword.kwlist, *dir(builtins), "chip", "core", "body", "np", "supplied"))
+_RESERVED = frozenset((*keyword.kwlist, *dir(builtins), "chip", "core", "body", "np", "supplied", "threads"))
 
 
 class Line(NamedTuple):
@@ -95,6 +95,9 @@ class PythonSource:
             text = self.refer(Layout) + repr(value).removeprefix("Layout")
             wanted = f"{value.space}_{value.rows}x{value.cols}_{value.element.split('.')[-1]}"
             return self.constant(wanted.upper(), text, value)
+        if isinstance(value, np.dtype) and value.shape:
+            text = f"np.dtype(({self.literal(value.base)}, {value.shape}))"
+            return self.constant(f"{value.base.name.upper()}x{value.shape[-1]}", text, value)
         if isinstance(value, np.dtype):
             return self.constant(value.name.upper(), f"np.dtype({self._scalar_type(value)})", value)
         if isinstance(value, np.generic) and value.dtype.kind not in "biu":

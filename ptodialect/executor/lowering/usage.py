@@ -14,8 +14,8 @@ from xdsl.traits import IsTerminator
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.machine.footprints import bounds
+from ptodialect.ir.control_flow import Call, flow_of
 from ptodialect.ir.effects import AwaitSignal, Formula, GridBarrier, Notify, Number, Span
-from ptodialect.ir.facets import element_of
 from ptodialect.ir.ops.structure import Section
 from ptodialect.standard.integers import INDEX_BITS, fold, wrapped
 
@@ -61,7 +61,10 @@ def usage_of(analysis: PreLoweringAnalysis, roots: Sequence[SSAValue]) -> Usage:
             if callees := analysis.callees(op):
                 blocks = [callee.body.blocks[0] for callee in callees if callee.body.blocks]
                 facts = (sure, start, called and _always_runs(op))
-                reached = [(b.args[use.index], *facts) for b in blocks if use.index < len(b.args)]
+                # A SIMT launch has its dimensions ahead of its arguments.
+                call = flow_of(op)
+                index = use.index - (len(op.operands) - len(call.arguments) if isinstance(call, Call) else 0)
+                reached = [(b.args[index], *facts) for b in blocks if index < len(b.args)]
             elif op.regions or op.has_trait(IsTerminator) or op.name == "arith.select":
                 lost = lost or op.name == "func.return"
                 reached = [(other, False, False, False) for other in _merged_with(op)]
@@ -111,7 +114,7 @@ def _reach(span: Span, pointer: SSAValue) -> int | None:
     if offset is None or length is None or len(known) < len(axes):
         return None
     _, end = bounds(offset, length, tuple(zip(known[::2], known[1::2], strict=True)))
-    return -(-end // declarations.element_dtype(element_of(element_of(pointer.type))).itemsize)
+    return -(-end // declarations.pointee_dtype(pointer.type).base.itemsize)
 
 
 def _number(number: Number) -> int | None:

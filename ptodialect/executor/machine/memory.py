@@ -136,9 +136,11 @@ class Pointer:
 
     def moved(self, size: int) -> Pointer:
         """The pointer `size` bytes on, which is in a peer's buffer if that is a window away."""
-        if isinstance(self.buffer, ChipBuffer):
-            return Pointer(self.buffer, self.offset + size, self.dtype)  # In a batch these are arrays.
-        ranks, offset = divmod(self.offset + size + RANK_SPAN // 2, RANK_SPAN)
+        offset = self.offset + size
+        # A batch and SIMT threads have arrays of offsets.
+        if isinstance(self.buffer, ChipBuffer) or type(offset) is np.ndarray:
+            return Pointer(self.buffer, offset, self.dtype)
+        ranks, offset = divmod(offset + RANK_SPAN // 2, RANK_SPAN)
         return Pointer(self.buffer.peer(ranks) if ranks else self.buffer, offset - RANK_SPAN // 2, self.dtype)
 
     def cast(self, dtype: DType) -> Pointer:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ptodialect.executor.declarations import is_chip_pointer, is_global, pointee_dtype, pointer_space
 from ptodialect.executor.elements import DType
 from ptodialect.executor.machine.cores import CoreState
@@ -35,8 +37,9 @@ def addptr(ptr: Pointer, offset: int) -> Pointer:
     when=lambda op: _memory(op) is None,
     given={"ptr": lambda op: op.operands[0], "width": lambda op: op.results[0].type.bitwidth},
 )
-def address_of(ptr: Pointer, width: int) -> int:
-    return wrapped(ptr.address, width)
+def address_of(threads: Any, ptr: Pointer, width: int) -> Any:
+    address: Any = ptr.address
+    return address.astype(f"i{width // 8}") if threads and np.ndim(address) else wrapped(address, width)
 
 
 @semantics(
@@ -46,7 +49,9 @@ def address_of(ptr: Pointer, width: int) -> int:
     when=lambda op: _from_integer(op) and is_global(op.results[0].type),
     given=_FROM_INTEGER,
 )
-def global_pointer(core: CoreState, address: int, dtype: DType) -> Pointer:
+def global_pointer(core: CoreState, threads: Any, address: int, dtype: DType) -> Pointer:
+    if threads and np.ndim(address):
+        return threads.global_pointer(address, dtype)  # type: ignore[no-any-return]
     return core.machine.memory.pointer(address, dtype)
 
 

@@ -10,10 +10,10 @@ from xdsl.ir import Attribute, Operation
 from ptodialect.ir.elements import bits_of, name_of
 from ptodialect.ir.fields import gives, operand, prop
 from ptodialect.ir.kinds import I64, INTEGER, scalars
-from ptodialect.ir.micro.base import VectorMicroOp
-from ptodialect.ir.micro.vocabulary import SIMT_SECTION, in_simt_code
+from ptodialect.ir.micro.simt import ThreadOp
+from ptodialect.ir.micro.vocabulary import in_simt_code
 from ptodialect.ir.rules.logic import require, when
-from ptodialect.ir.rules.surroundings import enclosing, placed
+from ptodialect.ir.rules.surroundings import SIMT_SECTION, enclosing, placed
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 
 _SLOTS = 123
@@ -62,7 +62,7 @@ def _fits_slots(value: Term) -> Rule:
     return (value.bits <= 64) & when(value.bits == 64, slot.multiple_of(2), slot < _SLOTS - 1)
 
 
-class Handover(VectorMicroOp):
+class Handover(ThreadOp):
     slot = prop(I64)
     rules = require(
         in_simt_code,

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from xdsl.dialects.builtin import UnitAttr
+from collections.abc import Iterable
+from typing import Any
+
+from xdsl.dialects.builtin import UnitAttr, VectorType
 from xdsl.ir import Operation
 from xdsl.parser import Parser
 
 from ptodialect.ir.cases import Case
-from ptodialect.ir.fields import gives, operand, optional, prop
+from ptodialect.ir.effects import Effect, Element, Extent, Span, times
+from ptodialect.ir.elements import bits_of
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.facets import dtype_of
+from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, updates, writes
 from ptodialect.ir.kinds import I64, INDEX, PTR, scalars
 from ptodialect.ir.micro.base import MicroOp, VectorMicroOp
 from ptodialect.ir.micro.enums import L1Cache, LoadL2Cache, Signedness, StoreL2Cache
@@ -15,12 +22,13 @@ from ptodialect.ir.micro.kinds import BUFFER, packed
 from ptodialect.ir.micro.spelling import Keywords, Silent
 from ptodialect.ir.micro.vocabulary import held_in, in_simt_code, memory
 from ptodialect.ir.op import Purity
+from ptodialect.ir.ops.pointers import on_its_pipe
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.surroundings import enclosing, has_attribute, placed
 from ptodialect.ir.rules.terms import Ref
 from ptodialect.ir.rules.vocabulary import same
 from ptodialect.ir.syntax.pieces import Draft, Plan
-from ptodialect.ir.target import ENTRY_MARKS
+from ptodialect.ir.target import ENTRY_MARKS, Arch
 
 _HALF_PAIR = packed("f16 bf16")
 _WORD = scalars("i32 i64")
@@ -54,14 +62,30 @@ _POLICIES = "[? l1cache(#l1cache)?][? l2cache(#l2cache)?]{attrs}$usual_policies"
 
 
 class Access(MicroOp):
+    """The scalar unit makes it, or in SIMT code each thread, on the vector pipe."""
+
+    runs_on = Pipe.S
     rules = require(_value == _ptr.element)
+
+    @property
+    def size(self) -> int:
+        """The bytes of the value."""
+        type = self.operand("value").type
+        lanes = type.element_count() if isinstance(type, VectorType) else 1
+        return lanes * -(-(bits_of(dtype_of(type)) or 64) // 8)
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return Element(self.operand("offset"))
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        return [on_its_pipe(self, access) for access in self.accesses(arch)]
 
 
 class LoadOp(Access):
     """Load one element."""
 
     name = "pto.load"
-    ptr = operand(BUFFER)
+    ptr = reads(BUFFER)
     offset = operand(INDEX)
     value = gives(infer=ptr.element)
     syntax = "%ptr[%offset]{attrs} : !ptr -> !value"
@@ -72,17 +96,23 @@ class StoreOp(Access):
     """Store one element."""
 
     name = "pto.store"
-    ptr = operand(BUFFER)
+    ptr = writes(BUFFER)
     offset = operand(INDEX)
     value = operand(infer=ptr.element)
     syntax = "%value, %ptr[%offset]{attrs} : !ptr, !value"
 
 
 class CachedAccess(Access, VectorMicroOp):
-    ptr = operand(PTR)
+    ptr = reads(PTR)
     offset = operand(INDEX)
     l1cache = optional(prop(Keywords(L1Cache)))
+    runs_on = Pipe.V
     rules = require(held_in("gm", ptr), in_simt_code)
+
+    @property
+    def alignment(self) -> int:
+        """A short vector goes as one word of its whole size."""
+        return self.size if isinstance(self.operand("value").type, VectorType) else 1
 
 
 class LdgOp(CachedAccess):
@@ -99,6 +129,8 @@ class StgOp(CachedAccess):
     """A thread's store to global memory, with its own cache policies."""
 
     name = "pto.stg"
+    ptr = writes(PTR)
+    offset = operand(INDEX)
     value = operand(_CACHEABLE, infer=_ptr.element)
     l2cache = optional(prop(Keywords(StoreL2Cache)))
     syntax = f"%value, %ptr[%offset]{_POLICIES} : !ptr, !value"
@@ -120,12 +152,16 @@ class DeviceAccess(Access):
         placed("inside a pto.entry function", _in_entry_function),
     )
 
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        """Not an `Element`, which would go through the cache."""
+        return Span(times(self.operand("offset"), self.size), self.size)
+
 
 class LdDevOp(DeviceAccess):
     """Load an integer from global memory, past the data cache."""
 
     name = "pto.ld_dev"
-    ptr = operand(PTR)
+    ptr = reads(PTR)
     offset = operand(INDEX)
     value = gives(_DEVICE_WORD, infer=ptr.element)
     syntax = LoadOp.syntax
@@ -136,7 +172,7 @@ class StDevOp(DeviceAccess):
 
     name = "pto.st_dev"
     value = operand(_DEVICE_WORD, infer=_ptr.element)
-    ptr = operand(PTR)
+    ptr = writes(PTR)
     offset = operand(INDEX)
     syntax = StoreOp.syntax
 
@@ -145,7 +181,7 @@ _ATOMIC_OPTIONS = "[? l2cache(#l2cache)?][? #signedness?]{attrs}$usual_policies 
 
 
 class Atomic(Access):
-    ptr = operand(PTR)
+    ptr = updates(PTR)
     value = operand(_ATOMIC, infer=ptr.element)
     l2cache = optional(prop(Keywords(StoreL2Cache)))
     signedness = optional(prop(Keywords(Signedness)))
@@ -162,6 +198,13 @@ class Atomic(Access):
             placed("one whose result is never used", lambda op: op.old.first_use is None),
         ),
     )
+
+    @property
+    def is_atomic(self) -> bool:
+        return True
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        return Span(0, self.size)
 
 
 class AtomicExchOp(Atomic):
@@ -198,7 +241,7 @@ class AtomicCasOp(Atomic):
     """Replace a value in memory if it equals `compare`, and give the old one."""
 
     name = "pto.atomic_cas"
-    ptr = operand(PTR)
+    ptr = updates(PTR)
     compare = operand(_ATOMIC, infer=_value)
     value = operand(_ATOMIC, infer=ptr.element)
     syntax = f"%ptr, %compare, %value{_ATOMIC_OPTIONS}"

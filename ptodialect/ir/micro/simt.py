@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from xdsl.dialects.builtin import FunctionType
 from xdsl.ir import Attribute
 
+from ptodialect.ir.control_flow import Call
+from ptodialect.ir.effects import Effect
 from ptodialect.ir.fields import gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import I1, I32, I64, scalars
 from ptodialect.ir.micro.base import VectorMicroOp
 from ptodialect.ir.micro.enums import Signedness
 from ptodialect.ir.micro.kinds import packed
 from ptodialect.ir.micro.spelling import Keywords
-from ptodialect.ir.micro.vocabulary import SIMT_ENTRY, in_simt_code, in_simt_function
+from ptodialect.ir.micro.vocabulary import in_simt_code, in_simt_function
 from ptodialect.ir.op import Purity
 from ptodialect.ir.properties import SYMBOL
 from ptodialect.ir.rules.logic import require, when
-from ptodialect.ir.rules.surroundings import Around, enclosing, placed
+from ptodialect.ir.rules.surroundings import SIMT_ENTRY, Around, enclosing, placed
 from ptodialect.ir.rules.survey import function_named
 from ptodialect.ir.rules.terms import Derived, Ref
 from ptodialect.ir.rules.vocabulary import same
+from ptodialect.ir.target import Arch
 
 
 def _entry_type(launch: SimtLaunchOp) -> Attribute | None:
@@ -27,7 +32,14 @@ def _entry_type(launch: SimtLaunchOp) -> Attribute | None:
     return callee.properties.get("function_type") if callee and SIMT_ENTRY in callee.attributes else None
 
 
-class SimtLaunchOp(VectorMicroOp):
+class ThreadOp(VectorMicroOp):
+    """An op that starts threads or concerns only them. It touches no memory, and orders no pipe."""
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        return ()
+
+
+class SimtLaunchOp(ThreadOp):
     """Run a `pto.simt_entry` function on `dim_x` by `dim_y` by `dim_z` threads."""
 
     name = "pto.simt_launch"
@@ -44,8 +56,11 @@ class SimtLaunchOp(VectorMicroOp):
         == Derived("that of the launch", lambda args: FunctionType.from_lists(args, ()), args),
     )
 
+    def control_flow(self) -> Call:
+        return Call(self.callee, self.args)
 
-class StoreVfSimtInfoOp(VectorMicroOp):
+
+class StoreVfSimtInfoOp(ThreadOp):
     """Set the number of threads for the next call of a `pto.simt_entry` function."""
 
     name = "pto.store_vfsimt_info"
@@ -55,7 +70,7 @@ class StoreVfSimtInfoOp(VectorMicroOp):
     syntax = "%*{attrs} : !*"
 
 
-class Query(VectorMicroOp):
+class Query(ThreadOp):
     syntax = "{attrs} : !result"
 
 
@@ -63,6 +78,11 @@ class Coordinate(Query):
     result = gives(I32)
     # Not pure: a SIMT section has other threads than the code around it.
     purity = Purity.OBSERVES
+
+    @property
+    def axis(self) -> int:
+        """For an op that has one for each of x, y and z: 0, 1 or 2."""
+        return "xyz".index(self.name[-1])
 
 
 class GetTidXOp(Coordinate):
@@ -193,7 +213,7 @@ class GetClock64Op(Query):
     result = gives(I64)
 
 
-class Fence(VectorMicroOp):
+class Fence(ThreadOp):
     syntax = "{attrs}"
     rules = require(in_simt_code)
 
@@ -216,7 +236,7 @@ class ThreadFenceBlockOp(Fence):
     name = "pto.threadfence_block"
 
 
-class WarpOp(VectorMicroOp):
+class WarpOp(ThreadOp):
     """An op whose result depends on which lanes of the warp reach it."""
 
     purity = Purity.OBSERVES

@@ -13,7 +13,7 @@ from ptodialect.ir.facets import space_of
 from ptodialect.ir.kinds import SIGNLESS
 from ptodialect.ir.micro.types import REGISTER_BITS, VRegType
 from ptodialect.ir.rules.logic import described, known, when
-from ptodialect.ir.rules.surroundings import enclosing, inside, placed
+from ptodialect.ir.rules.surroundings import SIMT_ENTRY, SIMT_SECTION, enclosing, inside, is_simt_code, placed
 from ptodialect.ir.rules.terms import AllOf, Derived, Ref, Rule, Term, Test, Topic, facet
 from ptodialect.ir.rules.vocabulary import each, same
 
@@ -126,17 +126,10 @@ def together(first: Term, *rest: Term) -> Rule:
     return when(first.present, given(*rest), otherwise=omitted(*rest))
 
 
-SIMT_ENTRY = "pto.simt_entry"
-SIMT_SECTION = "pto.section.simt"
-
-
 def in_simt_function(op: Operation) -> bool:
     function = enclosing(op, "func.func")
     return function is not None and SIMT_ENTRY in function.attributes
 
 
-in_simt_code = placed(
-    f"inside a {SIMT_ENTRY} function or a {SIMT_SECTION}",
-    lambda op: in_simt_function(op) or enclosing(op, SIMT_SECTION) is not None,
-)
+in_simt_code = placed(f"inside a {SIMT_ENTRY} function or a {SIMT_SECTION}", is_simt_code)
 in_vector_scope = inside("pto.vecscope", "pto.strict_vecscope")

@@ -7,14 +7,14 @@ from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
 from xdsl.ir import Attribute
 
 from ptodialect.ir.cases import CaseAttr
-from ptodialect.ir.effects import Effect, Element, Extent
+from ptodialect.ir.effects import Access, Effect, Element, Extent
 from ptodialect.ir.enums import Pipe, Space
 from ptodialect.ir.facets import space_of
 from ptodialect.ir.fields import Operand, gives, operand, reads, writes
 from ptodialect.ir.kinds import I64, INDEX, INTEGER, PTR, Kind, scalars
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.rules.logic import require, when
-from ptodialect.ir.rules.surroundings import enclosing
+from ptodialect.ir.rules.surroundings import enclosing, is_simt_code
 from ptodialect.ir.rules.terms import Topic, facet
 from ptodialect.ir.target import Arch
 
@@ -76,6 +76,13 @@ class PtrToIntOp(Op):
     purity = Purity.PURE
 
 
+def on_its_pipe(op: Op, access: Access) -> Access:
+    """In a vector scope or in SIMT code, a scalar access is an instruction of the vector unit's function."""
+    in_ub = space_of(access.value.type) is Space.VEC
+    in_scope = in_ub and enclosing(op, "pto.vecscope", "pto.strict_vecscope")
+    return access.on(Pipe.V) if in_scope or is_simt_code(op) else access
+
+
 class ScalarAccess(Op):
     runs_on = Pipe.S
 
@@ -83,12 +90,7 @@ class ScalarAccess(Op):
         return Element(self.operands[1])
 
     def effects(self, arch: Arch) -> Iterable[Effect]:
-        (access,) = self.accesses(arch)
-        # In a vector scope it is an instruction of the vector unit's function.
-        in_ub = space_of(access.value.type) is Space.VEC
-        return [
-            access.on(Pipe.V) if in_ub and enclosing(self, "pto.vecscope", "pto.strict_vecscope") else access
-        ]
+        return [on_its_pipe(self, access) for access in self.accesses(arch)]
 
 
 class LoadScalarOp(ScalarAccess):

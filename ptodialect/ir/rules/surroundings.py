@@ -83,6 +83,15 @@ def enclosing(op: Operation, *names: str) -> Operation | None:
     return next((parent for parent in ancestors(op) if parent.name in names), None)
 
 
+SIMT_ENTRY = "pto.simt_entry"
+SIMT_SECTION = "pto.section.simt"
+
+
+def is_simt_code(op: Operation) -> bool:
+    """Whether an op is written in a SIMT entry function or in a SIMT section."""
+    return any(parent.name == SIMT_SECTION or SIMT_ENTRY in parent.attributes for parent in ancestors(op))
+
+
 def inside(*names: str) -> Rule:
     return placed(f"inside a {' or '.join(names)}", lambda op: enclosing(op, *names) is not None)
 
