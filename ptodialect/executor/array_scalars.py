@@ -82,7 +82,7 @@ def reinterpret(values: Array, dtype: DType) -> Array:
     return np.ascontiguousarray(values).view(dtype)
 
 
-def high_product(left: Array, right: Array) -> Array:
+def high_product(left: Array, right: Array) -> Any:
     """The upper half of the full product of two signed, or two unsigned, integers."""
     if left.itemsize < 8:
         wide = np.dtype(f"{left.dtype.kind}8")
@@ -140,12 +140,12 @@ def _leading_zeros(values: Array) -> Any:
     return np.bitwise_count(~values)
 
 
-def _power(base: Array, exponent: Array) -> Array:
+def _power(base: Array, exponent: Array) -> Any:
     powers = np.power(base, np.where(exponent < 0, exponent & 1, exponent))
     return np.where((exponent < 0) & (np.abs(base) != 1), 0, powers)
 
 
-_READINGS = {None: signed, integers.signed: signed, integers.unsigned: bits}
+_READINGS: dict[object, Compute] = {None: signed, integers.signed: signed, integers.unsigned: bits}
 # Where what `integers.MEANINGS` computes is only for Python's own integers.
 _ON_ARRAYS: dict[Compute, Compute] = {
     integers.divide: lambda a, b: (a - np.fmod(a, b)) // b,
@@ -209,7 +209,8 @@ def _number(op: Operation, key: str) -> int:
 
 
 def _integer(op: Operation, meaning: integers.Meaning, dtype: DType) -> Elementwise:
-    compute, read = _ON_ARRAYS.get(meaning.compute, meaning.compute), _READINGS[meaning.reading]
+    compute: Compute = _ON_ARRAYS.get(meaning.compute, meaning.compute)
+    read = _READINGS[meaning.reading]
     source = value_dtype(op.operands[0].type).base
     # The usual ops need no change of type before or after.
     plain = source.kind == "i" and read is signed

@@ -78,7 +78,7 @@ class PreLoweringAnalysis:
         if isinstance(op, SpmdLaunchOp):
             names = op.kernels
         elif may_branch(type(op)) and isinstance(call := flow_of(op), Call):
-            names = [call.callee]
+            names = (call.callee,)
         else:
             return []
         found = [callee for name in names if (callee := self._program.analysis(CallGraph).find(name, op))]

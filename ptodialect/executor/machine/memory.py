@@ -136,7 +136,7 @@ class Pointer:
 
     def moved(self, size: int) -> Pointer:
         """The pointer `size` bytes on, which is in a peer's buffer if that is a window away."""
-        offset = self.offset + size
+        offset: Any = self.offset + size
         # A batch and SIMT threads have arrays of offsets.
         if isinstance(self.buffer, ChipBuffer) or type(offset) is np.ndarray:
             return Pointer(self.buffer, offset, self.dtype)

@@ -63,9 +63,9 @@ class _Places:
         if type(start) is not int or type(buffer) is PrivateBuffer:
             offset, start, unit = real(as_array(start + offset * size, INDEX)), 0, 1
             # Whole elements are quicker to reach than runs of bytes.
-            if type(buffer) is not PrivateBuffer and size.bit_count() == 1:
-                if not np.bitwise_or.reduce(offset, None) % size:
-                    offset, unit = offset >> size.bit_length() - 1, size
+            whole = size.bit_count() == 1 and not np.bitwise_or.reduce(offset, None) % size
+            if whole and type(buffer) is not PrivateBuffer:
+                offset, unit = offset >> size.bit_length() - 1, size
         index, low, high, adjacent = threads.mask.offsets(real(as_array(offset, INDEX)))
         try:
             buffer.check(start + low * unit, start + high * unit + size)
@@ -97,7 +97,8 @@ class _Places:
     def touch(self, pointer: Pointer) -> Array:
         """Leave the bytes on the pointer, for races between pipes and cores. Gives each thread's first."""
         memory = np.ndarray(pointer.buffer.array.nbytes, np.uint8, pointer.buffer.array)
-        starts, size = self.start + self.indices * self.unit, self.dtype.itemsize
+        starts: Array = self.start + self.indices * self.unit
+        size = self.dtype.itemsize
         if isinstance(self.index, slice):
             pointer.touched = memory[starts[0] : starts[-1] + size]
         elif self.unit == size:

@@ -160,7 +160,7 @@ class Threads:
         """The first active thread that has its flag set."""
         if flags is None or not flags.any():
             return None
-        found = self.mask.numbers[self.picked(flags.any(axis=-1, keepdims=True))[:, 0]]
+        found = self.mask.numbers[self.picked(flags, flags.shape[-1]).any(axis=-1)]
         return int(found[0]) if found.size else None
 
     def name(self, number: int) -> str:
@@ -180,7 +180,8 @@ class Threads:
             if takes is not None and leaves is not None:
                 raise several_memories(chosen.buffer.name, other.buffer.name)
             return other if takes is None else chosen
-        return Pointer(chosen.buffer, np.where(condition, chosen.offset, other.offset), chosen.dtype)
+        offsets: Any = np.where(condition, chosen.offset, other.offset)
+        return Pointer(chosen.buffer, offsets, chosen.dtype)
 
     def merge(self, new: Any, old: Any, dtype: DType) -> Any:
         """A variable after the active threads have assigned to it. It starts as None."""

@@ -41,7 +41,8 @@ class _History:
         if finer != self._granule:
             self.stamps = {verb: s.repeat(self._granule // finer, axis=1) for verb, s in self.stamps.items()}
             self._granule = finer
-        return starts[:, None] // finer + np.arange(size // finer)
+        cells: Array = starts[:, None] // finer + np.arange(size // finer)
+        return cells
 
     def record(self, verb: str, cells: Array, numbers: Array, stamp: int) -> None:
         if verb not in self.stamps:

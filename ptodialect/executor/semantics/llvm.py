@@ -149,7 +149,7 @@ def _index(op: Any) -> Any:
     batches=True,
 )
 def element_pointer(source: Pointer, index: Any, size: int) -> Pointer:
-    distance = (index.astype(INDEX) if isinstance(index, np.ndarray) else index) * size
+    distance: Any = (index.astype(INDEX) if isinstance(index, np.ndarray) else index) * size
     if isinstance(source.buffer, PrivateBuffer):
         return Pointer(source.buffer, source.offset + distance, _BYTE)
     return source.moved(distance)

@@ -47,7 +47,7 @@ def per_element(
 
 def reading(op: Any) -> Callable[[Array], Array]:
     """What gives an op's operands the type that its `signedness` reads them as."""
-    return {Signedness.SIGNED: signed, Signedness.UNSIGNED: bits}.get(op.signedness, np.asarray)
+    return bits if op.signedness is Signedness.UNSIGNED else np.asarray
 
 
 _FUNCTIONS: dict[str, Compute] = {
@@ -78,7 +78,7 @@ def extreme(lhs: Array, rhs: Array, pick: Compute) -> Any:
 
 
 @per_element("pto.mulhi", given={"read": reading})
-def mulhi(lhs: Array, rhs: Array, read: Compute) -> Array:
+def mulhi(lhs: Array, rhs: Array, read: Compute) -> Any:
     return high_product(read(lhs), read(rhs)).view(lhs.dtype)
 
 

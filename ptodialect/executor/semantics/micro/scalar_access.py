@@ -89,7 +89,9 @@ def _unobserved(combine: np.ufunc, read: Compute, memory: Array, index: Array, v
 
 def _update(op: Any) -> Compute:
     combine = _COMBINATIONS[op.name]
-    return partial(_in_turn if combine is None or op.old.first_use else _unobserved, combine, reading(op))
+    if combine is None or op.old.first_use:
+        return partial(_in_turn, combine, reading(op))
+    return partial(_unobserved, combine, reading(op))
 
 
 @semantics(*_COMBINATIONS, given={**_VALUE, "update": _update}, note=_ORDER)

@@ -122,7 +122,7 @@ def _over_warps(threads: Threads, values: Array, neutral: Any, reduce: Compute) 
         lanes[threads.mask.numbers] = threads.picked(rows)[:, 0]
         return lanes.reshape(-1, WARP_SIZE)
 
-    def to_threads(results: Array) -> Array:
+    def to_threads(results: Any) -> Any:
         return results.repeat(WARP_SIZE)[: threads.count, None]
 
     result, doubts = to_threads(reduce(by_warp(real(values), neutral))), undefined_in(values)
