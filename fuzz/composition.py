@@ -29,11 +29,11 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 from ptodialect._xdsl import set_exact_name
 from ptodialect.fuzz import values
 from ptodialect.fuzz.comparison import blocks_of, values_in
-from ptodialect.fuzz.ops import op_classes, sketches
+from ptodialect.fuzz.ops import candidates, op_classes
 from ptodialect.fuzz.showing import noted
+from ptodialect.fuzz.single_op.candidate import Candidate
+from ptodialect.fuzz.single_op.samples import pool
 from ptodialect.fuzz.single_op.search import simplest
-from ptodialect.fuzz.single_op.sketch import Sketch
-from ptodialect.fuzz.single_op.specimens import stock
 from ptodialect.fuzz.spellings import value_names, words
 from ptodialect.ir.declaration import SEGMENTS
 from ptodialect.ir.dialect import find_op
@@ -100,7 +100,7 @@ def _context_of(op: type[Op]) -> set[type]:
 class _Composer:
     """Draws one module. Nothing is filtered: a value that is needed and missing becomes an argument."""
 
-    def __init__(self, draw: st.DrawFn, arch: Arch, solved: st.SearchStrategy[Sketch]) -> None:
+    def __init__(self, draw: st.DrawFn, arch: Arch, solved: st.SearchStrategy[Candidate]) -> None:
         self.draw, self.solved = draw, solved
         self.types, self.attributes = values.types(arch=arch), values.attributes(arch=arch)
         self.module = ModuleOp([])
@@ -234,13 +234,13 @@ class _Composer:
         self.add(_make("arith.constant", (), [value.type], value=value))
 
     def solved_op(self) -> None:
-        sketch = self.draw(self.solved)
-        scene, op = sketch.build()
-        context = _context_of(sketch.op)
-        if sketch.scene or op.regions or sketch.op.structure or context - {Constant}:
+        candidate = self.draw(self.solved)
+        module, op = candidate.build()
+        context = _context_of(candidate.op)
+        if candidate.context or op.regions or candidate.op.structure or context - {Constant}:
             # Its rules look around it, so it brings the surroundings that it was solved in.
-            del scene.attributes[ARCH_ATTRIBUTE]
-            self.module.body.block.add_op(scene)
+            del module.attributes[ARCH_ATTRIBUTE]
+            self.module.body.block.add_op(module)
             return
         operands = [
             self.value(value.type, fresh=bool(context))
@@ -261,12 +261,12 @@ class _Composer:
     def arithmetic(self) -> None:
         if (form := self.pick(("uniform", "cast", "compare", "select"))) == "uniform":
             names, count, types, flags = self.pick(_UNIFORM)
-            type = self.pick(stock(types))
-            properties: Any = {flags[0]: self.pick(stock(flags[1]))} if flags else {}
+            type = self.pick(pool(types))
+            properties: Any = {flags[0]: self.pick(pool(flags[1]))} if flags else {}
             self.add(_make(self.pick(names.split()), self.values([type] * count), [type], **properties))
         elif form == "cast":
             name = self.pick(list(_CASTS))
-            source, target = stock(_CASTS[name])
+            source, target = pool(_CASTS[name])
             self.add(_make(name, [self.value(source)], [target]))
         elif form == "compare":
             name, type, predicates = self.pick((("arith.cmpi", _INDEX, 10), ("arith.cmpf", f32, 16)))
@@ -377,7 +377,7 @@ def _indices(count: int) -> st.SearchStrategy[int]:
 @st.composite
 def _composers(draw: st.DrawFn, ops: list[type[Op]] | None, arch: Arch | None) -> _Composer:
     chosen = arch or draw(st.sampled_from(Arch))
-    composer = _Composer(draw, chosen, sketches(ops=ops, arch=chosen, most_changes=2))
+    composer = _Composer(draw, chosen, candidates(ops=ops, arch=chosen, most_changes=2))
     if spelling := composer.pick(_SPELLINGS[chosen]):
         composer.module.attributes[ARCH_ATTRIBUTE] = StringAttr(spelling)
     composer.repeat(composer.function, 2, least=1)

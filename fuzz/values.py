@@ -12,7 +12,7 @@ from xdsl.dialects import builtin
 from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType, LocationAttr, NoneAttr, StringAttr
 from xdsl.ir import Attribute
 
-from ptodialect.fuzz.single_op.specimens import ATTRIBUTES, LAYOUTS, TYPES, as_read, neighbours, stock
+from ptodialect.fuzz.single_op.samples import ATTRIBUTES, LAYOUTS, TYPES, as_read, neighbours, pool
 from ptodialect.fuzz.spellings import paths, strings, words
 from ptodialect.ir.dialect import all_enums
 from ptodialect.ir.enums import BLayout, CompactMode, PadValue, SLayout, Space
@@ -39,16 +39,16 @@ _shapes = st.lists(_sizes | st.sampled_from((None, 0)), max_size=5)
 
 
 def _stocked(text: str) -> st.SearchStrategy[Any]:
-    return st.deferred(lambda: st.sampled_from(stock(text)))
+    return st.deferred(lambda: st.sampled_from(pool(text)))
 
 
 def _integer_types(widths: tuple[int, ...]) -> st.SearchStrategy[IntegerType]:
     return st.builds(IntegerType, st.sampled_from(widths), st.sampled_from(builtin.Signedness))
 
 
-def pto_specimens() -> list[Attribute]:
+def pto_samples() -> list[Attribute]:
     """At least one of each of PTO's types and structured attributes, to be varied."""
-    return [each for text in (TYPES, ATTRIBUTES, LAYOUTS) for each in stock(text) if isinstance(each, Record)]
+    return [each for text in (TYPES, ATTRIBUTES, LAYOUTS) for each in pool(text) if isinstance(each, Record)]
 
 
 def enum_cases() -> list[Attribute]:
@@ -107,7 +107,7 @@ def _types(arch: Arch) -> st.SearchStrategy[Attribute]:
     leaves = st.one_of(
         _scalar_types,
         _tiles(arch),
-        _varied(st.sampled_from([each for each in pto_specimens() if isinstance(each, PTOType)]), arch),
+        _varied(st.sampled_from([each for each in pto_samples() if isinstance(each, PTOType)]), arch),
         st.builds(MultiTileBufType, _tiles(arch), st.sampled_from(SLOT_COUNTS)),
         st.builds(TensorViewType, _shapes, _scalar_types),
         st.builds(PartitionViewType, _shapes, _scalar_types),
@@ -132,7 +132,7 @@ def _integers(type: IntegerType | IndexType) -> st.SearchStrategy[int]:
     return st.integers(low, high) | st.sampled_from((low, high))
 
 
-def landmarks(type: AnyFloat) -> list[int]:
+def boundary_values(type: AnyFloat) -> list[int]:
     """The bits of zero, one, infinity, NaNs with and without payloads, and the extremes, in both signs."""
     width = precision(type) - 1
     top = 2 ** (type.bitwidth - 1 - width) - 1
@@ -144,7 +144,7 @@ def landmarks(type: AnyFloat) -> list[int]:
 
 
 def _float_bits(type: AnyFloat) -> st.SearchStrategy[int]:
-    return st.sampled_from(landmarks(type)) | st.integers(0, 2**type.bitwidth - 1)
+    return st.sampled_from(boundary_values(type)) | st.integers(0, 2**type.bitwidth - 1)
 
 
 @cache
@@ -221,7 +221,7 @@ def _attributes(arch: Arch) -> st.SearchStrategy[Attribute]:
         strings.map(StringAttr),
         st.binary(max_size=3).map(lambda data: builtin.BytesAttr(data + b"\xff")),
         st.sampled_from(enum_cases()),
-        _varied(st.sampled_from([each for each in pto_specimens() if not isinstance(each, PTOType)]), arch),
+        _varied(st.sampled_from([each for each in pto_samples() if not isinstance(each, PTOType)]), arch),
         dense_constants(),
         _dense_arrays(),
         st.builds(builtin.SymbolRefAttr, words, st.lists(words, max_size=2)),

@@ -9,8 +9,8 @@ from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.diagnostics import Diagnostic, Error
 from ptodialect.fuzz.case import Case
-from ptodialect.fuzz.disguises import disguised, relaid
 from ptodialect.fuzz.faults import Planted, planted_faults
+from ptodialect.fuzz.metamorphic.text import reformatted, rewritten
 from ptodialect.fuzz.properties import holds_for, require
 from ptodialect.fuzz.properties.verdicts import require_located
 from ptodialect.parser.api import parse
@@ -77,13 +77,13 @@ def examples() -> dict[str, str]:
 
 @st.composite
 def variations(draw: st.DrawFn, code: str) -> Case:
-    """The wrong and the right example of a code, each in disguise."""
+    """The wrong and the right example of a code, each rewritten."""
     language, texts, flags = examples()[code], [], []
     for heading in ("Wrong", "Right"):
         example = catalog.example(code, heading, language=language)
         assert example is not None
         texts.append(
-            relaid(draw, example.text, "#") if language == "python" else draw(disguised(example.text))
+            reformatted(draw, example.text, "#") if language == "python" else draw(rewritten(example.text))
         )
         flags.append(example.flags)
     return Case(texts[0], code=code, language=language, right=texts[1], flags=flags)
@@ -91,7 +91,7 @@ def variations(draw: st.DrawFn, code: str) -> Case:
 
 @holds_for(st.deferred(lambda: st.sampled_from(list(examples()))).flatmap(variations), examples=20)
 def rule_fault(case: Case) -> None:
-    """In any disguise, a code's wrong example draws it and its right one is clean."""
+    """However it is rewritten, a code's wrong example draws it and its right one is clean."""
     code, language, (wrong_flags, right_flags) = (case.options[key] for key in ("code", "language", "flags"))
     require_located(found := _drawn(case.text, wrong_flags, language))
     require(code in [each.code for each in found], f"{code} is not among {[str(each) for each in found]}")

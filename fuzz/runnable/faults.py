@@ -35,7 +35,7 @@ def _needs(condition: object) -> None:
         raise NoPlaceError
 
 
-class Scene(NamedTuple):
+class FaultSite(NamedTuple):
     program: Runnable
     pick: Pick
 
@@ -51,7 +51,7 @@ class Scene(NamedTuple):
 
 
 class Fault(NamedTuple):
-    plant: Callable[[Scene], None]
+    plant: Callable[[FaultSite], None]
     wanted: Wanted
     codes: tuple[str, ...]
     """One of these is drawn. There are several where it depends on what surrounds the fault."""
@@ -60,8 +60,8 @@ class Fault(NamedTuple):
 FAULTS: dict[str, Fault] = {}
 
 
-def draws(*codes: str, **wanted: Any) -> Callable[[Callable[[Scene], None]], None]:
-    def declare(plant: Callable[[Scene], None]) -> None:
+def draws(*codes: str, **wanted: Any) -> Callable[[Callable[[FaultSite], None]], None]:
+    def declare(plant: Callable[[FaultSite], None]) -> None:
         FAULTS[plant.__name__.replace("_", "-")] = Fault(plant, Wanted(statements=3, **wanted), codes)
 
     return declare
@@ -98,15 +98,15 @@ def _like(tile: TileBufType, **changes: Any) -> ops.Value:
     return ops.alloc_tile(tile.replace(**changes))
 
 
-def _move_tile(scene: Scene, address: Callable[[Any], Any]) -> None:
-    allocation = scene.first("tadd").src0.owner
+def _move_tile(site: FaultSite, address: Callable[[Any], Any]) -> None:
+    allocation = site.first("tadd").src0.owner
     _swap(allocation, "addr", lambda: ops.constant(0, type=ops.i64) + address(allocation))
 
 
 @draws("engine-mismatch", archs=(Arch.A5,), **_ASYNC)
-def mismatched_engine(scene: Scene) -> None:
-    put = scene.first("comm.tput_async")
-    other = scene.pick([engine for engine in DmaEngine if engine is not put.dma_engine])
+def mismatched_engine(site: FaultSite) -> None:
+    put = site.first("comm.tput_async")
+    other = site.pick([engine for engine in DmaEngine if engine is not put.dma_engine])
     with ops.before(put):
         event = ops.comm_tput_async(*map(ops.Value, put.operands), dma_engine=other)
     put.event.replace_all_uses_with(event.ssa)
@@ -114,37 +114,35 @@ def mismatched_engine(scene: Scene) -> None:
 
 
 @draws("session-mismatch", **_ASYNC)
-def wait_on_another_session(scene: Scene) -> None:
-    scene.first("comm.wait_async_event").operands[1] = _repeat(
-        scene.first("comm.build_async_session")
-    ).session
+def wait_on_another_session(site: FaultSite) -> None:
+    site.first("comm.wait_async_event").operands[1] = _repeat(site.first("comm.build_async_session")).session
 
 
 @draws("async-not-awaited", **_ASYNC)
-def unawaited_transfer(scene: Scene) -> None:
-    _erase(scene.first("comm.wait_async_event"))
+def unawaited_transfer(site: FaultSite) -> None:
+    _erase(site.first("comm.wait_async_event"))
 
 
 @draws("async-buffer-in-use", **_ASYNC)
-def source_overwritten_in_flight(scene: Scene) -> None:
-    put = scene.first("comm.tput_async")
+def source_overwritten_in_flight(site: FaultSite) -> None:
+    put = site.first("comm.tput_async")
     with ops.before(put.next_op):
         ops.tstore(ops.alloc_tile("vec", put.src.type.shape, put.src.type.element), ops.Value(put.src))
 
 
 @draws("flag-never-set", "flag-unbalanced", **_MANUAL)
-def dropped_set(scene: Scene) -> None:
-    _erase(scene.any(lambda op: isinstance(op, FlagSet)))
+def dropped_set(site: FaultSite) -> None:
+    _erase(site.any(lambda op: isinstance(op, FlagSet)))
 
 
 @draws("flag-never-waited", "flag-set-twice", "flag-unbalanced", **_MANUAL)
-def dropped_wait(scene: Scene) -> None:
-    _erase(scene.any(lambda op: isinstance(op, FlagWait)))
+def dropped_wait(site: FaultSite) -> None:
+    _erase(site.any(lambda op: isinstance(op, FlagWait)))
 
 
 @draws("flag-set-twice", **_MANUAL)
-def flag_set_twice(scene: Scene) -> None:
-    start = scene.any(lambda op: isinstance(op, FlagSet) and isinstance(op.next_op, FlagWait))
+def flag_set_twice(site: FaultSite) -> None:
+    start = site.any(lambda op: isinstance(op, FlagSet) and isinstance(op.next_op, FlagWait))
     _repeat(start.next_op)
     _repeat(start)
 
@@ -163,8 +161,8 @@ def _guards_fresh_data(op: Any) -> bool:
 
 
 @draws("pipe-race", **_MANUAL)
-def dropped_flag(scene: Scene) -> None:
-    start = scene.any(_guards_fresh_data)
+def dropped_flag(site: FaultSite) -> None:
+    start = site.any(_guards_fresh_data)
     function = start
     while not isinstance(function, FuncOp):
         function = function.parent_op()
@@ -173,27 +171,27 @@ def dropped_flag(scene: Scene) -> None:
 
 
 @draws("vector-barrier", archs=(Arch.A3,), op="pto.tadd", **_MANUAL)
-def dependent_vector_ops(scene: Scene) -> None:
-    add = scene.first("tadd")
+def dependent_vector_ops(site: FaultSite) -> None:
+    add = site.first("tadd")
     with ops.before(add.next_op):
         ops.tadd(*[ops.Value(add.dst)] * 3)
 
 
 @draws("overlapping-loads", op="pto.tadd", **_MANUAL)
-def repeated_load(scene: Scene) -> None:
-    _repeat(scene.first("tload"))
+def repeated_load(site: FaultSite) -> None:
+    _repeat(site.first("tload"))
 
 
 @draws("op-layout", barriers=("scratch",), kinds=("cube",))
-def boxed_l1_scratch(scene: Scene) -> None:
-    barrier = scene.first("syncall")
+def boxed_l1_scratch(site: FaultSite) -> None:
+    barrier = site.first("syncall")
     _swap(barrier, "l1_scratch", lambda: ops.alloc_tile("mat", (16, 16), ops.i32))
 
 
 @draws("barrier-divergent", op="pto.parallel_for", kinds=("vector",), **_SEVERAL)
-def barrier_in_parallel_loop(scene: Scene) -> None:
-    loop = scene.first("parallel_for")
-    _needs(loop.regions[0].block.first_op in scene.program.evaluate().ran)
+def barrier_in_parallel_loop(site: FaultSite) -> None:
+    loop = site.first("parallel_for")
+    _needs(loop.regions[0].block.first_op in site.program.evaluate().ran)
     with ops.before(loop.regions[0].block.first_op):
         ops.syncall(core_type="aiv_only")
 
@@ -205,8 +203,8 @@ def barrier_in_parallel_loop(scene: Scene) -> None:
     kinds=("vector", "cube"),
     **_SEVERAL,
 )
-def barrier_for_one_block(scene: Scene) -> None:
-    barrier = scene.first("syncall")
+def barrier_for_one_block(site: FaultSite) -> None:
+    barrier = site.first("syncall")
     with ops.before(barrier), ops.if_(ops.get_block_idx() == 0):
         pass
     body = barrier.prev_op.regions[0].block
@@ -215,30 +213,30 @@ def barrier_for_one_block(scene: Scene) -> None:
 
 
 @draws("barrier-count", barriers=("hard", *_SOFT), kinds=("pair",))
-def barrier_on_one_lane(scene: Scene) -> None:
-    _repeat(scene.any(lambda op: op.name == "pto.syncall" and op.core_type == "mix"))
+def barrier_on_one_lane(site: FaultSite) -> None:
+    _repeat(site.any(lambda op: op.name == "pto.syncall" and op.core_type == "mix"))
 
 
 @draws("barrier-occupancy", barriers=("hard",), **_LAUNCHED)
-def hard_barrier_in_waves(scene: Scene) -> None:
-    scene.first("spmd_launch").properties["sync_start"] = BoolAttr.from_bool(False)
+def hard_barrier_in_waves(site: FaultSite) -> None:
+    site.first("spmd_launch").properties["sync_start"] = BoolAttr.from_bool(False)
 
 
 @draws("barrier-occupancy", barriers=("hard",), **_LAUNCHED, **_SEVERAL)
-def hard_barrier_short_of_a_block(scene: Scene) -> None:
-    scene.first("spmd_launch").properties["core_num"] = IntegerAttr(scene.program.blocks - 1, i64)
+def hard_barrier_short_of_a_block(site: FaultSite) -> None:
+    site.first("spmd_launch").properties["core_num"] = IntegerAttr(site.program.blocks - 1, i64)
 
 
 @draws("barrier-participants", barriers=_SOFT, **_SEVERAL)
-def miscounted_participants(scene: Scene) -> None:
-    barrier = scene.any(lambda op: op.name == "pto.syncall" and op.used_cores)
-    _swap(barrier, "used_cores", lambda: ops.Value(barrier.used_cores) + scene.pick((1, -1)))
+def miscounted_participants(site: FaultSite) -> None:
+    barrier = site.any(lambda op: op.name == "pto.syncall" and op.used_cores)
+    _swap(barrier, "used_cores", lambda: ops.Value(barrier.used_cores) + site.pick((1, -1)))
 
 
 @draws("barrier-workspace", barriers=("scratch",), blocks=(3, 5))
-def short_workspace(scene: Scene) -> None:
+def short_workspace(site: FaultSite) -> None:
     # With a constant `used_cores`, the op's own rules would see it.
-    barrier = scene.any(
+    barrier = site.any(
         lambda op: op.name == "pto.syncall" and not op.used_cores and hasattr(op.workspace.type, "shape")
     )
     whole, words = ops.Value(barrier.workspace.owner.source), barrier.workspace.type.shape[1]
@@ -246,114 +244,112 @@ def short_workspace(scene: Scene) -> None:
 
 
 @draws("op-element-type", op="pto.tmul")
-def illegal_element_type(scene: Scene) -> None:
-    multiply = scene.first("tmul")
+def illegal_element_type(site: FaultSite) -> None:
+    multiply = site.first("tmul")
     with ops.before(multiply):
-        multiply.operands = [
-            _like(multiply.dst.type, element=scene.pick((ops.i64, ops.i8, ops.bf16))).ssa
-        ] * 3
+        multiply.operands = [_like(multiply.dst.type, element=site.pick((ops.i64, ops.i8, ops.bf16))).ssa] * 3
 
 
 @draws("op-memory-space", op="pto.tadds")
-def tile_in_wrong_memory(scene: Scene) -> None:
-    add = scene.first("tadds")
+def tile_in_wrong_memory(site: FaultSite) -> None:
+    add = site.first("tadds")
     _swap(add, "dst", lambda: _like(add.dst.type, space="mat", valid=add.dst.type.shape))
 
 
 @draws("buffer-overflow", **_PLACED)
-def tile_past_the_end(scene: Scene) -> None:
-    capacity = DEVICES[arch_of(scene.program.module)].capacity
-    _move_tile(scene, lambda made: capacity[made.tile_type.space] - made.tile_type.size + 32)
+def tile_past_the_end(site: FaultSite) -> None:
+    capacity = DEVICES[arch_of(site.program.module)].capacity
+    _move_tile(site, lambda made: capacity[made.tile_type.space] - made.tile_type.size + 32)
 
 
 @draws("misaligned-tile", **_PLACED)
-def misaligned_address(scene: Scene) -> None:
-    _move_tile(scene, lambda _: 65536 + scene.pick((8, 16, 31)))
+def misaligned_address(site: FaultSite) -> None:
+    _move_tile(site, lambda _: 65536 + site.pick((8, 16, 31)))
 
 
 @draws("library-scratch", archs=(Arch.A3,), **_PLACED)
-def tile_in_library_scratch(scene: Scene) -> None:
-    _move_tile(scene, lambda made: DEVICES[Arch.A3].library_scratch.start - made.tile_type.size + 32)
+def tile_in_library_scratch(site: FaultSite) -> None:
+    _move_tile(site, lambda made: DEVICES[Arch.A3].library_scratch.start - made.tile_type.size + 32)
 
 
 @draws("view-bounds", op="pto.tadd", kinds=("vector",))
-def window_past_the_end(scene: Scene) -> None:
-    window = scene.first("tload").src.owner
+def window_past_the_end(site: FaultSite) -> None:
+    window = site.first("tload").src.owner
     with ops.before(window):
         window.operands[1] = (ops.Value(window.offsets[0]) + 1).ssa
 
 
 @draws("unwritten-tile", op="pto.tadd", kinds=("vector",), barriers=("none",))
-def dropped_load(scene: Scene) -> None:
-    load = scene.first("tload")
+def dropped_load(site: FaultSite) -> None:
+    load = site.first("tload")
     # A helper's caller may have left data at that address.
     _needs(load.dst.owner.addr is None or load.parent_op().sym_visibility is None)
     _erase(load)
 
 
 @draws("unsafe-in-place", op="pto.taddc")
-def in_place_against_the_rules(scene: Scene) -> None:
-    add = scene.first("taddc")
+def in_place_against_the_rules(site: FaultSite) -> None:
+    add = site.first("taddc")
     add.operands[3] = add.operands[2]
 
 
 @draws("accumulator-not-output", op="pto.tmatmul.acc")
-def sum_into_another_accumulator(scene: Scene) -> None:
-    accumulate = scene.first("tmatmul.acc")
+def sum_into_another_accumulator(site: FaultSite) -> None:
+    accumulate = site.first("tmatmul.acc")
     at = 32768 if accumulate.dst.owner.addr else None
     _swap(accumulate, "dst", lambda: ops.alloc_tile(accumulate.dst.type, addr=at))
 
 
 @draws("shared-cache-line", op="pto.store_scalar", kinds=("vector",), **_SEVERAL)
-def scalars_on_one_line(scene: Scene) -> None:
+def scalars_on_one_line(site: FaultSite) -> None:
     _swap(
-        scene.first("store_scalar"),
+        site.first("store_scalar"),
         "offset",
         lambda: ops.arith.index_cast(ops.get_block_idx(), type=ops.index),
     )
 
 
 @draws("core-affinity", kinds=("sections",), op="pto.tadd")
-def vector_op_on_the_cube_core(scene: Scene) -> None:
-    with ops.before(scene.first("section.cube").regions[0].block.first_op):
+def vector_op_on_the_cube_core(site: FaultSite) -> None:
+    with ops.before(site.first("section.cube").regions[0].block.first_op):
         ops.texpands(0.0, ops.alloc_tile("vec", (1, 32), ops.f32))
 
 
 @draws("host-code", **_LAUNCHED)
-def barrier_in_host_code(scene: Scene) -> None:
-    with ops.before(scene.first("spmd_launch")):
+def barrier_in_host_code(site: FaultSite) -> None:
+    with ops.before(site.first("spmd_launch")):
         ops.syncall(core_type="aiv_only")
 
 
 @draws("host-code", **_LAUNCHED)
-def pipe_barrier_in_host_code(scene: Scene) -> None:
-    with ops.before(scene.first("spmd_launch")):
+def pipe_barrier_in_host_code(site: FaultSite) -> None:
+    with ops.before(site.first("spmd_launch")):
         ops.barrier("ALL")
 
 
 @draws("launch-arguments", **_LAUNCHED)
-def missing_argument(scene: Scene) -> None:
-    launch = scene.first("spmd_launch")
+def missing_argument(site: FaultSite) -> None:
+    launch = site.first("spmd_launch")
     launch.operands = launch.operands[:-1]
 
 
 @draws("launch-callee", "symbol", kinds=("vector", "cube"), **_LAUNCHED)
-def launch_of_nothing(scene: Scene) -> None:
-    launch = scene.first("spmd_launch")
+def launch_of_nothing(site: FaultSite) -> None:
+    launch = site.first("spmd_launch")
     (key,) = (key for key, value in launch.properties.items() if "@kernel" in str(value))
     missing, old = SymbolRefAttr("missing"), launch.properties[key]
     launch.properties[key] = missing if isinstance(old, SymbolRefAttr) else type(old)([missing])
 
 
 @draws("parallel-nesting", op="pto.parallel_for")
-def nested_parallel_loops(scene: Scene) -> None:
-    with ops.before(scene.first("parallel_for").regions[0].block.first_op), ops.parallel_for(0, 2):
+def nested_parallel_loops(site: FaultSite) -> None:
+    with ops.before(site.first("parallel_for").regions[0].block.first_op), ops.parallel_for(0, 2):
         pass
 
 
 @draws("parallel-pragma", **_LAUNCHED)
-def launch_wide_pragma(scene: Scene) -> None:
-    scene.first("spmd_launch").attributes["pragma_parallel_stride_pattern"] = BoolAttr.from_bool(True)
+def launch_wide_pragma(site: FaultSite) -> None:
+    site.first("spmd_launch").attributes["pragma_parallel_stride_pattern"] = BoolAttr.from_bool(True)
 
 
 @st.composite
@@ -361,7 +357,7 @@ def faulty_programs(draw: st.DrawFn, name: str) -> Case:
     fault = FAULTS[name]
     program = draw(programs(fault.wanted))
     try:
-        fault.plant(Scene(program, chooser(draw)))
+        fault.plant(FaultSite(program, chooser(draw)))
     except NoPlaceError:
         reject()
     return program.case(fault=name, codes=fault.codes)

@@ -10,7 +10,7 @@ from ptodialect.fuzz.runnable.evaluator.numbers import ELEMENTS
 from ptodialect.fuzz.runnable.program import Buffer
 from ptodialect.fuzz.runnable.steps import (
     NUMBERS,
-    Step,
+    OpUse,
     Tile,
     is_legal,
     legal_elements,
@@ -58,7 +58,7 @@ def _source(w: Writer, tile: Tile, dynamic: bool) -> Live:
     return w.live[-1] if isinstance(tile.contents, str) else w.live.pop()
 
 
-def _destination(w: Writer, step: Step, tile: Tile, sources: list[Live], dynamic: bool) -> Live:
+def _destination(w: Writer, step: OpUse, tile: Tile, sources: list[Live], dynamic: bool) -> Live:
     """A new tile, a source itself, or a second allocation at a source's address."""
     alike = [each for each in sources if each.tile == tile]
     moves = step.op.name in ("pto.tmov", "pto.textract")
@@ -75,7 +75,7 @@ def compute(w: Writer, name: str | None = None) -> None:
     _take(w, step_for(name, _some_tile(w), w.arch, w.pick))
 
 
-def _take(w: Writer, step: Step) -> None:
+def _take(w: Writer, step: OpUse) -> None:
     forms = [dynamic for dynamic in (False, True) if is_legal(step, w.arch, dynamic)]
     if not forms:
         return

@@ -98,7 +98,7 @@ class Scalar(NamedTuple):
         return ops.constant(self.value, type=getattr(ops, self.element))
 
 
-class Step(NamedTuple):
+class OpUse(NamedTuple):
     op: type[Op]
     fields: tuple[tuple[str, Any], ...]
     """Tiles, scalars and attribute values, by the builder's keyword."""
@@ -127,7 +127,7 @@ def declared(name: str) -> type[Op]:
 
 
 @lru_cache(maxsize=4096)
-def is_legal(step: Step, arch: Arch, dynamic: bool = False) -> bool:
+def is_legal(step: OpUse, arch: Arch, dynamic: bool = False) -> bool:
     end = ReturnOp()
     ModuleOp([FuncOp("probe", ((), ()), Region(Block([end])))])
     try:
@@ -281,7 +281,7 @@ def _first(choices: Sequence[T], /) -> T:
 def _takes(name: str, arch: Arch, source: str, target: str) -> bool:
     op = declared(name)
     fields = _fields(op, Tile(source, (8, 32), (8, 32)), _first, target)
-    return is_legal(Step(op, tuple(fields.items())), arch)
+    return is_legal(OpUse(op, tuple(fields.items())), arch)
 
 
 def legal_elements(name: str, arch: Arch, sources: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
@@ -294,19 +294,19 @@ def legal_elements(name: str, arch: Arch, sources: Sequence[str] = ()) -> Iterat
         yield from ((source, target) for target in targets if _takes(name, arch, source, target))
 
 
-def step_for(name: str, like: Tile, arch: Arch, pick: Pick, elements: tuple[str, str] | None = None) -> Step:
+def step_for(name: str, like: Tile, arch: Arch, pick: Pick, elements: tuple[str, str] | None = None) -> OpUse:
     """A legal use of the op on tiles of the shape of `like` and, if it takes that, of its element type."""
     op = declared(name)
     source, target = elements or pick(
         [*legal_elements(name, arch, [like.element])] or [*legal_elements(name, arch)]
     )
     fields = _fields(op, like.of(source), pick, target)
-    if not is_legal(step := Step(op, tuple(fields.items())), arch):
-        step = Step(op, tuple(_fields(op, like.of(source), _first, target).items()))
+    if not is_legal(step := OpUse(op, tuple(fields.items())), arch):
+        step = OpUse(op, tuple(_fields(op, like.of(source), _first, target).items()))
     if "tmp" in op.declaration().fields and "tmp" not in dict(step.fields) and pick((False, True)):
         extras = {"tmp": like.of(source)} | (
             {"is_binary": pick((False, True))} if name == "pto.tcolsum" else {}
         )
-        if is_legal(with_scratch := Step(op, (*step.fields, *extras.items())), arch):
+        if is_legal(with_scratch := OpUse(op, (*step.fields, *extras.items())), arch):
             return with_scratch
     return step

@@ -1,4 +1,4 @@
-"""The sketches that are one step from another."""
+"""The candidates that are one step from another."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,15 +9,15 @@ from typing import Any
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
 
-from ptodialect.fuzz.single_op import scenes
-from ptodialect.fuzz.single_op.sketch import Body, Sketch
-from ptodialect.fuzz.single_op.specimens import (
+from ptodialect.fuzz.single_op import contexts
+from ptodialect.fuzz.single_op.candidate import Body, Candidate
+from ptodialect.fuzz.single_op.samples import (
     ATTRIBUTES,
     NUMBERS,
     as_read,
     neighbours,
     of_kind,
-    stock,
+    pool,
     with_element,
 )
 from ptodialect.ir.facets import element_of
@@ -57,8 +57,8 @@ def _plain_values(op: type[Op], field: Property[Any]) -> Sequence[Any]:
     if isinstance(kind, IntegerLists):
         return [(0,), (1,), *product((32, 16, 8), repeat=2), tuple(range(64))]
     if isinstance(kind, Strings):
-        return [scenes.BUFFER, "PAT_VL8", *_words_about(op, field.key)]
-    return [kind.decode(attribute) for attribute in stock(ATTRIBUTES) if kind.accepts(attribute)]
+        return [contexts.BUFFER, "PAT_VL8", *_words_about(op, field.key)]
+    return [kind.decode(attribute) for attribute in pool(ATTRIBUTES) if kind.accepts(attribute)]
 
 
 @lru_cache(maxsize=2048)
@@ -76,26 +76,26 @@ def property_values(op: type[Op], key: str) -> tuple[Any, ...]:
     return tuple(values)
 
 
-def plainest(op: type[Op], arch: Arch) -> Sketch:
+def plainest(op: type[Op], arch: Arch) -> Candidate:
     """Only what is required, each of the first type or value of its kind."""
     declaration = op.declaration()
     fields = (*declaration.operands, *declaration.results)
     types = {field.key: of_kind(field.kind)[:1] if field.arity is Arity.ONE else () for field in fields}
-    return Sketch(op, arch, types, {f.key: property_values(op, f.key)[0] for f in declaration.properties})
+    return Candidate(op, arch, types, {f.key: property_values(op, f.key)[0] for f in declaration.properties})
 
 
-def _all_types(sketch: Sketch) -> list[Attribute]:
-    return list(dict.fromkeys(type for types in sketch.types.values() for type in types))
+def _all_types(candidate: Candidate) -> list[Attribute]:
+    return list(dict.fromkeys(type for types in candidate.types.values() for type in types))
 
 
-def resizings(sketch: Sketch, field: ValueField[Any]) -> Iterator[Sketch]:
-    types = sketch.types[field.key]
+def resizings(candidate: Candidate, field: ValueField[Any]) -> Iterator[Candidate]:
+    types = candidate.types[field.key]
     if types and field.arity is not Arity.ONE:
-        yield sketch.with_types(**{field.key: types[:-1]})
+        yield candidate.with_types(**{field.key: types[:-1]})
     if len(types) < (_MOST_VARIADIC if field.arity is Arity.VARIADIC else 1):
-        like_others = filter(field.kind.accepts, _all_types(sketch))
+        like_others = filter(field.kind.accepts, _all_types(candidate))
         for type in types[-1:] or dict.fromkeys((*like_others, *of_kind(field.kind)[:3])):
-            yield sketch.with_types(**{field.key: (*types, type)})
+            yield candidate.with_types(**{field.key: (*types, type)})
 
 
 def _alike(other: Attribute, old: Attribute, new: Attribute) -> Attribute:
@@ -116,37 +116,41 @@ def _alike(other: Attribute, old: Attribute, new: Attribute) -> Attribute:
         return other
 
 
-def together(sketch: Sketch, old: Attribute, new: Attribute) -> Sketch:
+def together(candidate: Candidate, old: Attribute, new: Attribute) -> Candidate:
     """One change made to every type that it applies to, which keeps what matched matching."""
     types = {}
-    for field in (*sketch.op.declaration().operands, *sketch.op.declaration().results):
-        changed = ((type, as_read(_alike(type, old, new), sketch.arch)) for type in sketch.types[field.key])
+    for field in (*candidate.op.declaration().operands, *candidate.op.declaration().results):
+        changed = (
+            (type, as_read(_alike(type, old, new), candidate.arch)) for type in candidate.types[field.key]
+        )
         types[field.key] = tuple(after if field.kind.accepts(after) else before for before, after in changed)
-    return sketch._replace(types=types)
+    return candidate._replace(types=types)
 
 
-def retypings(sketch: Sketch, field: ValueField[Any], topic: str | None) -> Iterator[Sketch]:
-    types = sketch.types[field.key]
+def retypings(candidate: Candidate, field: ValueField[Any], topic: str | None) -> Iterator[Candidate]:
+    types = candidate.types[field.key]
     for index, old in enumerate(types):
         stocked = (new for new in of_kind(field.kind) if topic is None or type(new) is type(old))
-        others = (*_all_types(sketch), *stocked)
-        for new in dict.fromkeys((*others, *neighbours(old, topic, sketch.arch))):
+        others = (*_all_types(candidate), *stocked)
+        for new in dict.fromkeys((*others, *neighbours(old, topic, candidate.arch))):
             if new != old and field.kind.accepts(new):
-                yield sketch.with_types(**{field.key: (*types[:index], new, *types[index + 1 :])})
+                yield candidate.with_types(**{field.key: (*types[:index], new, *types[index + 1 :])})
 
 
-def moves(sketch: Sketch, key: str, topic: str | None) -> Iterator[Sketch]:
+def moves(candidate: Candidate, key: str, topic: str | None) -> Iterator[Candidate]:
     """The changes to one field that bear on a topic or, with no field named, the changes of surroundings."""
-    field = sketch.op.declaration().fields.get(key)
+    field = candidate.op.declaration().fields.get(key)
     if isinstance(field, Property):
-        yield from (sketch.with_property(key, value) for value in property_values(sketch.op, key))
+        yield from (candidate.with_property(key, value) for value in property_values(candidate.op, key))
     elif not isinstance(field, ValueField):
-        yield from (sketch._replace(scene=scene) for scene in range(len(scenes.SCENES)))
-        yield from (sketch._replace(body=body) for body in Body if sketch.op.declaration().regions)
+        yield from (candidate._replace(context=context) for context in range(len(contexts.CONTEXTS)))
+        yield from (candidate._replace(body=body) for body in Body if candidate.op.declaration().regions)
     elif topic == CONSTANT:
-        yield sketch._replace(constants={k: number for k, number in sketch.constants.items() if k != key})
-        yield from (sketch._replace(constants={**sketch.constants, key: number}) for number in NUMBERS)
+        yield candidate._replace(
+            constants={k: number for k, number in candidate.constants.items() if k != key}
+        )
+        yield from (candidate._replace(constants={**candidate.constants, key: number}) for number in NUMBERS)
     else:
-        yield from resizings(sketch, field)
+        yield from resizings(candidate, field)
         if topic != PRESENCE:
-            yield from retypings(sketch, field, topic)
+            yield from retypings(candidate, field, topic)

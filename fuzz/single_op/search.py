@@ -1,4 +1,4 @@
-"""Mending a sketch until it breaks no rule: a min-conflicts search that reads the rules' own terms."""
+"""Repairing a candidate until it breaks no rule: a min-conflicts search that reads the rules' own terms."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from random import Random
 
+from ptodialect.fuzz.single_op.candidate import Candidate
 from ptodialect.fuzz.single_op.moves import CONSTANT, PRESENCE, moves, plainest, together
-from ptodialect.fuzz.single_op.sketch import Sketch
 from ptodialect.ir.op import Op
 from ptodialect.ir.rules.logic import When, Wrapped
 from ptodialect.ir.rules.site import Site
@@ -27,9 +27,9 @@ from ptodialect.ir.rules.terms import (
 from ptodialect.ir.target import Arch
 from ptodialect.verifiers.structure.walk import check_ops
 
-Keep = Callable[[Sketch], bool]
+Keep = Callable[[Candidate], bool]
 _MOST_WEIGHED = 16
-"""How many of the moves that mend one rule are weighed against all the rules."""
+"""How many of the moves that repair one rule are weighed against all the rules."""
 
 
 def _distance(rule: Rule, site: Site) -> int:
@@ -83,8 +83,8 @@ class _Search:
         self.keep = keep
         self.tried: set[object] = set()
 
-    def mend(self, sketch: Sketch, steps: int) -> Sketch | None:
-        current: Sketch | None = sketch
+    def repair(self, candidate: Candidate, steps: int) -> Candidate | None:
+        current: Candidate | None = candidate
         while current is not None and steps:
             steps -= 1
             self.tried.add(current.key())
@@ -100,35 +100,40 @@ class _Search:
             current = self._contextual_step(current, breach)
         return None
 
-    def _candidates(self, sketch: Sketch, breach: Breach) -> list[Sketch]:
+    def _candidates(self, candidate: Candidate, breach: Breach) -> list[Candidate]:
         levers = _levers_of(breach)
-        found = [move for lever in levers for move in moves(sketch, *lever)]
+        found = [move for lever in levers for move in moves(candidate, *lever)]
         self.random.shuffle(found)
         if ("", None) in levers:
             # What the surroundings object to may be any of the op's properties.
-            found += (move for key in sketch.properties for move in moves(sketch, key, None))
-            found.sort(key=lambda move: (move.scene == sketch.scene and move.body is sketch.body, move.scene))
+            found += (move for key in candidate.properties for move in moves(candidate, key, None))
+            found.sort(
+                key=lambda move: (
+                    move.context == candidate.context and move.body is candidate.body,
+                    move.context,
+                )
+            )
         return [move for move in found if self.keep(move) and move.key() not in self.tried]
 
-    def _local_step(self, sketch: Sketch, rule: Rule, site: Site) -> Sketch | None:
+    def _local_step(self, candidate: Candidate, rule: Rule, site: Site) -> Candidate | None:
         breach, before = rule.breach(site), _distance(rule, site)
         assert breach is not None
         if breach.conditions and self.random.random() < self.boldness:
             # Another branch of the rule may be the only way, though it starts further from legal.
             condition, taken = self.random.choice(breach.conditions)
-            escapes = self._candidates(sketch, Breach(condition, ()))
+            escapes = self._candidates(candidate, Breach(condition, ()))
             if escape := next(
                 (move for move in escapes if condition.value(move.site()) is (not taken)), None
             ):
                 return escape
-        # Mending what is wrong comes before dodging the condition under which it is wrong.
-        better: list[Sketch] = []
+        # Repairing what is wrong comes before dodging the condition under which it is wrong.
+        better: list[Candidate] = []
         for target in (breach._replace(conditions=()), breach):
-            candidates = self._candidates(sketch, target)
+            candidates = self._candidates(candidate, target)
             for move in candidates:
                 there = move.site()
                 if breach.rule.value(there) or _distance(rule, there) < before or _dodges(breach, there):
-                    better += (move, *self._spread(sketch, move))
+                    better += (move, *self._spread(candidate, move))
                     if len(better) >= _MOST_WEIGHED:
                         break
             if better:
@@ -137,36 +142,39 @@ class _Search:
         if not choices and self.boldness:
             # A dead end: some property that no broken rule names may have led here.
             others = [
-                move for key in sketch.properties for move in moves(sketch, key, None) if self.keep(move)
+                move
+                for key in candidate.properties
+                for move in moves(candidate, key, None)
+                if self.keep(move)
             ]
             return self.random.choice(others) if others else None
         return min(
             choices, key=lambda move: (_distance(self.local, move.site()), _oddity(move)), default=None
         )
 
-    def _unmet(self, sketch: Sketch) -> tuple[int, int]:
+    def _unmet(self, candidate: Candidate) -> tuple[int, int]:
         """How early the first broken contextual rule stands, and its distance. Later ones rely on it."""
-        site = sketch.build()[1].site(sketch.arch)
+        site = candidate.build()[1].site(candidate.arch)
         distances = (
             (len(self.contextual) - i, _distance(rule, site)) for i, rule in enumerate(self.contextual)
         )
         return next((pair for pair in distances if pair[1]), (0, 0))
 
-    def _contextual_step(self, sketch: Sketch, breach: Breach) -> Sketch | None:
+    def _contextual_step(self, candidate: Candidate, breach: Breach) -> Candidate | None:
         weighed = []
-        for move in self._candidates(sketch, breach)[: _MOST_WEIGHED * 4]:
+        for move in self._candidates(candidate, breach)[: _MOST_WEIGHED * 4]:
             weighed.append(((self._unmet(move), _distance(self.local, move.site())), move))
             if weighed[-1][0] == ((0, 0), 0):
                 break
         return min(weighed, key=lambda pair: pair[0])[1] if weighed else None
 
-    def _spread(self, sketch: Sketch, move: Sketch) -> Iterator[Sketch]:
+    def _spread(self, candidate: Candidate, move: Candidate) -> Iterator[Candidate]:
         """A change of one type, made to the others too."""
-        for key, types in sketch.types.items():
+        for key, types in candidate.types.items():
             for old, new in zip(types, move.types[key], strict=False):
                 if (
                     old != new
-                    and self.keep(wider := together(sketch, old, new))
+                    and self.keep(wider := together(candidate, old, new))
                     and wider.key() not in self.tried
                 ):
                     yield wider
@@ -176,24 +184,24 @@ def _dodges(breach: Breach, site: Site) -> bool:
     return any(condition.value(site) is (not taken) for condition, taken in breach.conditions)
 
 
-def _oddity(sketch: Sketch) -> int:
+def _oddity(candidate: Candidate) -> int:
     """Prefer short types, and static extents: a `?` meets a rule only by hiding from it."""
-    text = "".join(str(type) for types in sketch.types.values() for type in types)
-    return len(text) + 30 * text.count("?") + sketch.scene
+    text = "".join(str(type) for types in candidate.types.values() for type in types)
+    return len(text) + 30 * text.count("?") + candidate.context
 
 
-def mend(
-    sketch: Sketch, *, keep: Keep = lambda sketch: True, attempts: int = 1, steps: int = 30
-) -> Sketch | None:
-    """A legal sketch near this one for which `keep` still holds, if the search finds one."""
-    found = (_Search(sketch.op, seed, keep).mend(sketch, steps) for seed in range(attempts))
+def repair(
+    candidate: Candidate, *, keep: Keep = lambda candidate: True, attempts: int = 1, steps: int = 30
+) -> Candidate | None:
+    """A legal candidate near this one for which `keep` still holds, if the search finds one."""
+    found = (_Search(candidate.op, seed, keep).repair(candidate, steps) for seed in range(attempts))
     return next(filter(None, found), None)
 
 
 @cache
-def simplest(op: type[Op], arch: Arch) -> Sketch | None:
+def simplest(op: type[Op], arch: Arch) -> Candidate | None:
     """A plain legal use of an op; None when the architecture has none."""
     site = (start := plainest(op, arch)).site()
     breaches = (rule.breach(site) for rule in _local_rules(op).rules)
     is_hopeless = any(breach and not _levers_of(breach) for breach in breaches)
-    return None if is_hopeless else mend(start, attempts=8, steps=60)
+    return None if is_hopeless else repair(start, attempts=8, steps=60)

@@ -10,7 +10,7 @@ import ptodialect as pto
 from ptodialect.fuzz.properties import kernels as properties
 from ptodialect.fuzz.runnable.evaluator.machine import SCALAR_FORMULAS
 from ptodialect.fuzz.runnable.evaluator.tile_ops import MEANINGS
-from ptodialect.fuzz.runnable.faults import FAULTS, NoPlaceError, Scene
+from ptodialect.fuzz.runnable.faults import FAULTS, FaultSite, NoPlaceError
 from ptodialect.fuzz.runnable.kernels import Wanted, generate, runnable_programs, sweep_of
 from ptodialect.fuzz.runnable.program import KINDS
 from ptodialect.fuzz.runnable.steps import vector_ops
@@ -92,7 +92,7 @@ def test_each_fault_draws_its_code(name):
         pick = Random(seed).choice
         program = generate(pick, FAULTS[name].wanted)
         try:
-            FAULTS[name].plant(Scene(program, pick))
+            FAULTS[name].plant(FaultSite(program, pick))
         except NoPlaceError:
             continue
         properties.kernel_faults_are_found.check(program.case(fault=name, codes=FAULTS[name].codes))

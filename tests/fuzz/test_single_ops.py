@@ -22,11 +22,11 @@ ONE_ARCH_ONLY = {"taddrelu", "trandom", "thistogram", "tget_scale_addr", "tquant
 
 def starts(op):
     """Lazily, since most questions are settled by the first."""
-    return (sketch for arch in (Arch.A5, Arch.A3) if (sketch := simplest(op, arch)))
+    return (candidate for arch in (Arch.A5, Arch.A3) if (candidate := simplest(op, arch)))
 
 
-def check_round_trips(sketch):
-    module = sketch.build()[0]
+def check_round_trips(candidate):
+    module = candidate.build()[0]
     assert pto.verify(module, "ops", ignore=["not-in-ptoas"]) == []
     for generic in (False, True):
         assert difference(module, pto.parse(pto.to_mlir(module, generic))) is None
@@ -43,11 +43,13 @@ def test_every_optional_operand_and_result_is_reached():
     for op in all_ops():
         declaration = op.declaration()
         for field in (*declaration.operands, *declaration.results):
-            if field.arity is not Arity.ONE and not any(sketch.types[field.key] for sketch in starts(op)):
-                grown = [bigger for sketch in starts(op) for bigger in resizings(sketch, field)]
+            if field.arity is not Arity.ONE and not any(
+                candidate.types[field.key] for candidate in starts(op)
+            ):
+                grown = [bigger for candidate in starts(op) for bigger in resizings(candidate, field)]
                 tries = (forced(each, field.key, attempts=attempts) for attempts in (1, 8) for each in grown)
-                if sketch := next(filter(None, tries), None):
-                    check_round_trips(sketch)
+                if candidate := next(filter(None, tries), None):
+                    check_round_trips(candidate)
                 else:
                     missed.append(f"{op.name} {field}")
     assert missed == []

@@ -26,9 +26,9 @@ from ptodialect.fuzz.properties import all_properties, holds_for
 from ptodialect.fuzz.properties.planted import examples, variations
 from ptodialect.fuzz.properties.round_trips import check_python, check_text
 from ptodialect.fuzz.rounds import run_round
-from ptodialect.fuzz.single_op.specimens import stock
+from ptodialect.fuzz.single_op.samples import pool
 from ptodialect.fuzz.spellings import NAMES, PIECES
-from ptodialect.fuzz.values import FLOATS, enum_cases, landmarks, pto_specimens
+from ptodialect.fuzz.values import FLOATS, boundary_values, enum_cases, pto_samples
 from ptodialect.ir.dialect import all_attributes
 from ptodialect.ir.standard.floats import float_from_bits
 from ptodialect.verifiers import catalog
@@ -46,13 +46,13 @@ def round_trip(module):
 
 
 def test_every_type_attribute_and_enum_case_is_reached():
-    specimens = [*pto_specimens(), *enum_cases()]
-    assert set(all_attributes()) - set(map(type, specimens)) == set()
-    round_trip(ModuleOp([], {"my.all": ArrayAttr(specimens)}))
+    samples = [*pto_samples(), *enum_cases()]
+    assert set(all_attributes()) - set(map(type, samples)) == set()
+    round_trip(ModuleOp([], {"my.all": ArrayAttr(samples)}))
 
 
 def test_every_awkward_float_survives():
-    floats = [float_from_bits(bits, type) for type in stock(FLOATS) for bits in landmarks(type)]
+    floats = [float_from_bits(bits, type) for type in pool(FLOATS) for bits in boundary_values(type)]
     module = ModuleOp([], {"my.all": ArrayAttr(floats)})
     assert all(text in pto.to_mlir(module) for text in ("-0.000000e+00 : f32", "0x7F800001 : f32"))
     round_trip(module)
@@ -78,7 +78,7 @@ def test_every_awkward_name_survives_beside_all_the_others():
 
 
 @pytest.mark.parametrize("code", examples())
-def test_each_code_is_drawn_in_disguise(code):
+def test_each_code_is_drawn_however_it_is_rewritten(code):
     if failure := run_round(
         all_properties()["rule-fault"]._replace(cases=variations(code)), seed=0, examples=2
     ):

@@ -35,12 +35,12 @@ from ptodialect.dialect import (
     VmiVRegType,
     VRegType,
 )
-from ptodialect.fuzz.values import pto_specimens
+from ptodialect.fuzz.values import pto_samples
 from ptodialect.ir.dialect import all_enums
 from ptodialect.universe import register
 
 TILE = TileBufType("vec", (16, 32), f32, valid=(None, 8))
-EVERY = [*pto_specimens(), *(case.attr for enum in all_enums() if enum.__mnemonic__ for case in enum)]
+EVERY = [*pto_samples(), *(case.attr for enum in all_enums() if enum.__mnemonic__ for case in enum)]
 
 
 class Halve(TypeConversionPattern):

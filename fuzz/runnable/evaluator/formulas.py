@@ -58,7 +58,7 @@ def _in_steps(exact: Formula, whole: Callable[[float], int]) -> Formula:
         if isinstance(element, Integer):
             return exact(element, a, b)
         rest = single.fit(a - single.fit(whole(single.fit(a / b)) * b))
-        # Only some forms of the floored remainder go on to mend a wrong sign.
+        # Only some forms of the floored remainder go on to repair a wrong sign.
         if not math.isfinite(rest) or (whole is math.floor and rest * b < 0):
             return OPEN
         return element.fit(rest, math.trunc) or Loose(0.0, element.tiniest)

@@ -1,4 +1,4 @@
-"""Changes to a module's text that change nothing about what it does, and so nothing about its verdict."""
+"""Rewrites of spelling: other names, comments, line ends, unused ops, and a trip through a printer."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def _renamed(draw: st.DrawFn, text: str) -> str:
     )
 
 
-def relaid(draw: st.DrawFn, text: str, comment: str = "//") -> str:
+def reformatted(draw: st.DrawFn, text: str, comment: str = "//") -> str:
     """With a comment, and other line ends."""
     lines = text.splitlines()
     lines.insert(draw(st.integers(0, len(lines))), f"{comment} {printable(draw(strings))}")
@@ -79,15 +79,15 @@ def _through_python(draw: st.DrawFn, module: ModuleOp) -> ModuleOp:
     return from_python(to_python(module))
 
 
-_DISGUISES: tuple[Callable[[st.DrawFn, str], str], ...] = (
+_REWRITES: tuple[Callable[[st.DrawFn, str], str], ...] = (
     _renamed,
     *(partial(_reprinted, change) for change in (_pad, _through_python, _add_function, _annotate)),
-    relaid,
+    reformatted,
 )
 
 
 @st.composite
-def disguised(draw: st.DrawFn, text: str) -> str:
-    for disguise in draw(st.lists(st.sampled_from(_DISGUISES), min_size=1, max_size=3)):
-        text = disguise(draw, text)
+def rewritten(draw: st.DrawFn, text: str) -> str:
+    for rewrite in draw(st.lists(st.sampled_from(_REWRITES), min_size=1, max_size=3)):
+        text = rewrite(draw, text)
     return text

@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import FunctionType, IndexType, IntegerAttr, IntegerT
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import Rewriter
 
-from ptodialect.fuzz.single_op import scenes
+from ptodialect.fuzz.single_op import contexts
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.structure import FusionRegionOp, YieldOp
 from ptodialect.ir.rules.site import Site
@@ -32,7 +32,7 @@ class Body(Enum):
     YIELDS = auto()
 
 
-class Sketch(NamedTuple):
+class Candidate(NamedTuple):
     op: type[Op]
     arch: Arch
     types: Mapping[str, tuple[Attribute, ...]]
@@ -41,7 +41,7 @@ class Sketch(NamedTuple):
     """Plain values by field; None where the property is left out."""
     constants: Mapping[str, int] = {}
     """By operand field: the number that its operands are, where they are not arguments."""
-    scene: int = 0
+    context: int = 0
     body: Body = Body.EMPTY
 
     def key(self) -> tuple[Any, ...]:
@@ -49,14 +49,14 @@ class Sketch(NamedTuple):
             *self.types.values(),
             *self.properties.values(),
             *self.constants.items(),
-            self.scene,
+            self.context,
             self.body,
         )
 
-    def with_types(self, **types: tuple[Attribute, ...]) -> Sketch:
+    def with_types(self, **types: tuple[Attribute, ...]) -> Candidate:
         return self._replace(types={**self.types, **types})
 
-    def with_property(self, key: str, value: Any) -> Sketch:
+    def with_property(self, key: str, value: Any) -> Candidate:
         return self._replace(properties={**self.properties, key: value})
 
     def site(self) -> Site:
@@ -67,25 +67,25 @@ class Sketch(NamedTuple):
         return Site(self.arch, facts)
 
     def build(self) -> tuple[ModuleOp, Op]:
-        module = scenes.fresh(self.scene, self.arch)
-        stage = _Stage(module)
+        module = contexts.fresh(self.context, self.arch)
+        context = _OpenContext(module)
         declaration = self.op.declaration()
         operands = {
-            field.key: [stage.value(type, self.constants.get(field.key)) for type in self.types[field.key]]
+            field.key: [context.value(type, self.constants.get(field.key)) for type in self.types[field.key]]
             for field in declaration.operands
         }
         given = ((field, self.properties[field.key]) for field in declaration.properties)
         properties = {field.name: field.kind.encode(value) for field, value in given if value is not None}
-        regions = [Region(self._block(stage)) for _ in declaration.regions]
+        regions = [Region(self._block(context)) for _ in declaration.regions]
         op = declaration.create(operands, self.types, properties, regions=regions)
-        stage.fill(op)
+        context.fill(op)
         return module, op
 
-    def _block(self, stage: _Stage) -> Block:
+    def _block(self, context: _OpenContext) -> Block:
         declaration = self.op.declaration()
         if self.body is Body.YIELDS:
             results = [
-                stage.value(type, None) for field in declaration.results for type in self.types[field.key]
+                context.value(type, None) for field in declaration.results for type in self.types[field.key]
             ]
             return Block([YieldOp.create(operands=results)])
         if self.body is Body.CAPTURES:
@@ -93,12 +93,12 @@ class Sketch(NamedTuple):
         return Block(arg_types=[IndexType()] if self.body is Body.COUNTER else [])
 
 
-class _Stage:
-    """A scene whose hole is being filled."""
+class _OpenContext:
+    """A context whose hole is being filled."""
 
     def __init__(self, module: ModuleOp) -> None:
         self.function = next(op for op in module.ops if isinstance(op, func.FuncOp))
-        self.hole = next(op for op in self.function.walk() if name_of(op) == scenes.HOLE)
+        self.hole = next(op for op in self.function.walk() if name_of(op) == contexts.HOLE)
         self.offers = {value.type: value for value in self.hole.operands}
 
     def value(self, type: Attribute, constant: int | None) -> SSAValue:

@@ -1,4 +1,4 @@
-"""The surroundings that an op may need. No scene names the ops that it serves: the search tries each."""
+"""The surroundings that an op may need. No context names the ops that it serves: the search tries each."""
 
 from functools import cache
 
@@ -61,7 +61,7 @@ def _quantising_pipe(quant: str) -> str:
 
 _WHOLE_TILE = "!pto.tile_buf<vec, 32x32xf32>"
 _TILE = "!pto.tile_buf<vec, 32x32xf32, valid=?x?>"
-SCENES = (
+CONTEXTS = (
     _function(_hole()),
     _function(_hole(), marks=_CUBE),
     _function(_hole(), marks=_VECTOR),
@@ -91,9 +91,9 @@ SCENES = (
 
 
 @cache
-def _parsed(scene: int, arch: Arch) -> ModuleOp:
-    return parse(SCENES[scene], arch=arch.value)
+def _parsed(context: int, arch: Arch) -> ModuleOp:
+    return parse(CONTEXTS[context], arch=arch.value)
 
 
-def fresh(scene: int, arch: Arch) -> ModuleOp:
-    return _parsed(scene, arch).clone()
+def fresh(context: int, arch: Arch) -> ModuleOp:
+    return _parsed(context, arch).clone()

@@ -1,4 +1,4 @@
-"""A stock of types and attributes, and the ones that differ from a given one in one respect."""
+"""A pool of types and attributes, and the ones that differ from a given one in one respect."""
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -42,15 +42,15 @@ _TOPICS = {"element": Topic.ELEMENT, "space": Topic.SPACE} | dict.fromkeys(("sha
 
 
 @cache
-def stock(text: str) -> tuple[Attribute, ...]:
-    listed = parse(f"module attributes {{fuzz.stock = [{text}]}} {{}}").attributes["fuzz.stock"]
+def pool(text: str) -> tuple[Attribute, ...]:
+    listed = parse(f"module attributes {{fuzz.pool = [{text}]}} {{}}").attributes["fuzz.pool"]
     assert isinstance(listed, ArrayAttr)
     return tuple(listed.data)
 
 
 @lru_cache(maxsize=1024)
 def of_kind(kind: Kind) -> tuple[Attribute, ...]:
-    return (kind.fixed,) if kind.fixed is not None else tuple(filter(kind.accepts, stock(TYPES)))
+    return (kind.fixed,) if kind.fixed is not None else tuple(filter(kind.accepts, pool(TYPES)))
 
 
 @lru_cache(maxsize=8192)
@@ -68,7 +68,7 @@ def with_element(type: Attribute, element: Attribute) -> Attribute | None:
             return None if isinstance(element, Record) else type.__class__(element, type.get_shape())
     except VerifyException:
         return None
-    return element if type in stock(ELEMENTS) else None
+    return element if type in pool(ELEMENTS) else None
 
 
 def _other_shapes(shape: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
@@ -90,14 +90,14 @@ def _changes(record: Record, key: str, value: Any) -> Iterator[dict[str, Any]]:
     elif key in ("shape", "valid"):
         yield from ({key: shape} for shape in _other_shapes(value))
     elif key == "layout":
-        yield from ({key: layout} for layout in (None, *stock(LAYOUTS)))
+        yield from ({key: layout} for layout in (None, *pool(LAYOUTS)))
     elif key == "slot":
         yield from ({key: slot} for slot in neighbours(value, None, Arch.A3) if slot.space is not Space.LEFT)  # type: ignore[attr-defined]
 
 
 def _variants(type: Attribute, topic: str | None) -> Iterator[Attribute | None]:
     if topic in (None, Topic.ELEMENT):
-        yield from (with_element(type, element) for element in stock(ELEMENTS))
+        yield from (with_element(type, element) for element in pool(ELEMENTS))
     if isinstance(type, MemRefType) and topic in (None, Topic.SPACE):
         yield from (MemRefType(type.element_type, type.shape, memory_space=space.attr) for space in Space)
     if isinstance(type, Record):
