@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 
 from ptodialect.analysis.inventory import functions_with, ops_of
 from ptodialect.analysis.manager import AnalysisManager
+from ptodialect.ir.control_flow import Calling, call_of
 from ptodialect.ir.rules.surroundings import enclosing
 
 
@@ -20,19 +21,20 @@ def function_around(op: Operation) -> FuncOp | None:
 
 
 class CallGraph:
-    """The call graph: `program.analysis(CallGraph)`. Launches are not calls."""
+    """The call graph: `program.analysis(CallGraph)`. A SIMT launch is a call; a kernel's is not."""
 
     def __init__(self, program: AnalysisManager) -> None:
         self._functions = program.functions
         self.callee: dict[Operation, FuncOp] = {}
         """The function that a call runs. A call of one with no body in the file is opaque, and absent."""
-        self.calls_in: dict[FuncOp, list[CallOp]] = {f: [] for f in program.functions}
-        self.calls_of: dict[FuncOp, list[CallOp]] = {f: [] for f in program.functions}
+        self.calls_in: dict[FuncOp, list[Operation]] = {f: [] for f in program.functions}
+        self.calls_of: dict[FuncOp, list[Operation]] = {f: [] for f in program.functions}
         self.caller: dict[Operation, FuncOp] = {}
-        for function in functions_with(program, CallOp):
-            for call in ops_of(program, function, CallOp):
-                callee = self.find(call.callee.root_reference.data, function)
-                if callee is not None and len(callee.args) == len(call.operands):
+        for function in functions_with(program, CallOp, Calling):
+            for call in (*ops_of(program, function, CallOp), *ops_of(program, function, Calling)):
+                name, arguments = call_of(call)
+                callee = self.find(name, function)
+                if callee is not None and len(callee.args) == len(arguments):
                     self.callee[call], self.caller[call] = callee, function
                     self.calls_in[function].append(call)
                     self.calls_of[callee].append(call)

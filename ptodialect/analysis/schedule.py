@@ -27,6 +27,7 @@ from ptodialect.ir.op import Core
 if TYPE_CHECKING:
     from ptodialect.analysis.kernels import Kernel
     from ptodialect.analysis.manager import AnalysisManager
+    from ptodialect.analysis.scheduling.threads import ThreadLaunch
 
 
 @dataclass(eq=False, slots=True)
@@ -36,6 +37,7 @@ class Frame:
     function: FuncOp
     call: Operation | None = None
     caller: Frame | None = None
+    is_simt: bool = False
 
 
 class Boundary(NamedTuple):
@@ -165,6 +167,7 @@ class Schedule:
         """Of every PTO op, in order. Only those with effects are in the tree."""
         self.loops: list[Loop] = []
         self.frames = [Frame(function)]
+        self.thread_launches: list[ThreadLaunch] = []
         self.decided: list[tuple[Operation, Region, Scope]] = []
         """The function's own branches that constants decide, each with the arm that it takes."""
 

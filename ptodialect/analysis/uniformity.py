@@ -16,7 +16,7 @@ from ptodialect.analysis.callgraph import CallGraph
 from ptodialect.analysis.inventory import ops_of
 from ptodialect.analysis.kernels import block_parameters
 from ptodialect.analysis.manager import AnalysisManager
-from ptodialect.ir.control_flow import For, controls, exits, flow_of, incoming
+from ptodialect.ir.control_flow import For, call_of, controls, exits, flow_of, incoming
 from ptodialect.ir.ops.launch import ParallelForOp
 from ptodialect.ir.ops.structure import BlockQuery, GetBlockIdxOp, GetSubBlockIdxOp
 
@@ -76,7 +76,7 @@ def _varying(program: AnalysisManager) -> dict[SSAValue, Varies]:
             for source in _inputs(value):
                 local[source].append(value)
     for call, callee in program.analysis(CallGraph).callee.items():
-        for operand, parameter in zip(call.operands, callee.args, strict=True):
+        for operand, parameter in zip(call_of(call).arguments, callee.args, strict=True):
             passed[operand].append(parameter)
         for last in exits(callee.body):
             for value, result in zip(last.operands, call.results, strict=False):

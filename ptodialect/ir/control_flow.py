@@ -62,6 +62,13 @@ class Call(NamedTuple):
     arguments: Values
 
 
+class Calling(Operation):
+    """A base for the ops besides `func.call` that run a function, by which the call graph finds them."""
+
+    def control_flow(self) -> Call:
+        raise NotImplementedError
+
+
 Flow = Inline | Switch | For | While | Jump | Call
 
 
@@ -109,6 +116,12 @@ def flow_of(op: Operation) -> Flow | None:
     if op.name.startswith("pto.") and len(op.regions) == 1:
         return Inline(op.regions[0], op.operands)
     return None
+
+
+def call_of(op: Operation) -> Call:
+    call = flow_of(op)
+    assert isinstance(call, Call)
+    return call
 
 
 def exits(region: Region) -> list[Operation]:

@@ -252,6 +252,18 @@ class MemoryBarrier(NamedTuple):
     then: Traffic
 
 
+class SetThreads(NamedTuple):
+    """Gives the SIMT launches from here on their dimensions."""
+
+    x: Number
+    y: Number
+    z: Number
+
+
+class ThreadBarrier(NamedTuple):
+    """A barrier or a fence, which may order the accesses of SIMT threads. It orders no pipe."""
+
+
 class FlushCache(NamedTuple):
     """Writes back and drops the scalar cache's line at `address`, or with None all its lines."""
 
@@ -299,5 +311,5 @@ class Opaque(NamedTuple):
 Effect = (
     Access | SetFlag | WaitFlag | UseFlag | Order | Acquire | Release | SetCrossCore | WaitCrossCore | Ring
     | GridBarrier | Fence | FlushCache | Notify | AwaitSignal | StartTransfer | FinishTransfer | Trap | Opaque
-    | MemoryBarrier
+    | MemoryBarrier | SetThreads | ThreadBarrier
 )  # fmt: skip

@@ -127,7 +127,7 @@ def test_a_view_of_negative_extent_spans_nothing():
 
 
 TILE = "!pto.tile_buf<vec, 1x8xf32>"
-MASK = "%m = arith.constant dense<true> : vector<4xi1>"
+MASK = "%m = arith.constant dense<true> : vector<2x2xi1>"
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ MASK = "%m = arith.constant dense<true> : vector<4xi1>"
         (function("", "pto.spmd_launch @k() {core_num = 2} : () -> ()"), "cannot launch another"),
         (function("", "%x = arith.constant 1 : i20000"), "not 20000"),
         (function("", "%x = arith.trunci %i1 : i32 to i0"), "not 0"),
-        (function("", MASK, "%x = arith.select %m, %m, %m : vector<4xi1>, vector<4xi1>"), "vector<4xi1>"),
+        (function("", MASK, "%x = arith.andi %m, %m : vector<2x2xi1>"), "vector<2x2xi1>"),
         (function("", 'pto.print ins("%s", %i1 : i32)'), "its format"),
     ],
 )

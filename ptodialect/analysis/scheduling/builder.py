@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from math import prod
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import MemoryEffectKind, get_effects
@@ -19,9 +19,12 @@ from ptodialect.analysis.memory.targets import Target, Use, use_of
 from ptodialect.analysis.schedule import Boundary, Branch, Loop, Nodes, Schedule, Scope, Step
 from ptodialect.analysis.scheduling.environment import Environment
 from ptodialect.analysis.scheduling.values import Symbols, Value
-from ptodialect.ir.effects import Access, AccessMode, Element, Opaque, Part
+from ptodialect.ir.effects import Access, AccessMode, Element, Opaque, Part, SetThreads
 from ptodialect.ir.enums import Space
 from ptodialect.ir.op import Core, Op, Purity
+
+if TYPE_CHECKING:
+    from ptodialect.analysis.scheduling.threads import ThreadLaunch
 
 T = TypeVar("T")
 Task = Generator[Any, Any, T]
@@ -66,6 +69,9 @@ class Builder:
         self.scope = Scope(schedule.frames[0])
         self.env = Environment(schedule.program, schedule.function, symbols)
         self._number = 0
+        self.threads: ThreadLaunch | None = None
+        self._dimensioned: Step | None = None
+        """The last step that set the dimensions of SIMT launches."""
         self._scalars: set[object] = set()
         self._is_divided = schedule.lane is not None and declared_lane(schedule.function) is None
 
@@ -83,6 +89,19 @@ class Builder:
         yield self.nodes
         self.scope, self.nodes, self.symbols.loops = outer, nodes, outer.loops
 
+    @contextmanager
+    def launching(self, starts_threads: bool) -> Iterator[None]:
+        """Evaluate what may be the body of a SIMT launch."""
+        if not starts_threads or self.threads is not None:
+            yield
+            return
+        from ptodialect.analysis.scheduling.threads import ThreadLaunch
+
+        self.threads, first = ThreadLaunch(self.symbols, self.scope, self._dimensioned), len(self.nodes)
+        self.schedule.thread_launches.append(self.threads)
+        yield
+        self.threads.nodes, self.threads = self.nodes[first:], None
+
     def checkpoint(self) -> Callable[[], None]:
         """Gives a function that takes back all that is added from now on."""
         schedule, scalars, mark = self.schedule, self._scalars, self.env.mark()
@@ -92,6 +111,7 @@ class Builder:
             schedule.loops,
             schedule.frames,
             schedule.decided,
+            schedule.thread_launches,
         ]
         lengths, loaded = list(map(len, lists)), set(scalars)
 
@@ -164,6 +184,8 @@ class Builder:
             self.env.apply(step, tile)
             self._add_effects(step)
             results = [step.result]
+        elif self.threads and (place := self.threads.query(op)):
+            results = [place]
         else:
             results = self._add_effects(step)
         self.schedule.steps.append(step)
@@ -179,6 +201,8 @@ class Builder:
         for effect in op.effects(self.schedule.arch):
             if type(effect) is not Access:
                 step.effects.append(effect)
+                if type(effect) is SetThreads:
+                    self._dimensioned = step
                 continue
             target: Any
             if effect.value in operands:
@@ -189,7 +213,10 @@ class Builder:
             else:
                 target = (self.env.value(effect.value) or [None])[0]
             if type(target) is Target:
-                step.effects.append(use := use_of(effect, target, self.env.number, symbols.arithmetic))
+                use = use_of(effect, target, self.env.number, symbols.arithmetic)
+                if self.threads:
+                    use = self.threads.together(step, use)
+                step.effects.append(use)
                 step.uses.append(use)
         if step.effects:
             self.nodes.append(step)

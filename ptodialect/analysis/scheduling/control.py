@@ -34,6 +34,7 @@ from ptodialect.ir.control_flow import (
 from ptodialect.ir.effects import Opaque
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.structure import Section
+from ptodialect.ir.rules.surroundings import SIMT_ENTRY, SIMT_SECTION
 
 DEEPEST_NEST = 128
 _TOO_DEEP = Opaque(f"branches and loops nest more than {DEEPEST_NEST} deep")
@@ -130,7 +131,8 @@ class Scheduler:
         if isinstance(op, Op):
             builder.pto_op(op, env.operands(op))
         if isinstance(flow, Inline):
-            return (yield from self._region(flow.body, list(map(env.value, flow.arguments))))
+            with builder.launching(op.name == SIMT_SECTION):
+                return (yield from self._region(flow.body, list(map(env.value, flow.arguments))))
         if isinstance(flow, Call):
             return (yield from self._call(op, flow))
         if builder.scope.depth >= DEEPEST_NEST or (self._progress.budget < 0 and self._probing[0]):
@@ -222,12 +224,15 @@ class Scheduler:
             builder.mark(op, _TOO_LARGE)
             return ()
         outer, caller, given = builder.scope, builder.env, list(map(builder.env.value, call.arguments))
-        self._schedule.frames.append(frame := Frame(callee, op, outer.frame))
+        starts_threads = SIMT_ENTRY in callee.attributes
+        frame = Frame(callee, op, outer.frame, starts_threads or builder.threads is not None)
+        self._schedule.frames.append(frame)
         builder.mark(op, Boundary(frame))
         builder.scope = Scope(frame, outer, op, ONE, outer.loops, outer.depth)
         builder.env = inner = Environment(program, callee, self._symbols)
         self._active.add(callee)
-        results = yield from self._region(callee.body, given)
+        with builder.launching(starts_threads):
+            results = yield from self._region(callee.body, given)
         self._active.remove(callee)
         builder.scope, builder.env = outer, caller
         builder.mark(op, Boundary(frame))

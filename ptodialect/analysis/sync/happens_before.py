@@ -79,7 +79,8 @@ class HappensBefore(ForwardAnalysis[CoreState]):
             if is_manual(frame.function):
                 self._helpers[frame] = None
             elif frame.caller in self._helpers:
-                self._helpers[frame] = self._helpers[frame.caller] or frame
+                # ptoas inserts nothing into SIMT code, which its launcher must order.
+                self._helpers[frame] = self._helpers[frame.caller] or (None if frame.is_simt else frame)
 
     def race(self, dependence: Dependence, walk: Walk[CoreState]) -> None:
         raise NotImplementedError

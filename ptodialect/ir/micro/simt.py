@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from xdsl.dialects.builtin import FunctionType
 from xdsl.ir import Attribute
 
-from ptodialect.ir.control_flow import Call
-from ptodialect.ir.effects import Effect
+from ptodialect.ir.control_flow import Call, Calling
+from ptodialect.ir.effects import Effect, SetThreads, ThreadBarrier
 from ptodialect.ir.fields import gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import I1, I32, I64, scalars
 from ptodialect.ir.micro.base import VectorMicroOp
@@ -33,13 +33,18 @@ def _entry_type(launch: SimtLaunchOp) -> Attribute | None:
 
 
 class ThreadOp(VectorMicroOp):
-    """An op that starts threads or concerns only them. It touches no memory, and orders no pipe."""
+    """An op that concerns only threads. It touches no memory, and orders no pipe."""
 
     def effects(self, arch: Arch) -> Iterable[Effect]:
         return ()
 
 
-class SimtLaunchOp(ThreadOp):
+class Dimensioned(ThreadOp):
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        return [SetThreads(*(self.operand(f"dim_{axis}") for axis in "xyz"))]
+
+
+class SimtLaunchOp(Dimensioned, Calling):
     """Run a `pto.simt_entry` function on `dim_x` by `dim_y` by `dim_z` threads."""
 
     name = "pto.simt_launch"
@@ -60,7 +65,7 @@ class SimtLaunchOp(ThreadOp):
         return Call(self.callee, self.args)
 
 
-class StoreVfSimtInfoOp(ThreadOp):
+class StoreVfSimtInfoOp(Dimensioned):
     """Set the number of threads for the next call of a `pto.simt_entry` function."""
 
     name = "pto.store_vfsimt_info"
@@ -85,37 +90,45 @@ class Coordinate(Query):
         return "xyz".index(self.name[-1])
 
 
-class GetTidXOp(Coordinate):
+class ThreadId(Coordinate):
+    pass
+
+
+class BlockDimension(Coordinate):
+    pass
+
+
+class GetTidXOp(ThreadId):
     """The thread's position in its block, along x."""
 
     name = "pto.get_tid_x"
 
 
-class GetTidYOp(Coordinate):
+class GetTidYOp(ThreadId):
     """The thread's position in its block, along y."""
 
     name = "pto.get_tid_y"
 
 
-class GetTidZOp(Coordinate):
+class GetTidZOp(ThreadId):
     """The thread's position in its block, along z."""
 
     name = "pto.get_tid_z"
 
 
-class GetBlockDimXOp(Coordinate):
+class GetBlockDimXOp(BlockDimension):
     """The number of threads in a block, along x."""
 
     name = "pto.get_block_dim_x"
 
 
-class GetBlockDimYOp(Coordinate):
+class GetBlockDimYOp(BlockDimension):
     """The number of threads in a block, along y."""
 
     name = "pto.get_block_dim_y"
 
 
-class GetBlockDimZOp(Coordinate):
+class GetBlockDimZOp(BlockDimension):
     """The number of threads in a block, along z."""
 
     name = "pto.get_block_dim_z"
@@ -216,6 +229,9 @@ class GetClock64Op(Query):
 class Fence(ThreadOp):
     syntax = "{attrs}"
     rules = require(in_simt_code)
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        return [ThreadBarrier()]
 
 
 class SyncThreadsOp(Fence):

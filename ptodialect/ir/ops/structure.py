@@ -1,10 +1,10 @@
 """The regions that a kernel is divided into, and how a block learns who it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from xdsl.traits import IsTerminator, NoTerminator
 
-from ptodialect.ir.effects import Effect, Trap
+from ptodialect.ir.effects import Effect, SetThreads, Trap
 from ptodialect.ir.fields import gives, operand, prop, region, variadic
 from ptodialect.ir.kinds import I32, I64
 from ptodialect.ir.op import Core, Op, Purity
@@ -59,6 +59,9 @@ class SectionSimtOp(Op):
         ~placed("in a function marked `pto.simt_entry`", lambda op: function_is_marked(op, "pto.simt_entry")),
         ~inside("pto.section.simt"),
     )
+
+    def effects(self, arch: Arch) -> Iterable[Effect]:
+        return [SetThreads(self.dim_x, self.dim_y, self.dim_z)]
 
 
 class YieldOp(Op):
