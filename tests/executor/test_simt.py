@@ -279,6 +279,36 @@ def test_a_simt_body_is_no_entry():
         pto.run(module, "second", [out])
 
 
+def test_an_assertion_holds_only_the_active_threads():
+    asserted = 'cf.assert %odd, "even"'
+    assert findings(f"{ODD}scf.if %odd {{\n{asserted}\n}}") == []
+    assert findings(ODD + asserted)[0].code == "trap"
+
+
+def test_threads_may_wait_for_another_block():
+    body = """%block = pto.get_block_idx_x : i32
+    %old = pto.atomic_add %out, %block : !pto.ptr<i32>, i32 -> i32
+    scf.while : () -> () {
+      %seen = pto.atomic_add %out, %i0 : !pto.ptr<i32>, i32 -> i32
+      %wait = arith.cmpi slt, %seen, %i32 : i32
+      scf.condition(%wait)
+    } do {
+      scf.yield
+    }"""
+    pto.run(kernel(body), "k", [out := np.zeros(1, np.int32)], blocks=2, sanitize=True)
+    assert out[0] == 32
+
+
+def test_a_refusal_that_no_thread_can_reach_leaves_the_rest_to_run():
+    body = f"""{ODD}%never = arith.constant false
+    scf.if %never {{
+      %odd_width = arith.constant 1 : i24
+      %either = scf.if %odd -> i24 {{ scf.yield %odd_width : i24 }} else {{ scf.yield %odd_width : i24 }}
+    }}
+    STORE %tid, %out[%me]"""
+    assert output(body, 2) == [0, 1]
+
+
 def test_an_access_out_of_bounds_names_its_thread():
     (found,) = findings("STORE %tid, %out[%me]", 257, sanitize=False)
     assert found.code == "out-of-bounds" and "element 256" in found.message
@@ -323,6 +353,11 @@ LARGER = "%p = arith.cmpi sgt, %u, %i5 : i32\n"
             "error thread-race",
         ),
         (UNSET + "%r = arith.minsi %u, %i0 : i32" + PUT, "error uninitialised-data"),
+        (
+            f"%old = pto.atomic_max %ub, %tid signed : {UB}, i32 -> i32\npto.syncthreads\n"
+            "%r = LOAD %ub[%c0]" + PUT,
+            "error uninitialised-data",
+        ),
         (UNSET + "%r = arith.andi %u, %i0 : i32" + PUT, ""),
         (UNSET + "%p = arith.cmpi slt, %tid, %i0 : i32\n%r = arith.select %p, %u, %tid : i32" + PUT, ""),
         (UNSET + LARGER + "scf.if %p {\n} else {\nSTORE %tid, %ub[%me]\n}", ""),

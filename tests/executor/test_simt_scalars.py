@@ -140,6 +140,14 @@ def test_only_an_active_thread_can_divide_by_zero():
     assert "thread 0 divides by zero" in findings(divide)[0].message
 
 
+def test_device_accesses_count_elements():
+    body = """%v = pto.ld_dev %a[%me] : !pto.ptr<i16> -> i16
+    pto.st_dev %v, %b[%me] : !pto.ptr<i16>, i16"""
+    a, b = np.array([[-1, 2, 3], [0, 0, 0]], np.int16)
+    pto.run(kernel(body, None, a="i16", b="i16"), "k", [a, b, 2], sanitize=True)
+    assert b.tolist() == [-1, 2, 0]
+
+
 def test_the_hybrid_rounding_is_refused():
     with pytest.raises(pto.Error, match="hybrid"):
         mapped(f"pto.convert %a round(h) nosat : {F2} -> !pto.hif8x2", (F2, "!pto.hif8x2"), [[1, 2]])

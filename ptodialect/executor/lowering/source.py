@@ -146,12 +146,14 @@ class Code:
         self.add(header + ":", op)
         self.depth += 1
         count, known = len(self.lines), len(self.computed)
-        yield
-        while len(self.computed) > known:
-            self.computed.popitem()
-        if len(self.lines) == count:
-            self.add("pass")
-        self.depth -= 1
+        try:
+            yield
+        finally:  # Lowering goes on past a refusal, which no run may reach.
+            while len(self.computed) > known:
+                self.computed.popitem()
+            if len(self.lines) == count:
+                self.add("pass")
+            self.depth -= 1
 
 
 def tuple_of(items: list[str]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,17 @@ from ptodialect.ir.hardware import MOST_THREADS
 
 _MOST_PRIVATE_BYTES = 1 << 16
 
-# Takes the rows of memory, each thread's index among them and its operands. Gives what each thread found.
-Update = Callable[..., Array]
+
+@dataclass(frozen=True)
+class Update:
+    """What an atomic op does."""
+
+    apply: Callable[..., Array]
+    """Takes the rows of memory, each thread's index among them and its operands. Gives what each found."""
+    picks: bool = False
+    """It keeps one of two values, and so can hide from the shadows that the other is undefined."""
+    compares: bool = False
+    """It checks for itself whether an earlier read is out of date."""
 
 
 class PrivateBuffer(Buffer):
@@ -152,23 +162,25 @@ def store(
         threads.races.write(threads, buffer, starts, dtype.itemsize, changed, lost)
 
 
-def atomic(
-    threads: Threads, pointer: Pointer, dtype: DType, update: Update, *operands: Any, compares: bool = False
-) -> Array:
-    """`compares` marks an update that checks for itself whether an earlier read is out of date."""
+def atomic(threads: Threads, pointer: Pointer, dtype: DType, update: Update, *operands: Any) -> Array:
     places, buffer = _Places(threads, pointer, 0, dtype), pointer.buffer
     buffer.check_writable()
     rows, arrays = places.rows(buffer), [as_array(operand, dtype.base) for operand in operands]
     if threads.races is None:
         return threads.spread(
-            update(rows, places.indices, *(threads.picked(a, _width(dtype)) for a in arrays))
+            update.apply(rows, places.indices, *(threads.picked(a, _width(dtype)) for a in arrays))
         )
     values, shadows = zip(*(_stored(threads, pointer, 0, array, dtype) for array in arrays), strict=True)
     if (starts := _checked(threads, places, pointer, 1)) is not None:
-        threads.races.update(threads, buffer, starts, dtype.itemsize, compares)
-    old = update(rows, places.indices, *values)
-    if buffer.shadow is not None:
-        old = np.stack([old, update(places.shadow_rows(buffer), places.indices, *shadows)])
+        threads.races.update(threads, buffer, starts, dtype.itemsize, update.compares)
+    if buffer.shadow is None:
+        return threads.spread(update.apply(rows, places.indices, *values))
+    index, shadow_rows = places.indices, places.shadow_rows(buffer)
+    pairs = (rows[index], shadow_rows[index]), *zip(values, shadows, strict=True)
+    doubtful = index[np.any([bits(ours) != bits(theirs) for ours, theirs in pairs], axis=(0, 2))]
+    old = np.stack([update.apply(rows, index, *values), update.apply(shadow_rows, index, *shadows)])
+    if update.picks:
+        bits(shadow_rows)[doubtful] = ~bits(rows)[doubtful]
     return threads.spread(old)
 
 

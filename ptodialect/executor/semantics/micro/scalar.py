@@ -13,6 +13,7 @@ from ptodialect.executor.declarations import value_element
 from ptodialect.executor.elements import Array, bits, dtype_of
 from ptodialect.executor.machine.threads import Threads
 from ptodialect.executor.registry import semantics
+from ptodialect.executor.rounding import to_integers
 from ptodialect.executor.semantics.micro.conversion import ROUND_MODES, converted
 from ptodialect.ir.enums import RoundMode
 from ptodialect.ir.micro.enums import Rounding, Saturation, Signedness
@@ -118,9 +119,9 @@ def _element(op: Any, value: Any) -> str:
 )
 def convert(src: Array, source: str, target: str, mode: RoundMode, saturate: bool) -> Array:
     values = src.view(dtype_of(source))
+    if (dtype := dtype_of(target)).kind in "iu" and dtype.itemsize > 1:
+        return signed(to_integers(values, dtype, mode, saturate=saturate))
     dst = converted(values, source, target, mode, saturate)
-    if target.startswith(("i", "ui")):
-        return signed(dst)
     if saturate and dst.shape == values.shape and not (finite := np.isfinite(values)).all():
         return np.where(finite, dst, converted(values, source, target, mode, False))
     return dst

@@ -10,6 +10,7 @@ from ptodialect.executor.declarations import value_dtype
 from ptodialect.executor.elements import Array, DType, bits
 from ptodialect.executor.machine import thread_memory
 from ptodialect.executor.machine.memory import Pointer
+from ptodialect.executor.machine.thread_memory import Update
 from ptodialect.executor.machine.threads import Threads, as_array
 from ptodialect.executor.registry import semantics
 from ptodialect.executor.semantics.micro.scalar import reading
@@ -51,19 +52,12 @@ def store(
         thread_memory.store(threads, ptr, offset, value, dtype, alignment)
 
 
-def _atomically(
-    threads: Threads | None,
-    ptr: Pointer,
-    dtype: DType,
-    update: Compute,
-    *operands: Any,
-    compares: bool = False,
-) -> Any:
+def _atomically(threads: Threads | None, ptr: Pointer, dtype: DType, update: Update, *operands: Any) -> Any:
     if threads is not None:
-        return thread_memory.atomic(threads, ptr, dtype, update, *operands, compares=compares)
+        return thread_memory.atomic(threads, ptr, dtype, update, *operands)
     ptr.buffer.check_writable()
     rows = (as_array(operand, dtype.base)[None] for operand in operands)
-    return _value(update(ptr.cell(0).reshape(1, -1), np.zeros(1, int), *rows)[0], dtype)
+    return _value(update.apply(ptr.cell(0).reshape(1, -1), np.zeros(1, int), *rows)[0], dtype)
 
 
 def _in_turn(combine: np.ufunc | None, read: Compute, memory: Array, index: Array, values: Array) -> Array:
@@ -87,15 +81,14 @@ def _unobserved(combine: np.ufunc, read: Compute, memory: Array, index: Array, v
     return values
 
 
-def _update(op: Any) -> Compute:
+def _update(op: Any) -> Update:
     combine = _COMBINATIONS[op.name]
-    if combine is None or op.old.first_use:
-        return partial(_in_turn, combine, reading(op))
-    return partial(_unobserved, combine, reading(op))
+    apply: Compute = _in_turn if combine is None or op.old.first_use else _unobserved
+    return Update(partial(apply, combine, reading(op)), picks=combine in (np.fmax, np.fmin))
 
 
 @semantics(*_COMBINATIONS, given={**_VALUE, "update": _update}, note=_ORDER)
-def atomic(threads: Threads | None, ptr: Pointer, value: Any, dtype: DType, update: Compute) -> Any:
+def atomic(threads: Threads | None, ptr: Pointer, value: Any, dtype: DType, update: Update) -> Any:
     return _atomically(threads, ptr, dtype, update, value)
 
 
@@ -118,4 +111,4 @@ def _swap(memory: Array, index: Array, compare: Array, values: Array) -> Array:
     note="Floats are compared by their bits. Of the threads that could change one address, the first does.",
 )
 def atomic_cas(threads: Threads | None, ptr: Pointer, compare: Any, value: Any, dtype: DType) -> Any:
-    return _atomically(threads, ptr, dtype, _swap, compare, value, compares=True)
+    return _atomically(threads, ptr, dtype, Update(_swap, picks=True, compares=True), compare, value)
