@@ -214,8 +214,8 @@ def test_exponents_are_packed_into_boxes_of_16_by_2(axis):
 ZZ, NN = "slayout=row_major, fractal=32", "blayout=col_major, slayout=col_major, fractal=32"
 
 
-def mx_kernel(name, rows, elements=("f8E4M3FN", "f8E5M2"), addr=None):
-    """The scale tiles are bound before they are filled. With `addr`, they start at another address."""
+def mx_kernel(name, rows, elements=("f8E4M3FN", "f8E5M2"), addr=None, binds_late=False):
+    """With `addr`, the scale tiles start at another address than they are bound to."""
     steps, tiles = [], []
     for n, (shape, element, space, options) in enumerate(
         [
@@ -228,8 +228,9 @@ def mx_kernel(name, rows, elements=("f8E4M3FN", "f8E5M2"), addr=None):
     ):
         staged = Tile(*shape, element, "mat", options=options if space in ("scaling", "bias") else NZ)
         tiles.append(tile := Tile(*shape, element, space, options=options, addr=addr))
-        steps += [staged, tile, op("tget_scale_addr", tiles[-2], tile) if space == "scaling" else ""]
-        steps += [staged.load(f"%p{n}"), op("tmov", staged, tile)]
+        bind = op("tget_scale_addr", tiles[-2], tile) if space == "scaling" else ""
+        fill = [staged.load(f"%p{n}"), op("tmov", staged, tile)]
+        steps += [staged, tile, *([*fill, bind] if binds_late else [bind, *fill])]
     acc, factors = Tile(rows, 32, "f32", "acc"), tiles[:4]
     operands = [acc, *factors] if name.endswith("acc") else tiles if name.endswith("bias") else factors
     steps += [
@@ -242,10 +243,10 @@ def mx_kernel(name, rows, elements=("f8E4M3FN", "f8E5M2"), addr=None):
     return kernel(f"{parameters} out:*f32", *steps, arch="a5")
 
 
-@pytest.mark.parametrize("addr", [None, 1024])
+@pytest.mark.parametrize(("addr", "binds_late"), [(None, False), (1024, False), (1024, True)])
 @pytest.mark.parametrize("form", ["", ".acc", ".bias"])
 @pytest.mark.parametrize(("name", "rows"), [("tmatmul", 16), ("tgemv", 1)])
-def test_mx_products_scale_each_group_of_32(name, rows, form, addr):
+def test_mx_products_scale_each_group_of_32(name, rows, form, addr, binds_late):
     random = np.random.default_rng(0)
     a, b, bias = random.integers(-4, 5, (rows, 64)), random.integers(-4, 5, (64, 32)), np.arange(32)
     left, right = 2.0 ** random.integers(-2, 3, (rows, 2)), 2.0 ** random.integers(-2, 3, (2, 32))
@@ -253,7 +254,7 @@ def test_mx_products_scale_each_group_of_32(name, rows, form, addr):
     # In global memory the scales lie in 16x2 boxes, so those of one column of `b` are adjacent.
     scales = of(scale, left), of(scale, right.T.copy())
     args = [of("f8E4M3FN", a), scales[0], of("f8E5M2", b), scales[1], of("f32", bias), out]
-    pto.run(mx_kernel(f"{name}.mx{form}", rows, addr=addr), "k", args)
+    pto.run(mx_kernel(f"{name}.mx{form}", rows, addr=addr, binds_late=binds_late), "k", args)
     product = sum(left[:, [g]] * right[[g]] * (a[:, 32 * g :][:, :32] @ b[32 * g :][:32]) for g in range(2))
     same(out, product + {"": 0, ".acc": product, ".bias": bias}[form])
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ptodialect.analysis.callgraph import CallGraph, holders
 from ptodialect.analysis.kernels import Kernel, block_parameters, declared_lane, kernels, lanes
@@ -11,8 +13,11 @@ from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.analysis.schedule import Schedule
 from ptodialect.analysis.scheduling.control import Progress, Scheduler
 from ptodialect.analysis.scheduling.values import QUERY_ROLES, Symbols, Value
+from ptodialect.ir.effects import Access
 from ptodialect.ir.op import Core, Op
+from ptodialect.ir.ops.pipe_base import PipeInitializer
 from ptodialect.ir.ops.structure import Section
+from ptodialect.ir.target import Arch
 
 
 def _divided(program: AnalysisManager) -> set[FuncOp]:
@@ -35,11 +40,36 @@ def _arguments(function: FuncOp, symbols: Symbols, shared: list[tuple[object, Va
     return values  # type: ignore[return-value]
 
 
+def _is_only_read(buffer: SSAValue, arch: Arch) -> bool:
+    """Whether a buffer and its views are only read, and passed to nothing that is not a PTO op."""
+    pending = [buffer]
+    for value in pending:
+        for user in (use.operation for use in value.uses):
+            if not isinstance(user, Op) or isinstance(user, PipeInitializer):
+                return False
+            for effect in user.effects(arch):
+                if not isinstance(effect, Access) or (effect.writes and effect.value is value):
+                    return False
+            if not user.accesses(arch):
+                pending += user.results
+    return True
+
+
 def _build(
     program: AnalysisManager, kernel: Kernel | None, entries: dict[Core | None, FuncOp]
 ) -> list[Schedule]:
     symbols, built = Symbols(), []
     shared: list[tuple[object, Value]] = []
+
+    @cache
+    def is_constant(buffer: SSAValue) -> bool:
+        functions = entries.values()
+        if not (isinstance(buffer, BlockArgument) and any(buffer in each.args for each in functions)):
+            return False
+        alike = ((each, each.args[buffer.index]) for each in functions if buffer.index < len(each.args))
+        return all(_is_only_read(parameter, program.arch(each)) for each, parameter in alike)
+
+    symbols.is_constant = is_constant
     for lane, function in entries.items():
         built.append(schedule := Schedule(program, function, kernel, lane, symbols.arithmetic))
         schedule.arguments = _arguments(function, symbols, shared)

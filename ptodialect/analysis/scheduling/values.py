@@ -95,6 +95,8 @@ class Symbols:
         """The loops around the op that is being evaluated."""
         self._shared: dict[object, Affine] = {}
         self._addresses: dict[Symbol, Target] = {}
+        self.is_constant: Callable[[SSAValue], bool] = lambda buffer: False
+        """Whether a buffer is an argument that no core writes."""
 
     def shared(
         self, key: object, value: SSAValue | None, span: Range, role: Role = Role.OTHER, *sources: Affine
@@ -262,7 +264,12 @@ class Symbols:
         role = Role.OTHER if step.operands and not step.does(FinishTransfer) else Role.DATA
         for use in step.uses:
             if isinstance(use.access.extent, Element):
-                # Two loads of one address have a symbol each, and may well give one value.
+                start, result = use.place.start, next(iter(step.op.results), None)
+                is_fixed = use.place.exact and not any(symbol.loops for symbol in start.unknowns)
+                if result and is_fixed and width_of(result.type) and self.is_constant(use.target.root):
+                    key = use.target.root, start, result.type
+                    return [self.shared(key, result, ANY, Role.DATA, start)]
+                # Otherwise two loads of one address have a symbol each, and may give one value.
                 is_repeated = bool(self.loops) and not use.place.start.varies_in(self.loops[-1])
                 is_new = not (is_repeated or use.somewhere) and loaded.isdisjoint(
                     (use.place, use.target.root)

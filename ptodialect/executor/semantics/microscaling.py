@@ -127,11 +127,18 @@ def tmov_to_zigzag(src: Valid, dst: Tile, grp_axis: MxGroupAxis | None) -> None:
 @semantics(
     "pto.tget_scale_addr",
     role="rebind",
+    given={"follows_move": lambda op: op.follows_move},
     note="If either tile has no address, `dst` keeps its own storage, and what was moved there before.",
 )
-def tget_scale_addr(chip: Chip, src: Tile, dst: Tile) -> None:
+def tget_scale_addr(chip: Chip, src: Tile, dst: Tile, follows_move: bool) -> None:
     if src.place[0].number == dst.place[0].number == 0:
-        dst.become(chip.tile(dst.layout, src.address // _BYTES_PER_SCALE_BYTE, dst.rows, dst.cols))
+        bound = chip.tile(dst.layout, src.address // _BYTES_PER_SCALE_BYTE, dst.rows, dst.cols)
+        if follows_move:
+            for memory in filter(None, (bound.place[0], bound.place[0].shadow)):
+                moved = dst.within(memory).valid.copy()
+                (there := bound.within(memory)).out[...] = moved
+                there.commit()
+        dst.become(bound)
 
 
 def _unmodelled(op: Any) -> str | None:

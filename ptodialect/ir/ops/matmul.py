@@ -5,7 +5,7 @@ from typing import Any
 
 from xdsl.ir import SSAValue
 
-from ptodialect.ir.effects import Effect, Order
+from ptodialect.ir.effects import Access, AccessMode, Effect, Order
 from ptodialect.ir.enums import AccPhase, CompactMode, Pipe, Space
 from ptodialect.ir.fields import changes, gives, inspects, optional, prop, reads, writes
 from ptodialect.ir.kinds import TENSOR, TILE
@@ -376,6 +376,18 @@ class TGetScaleAddrOp(TileOp):
     dst = changes(TILE)
     runs_on = Pipe.S
     affinity = Core.CUBE
+
+    @property
+    def follows_move(self) -> bool:
+        """Whether `dst` was last filled from mat. ptoas then binds it before that move."""
+        earlier = self.prev_op
+        while earlier is not None and self.dst not in earlier.operands:
+            earlier = earlier.prev_op
+        return earlier is not None and earlier.name == "pto.tmov" and earlier.operands[0] is not self.dst
+
+    def effects(self, arch: Arch) -> Iterator[Effect]:
+        if self.follows_move:
+            yield Access(self.dst, AccessMode.WRITE, None)
 
     _across, _down = ceil_div(src.valid_cols, MX_GROUP), ceil_div(src.valid_rows, MX_GROUP)
     rules = require(

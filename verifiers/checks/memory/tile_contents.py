@@ -49,6 +49,17 @@ def _exclude(a: Step, b: Step) -> bool:
     )
 
 
+def _alternate(a: Step, b: Step) -> bool:
+    """Whether two steps are in different arms of one branch, which the iteration decides."""
+    arms = {scope.outer: scope for scope in a.scope.guards()}
+    return any(
+        (other := arms.get(scope.outer, scope)).op is scope.op
+        and other is not scope
+        and any(symbol.role is Role.ITERATION for symbol in scope.condition.unknowns)
+        for scope in b.scope.guards()
+    )
+
+
 def _sends(step: Step) -> bool:
     return step.does(Ring) or any(use.is_store for use in step.uses)
 
@@ -267,7 +278,8 @@ class _Reading(ForwardAnalysis[Contents]):
         is_earlier = write.step.number < step.number
         if is_lowered_view(ours) or is_lowered_view(other) or _exclude(own.step, write.step):
             return
-        if (is_earlier and _exclude(step, write.step)) or meet(write.place, place) <= Overlap.MAY:
+        is_missed = is_earlier and _exclude(step, write.step) and not _alternate(step, write.step)
+        if is_missed or meet(write.place, place) <= Overlap.MAY:
             return
         whole, part = (
             self._storage.places.get(each.target.root, each.target.place) for each in (use, theirs)
@@ -341,7 +353,7 @@ class _Reading(ForwardAnalysis[Contents]):
             return
         apply, packed = self.schedule.arithmetic.apply, op.reads_packed(self.schedule.arch)
         written, read = (
-            apply("ceildivsi", rows, Affine(_BOX_ROWS))
+            apply("ceildivsi", apply("maxsi", rows, ONE), Affine(_BOX_ROWS))
             for rows in (factor[0], valid[0] if packed else Affine(pitch.shape[0]))
         )
         gap = read.minus(written)
@@ -351,7 +363,7 @@ class _Reading(ForwardAnalysis[Contents]):
         if is_sure or (
             gap.range.high > 0 and any(symbol.role is not Role.ITERATION for symbol in gap.unknowns)
         ):
-            rows = "a run-time number of" if written.terms else written.constant * _BOX_ROWS
+            rows = "run-time number of" if written.terms else written.constant * _BOX_ROWS
             message = (
                 f"{op.name} reads {named(use.value)} at a pitch of {read.constant * _BOX_ROWS} rows, "
                 f"but the product lies at that of its {rows} rows"

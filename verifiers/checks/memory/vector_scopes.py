@@ -53,9 +53,9 @@ class _RegisterStores(PendingAnalysis):
                     note(each.step.op, f"they are stored here{when}"),
                     hint('put pto.mem_bar "VST_VLD" between the two'),
                 )
-                self.walk.report(
-                    step,
-                    (error if each.place.exact else warning)("missing-mem-bar", step.op, message, *notes),
-                )
+                # Kernels with a whole loop between the two are known to work on the device.
+                is_sure = each.place.exact and each.step.scope.loops == step.scope.loops
+                report = error if is_sure else warning
+                self.walk.report(step, report("missing-mem-bar", step.op, message, *notes))
                 self.state.end(self.state.of(None))
                 return

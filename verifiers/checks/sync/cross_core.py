@@ -160,6 +160,16 @@ def _counts(cluster: Cluster) -> Iterator[Diagnostic]:
                 )
 
 
+def _first_unanswered(cluster: Cluster, channel: Channel, sender: Member, receiver: Member) -> Step | None:
+    """The wait or pop at which a core hangs, if a short run shows it."""
+    inputs = sample_inputs(cluster, 3)
+    sends, takes = (
+        [event.step for event in script_of(cluster, member, inputs).events if event[1:] == (channel, act)]
+        for member, act in ((sender, Act.SEND), (receiver, Act.TAKE))
+    )
+    return next(iter(takes[len(sends) :]), None)
+
+
 def _mismatch(
     cluster: Cluster,
     channel: Channel,
@@ -177,7 +187,7 @@ def _mismatch(
         blamed, other, said = send, take, takes
         message = f"{sends} {name} more often than {takes} it{_figures(sent, taken)}{found.when}"
     else:
-        blamed, other, said = take, send, sends
+        blamed, other, said = _first_unanswered(cluster, channel, sender, receiver) or take, send, sends
         message = f"{takes} {name} more often than {sends} it{_figures(taken, sent)}{found.when}, and hangs"
     if blamed is None:
         return None
@@ -189,7 +199,10 @@ def _mismatch(
     else:
         advice = "give every set one wait; a set reaches both vector cores, and a wait needs a set from both"
     code = "pipe-count" if is_pipe else "cross-core-flag-count"
-    return (error if found.sure else warning)(code, blamed.op, message, *notes, hint(advice)), blamed
+    # A flag that a core never looks at holds nothing up, though it stays set for the next kernel.
+    is_unheard = isinstance(channel, FlagChannel) and channel.only is not None and take is None
+    report = error if found.sure and not is_unheard else warning
+    return report(code, blamed.op, message, *notes, hint(advice)), blamed
 
 
 def _runs(cluster: Cluster) -> Iterator[Diagnostic]:
@@ -232,6 +245,9 @@ def _runs(cluster: Cluster) -> Iterator[Diagnostic]:
         and all(s.role is not Role.DATA for s in cluster.unknowns)
     ):
         yield mismatches[0]
+    elif uneven := next(filter(None, mismatches), None):
+        reason = "the cores count alike only if their inputs are related"
+        cluster.program.give_up(uneven.op or cluster.kernel.functions[0], _RULES, reason)
 
 
 def _uneven(cluster: Cluster, scripts: Scripts, inputs: Model) -> Diagnostic | None:
