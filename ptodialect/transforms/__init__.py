@@ -20,6 +20,7 @@ PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "pto-cse": _later("standard", "CsePass"),
     "pto-lower-parallel": _later("lower_parallel", "LowerParallelPass"),
     "pto-lower-to-ptoas": _later("lower_to_ptoas", "LowerToPtoasPass"),
+    "pto-plan-memory": _later("plan_memory", "PlanMemoryPass"),
     "pto-split-mixed-kernel": _later("split_mixed_kernel", "SplitMixedKernelPass"),
     "pto-upgrade-syncall": _later("upgrade_syncall", "UpgradeSyncAllPass"),
     "pto-verify": _later("verify", "VerifyPass"),

@@ -51,6 +51,11 @@ class Use:
         """Whether it is only some part of `place` that the data chooses."""
 
     @property
+    def key(self) -> str | None:
+        """The operand's name in its op's declaration."""
+        return None if self.access.field is None else str(self.access.field.key)
+
+    @property
     def is_global(self) -> bool:
         return self.place.space is Space.GM
 

@@ -280,6 +280,7 @@ class CommBuildAsyncSessionOp(EngineOp):
     """Open a session for asynchronous transfers. It takes over `scratch` and the in-core flag `sync_id`."""
 
     name = "pto.comm.build_async_session"
+    retains_tiles = True
     scratch = scratch()
     workspace = reads(PTR)
     sync_id = optional(prop(I32))

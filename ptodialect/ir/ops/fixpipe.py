@@ -239,6 +239,7 @@ class SetQuantVectorOp(SetQuant):
     """Set a scale for each column of later pushes into the pipe `id`."""
 
     name = "pto.set_quant_vector"
+    retains_tiles = True
     scaling_tile = reads()
     syntax = "(%scaling_tile : !scaling_tile) {id = #id}{attrs}"
     runs_on = Pipe.FIX

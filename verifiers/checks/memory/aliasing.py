@@ -34,10 +34,6 @@ def check(program: Program) -> Iterator[Diagnostic]:
     )
 
 
-def _key(use: Use) -> str | None:
-    return None if use.access.field is None else str(use.access.field.key)
-
-
 def _operands(schedule: Schedule) -> Iterator[Diagnostic]:
     for step in schedule.accessing:
         for output in (use for use in step.uses if use.writes and not use.is_global):
@@ -48,7 +44,7 @@ def _operands(schedule: Schedule) -> Iterator[Diagnostic]:
                 ):
                     yield from _overlap(step, output, use)
         if pair := getattr(type(step.op), "in_place", None):
-            output, use = (next(use for use in step.uses if _key(use) == ref.key) for ref in pair)
+            output, use = (next(use for use in step.uses if use.key == ref.key) for ref in pair)
             if output.value is not use.value:
                 yield from _accumulator(step, output, use)
 
@@ -72,8 +68,8 @@ def _overlap(step: Step, output: Use, use: Use) -> Iterator[Diagnostic]:
     shift = output.place.start.minus(use.place.start)
     for apart in getattr(type(step.op), "apart", ()):
         if (
-            apart.output.key == _key(output)
-            and any(ref.key == _key(use) for ref in apart.inputs)
+            apart.output.key == output.key
+            and any(ref.key == use.key for ref in apart.inputs)
             and _forbids(step, apart, shift)
         ):
             message = (

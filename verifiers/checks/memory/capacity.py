@@ -58,6 +58,12 @@ def _check(program: Program, schedule: Schedule) -> Iterator[Diagnostic]:
         yield from _fills_at_top(step, device.capacity[Space.VEC])
 
 
+def usable_bytes(device: Device, space: Space) -> int:
+    """How much of a memory, from its start, tiles may take."""
+    capacity = device.capacity[space]
+    return min(device.library_scratch.start or capacity, A5_VEC_IN_PTOAS) if space is Space.VEC else capacity
+
+
 def _remainder(step: Step, address: Affine, unit: int) -> Affine:
     """How far an address is past a boundary."""
     odd = Affine(
@@ -69,11 +75,7 @@ def _remainder(step: Step, address: Affine, unit: int) -> Affine:
 def _placement(storage: Storage, buffer: Buffer, device: Device) -> Iterator[Diagnostic]:
     (step, place), capacity = buffer, device.capacity[buffer.place.space]
     start, unit, size = place.start, base_alignment(place.space), int(place.extent)
-    usable = (
-        min(device.library_scratch.start or capacity, A5_VEC_IN_PTOAS)
-        if place.space is Space.VEC
-        else capacity
-    )
+    usable = usable_bytes(device, place.space)
     if (
         not start.terms
         and start.constant >= 0
