@@ -14,13 +14,15 @@ from ptodialect.ir.types import AsyncEventType, AsyncSessionType, EventIdArrayTy
 from ptodialect.python.builders.affine import affine_ceildiv as affine_ceildiv, affine_dim as affine_dim, affine_map as affine_map, affine_set as affine_set, affine_symbol as affine_symbol
 from ptodialect.python.builders.attributes import attr as attr, dense as dense, dense_array as dense_array, dialect_attr as dialect_attr, dialect_type as dialect_type, foreign_attr as foreign_attr, foreign_type as foreign_type, raw_int as raw_int, strided as strided, symbol as symbol, verbatim as verbatim
 from ptodialect.python.builders.control import Function as Function, call as call, condition as condition, for_ as for_, func as func, if_ as if_, module as module, return_ as return_, while_ as while_, yield_ as yield_
-from ptodialect.python.builders.generic import block as block, br as br, cond_br as cond_br, constant as constant, current_block as current_block, forward as forward, operation as operation, resolve as resolve
+from ptodialect.python.builders.generic import block as block, br as br, cond_br as cond_br, constant as constant, constants as constants, current_block as current_block, forward as forward, operation as operation, resolve as resolve
 from ptodialect.python.builders.literals import Attrs, from_bits as from_bits
 from ptodialect.python.builders.locations import callsite_loc as callsite_loc, file_loc as file_loc, fused_loc as fused_loc, name_loc as name_loc, unknown_loc as unknown_loc
 from ptodialect.python.builders.regions import Body as Body, Branch as Branch, Loop as Loop, Scope as Scope, While as While, before as before
-from ptodialect.python.builders.special import alloc_tile as alloc_tile, parallel_for as parallel_for, spmd_launch as spmd_launch, syncall as syncall
+from ptodialect.python.builders.special import parallel_for as parallel_for, set_flag as set_flag, spmd_launch as spmd_launch, syncall as syncall, wait_flag as wait_flag
+from ptodialect.python.builders.tiles import alloc_tile as alloc_tile
 from ptodialect.python.builders.types import complex_type as complex_type, function_type as function_type, integer_type as integer_type, memref as memref, tensor as tensor, tuple_type as tuple_type, vector as vector
 from ptodialect.python.builders.value import Operand, Value as Value
+from ptodialect.python.builders.views import make_tensor_view as make_tensor_view
 from typing import Literal
 from xdsl.dialects.builtin import BFloat16Type, DenseIntOrFPElementsAttr, Float128Type, Float16Type, Float32Type, Float64Type, Float80Type, Float8E4M3B11FNUZType, Float8E4M3FNType, Float8E4M3FNUZType, Float8E4M3Type, Float8E5M2FNUZType, Float8E5M2Type, FloatTF32Type, IndexType, IntegerType, LocationAttr, NoneType, UnitAttr
 from xdsl.ir.core import Attribute, TypeAttribute
@@ -468,8 +470,6 @@ def mad_raw(lhs: Value, rhs: Value, dst: Value, xt: Operand, *, attrs: Attrs | N
     """A matrix product whose sizes and options are packed into `xt`."""
 def make_prefetch_async_context(workspace: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The state of asynchronous prefetches, kept in `workspace`."""
-def make_tensor_view(ptr: Value, *, shape: Sequence[Operand] = (), strides: Sequence[Operand] = (), layout: Layout | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """See the memory at `ptr` as a tensor. `shape` and `strides` count elements."""
 def mask(granularity: Granularity | str) -> MaskType:
     """A predicate register, seen as one flag for each lane of 8, 16 or 32 bits."""
 class math:
@@ -732,8 +732,6 @@ def set_ffts(ffts: Value, *, attrs: Attrs | None = None, loc: LocationAttr | Non
     """Tell the core where the runtime keeps the cross-core flags. A2/A3 needs it before any is used."""
 def set_fix_clip_relu(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Set the bound at which data is clipped as it leaves the accumulator."""
-def set_flag(src_pipe: Pipe | str, dst_pipe: Pipe | str, event_id: Event | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Raise a flag for `dst_pipe` once `src_pipe` has finished its earlier work."""
 def set_flag_dyn(event_id: Operand, src_pipe: Pipe | str, dst_pipe: Pipe | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.set_flag` with an id that is chosen at run time."""
 def set_fpc(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -1770,8 +1768,6 @@ def wait_cross_block(pipe: Pipe | str, *, event_id_dyn: Operand | None = None, e
     """Wait until every block has run `pto.set_cross_block` with the same id."""
 def wait_event(src_op: PipeEventType | SyncOpType | str, dst_op: PipeEventType | SyncOpType | str, event_id: Event | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.wait_flag` between the pipes that run two kinds of op."""
-def wait_flag(src_pipe: Pipe | str, dst_pipe: Pipe | str, event_id: Event | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Hold `dst_pipe` until `src_pipe` has raised the flag, and lower it."""
 def wait_flag_dyn(event_id: Operand, src_pipe: Pipe | str, dst_pipe: Pipe | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.wait_flag` with an id that is chosen at run time."""
 def wait_intra_block(pipe: Pipe | str, *, event_id_dyn: Operand | None = None, event_id: int | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:

@@ -38,6 +38,7 @@ from ptodialect.python.builders.records import named_classes, record_name, recor
 
 # Naming whatever is longer keeps the text linear in the module, however often aliases repeat each other.
 _LONGEST_INLINE = 72
+_LONGEST_TYPE = len("ops.ptr(ops.bf16)")
 _MOST_LISTED = 4096
 _CONSTANT_NAMES = {attribute: f"ops.{name}" for name, attribute in CONSTANTS.items()}
 _ABBREVIATIONS = {"tensor_view": "view", "partition_tensor_view": "window", "fun": "signature"}
@@ -99,6 +100,11 @@ class AttributeSpeller:
             return repr(value)
         raise UnprintableError(f"a {type(value).__name__} within an attribute")
 
+    def keyword(self, value: Any) -> Expression:
+        """The same after a keyword, which already says which enum a case belongs to."""
+        spelled = self.value(value)
+        return quoted(value.value) if isinstance(value, Case) else spelled
+
     def _named(self, stem: str, expression: Expression) -> str:
         if (name := self._names.get(flat(expression))) is None:
             name = self._names[flat(expression)] = self._variables.like(stem)
@@ -109,7 +115,9 @@ class AttributeSpeller:
         if (known := self._spelled.get(id(attribute))) is None:
             literal = self._literal(attribute)
             expression, is_plain = literal or self._constructed(attribute), literal is not None
-            is_compound_type = isinstance(attribute, TypeAttribute) and not isinstance(expression, str)
+            is_compound_type = isinstance(attribute, TypeAttribute) and not (
+                isinstance(expression, str) or len(expression.flat) <= _LONGEST_TYPE
+            )
             if is_compound_type or alias_of(attribute) or len(flat(expression)) > _LONGEST_INLINE:
                 definition = call("attr", expression) if is_plain else expression
                 expression, is_plain = self._named(_stem(attribute), definition), False
@@ -153,8 +161,8 @@ class AttributeSpeller:
         required = [
             name for name, p in parameters.items() if p.default is p.empty and p.kind < p.KEYWORD_ONLY
         ]
-        args = [self.value(given.pop(name)) for name in required]
-        return call_with(record_name(cls), args, {name: self.value(each) for name, each in given.items()})
+        args = [self.keyword(given.pop(name)) for name in required]
+        return call_with(record_name(cls), args, {name: self.keyword(each) for name, each in given.items()})
 
     def _type(self, type: Any) -> Expression | None:
         match type:

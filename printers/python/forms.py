@@ -13,6 +13,11 @@ from xdsl.irdl import IRDLOperation
 from ptodialect.ir.standard.attributes import alias_of
 from ptodialect.printers.python.attributes import AttributeSpeller
 from ptodialect.printers.python.layout import Expression
+from ptodialect.python.builders.names import known_op
+from ptodialect.standard.declaration import declaration_of, inherent_names
+
+ATOM = 100
+"""The binding of a variable, a call or a subscript."""
 
 
 class Part(NamedTuple):
@@ -37,6 +42,10 @@ class Spelling(NamedTuple):
     """For an op with regions, words for the variable that holds it."""
     parts: Sequence[Part] = ()
     is_generic: bool = False
+    binding: int = ATOM
+    """How tightly its outermost operator binds."""
+    built_first: Sequence[SSAValue] = ()
+    """Operands that Python asks for before the builder does, as `i + 16` does for a slice's size."""
 
 
 class Context(Protocol):
@@ -44,7 +53,17 @@ class Context(Protocol):
 
     speller: AttributeSpeller
 
-    def use(self, value: SSAValue) -> str: ...
+    def use(self, value: SSAValue, binding: int = 0) -> str:
+        """A variable, or an expression that binds at least so tightly. Ask in the order of the text."""
+
+    def number(self, value: SSAValue) -> bool | float | None:
+        """The Python number that stands for this constant, if that is the better spelling."""
+
+    def use_number(self, value: SSAValue, binding: int = 0) -> str:
+        """As `use`, for a place where a builder would give a Python number this value's type."""
+
+    def is_folded(self, value: SSAValue) -> bool:
+        """Whether `use` would give the expression that builds it, which must then be written just once."""
 
     def label(self, block: Block) -> str: ...
 
@@ -82,6 +101,17 @@ def changed_properties(op: Operation) -> dict[str, Attribute]:
     """The properties of a standard op that creating it would not fill in."""
     defaults = _defaults(type(op)) if isinstance(op, IRDLOperation) and op.properties else {}
     return {name: value for name, value in op.properties.items() if defaults.get(name) != value}
+
+
+def is_spellable(op: Operation) -> bool:
+    """Whether this is a well-formed standard op, with no property that its builder lacks."""
+    declared = declaration_of(op.name)
+    return (
+        declared is not None
+        and type(op) is known_op(op.name)
+        and inherent_names(type(op)).issuperset(op.properties)
+        and declared.is_well_formed(op)
+    )
 
 
 def has_one_block(region: Region, arg_types: Sequence[Attribute]) -> bool:

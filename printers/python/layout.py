@@ -1,4 +1,4 @@
-"""Python text, wrapped much as `ruff format` would wrap it."""
+"""Python text, wrapped between brackets."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-WIDTH = 88
-_INDENT = " " * 4
-_MOST_UNFILLED = 16
-_CALL = re.compile(r"\w\($")
+WIDTH = 120
+INDENT = " " * 4
+_MOST_UNFILLED = 4
+_LONGEST_FILLED = 60
+_CALL = re.compile(r"\w[(\[]$")
 
 
 class Group(NamedTuple):
@@ -86,13 +87,15 @@ def _wrapped(expression: Expression, indent: str, end: str = "") -> Iterator[str
         yield line
         return
     _, head, items, tail, separator = expression
-    inner = indent + _INDENT
+    inner = indent + INDENT
     yield indent + head
     together = inner + f"{separator} ".join(map(flat, items))
-    # Arguments may share a line; the items of a list or a tuple stand one to a line.
+    # Arguments and slices may share a line. The items of a list or a tuple stand one to a line, or fill them.
     if len(together) <= WIDTH and _CALL.search(head):
         yield together
-    elif len(items) > _MOST_UNFILLED and all(isinstance(item, str) and len(item) < 24 for item in items):
+    elif (
+        len(items) > _MOST_UNFILLED and separator and all(len(flat(item)) < _LONGEST_FILLED for item in items)
+    ):
         yield from _filled([flat(item) + separator for item in items], inner)
     else:
         for item in items:
@@ -124,4 +127,4 @@ def rendered(statements: Sequence[Statement], indent: str = "") -> Iterator[str]
             body = only.body
         header = parenthesized(", ".join(map(flat, managers)), managers, ",") if managers[1:] else managers[0]
         yield from _wrapped(around("with ", header, ":"), indent)
-        yield from rendered(body or ["pass"], indent + _INDENT)
+        yield from rendered(body or ["pass"], indent + INDENT)

@@ -6,23 +6,40 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from xdsl.dialects import builtin as b
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.enums import KernelKind
 from ptodialect.ir.standard.attributes import metadata_of
 from ptodialect.ir.standard.lookup import is_terminator
 from ptodialect.ir.target import ARCH_ATTRIBUTE
-from ptodialect.printers.python.forms import Context, Part, Spelling, changed_properties, extras, is_located
+from ptodialect.printers.python.forms import (
+    ATOM,
+    Context,
+    Part,
+    Spelling,
+    changed_properties,
+    extras,
+    is_located,
+    is_spellable,
+)
 from ptodialect.printers.python.layout import Expression, call, listed, parenthesized
 from ptodialect.printers.python.numerals import number_literal, quoted
 from ptodialect.python.builders import control
-from ptodialect.python.builders.value import ARITHMETIC, COMPARISONS, INDEX, sort_of
+from ptodialect.python.builders.value import ARITHMETIC, COMPARISONS, INDEX, sort_of, takes_number
 from ptodialect.standard.arith import Cast, Comparison
-from ptodialect.standard.declaration import StandardOp, declaration_of, inherent_names
+from ptodialect.standard.declaration import StandardOp, declaration_of
 from ptodialect.standard.func import Function
 
 _LONGEST_HANDLE = 24
+_USUAL_TYPES = (INDEX, b.i1, b.f32)
+_SUM, _PRODUCT, _UNARY = 1, 2, 3
+# How tightly an operator binds, and how tightly its left and its right side must.
+# Comparisons would chain, and few readers know how the bitwise operators rank.
+_BINDINGS = dict.fromkeys("+-", (_SUM, _SUM, _PRODUCT)) | dict.fromkeys(
+    ("*", "/", "//"), (_PRODUCT, _PRODUCT, _UNARY)
+)
+_COMPARING, _BITWISE = (0, _SUM, _SUM), (0, _UNARY, _UNARY)
 _OPERATORS = {
     (name, sort): symbol
     for symbol, names in (ARITHMETIC | COMPARISONS).items()
@@ -37,6 +54,24 @@ def _has(op: Operation, *properties: str) -> bool:
 
 def _operands(context: Context, op: Operation) -> list[str]:
     return [context.use(value) for value in op.operands]
+
+
+def _typed_operands(context: Context, op: Operation) -> list[str]:
+    """For a builder that knows the type of each operand."""
+    return [context.use_number(value) for value in op.operands]
+
+
+def _carried(context: Context, values: Sequence[SSAValue]) -> list[str]:
+    """For a builder that takes the types from the operands."""
+    return [(context.use_number if v.type in _USUAL_TYPES else context.use)(v) for v in values]
+
+
+def loop_bounds(context: Context, op: Operation) -> tuple[str, str, str | None]:
+    """The start, the stop and the `step=` of a counted loop."""
+    start, stop, step = op.operands[:3]
+    use = context.use_number if start.type == INDEX else context.use
+    bounds = use(start), use(stop), (use if (context.number(step) or 0) > 0 else context.use)(step)
+    return bounds[0], bounds[1], None if bounds[2] == "1" else bounds[2]
 
 
 def _list_unless_empty(items: Sequence[Expression]) -> Expression | None:
@@ -54,24 +89,50 @@ def _scalar(context: Context, op: Operation, declared: type[StandardOp]) -> Spel
         return None
     if issubclass(declared, Comparison):
         name = declared(op).predicate
-    sort, operands = sort_of(op.operands[0].type), _operands(context, op)
+    sort, values = sort_of(op.operands[0].type), op.operands
     if sort is not None and not op.attributes and not is_located(op.location):
         if name == "negf":
-            return Spelling(f"-{operands[0]}")
+            return Spelling(f"-{context.use(values[0], ATOM)}", binding=_UNARY)
         symbol = _OPERATORS.get((name, sort))
         # Linters take `x == x` for a slip.
-        if symbol is not None and not (is_comparison and op.operands[0] is op.operands[1]):
-            lhs, rhs = operands
-            return Spelling(parenthesized(f"{lhs} {symbol} {rhs}", [lhs, f"{symbol} {rhs}"]))
+        if symbol is not None and not (is_comparison and values[0] is values[1]):
+            return _operator(context, symbol, *values)
+    as_number = _number_among(context, values[-2:]) if values[1:] else None
+    operands = [
+        (context.use_number if index - len(values) == as_number else context.use)(value)
+        for index, value in enumerate(values)
+    ]
     target = [context.speller.attribute(op.results[0].type)] if issubclass(declared, Cast) else []
     return Spelling(call(op.name, *[quoted(name)] * is_comparison, *operands, *target, **extras(context, op)))
 
 
+def _number_among(context: Context, pair: Sequence[SSAValue]) -> int | None:
+    """A number takes the type of the other operand, so only one of the two may be a number: -1 or -2."""
+    return next((index for index in (-1, -2) if context.number(pair[index]) is not None), None)
+
+
+def _operator(context: Context, symbol: str, lhs: SSAValue, rhs: SSAValue) -> Spelling:
+    as_number = _number_among(context, (lhs, rhs))
+    if as_number is not None and not takes_number(
+        symbol, context.number((lhs, rhs)[as_number]), lhs.type, is_right=as_number == -1
+    ):
+        as_number = None
+    own, on_left, on_right = _COMPARING if symbol in COMPARISONS else _BINDINGS.get(symbol, _BITWISE)
+    left = (context.use_number if as_number == -2 else context.use)(lhs, on_left)
+    right = (context.use_number if as_number == -1 else context.use)(rhs, on_right)
+    return Spelling(parenthesized(f"{left} {symbol} {right}", [left, f"{symbol} {right}"]), binding=own)
+
+
+def stated_type(context: Context, type: Attribute) -> Expression | None:
+    """The `type=` of a constant, unless its number says it."""
+    return None if type in _USUAL_TYPES else context.speller.attribute(type)
+
+
 def _constant(context: Context, op: Operation) -> Spelling | None:
-    value, type = op.properties["value"], op.results[0].type
+    value = op.properties["value"]
     if not isinstance(value, b.IntegerAttr | b.FloatAttr):
         return Spelling(call("constant", context.speller.attribute(value), **extras(context, op)))
-    stated = None if type in (INDEX, b.i1, b.f32) else context.speller.attribute(type)
+    stated = stated_type(context, value.type)
     return Spelling(call("constant", number_literal(value), type=stated, **extras(context, op)))
 
 
@@ -85,7 +146,7 @@ def _string(attribute: Attribute | None) -> str | None:
 
 
 def _optional(context: Context, **values: Any) -> dict[str, Expression | None]:
-    return {name: None if value is None else context.speller.value(value) for name, value in values.items()}
+    return {name: None if value is None else context.speller.keyword(value) for name, value in values.items()}
 
 
 def _module(context: Context, op: Any) -> Spelling | None:
@@ -129,10 +190,11 @@ def _call(context: Context, op: Any) -> Spelling | None:
         return None
     name, type = op.callee.root_reference.data, b.FunctionType.from_lists(op.operand_types, op.result_types)
     if (known := context.function_named(name, op)) and known[1].properties["function_type"] == type:
-        callee, types = known[0], None
+        callee, types, args = known[0], None, _typed_operands(context, op)
     else:
         callee, types = context.speller.text(name), _types_unless_empty(context, op.result_types)
-    return Spelling(call("call", callee, *_operands(context, op), types=types, **extras(context, op)))
+        args = _carried(context, op.operands)
+    return Spelling(call("call", callee, *args, types=types, **extras(context, op)))
 
 
 def _terminator(context: Context, op: Operation) -> Spelling | None:
@@ -145,11 +207,12 @@ def _terminator(context: Context, op: Operation) -> Spelling | None:
         builder, fits = "condition", op.operand_types == (b.i1, *owner.result_types)
     else:
         builder, fits = "yield_", returned is None and control.yield_of(owner) == (op.name, op.operand_types)
-    return Spelling(call(builder, *_operands(context, op), **extras(context, op))) if fits else None
+    return Spelling(call(builder, *_typed_operands(context, op), **extras(context, op))) if fits else None
 
 
 def _for(context: Context, op: Operation) -> Spelling | None:
-    start, stop, step, *carried = _operands(context, op)
+    start, stop, step = loop_bounds(context, op)
+    carried = _carried(context, op.operands[3:])
     expression = call(
         "for_", start, stop, step=step, carried=_list_unless_empty(carried), **extras(context, op)
     )
@@ -170,7 +233,7 @@ def _if(context: Context, op: Operation) -> Spelling | None:
 def _while(context: Context, op: Operation) -> Spelling | None:
     before, after = op.regions
     types = None if op.result_types == op.operand_types else context.speller.types(op.result_types)
-    expression = call("while_", *_operands(context, op), types=types, **extras(context, op))
+    expression = call("while_", *_carried(context, op.operands), types=types, **extras(context, op))
     parts = [Part(before, ".before"), Part(after, ".after", terminator="scf.yield")]
     return Spelling(expression, handle="loop", parts=parts)
 
@@ -214,11 +277,6 @@ def spell_standard(context: Context, op: Operation) -> Spelling | None:
         return (
             None if op.properties or op.results or op.regions or op.successors else _terminator(context, op)
         )
-    declared = declaration_of(op.name)
-    if (
-        declared is None
-        or not inherent_names(type(op)).issuperset(op.properties)
-        or not declared.is_well_formed(op)
-    ):
+    if not is_spellable(op) or (declared := declaration_of(op.name)) is None:
         return None
     return _FORMS[op.name](context, op) if op.name in _FORMS else _scalar(context, op, declared)

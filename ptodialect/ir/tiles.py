@@ -89,6 +89,13 @@ class TileBufType(Shaped, Container):
             rows, cols = (rows, cols + 1) if self.blayout is BLayout.ROW_MAJOR else (rows + 1, cols)
         return None if width is None else rows * cols * width
 
+    def transposed(self) -> TileBufType:
+        """The type under which the same bytes are this tile's transpose."""
+        blayout = BLayout.COL_MAJOR if self.blayout is BLayout.ROW_MAJOR else BLayout.ROW_MAJOR
+        boxes = {SLayout.ROW_MAJOR: SLayout.COL_MAJOR, SLayout.COL_MAJOR: SLayout.ROW_MAJOR}
+        slayout = boxes.get(self.slayout, self.slayout)
+        return self.replace(shape=self.shape[::-1], valid=self.valid[::-1], blayout=blayout, slayout=slayout)
+
     def verify(self) -> None:
         if self.space in (Space.GM, Space.ZERO):
             raise VerifyException(f"a tile lives in on-chip memory, not in {self.space}")

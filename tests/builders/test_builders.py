@@ -116,7 +116,11 @@ WRONG_CALLS = [
         TypeError,
         "1 positional argument (ptr), but it is given 3",
     ),
-    (lambda k: ops.make_tensor_view(k.p, shape=4), TypeError, "shape must be a list, each item index"),
+    (
+        lambda k: ops.subview(tile(), offsets=4, sizes=[]),
+        TypeError,
+        "offsets must be a list, each item index",
+    ),
     (
         lambda k: ops.make_tensor_view(k.p, stride=[1]),
         TypeError,

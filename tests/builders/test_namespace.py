@@ -38,7 +38,16 @@ def test_builders_are_named_after_their_ops():
 
 def test_no_two_things_want_one_name():
     written = namespace.HOMES.keys() & ops_by_python_name().keys()
-    assert written == {"alloc_tile", "parallel_for", "spmd_launch", "syncall", "yield_"}
+    assert written == {
+        "alloc_tile",
+        "make_tensor_view",
+        "parallel_for",
+        "set_flag",
+        "spmd_launch",
+        "syncall",
+        "wait_flag",
+        "yield_",
+    }
     records = [record_name(cls) for cls in all_attributes() if issubclass(cls, Record)]
     assert len(named_classes()) == len(records) + len(all_enums())
     groups = (namespace.HOMES, namespace.DIALECTS, namespace.CONSTANTS, op_names(), named_classes())

@@ -11,9 +11,11 @@ from ptodialect.ir.kinds import DATA, I64, INDEX, MULTI_TILE, TILE
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.properties import I64_ARRAY
 from ptodialect.ir.rules.logic import advise, choose, known, level, require, unless, when
+from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.surroundings import Around, has_attribute
-from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Test
+from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Test, first_breach
 from ptodialect.ir.rules.vocabulary import full_precision
+from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 
 PLANNED_ADDRESSES = "pto.multi_buffer_addrs"
@@ -65,6 +67,14 @@ def _storable(tile: Term) -> Rule:
             ),
         ),
     )
+
+
+_STORABLE = _storable(Ref("tile"))
+
+
+def is_storable(tile: TileBufType) -> bool:
+    """Whether memory can hold a tile of this shape and layout. Both architectures agree."""
+    return first_breach([_STORABLE], Site(Arch.A3, {"tile": tile})) is None
 
 
 def _aligned(tile: Term) -> Rule:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from types import TracebackType
 from typing import Any
 
@@ -25,6 +26,7 @@ from ptodialect.python.builders.cursor import (
     open_cursor,
     standard,
 )
+from ptodialect.python.builders.display import to_html
 from ptodialect.python.builders.literals import Attrs, encodable, plain_attribute
 from ptodialect.python.builders.names import known_op
 from ptodialect.python.builders.regions import Branch, Loop, Scope, While, region_of
@@ -43,6 +45,8 @@ class Module:
     def __init__(self, op: ModuleOp) -> None:
         self._op = op
         self._scope = Scope(op)
+        # Notebooks look for this on the object, so xDSL's class stays as it is.
+        vars(op)["_repr_html_"] = partial(to_html, op)
 
     def __enter__(self) -> ModuleOp:
         self._scope.__enter__()

@@ -2,45 +2,70 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextvars import ContextVar
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr, LocationAttr, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ptodialect._xdsl import set_exact_name
 from ptodialect.diagnostics import copy_position, set_position
+from ptodialect.ir.standard.floats import to_bits
 from ptodialect.ir.standard.lookup import find_standard_op
 from ptodialect.python.builders.caller import caller
 from ptodialect.python.builders.literals import Attrs, named_attributes
 
 OpT = TypeVar("OpT", bound=Operation)
 
+SUM_OPS = ("arith.addi", "arith.subi", "arith.muli", "arith.index_cast")
+"""What a slice looks through to find its size."""
+
 
 class Constants:
-    """The Python numbers that one function uses as operands. Each is built once, at the function's top."""
+    """The constants at the top of one function, which Python numbers stand for. Each is built once."""
 
     def __init__(self, block: Block, *, after: Operation | None = None) -> None:
         self._block = block
-        self._values: dict[Attribute, SSAValue] = {}
+        self._values: dict[Hashable, SSAValue] = {}
         self._last = after
+        self._implied: set[SSAValue] = set()
 
     def value_of(self, number: IntegerAttr | FloatAttr) -> SSAValue:
-        if (known := self._values.get(number)) is not None:
+        if (known := self._values.get(number_key(number))) is not None:
             return known
         op = standard("arith.constant").create(result_types=[number.type], properties={"value": number})
         describe(op, None, None)
-        set_exact_name(op.results[0], _constant_name(number))
+        set_exact_name(op.results[0], constant_name(number))
         if (following := self._block.first_op if self._last is None else self._last.next_op) is None:
             self._block.add_op(op)
         else:
             self._block.insert_op_before(op, following)
-        self._last, self._values[number] = op, op.results[0]
+        self._implied.add(op.results[0])
+        self.adopt(op, number)
         return op.results[0]
 
+    def adopt(self, op: Operation, number: IntegerAttr | FloatAttr) -> None:
+        """Let the number stand for this constant, if it continues the run at the top."""
+        if op.parent is self._block and op.prev_op is self._last:
+            self._last = op
+            self._values.setdefault(number_key(number), op.results[0])
 
-def _constant_name(number: IntegerAttr | FloatAttr) -> str:
+    def discard(self, op: Operation) -> None:
+        """Erase a constant that nothing uses, if it was only built for a number."""
+        if op.results[0] in self._implied:
+            del self._values[number_key(cast(Any, op.properties["value"]))]
+            self._last = op.prev_op if op is self._last else self._last
+            self._block.erase_op(op)
+
+
+def number_key(number: IntegerAttr | FloatAttr) -> Hashable:
+    """Equal attributes may differ in a zero's sign or a NaN's payload."""
+    data = number.value.data
+    return number.type, to_bits(data, number.type) if isinstance(number, FloatAttr) else data
+
+
+def constant_name(number: IntegerAttr | FloatAttr) -> str:
     if not isinstance(number, IntegerAttr):
         return "cst"
     if number.type == i1:
@@ -53,6 +78,8 @@ class Cursor(NamedTuple):
     constants: Constants
     depth: int
     """The regions around the block."""
+    slice_ends: list[tuple[SSAValue, Constants]]
+    """The `i + m` of each `view[i : i + m]`, which the window does not need."""
     origin: Operation | None = None
     """Within `ops.before`, the op whose position and location new ops take."""
     following: Operation | None = None
@@ -74,6 +101,19 @@ def enclosing_op() -> Operation:
     if (op := cursor().block.parent_op()) is None:
         raise ValueError("the open block belongs to no op")
     return op
+
+
+def erase_unused(slice_ends: list[tuple[SSAValue, Constants]]) -> None:
+    """Erase the arithmetic that only told a slice its size. Until building ends, it may still find a use."""
+    while slice_ends:
+        value, constants = slice_ends.pop()
+        if value.uses or not isinstance(op := value.owner, Operation) or op.parent is None:
+            continue
+        if op.name == "arith.constant":
+            constants.discard(op)
+        elif op.name in SUM_OPS:
+            slice_ends += ((operand, constants) for operand in op.operands)
+            op.parent.erase_op(op)
 
 
 def standard(name: str) -> type[Operation]:

@@ -158,6 +158,8 @@ class _Operands:
                 return [given.type]
             if kind.accepts(INDEX) and sort_of(given.type) == INTEGER:
                 return [INDEX]
+            if given.type == INDEX and kind.accepts(i64) and not kind.accepts(f32):
+                return [i64]
             advice = cast_advice(given.type, kind.fixed) if kind.fixed else ""
         else:
             elements = [element for type in self._others if (element := element_of(type)) is not type]
@@ -205,6 +207,20 @@ class _Operands:
             ]
             for field in self.declaration.operands
         }
+
+
+def types_taken(op: Op, given: Mapping[str, Sequence[Operand]], *, is_typed: bool) -> list[Attribute] | None:
+    """The operand types that a builder would choose for these arguments, if it takes them.
+
+    `is_typed` says whether the call also states the op's result types.
+    """
+    declaration, types = op.declaration(), op.result_types if is_typed else ()
+    try:
+        operands = _Operands(declaration, given, *types)
+    except KindError:
+        return None
+    operands.settle(arch_of(op), _shared_out(declaration, types) if is_typed else {}, op.properties)
+    return [type for group in operands.types.values() for type in group]
 
 
 def _shared_out(declaration: Declaration, types: Sequence[Attribute]) -> dict[str, tuple[Attribute, ...]]:

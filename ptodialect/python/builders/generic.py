@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import LocationAttr, i1
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, LocationAttr, i1
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, TypeAttribute
 from xdsl.parser import ForwardDeclaredValue
 
@@ -29,14 +29,26 @@ def constant(
     attrs: Attrs | None = None,
     loc: LocationAttr | None = None,
 ) -> Value:
-    """An `arith.constant` at this very place. Without `type`, an int is an `index` and a float an `f32`."""
+    """An `arith.constant` at this very place. Without `type`, an int is an `index` and a float an `f32`.
+
+    At the top of a function, it is also the constant that this number stands for from then on.
+    """
     if not isinstance(value, Attribute):
         value = number_attribute("value", value, type or usual_type(value))
     if not isinstance(own := getattr(value, "type", None), TypeAttribute):
         raise wrong_kind("value", "a number, or an attribute with a type", value)
     if type is not None and type != own:
         raise wrong_value("type", f"that of the value, {own}", type)
-    return Value(insert_standard("arith.constant", [], [own], attrs, loc, value=value).results[0])
+    op = insert_standard("arith.constant", [], [own], attrs, loc, value=value)
+    if isinstance(value, IntegerAttr | FloatAttr) and not attrs and loc is None:
+        cursor().constants.adopt(op, value)
+    return Value(op.results[0])
+
+
+@checked
+def constants(*values: bool | float | Bits, type: TypeAttribute | None = None) -> tuple[Value, ...]:
+    """An `ops.constant` for each number: `zero, one = ops.constants(0, 1)`."""
+    return tuple(constant(number_attribute("values", each, type or usual_type(each))) for each in values)
 
 
 def _op_class(op: object) -> type[Operation]:

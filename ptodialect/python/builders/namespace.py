@@ -20,13 +20,15 @@ _WRITTEN = {
     "attributes": "attr dense dense_array dialect_attr dialect_type foreign_attr foreign_type raw_int "
     "strided symbol verbatim",
     "control": "Function call condition for_ func if_ module return_ while_ yield_",
-    "generic": "block br cond_br constant current_block forward operation resolve",
+    "generic": "block br cond_br constant constants current_block forward operation resolve",
     "literals": "from_bits",
     "locations": "callsite_loc file_loc fused_loc name_loc unknown_loc",
     "regions": "Body Branch Loop Scope While before",
-    "special": "alloc_tile parallel_for spmd_launch syncall",
+    "special": "parallel_for set_flag spmd_launch syncall wait_flag",
+    "tiles": "alloc_tile",
     "types": "complex_type function_type integer_type memref tensor tuple_type vector",
     "value": "Value",
+    "views": "make_tensor_view",
 }
 HOMES = {name: f"{__package__}.{module}" for module, names in _WRITTEN.items() for name in names.split()}
 """The module of each name that is written by hand."""

@@ -15,7 +15,7 @@ from ptodialect.diagnostics import copy_position
 from ptodialect.ir.standard.lookup import is_terminator
 from ptodialect.parser.limits import MAX_REGION_DEPTH
 from ptodialect.python.builders.caller import CallValueError, refusal
-from ptodialect.python.builders.cursor import Constants, Cursor, open_cursor, standard
+from ptodialect.python.builders.cursor import Constants, Cursor, erase_unused, open_cursor, standard
 from ptodialect.python.builders.signatures import checked
 from ptodialect.python.builders.value import Value
 
@@ -28,13 +28,10 @@ def cursor_within(op: Operation, block: Block, outer: Cursor | None) -> Cursor:
     """The cursor for the first block of one of an op's regions."""
     if outer is not None and outer.depth >= MAX_REGION_DEPTH:
         raise refusal(CallValueError, f"regions are nested more than {MAX_REGION_DEPTH} deep", "input-limit")
-    is_isolated = outer is None or op.has_trait(IsolatedFromAbove)
-    constants = Constants(block) if outer is None or is_isolated else outer.constants
-    return (
-        Cursor(block, constants, 1)
-        if outer is None
-        else Cursor(block, constants, outer.depth + 1, outer.origin)
-    )
+    if outer is None:
+        return Cursor(block, Constants(block), 1, [])
+    constants = Constants(block) if op.has_trait(IsolatedFromAbove) else outer.constants
+    return Cursor(block, constants, outer.depth + 1, outer.slice_ends, outer.origin)
 
 
 class Body:
@@ -69,6 +66,8 @@ class Body:
     ) -> None:
         current = open_cursor.get()
         open_cursor.set(current and current.previous)
+        if current is not None and (current.previous is None or self._cursor.following is not None):
+            erase_unused(self._cursor.slice_ends)
         if self._terminator is not None and not is_terminator(self.block.last_op):
             self._implied = standard(self._terminator).create()
             self.block.add_op(self._implied)
@@ -95,7 +94,7 @@ def before(op: Operation) -> Body:
     depth, around = 0, op.parent_op()
     while around is not None:
         depth, around = depth + 1, around.parent_op()
-    return Body(Cursor(op.parent, Constants(op.parent, after=op.prev_op), depth, origin=op, following=op))
+    return Body(Cursor(op.parent, Constants(op.parent, after=op.prev_op), depth, [], origin=op, following=op))
 
 
 class Scope:

@@ -101,7 +101,7 @@ def _mappings(item: Form) -> Form:
     return Form((f"a dict from names to {either(item.labels)}",), convert)
 
 
-def _any_of(options: Sequence[Any]) -> Form:
+def any_of(options: Sequence[Any]) -> Form:
     if all(location in options for location in get_args(LocationAttr)):
         options = [*(option for option in options if option not in get_args(LocationAttr)), _LOCATION]
     # Beside an enum, `str` only stands for its cases.
@@ -140,7 +140,7 @@ def form_of(annotation: Any) -> Form:
         return annotation
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType):
-        return _any_of(parts)
+        return any_of(parts)
     if origin in (Sequence, tuple):
         return _sequences(form_of(parts[0]))
     if origin is Mapping:

@@ -2,113 +2,76 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, overload
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from xdsl.dialects.builtin import LocationAttr
-from xdsl.ir import TypeAttribute
 
-from ptodialect.ir.enums import BLayout, SLayout, Space, SyncAllMode, SyncCoreType
+from ptodialect.ir.enums import Event, Pipe, SyncAllMode, SyncCoreType
 from ptodialect.ir.kinds import PTR, TILE, VIEW
-from ptodialect.ir.ops.allocation import AllocTileOp
+from ptodialect.ir.op import Op
 from ptodialect.ir.ops.cross_core import SyncAllOp
+from ptodialect.ir.ops.flags import SetFlagDynOp, SetFlagOp, WaitFlagDynOp, WaitFlagOp
 from ptodialect.ir.ops.launch import ParallelForOp, SpmdLaunchOp
-from ptodialect.ir.target import Arch, arch_of
-from ptodialect.ir.tiles import TileBufType, left_layout
 from ptodialect.python.builders.caller import KindError, wrong_kind, wrong_value
 from ptodialect.python.builders.control import Function, loop_bounds
-from ptodialect.python.builders.cursor import enclosing_op
-from ptodialect.python.builders.derived import build
+from ptodialect.python.builders.derived import build, property_form
 from ptodialect.python.builders.literals import Attrs
 from ptodialect.python.builders.regions import Loop, region_of
-from ptodialect.python.builders.signatures import NO_MATCH, checked, form_of
+from ptodialect.python.builders.signatures import P, any_of, checked
 from ptodialect.python.builders.value import INDEX, Operand, Value, of_type
 
-_SHAPE = form_of(Sequence[int])
+_EVENTS = list(Event)
 
 
-def usual_layout(space: Space, arch: Arch) -> dict[str, Any]:
-    """The layout in which the cube unit works on each of its memories; the others are flat."""
-    layouts: dict[Space, dict[str, Any]] = {
-        Space.MAT: {"blayout": BLayout.COL_MAJOR, "slayout": SLayout.ROW_MAJOR},
-        Space.LEFT: {"blayout": left_layout(arch), "slayout": SLayout.ROW_MAJOR},
-        Space.RIGHT: {"blayout": BLayout.ROW_MAJOR, "slayout": SLayout.COL_MAJOR},
-        Space.ACC: {"blayout": BLayout.COL_MAJOR, "slayout": SLayout.ROW_MAJOR, "fractal": 1024},
-    }
-    return layouts.get(space, {})
+def _flag_builder(function: Callable[P, None]) -> Callable[P, None]:
+    """The arguments may be whatever the op's own fields take, and the id also an int or a value."""
+    forms = {field.key: property_form(field) for field in SetFlagOp.declaration().properties}
+    return checked(function, **forms | {"event_id": any_of([int, Value, forms["event_id"]])})
 
 
-@overload
-def alloc_tile(
-    type: TileBufType,
-    /,
+def _build_flag(
+    fixed: type[Op], computed: type[Op], event_id: Event | str | int | Value, **rest: Any
+) -> None:
+    if isinstance(event_id, int):
+        if event_id not in range(len(_EVENTS)):
+            raise wrong_value("event_id", f"between 0 and {len(_EVENTS) - 1}", event_id)
+        event_id = _EVENTS[event_id]
+    build(computed if isinstance(event_id, Value) else fixed, {"event_id": event_id, **rest})
+
+
+@_flag_builder
+def set_flag(
+    src_pipe: Pipe | str,
+    dst_pipe: Pipe | str,
+    event_id: Event | str | int | Value,
     *,
-    addr: Value | int | None = None,
-    valid_row: Value | int | None = None,
-    valid_col: Value | int | None = None,
     attrs: Attrs | None = None,
     loc: LocationAttr | None = None,
-) -> Value: ...
-@overload
-def alloc_tile(
-    space: Space | str,
-    shape: Sequence[int],
-    element: TypeAttribute,
-    /,
-    *,
-    flat_layout: bool = False,
-    addr: Value | int | None = None,
-    valid_row: Value | int | None = None,
-    valid_col: Value | int | None = None,
-    attrs: Attrs | None = None,
-    loc: LocationAttr | None = None,
-) -> Value: ...
-@checked
-def alloc_tile(
-    tile: TileBufType | Space | str,
-    *shape_and_element: Any,
-    flat_layout: bool = False,
-    addr: Value | int | None = None,
-    valid_row: Value | int | None = None,
-    valid_col: Value | int | None = None,
-    attrs: Attrs | None = None,
-    loc: LocationAttr | None = None,
-) -> Value:
-    """Allocate a tile: `alloc_tile("vec", (32, 32), ops.f32)`, or `alloc_tile(type)` for any other layout.
+) -> None:
+    """Raise a flag for `dst_pipe` once `src_pipe` has finished its earlier work.
 
-    The first form gives the usual layout of that memory, or with `flat_layout` an L1 tile without boxes.
-    There a Python int for `valid_row` or `valid_col` goes into the type, and a value makes the extent `?`.
-    `addr` is the byte address, for a kernel that places its own tiles.
+    With a value for `event_id`, this is `pto.set_flag_dyn`.
     """
-    valid = {"valid_row": valid_row, "valid_col": valid_col}
-    if not isinstance(tile, TileBufType):
-        tile = _usual_tile(Space(tile), shape_and_element, flat_layout, (valid_row, valid_col))
-        valid = {name: extent for name, extent in valid.items() if isinstance(extent, Value)}
-    elif shape_and_element or flat_layout:
-        raise KindError("a tile's type already says its shape, element and layout")
-    return Value(
-        build(AllocTileOp, {"type": tile, "addr": addr, **valid, "attrs": attrs, "loc": loc}).results[0]
+    _build_flag(SetFlagOp, SetFlagDynOp, event_id, src_pipe=src_pipe, dst_pipe=dst_pipe, attrs=attrs, loc=loc)
+
+
+@_flag_builder
+def wait_flag(
+    src_pipe: Pipe | str,
+    dst_pipe: Pipe | str,
+    event_id: Event | str | int | Value,
+    *,
+    attrs: Attrs | None = None,
+    loc: LocationAttr | None = None,
+) -> None:
+    """Hold `dst_pipe` until `src_pipe` has raised the flag, and lower it.
+
+    With a value for `event_id`, this is `pto.wait_flag_dyn`.
+    """
+    _build_flag(
+        WaitFlagOp, WaitFlagDynOp, event_id, src_pipe=src_pipe, dst_pipe=dst_pipe, attrs=attrs, loc=loc
     )
-
-
-def _usual_tile(
-    space: Space, rest: Sequence[Any], is_flat: bool, valid: Sequence[Value | int | None]
-) -> TileBufType:
-    if len(rest) != 2:
-        raise KindError('after the space come the shape and the element, as in ("vec", (32, 32), ops.f32)')
-    shape, element = _SHAPE.convert(rest[0]), rest[1]
-    if shape is NO_MATCH or len(shape) != 2:
-        raise wrong_kind("shape", "two integers, (rows, columns)", rest[0])
-    if not isinstance(element, TypeAttribute):
-        raise wrong_kind("element", "a type such as ops.f32", element)
-    if is_flat and space is not Space.MAT:
-        raise ValueError(f"flat_layout is for a tile in L1 (mat), but this one is in {space}")
-    extents = [
-        whole if part is None else None if isinstance(part, Value) else part
-        for part, whole in zip(valid, shape, strict=True)
-    ]
-    layout = {} if is_flat else usual_layout(space, arch_of(enclosing_op()))
-    return TileBufType(space, shape, element, valid=extents, **layout)
 
 
 @checked

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerAttr, IntegerType,
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue, TypeAttribute
 
 from ptodialect._xdsl import exact_name, set_exact_name
+from ptodialect.ir.facets import element_of
 from ptodialect.python.builders.caller import CallTypeError, KindError, refusal, wrong_kind, wrong_value
 from ptodialect.python.builders.cursor import cursor, insert_standard
 from ptodialect.python.builders.literals import Bits, fits, number_attribute
@@ -17,6 +18,9 @@ from ptodialect.standard.integers import PREDICATES
 from ptodialect.standard.kinds import FLOAT_PREDICATES, is_integer
 
 INDEX = IndexType()
+
+Extent = int | Any
+"""An int where it is constant, as all of a tile's shape is; else the `Value` that gave it; else None."""
 
 # What each operator builds on integers, on i1 and on floats; None where it is refused.
 ARITHMETIC: dict[str, tuple[str | None, str | None, str | None]] = {
@@ -65,6 +69,13 @@ def _operator(symbol: str, *, reflected: bool = False) -> Callable[[Value, Opera
     return reported(f"'{symbol}'", apply)
 
 
+def _views() -> Any:
+    """It builds ops, whose builders need `Value`."""
+    from ptodialect.python.builders import views
+
+    return views
+
+
 def _wrapped(given: object) -> Any:
     return given if isinstance(given, Value) else Value(given) if isinstance(given, SSAValue) else NO_MATCH
 
@@ -76,6 +87,8 @@ class Value:
     FORM = Form(("a value",), _wrapped)
     # Or NumPy would take `np.int64(2) * value` for an operation on arrays.
     __array_ufunc__ = None
+    # Or Python would iterate by subscript, without end.
+    __iter__ = None
 
     def __init__(self, ssa: SSAValue) -> None:
         self.ssa = ssa
@@ -84,6 +97,30 @@ class Value:
     @property
     def type(self) -> TypeAttribute:
         return cast(TypeAttribute, self.ssa.type)
+
+    @property
+    def dtype(self) -> TypeAttribute:
+        """The element type of a tile, a view or a pointer. A scalar's is its own type."""
+        return cast(TypeAttribute, element_of(self.ssa.type))
+
+    @property
+    def shape(self) -> tuple[Extent, ...]:
+        """The extents of a tile or a view."""
+        return tuple(_views().shape(self))
+
+    @property
+    def valid(self) -> tuple[Extent, ...]:
+        """The extents of the part of a tile that holds data. All of a view is valid."""
+        return tuple(_views().valid(self))
+
+    @property
+    def T(self) -> Value:
+        """The same memory with its last two axes swapped, in the layout that goes with that."""
+        return cast(Value, reported("T", _views().transposed)(self))
+
+    def __getitem__(self, key: slice | Value | int | tuple[slice | Value | int, ...]) -> Value:
+        """A `pto.partition_view` of a view, or a `pto.subview` of a tile. An index keeps its axis."""
+        return cast(Value, reported("a slice", _views().sliced)(self, key))
 
     def named(self, name: str) -> Self:
         """Give the value the name that MLIR text shows after `%`."""
@@ -166,13 +203,13 @@ def as_is(parameter: str, given: Operand) -> SSAValue:
 
 
 def of_type(parameter: str, given: Operand, type: Attribute) -> SSAValue:
-    """An operand of exactly this type. An integer, such as a block index, is cast where `index` is wanted."""
+    """An operand of exactly this type. Any integer is cast where `index` is wanted, and `index` to i64."""
     if not isinstance(given, Value):
         return cursor().constants.value_of(number_attribute(parameter, given, type))
     if given.type == type:
         return given.ssa
-    if type == INDEX and sort_of(given.type) == INTEGER:
-        return _arith("index_cast", [given.ssa], INDEX)
+    if (type == INDEX and sort_of(given.type) == INTEGER) or (type == i64 and given.type == INDEX):
+        return _arith("index_cast", [given.ssa], type)
     raise wrong_kind(parameter, f"of type {type}", given, cast_advice(given.type, type))
 
 
@@ -213,13 +250,8 @@ def _compute(symbol: str, lhs: Operand, rhs: Operand) -> SSAValue:
     if name is None:
         advice = _ADVICE.get((symbol, sort), "ops.arith has the casts")
         raise KindError(f"this operator does not apply to {type}; {advice}")
-    for side, number in (("the left side", lhs), ("the right side", rhs)):
-        # Bits are bits, but 200 as an i8 would compare and divide as -56.
-        is_signed = sort == INTEGER and symbol not in ("&", "|", "^")
-        if is_signed and isinstance(number, int) and not fits(number, cast(IntegerType, type), signed=True):
-            raise wrong_value(side, f"in the signed range of {type}", number)
-    if isinstance(rhs, int) and sort == INTEGER:
-        _check_right_side(symbol, rhs, 64 if type == INDEX else cast(IntegerType, type).bitwidth)
+    _check_number(symbol, lhs, type, is_right=False)
+    _check_number(symbol, rhs, type, is_right=True)
     left, right = of_type("the left side", lhs, type), of_type("the right side", rhs, type)
     if symbol in COMPARISONS:
         op, predicates = ("cmpf", FLOAT_PREDICATES.split()) if sort == FLOAT else ("cmpi", PREDICATES)
@@ -229,11 +261,28 @@ def _compute(symbol: str, lhs: Operand, rhs: Operand) -> SSAValue:
     return _arith("subi", [left, _arith("muli", [result, right], type)], type) if symbol == "%" else result
 
 
-def _check_right_side(symbol: str, number: int, width: int) -> None:
-    if symbol in ("//", "%") and not number:
+def _check_number(symbol: str, number: object, type: Attribute, *, is_right: bool) -> None:
+    if not isinstance(number, int) or sort_of(type) != INTEGER:
+        return
+    # Bits are bits, but 200 as an i8 would compare and divide as -56.
+    if symbol not in ("&", "|", "^") and not fits(number, cast(IntegerType, type), signed=True):
+        raise wrong_value(
+            f"the {'right' if is_right else 'left'} side", f"in the signed range of {type}", number
+        )
+    if is_right and symbol in ("//", "%") and not number:
         raise ValueError("the divisor is zero")
-    if symbol in ("<<", ">>") and not 0 <= number < width:
+    width = type.bitwidth if isinstance(type, IntegerType) else 64
+    if is_right and symbol in ("<<", ">>") and not 0 <= number < width:
         raise wrong_value("the shift", f"between 0 and {width - 1}", number)
+
+
+def takes_number(symbol: str, number: object, type: Attribute, *, is_right: bool) -> bool:
+    """Whether the number gives the same op as its constant would. Python turns `1 < x` round."""
+    try:
+        _check_number(symbol, number, type, is_right=is_right)
+    except ValueError:
+        return False
+    return is_right or symbol not in COMPARISONS
 
 
 def _negated(value: Value) -> SSAValue:

@@ -202,7 +202,7 @@ class _Interpreter:
                 return self._name(node)
             case ast.Attribute():
                 owner = self._evaluate(node.value)
-                self._node = node
+                self._at(node)
                 return subset.member(owner, node.attr)
             case ast.Call():
                 return self._call(node)
@@ -288,18 +288,29 @@ class _Interpreter:
         return result
 
     def _subscript(self, node: ast.Subscript) -> Any:
-        whole, key = self._evaluate(node.value), self._evaluate(node.slice)
+        if isinstance(whole := self._evaluate(node.value), Value):
+            parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+            keys = tuple(map(self._slice, parts))
+            self._at(node)
+            self._budget.spend([whole])
+            return whole[keys]
+        key = None if isinstance(node.slice, ast.Slice) else self._evaluate(node.slice)
         if not isinstance(key, str if isinstance(whole, dict) else int) or type(whole) not in (
             list,
             tuple,
             dict,
         ):
-            self._refuse(node, "any subscript but one item of a list, a tuple or a dict")
+            self._refuse(node, "any subscript but a value's, or one item of a list, a tuple or a dict")
         try:
             return whole[key]
         except LookupError:
             self._at(node)
             raise MistakeError(f"{shown(whole)} has no item {shown(key)}") from None
+
+    def _slice(self, node: ast.expr) -> Any:
+        if not isinstance(node, ast.Slice):
+            return self._evaluate(node)
+        return slice(*(part and self._evaluate(part) for part in (node.lower, node.upper, node.step)))
 
     def _logic(self, node: ast.Compare | ast.BoolOp | ast.IfExp) -> Any:
         if isinstance(node, ast.IfExp):

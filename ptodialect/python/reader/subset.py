@@ -51,7 +51,7 @@ UNARY: dict[type[ast.AST], Callable[[Any], Any]] = {
 BUILTINS: dict[str, Any] = {each.__name__: each for each in (abs, bool, float, int, len, max, min)}
 
 _MEMBERS: dict[type, tuple[str, ...]] = {
-    Value: ("type", "named", "located"),
+    Value: ("type", "dtype", "shape", "valid", "T", "named", "located"),
     Body: ("args", "named"),
     Scope: ("args", "op", "regions", "results"),
     Loop: ("induction_var", "carried_args"),

@@ -93,7 +93,7 @@ def test_variables_name_values():
         ("x = '%9s' % 'a'", 9, "this operator"),
         ("x = [[1]] == [[1]]", 9, "this operator"),
         ("x = max([1], key=len)", 9, "max on anything but"),
-        ("x = k.args[0:1]", 16, "this kind of expression"),
+        ("x = k.args[0:1]", 9, "any subscript but"),
         ("k.name = 1", 5, "an assignment to anything but a name"),
         ("ops.barrier(**{'pipe': 'V'})", 19, "`**`"),
     ],

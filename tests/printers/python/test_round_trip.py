@@ -63,7 +63,8 @@ def test_the_ops_of_every_family():
             except pto.Error:
                 continue
             if not pto.verify(module, checks="ops", ignore=["not-in-ptoas"]):
-                waiting -= set(map(op_named, re.findall(r"ops\.(\w+)\(", round_trip(module))))
+                generic = re.findall(r"ops\.operation\(\s*ops\.(\w+)", round_trip(module))
+                waiting -= {op.name for op in module.walk()} - set(map(op_named, generic))
     assert sorted(waiting) == []
 
 
@@ -97,7 +98,7 @@ def test_the_soft_barrier_of_cube_cores():
 
 def test_the_soft_barrier_of_both():
     source = barrier(["gm", "ub", "l1"], "mix")
-    assert "SyncCoreType.MIX, gm_workspace=gm, scratch=ub, scratch_l1=l1," in source
+    assert "SyncCoreType.MIX, gm_workspace=gm, scratch=ub, scratch_l1=l1" in source
 
 
 def nest(depth):
@@ -139,13 +140,13 @@ def test_aliases_are_not_multiplied_out():
 def test_a_large_constant_is_written_as_bytes():
     numbers = ", ".join(map(str, range(5000)))
     source = round_trip(pto.parse(f"%0 = arith.constant dense<[{numbers}]> : tensor<5000xi16>"))
-    assert max(map(len, source.splitlines())) <= 88
+    assert max(map(len, source.splitlines())) <= 120
 
 
 def test_what_a_person_would_have_written():
     module = pto.parse("""
         module attributes {pto.target_arch = "a3"} {
-          func.func @scale(%src: !pto.ptr<f32>, %n: index)
+          func.func @k(%src: !pto.ptr<f32>, %n: index)
               attributes {pto.kernel_kind = #pto.kernel_kind<vector>} {
             %c0 = arith.constant 0 : index
             %c8 = arith.constant 8 : index
@@ -153,8 +154,8 @@ def test_what_a_person_would_have_written():
             %in = pto.alloc_tile : !pto.tile_buf<vec, 8x8xf32>
             %out = pto.alloc_tile : !pto.tile_buf<vec, 8x8xf32>
             scf.for %i = %c0 to %n step %c8 {
-              %1 = arith.addi %i, %c8 : index
-              %full = arith.cmpi sle, %1, %n : index
+              %0 = arith.addi %i, %c8 : index
+              %full = arith.cmpi sle, %0, %n : index
               scf.if %full {
                 pto.tmuls ins(%in, %tenth : !pto.tile_buf<vec, 8x8xf32>, f32)
                   outs(%out : !pto.tile_buf<vec, 8x8xf32>)
@@ -170,26 +171,18 @@ def test_what_a_person_would_have_written():
 EXPECTED = """\
 from ptodialect import ops
 
-ptr_f32 = ops.ptr(ops.f32)
-vec_8x8_f32 = ops.tile_buf(ops.Space.VEC, (8, 8), ops.f32)
-
-with (
-    ops.module(arch="a3") as module,
-    ops.func("scale", [ptr_f32, ops.index], kind=ops.KernelKind.VECTOR) as scale,
-):
-    src, n = scale.args
-    c0 = ops.constant(0)
-    c8 = ops.constant(8)
+with ops.module(arch="a3") as module, ops.func("k", [ops.ptr(ops.f32), ops.index], kind="vector") as k:
+    src, n = k.args
+    c0, c8 = ops.constants(0, 8)
     tenth = ops.constant(0.1)
-    in_ = ops.alloc_tile(vec_8x8_f32)
-    out = ops.alloc_tile(vec_8x8_f32)
-    with ops.for_(c0, n, step=c8) as loop:
+    in_ = ops.alloc_tile("vec", (8, 8), ops.f32)
+    out = ops.alloc_tile("vec", (8, 8), ops.f32)
+    with ops.for_(0, n, step=8) as loop:
         i = loop.induction_var
-        _1 = i + c8
-        full = _1 <= n
+        full = i + 8 <= n
         with ops.if_(full):
             ops.tmuls(in_, tenth, out)
-            ops.set_flag(ops.Pipe.V, ops.Pipe.MTE3, ops.Event.ID0)
+            ops.set_flag(ops.Pipe.V, ops.Pipe.MTE3, 0)
 """
 
 
