@@ -147,6 +147,7 @@ def _alloc_tile(context: Context, op: Any) -> Spelling | None:
 
 def _flag(context: Context, op: Any) -> Spelling | None:
     pipes = list(_properties(op).values())
+    event: Expression
     if op.operands:
         event = context.use(op.event_id)
     else:

@@ -294,8 +294,8 @@ class _Writer:
         self._write_ops(ops[len(leading) :])
         for block in others:
             self._write_block(block)
-        values = self._constants.values if is_isolated and self._constants.are_implied else ()
-        if values and all(self._uses_as_numbers[value] == value.uses.get_length() for value in values):
+        implied = self._constants.values if is_isolated and self._constants.are_implied else ()
+        if implied and all(self._uses_as_numbers[value] == value.uses.get_length() for value in implied):
             del self._out[start:end]
         self._constants = outer_constants
         for variable, values in self._held:

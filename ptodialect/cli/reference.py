@@ -21,6 +21,8 @@ from ptodialect.ir.properties import Cases
 from ptodialect.ir.rules.terms import Rule
 from ptodialect.ir.syntax.template import spelled_out
 from ptodialect.ir.wording import either, shown
+from ptodialect.python.builders.names import op_named
+from ptodialect.python.builders.stub import python_signature
 from ptodialect.verifiers import catalog
 
 _GENERATED = "<!-- Written by `python -m ptodialect.cli.reference docs`. -->"
@@ -34,14 +36,16 @@ _ROLES = {
 _LEGEND = """\
 In a syntax line, `%x` is an operand, `#x` an attribute, `^x` a region, `type(x)` a type, `types` the types of
 the operands before it, and `[? ?]` encloses what may be left out. A rule passes when a fact that it needs is
-unknown, such as a `?` extent or an absent operand. `pto-opt --explain pto.tadd` prints one entry."""
+unknown, such as a `?` extent or an absent operand. The line that begins with `ops.` is the op's builder
+in [Python](../python.md), which also takes `attrs=` and `loc=`.
+`pto-opt --explain pto.tadd` prints one entry."""
 
 
 def explain(name: str) -> str | None:
-    """The entry of an op, with or without `pto.`, or the page of a diagnostic code; Markdown."""
+    """The entry of an op, by its name in MLIR or Python, or the page of a diagnostic code; Markdown."""
     if name in catalog.codes():
         return _code_entry(name)
-    op = find_op(name) or find_op(f"pto.{name}")
+    op = find_op(name) or find_op(op_named(name.removeprefix("ops.")) or f"pto.{name}")
     return None if op is None else _op_entry(op)
 
 
@@ -120,6 +124,7 @@ def _op_entry(op: type[Op]) -> str:
         f"## {op.name}",
         cleandoc(op.__doc__ or ""),
         "\n".join(("```text", *forms, "```")) if forms else "Written in the generic form only.",
+        f"```py\n{python_signature(op)}\n```",
         "\n".join(_fields(declaration)) if declaration.fields else "",
         _listed(declaration.rules),
         "The device's library also demands:" if declaration.library else "",

@@ -8,6 +8,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.declaration import SEGMENTS
 from ptodialect.ir.enums import Space
+from ptodialect.ir.remedies import layout_hints
 from ptodialect.ir.rules.messages import Problem, explain
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.terms import Topic, first_breach
@@ -66,13 +67,19 @@ def _as_read_on(arch: Arch, fact: Any) -> Any:
     return fact.replace(blayout=left_layout(arch)) if is_left else fact
 
 
+def _with_remedy(op: Op, site: Site, problem: Problem) -> Problem:
+    if problem.code not in (Topic.LAYOUT, Topic.SHAPE):
+        return problem
+    return problem._replace(hints=(*problem.hints, *layout_hints(op, site)))
+
+
 def rule_problem(op: Op, site: Site, *, contextual_only: bool = False) -> Problem | None:
     """The first rule that a well-formed op breaks at this site."""
     declaration = op.declaration()
     breach = first_breach(declaration.contextual_rules if contextual_only else declaration.rules, site)
     if breach is None:
         return None
-    problem = explain(op.name, breach, site)
+    problem = _with_remedy(op, site, explain(op.name, breach, site))
     facts = {key: _as_read_on(site.arch.other, fact) for key, fact in site.facts.items()}
     other = Site(site.arch.other, facts, values=site.values, op=op, level=site.level, fold=site.fold)
     if first_breach(declaration.rules, other) is None:
@@ -90,6 +97,7 @@ def library_problem(op: Op, site: Site) -> Problem | None:
     for site.doubts in (False, True):
         if breach := first_breach(rules, site):
             problem = explain(op.name, breach, site)
+            problem = problem if site.doubts else _with_remedy(op, site, problem)
             return problem._replace(code=breach.code or LIBRARY_CODE, doubtful=site.doubts)
     return None
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import ptodialect as pto
 from ptodialect.cli.entry import describe_bug
-from ptodialect.cli.inputs import display_name, is_python, parse_text, read_text, why_unreadable
+from ptodialect.cli.inputs import display_name, is_python, parse_text, read_text, split_target, why_unreadable
 from ptodialect.cli.opt.options import Options
 from ptodialect.cli.opt.split import MARKER, Part, split
 from ptodialect.cli.status import BAD_CALL, INTERNAL_ERROR, INVALID_INPUT, OK, CommandError
@@ -37,6 +37,9 @@ class Outcome(NamedTuple):
 
 def process_file(path: str, options: Options) -> Outcome:
     """No fault of the file's, or of ours on that file, escapes to stop the others."""
+    if options.run:
+        path, target = split_target(path)
+        options = options._replace(target=target)
     name = display_name(path)
     try:
         try:
@@ -83,7 +86,9 @@ def _process_source(source: Source, options: Options) -> Outcome:
 
 def _process_part(part: Part, options: Options) -> tuple[list[Diagnostic], bytes | None]:
     try:
-        module = parse_text(part.text, part.source.name, arch=options.arch)
+        module = parse_text(
+            part.text, part.source.name, arch=options.arch, run=options.run, name=options.target
+        )
     except pto.Error as refusal:
         return [part.locate(diagnostic) for diagnostic in refusal.diagnostics], None
     part.locate_ops(module)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ptodialect.cli.entry import ArgumentParser, positive, unknown
-from ptodialect.cli.inputs import STDIN, is_folder, is_python, is_same_file
+from ptodialect.cli.inputs import STDIN, is_folder, is_python, is_same_file, split_target
 from ptodialect.cli.outputs import STDOUT, is_stdout
 
 if TYPE_CHECKING:
@@ -24,7 +24,9 @@ pto-opt [FILE|-] [-o OUT] [-p PASSES] [--emit FORM] [options]
 
 _DESCRIPTION = """\
 Read, verify, transform and print PTO kernels. A file that ends in .py is read as
-Python, without running it; any other file is MLIR."""
+Python, and run only with --exec; any other file is MLIR."""
+
+EXEC_HELP = "run a .py file and take its `module`; FILE.py:NAME takes that variable, or calls that function"
 
 _EPILOG = """\
 examples:
@@ -59,6 +61,10 @@ class Options(NamedTuple):
     split: bool
     expectations: bool
     fix: Literal["write", "diff"] | None
+    run: bool = False
+    """Whether Python is executed."""
+    target: str | None = None
+    """The NAME of one FILE.py:NAME."""
 
 
 def parse_arguments(arguments: list[str]) -> argparse.Namespace:
@@ -80,6 +86,11 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         parser.error("only one file can be printed; add --verify to check a folder or several files")
     args.files = args.files or [STDIN]
     args.output = STDOUT if args.output is None else args.output
+    if args.exec and args.split_input_file:
+        parser.error("--exec runs a file whole, so it does not go with --split-input-file")
+    source, _ = split_target(args.files[0])
+    if args.exec and is_python(source) and is_same_file(source, args.output):
+        parser.error(f"writing over {source} would lose the code that --exec runs; give -o another file")
     return args
 
 
@@ -87,6 +98,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="input; - or none for standard input")
     add("--verify", action="store_true", help="only check, any number of files and folders")
+    add("--exec", action="store_true", help=EXEC_HELP)
     add("--explain", metavar="OP|CODE", help="describe an op or a diagnostic code")
 
     add = parser.add_mutually_exclusive_group().add_argument
@@ -192,6 +204,7 @@ def options_from(args: argparse.Namespace) -> Options:
         split=args.split_input_file,
         expectations=args.verify_diagnostics,
         fix=args.fix,
+        run=args.exec,
     )
 
 

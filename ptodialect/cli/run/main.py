@@ -54,7 +54,7 @@ def _compile(path: str, entry: str | None, args: Namespace) -> Kernel:
     from ptodialect.executor.api import compile_kernel
 
     names = None if entry is None else [name.strip().removeprefix("@") for name in entry.split(",")]
-    return compile_kernel(load_module(path, arch=args.pto_arch), names, sanitize=args.sanitize)
+    return compile_kernel(load_module(path, arch=args.pto_arch, run=args.exec), names, sanitize=args.sanitize)
 
 
 def _run(kernels: list[Kernel], args: Namespace, reporter: Reporter) -> int:

@@ -7,7 +7,7 @@ import math
 
 from ptodialect.cli.entry import ArgumentParser, positive
 from ptodialect.cli.inputs import STDIN
-from ptodialect.cli.opt.options import core_counts
+from ptodialect.cli.opt.options import EXEC_HELP, core_counts
 
 _MOST_RANKS = 1024
 
@@ -64,6 +64,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="the module, or - for standard input")
     add("arguments", nargs="*", default=[], metavar="[NAME=]VALUE", help="the kernel's arguments")
+    add("--exec", action="store_true", help=EXEC_HELP)
     add("--entry", metavar="NAME", help="the function, or a pair as CUBE,VECTOR (default: the only kernel)")
     add("--pto-arch", type=str.lower, choices=["a2", "a3", "a5"], help="the target (default: the module's)")
     add("--seed", type=_natural, default=0, metavar="N", help="of the random inputs (default: 0)")

@@ -5,8 +5,6 @@ import re
 
 from xdsl.dialects.builtin import ModuleOp
 
-import ptodialect
-
 # Middle tones, which read on light and on dark themes.
 _TOKENS = (
     (r'"(?:[^"\\\n]|\\.)*"', "#c2571a"),
@@ -24,4 +22,6 @@ def _marked(token: re.Match[str]) -> str:
 
 
 def to_html(module: ModuleOp) -> str:
-    return f"<pre>{re.sub(_TOKEN, _marked, ptodialect.to_mlir(module))}</pre>"
+    from ptodialect.printers.mlir.printer import to_mlir
+
+    return f"<pre>{re.sub(_TOKEN, _marked, to_mlir(module))}</pre>"

@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue, TypeAttribute
 from xdsl.parser import ForwardDeclaredValue
 
 from ptodialect._xdsl import set_exact_name
+from ptodialect.diagnostics import Error, error
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
 from ptodialect.ir.standard.lookup import may_be_undefined, unregistered_op
 from ptodialect.python.builders.caller import shown, wrong_kind, wrong_value
@@ -162,3 +163,9 @@ def resolve(stand_in: Value, value: Value) -> None:
     set_exact_name(stand_in.ssa, None)
     stand_in.ssa.replace_all_uses_with(value.ssa)
     stand_in.ssa = value.ssa
+
+
+def refuse_unresolved(module: Operation) -> None:
+    for op in module.walk():
+        if any(isinstance(operand, ForwardDeclaredValue) for operand in op.operands):
+            raise Error([error("python-call", op, "this op uses an ops.forward that is never resolved")])

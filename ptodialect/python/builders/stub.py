@@ -9,7 +9,7 @@ from inspect import Parameter, Signature, getdoc, signature
 from pathlib import Path
 from textwrap import indent
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin, get_overloads
 
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Attribute, Dialect
@@ -18,6 +18,7 @@ from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.dialect import class_names, find_class
 from ptodialect.ir.op import Op
 from ptodialect.python.builders.literals import Attrs
+from ptodialect.python.builders.names import python_name
 from ptodialect.python.builders.namespace import DIALECTS, HOMES, builders_in, lookup, names
 from ptodialect.python.builders.value import Operand
 
@@ -57,9 +58,9 @@ class _Stub:
     def add_class(self, cls: Any) -> None:
         name = cls.__name__
         if issubclass(cls, CaseAttr):
-            enum = self._annotation(cls.enum_type)
+            enum = self.annotation(cls.enum_type)
             members = f"    data: {enum}\n    def __init__(self, data: {enum}) -> None: ..."
-            self.definitions.append(f"class {name}({self._annotation(CaseAttr)}):\n{members}")
+            self.definitions.append(f"class {name}({self.annotation(CaseAttr)}):\n{members}")
         elif issubclass(cls, Op) and cls is not Op:
             # The declaration types the accessors. Only the constructor is made at run time.
             package, _, module = cls.__module__.rpartition(".")
@@ -72,14 +73,14 @@ class _Stub:
             self.exports[cls.__module__].add(name)
 
     def add_constant(self, name: str, cls: type) -> None:
-        self.definitions.append(f"{name}: {self._annotation(cls)}")
+        self.definitions.append(f"{name}: {self.annotation(cls)}")
 
     def _imported(self, module: str, name: str) -> str:
         if module != "builtins":
             self.imports[module].add(name)
         return name
 
-    def _annotation(self, annotation: Any) -> str:
+    def annotation(self, annotation: Any) -> str:
         origin, parts = get_origin(annotation), get_args(annotation)
         if origin in (Union, UnionType):
             words, rest = [], list(parts)
@@ -87,21 +88,21 @@ class _Stub:
                 if all(member in rest for member in members):
                     words.append(self._imported(module, alias))
                     rest = [part for part in rest if part not in members]
-            return " | ".join([*words, *map(self._annotation, rest)])
+            return " | ".join([*words, *map(self.annotation, rest)])
         if origin is Literal:
             return f"{self._imported('typing', 'Literal')}[{', '.join(map(repr, parts))}]"
         if origin is not None:
-            return f"{self._annotation(origin)}[{', '.join(map(self._annotation, parts))}]"
+            return f"{self.annotation(origin)}[{', '.join(map(self.annotation, parts))}]"
         if annotation in (None, NoneType, ...):
             return "..." if annotation is ... else "None"
         return self._imported(annotation.__module__, annotation.__name__)
 
     def _parameter(self, parameter: Parameter) -> str:
         text = f"{'*' * (parameter.kind is Parameter.VAR_POSITIONAL)}{parameter.name}"
-        text += f": {self._annotation(parameter.annotation)}"
+        text += f": {self.annotation(parameter.annotation)}"
         default = parameter.default
         if isinstance(default, Enum):
-            return f"{text} = {self._annotation(type(default))}.{default.name}"
+            return f"{text} = {self.annotation(type(default))}.{default.name}"
         if default is Parameter.empty:
             return text
         return f"{text} = {repr(default) if isinstance(default, int | str | tuple | NoneType) else '...'}"
@@ -122,7 +123,7 @@ class _Stub:
         body = "\n".join(
             f"    {line}".rstrip() for line in f'"""{doc}{" " * doc.endswith(chr(34))}"""'.split("\n")
         )
-        return f"def {name}({', '.join(parts)}) -> {self._annotation(stated.return_annotation)}:\n{body}"
+        return f"def {name}({', '.join(parts)}) -> {self.annotation(stated.return_annotation)}:\n{body}"
 
     def text(self) -> str:
         exported = {name for group in self.exports.values() for name in group}
@@ -134,6 +135,25 @@ class _Stub:
             ]
             lines += [f"from {module} import {', '.join(sorted(words))}"] * bool(words)
         return "\n".join([_HEADER, *lines, "", *self.definitions, ""])
+
+
+def python_signature(op: type[Op]) -> str:
+    """How the op's builder is called, for the reference. Every builder also has `attrs` and `loc`."""
+    name, lines = python_name(op.name), []
+    for builder in get_overloads(lookup(name)) or [lookup(name)]:
+        stated = signature(builder, eval_str=True)
+        words: list[str] = []
+        for parameter in stated.parameters.values():
+            if parameter.name in ("attrs", "loc"):
+                continue
+            if parameter.kind is Parameter.KEYWORD_ONLY and not any(word[0] == "*" for word in words):
+                words.append("*")
+            default = parameter.default.value if isinstance(parameter.default, Enum) else parameter.default
+            word = "*" * (parameter.kind is Parameter.VAR_POSITIONAL) + parameter.name
+            words.append(word if default is Parameter.empty else f"{word}={default!r}".replace("'", '"'))
+        result = _Stub().annotation(stated.return_annotation)
+        lines.append(f"ops.{name}({', '.join(words)})" + f" -> {result}" * (result != "None"))
+    return "\n".join(lines)
 
 
 def stubs() -> dict[Path, str]:

@@ -11,7 +11,6 @@ from typing import Any, NoReturn
 
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp
 from xdsl.ir import Block, OpResult, SSAValue
-from xdsl.parser import ForwardDeclaredValue
 
 from ptodialect._xdsl import exact_name, set_exact_name
 from ptodialect.diagnostics import Error, Note, Position, closest, error, hint
@@ -22,6 +21,7 @@ from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.printers.python.variables import name_for
 from ptodialect.python.builders.caller import interpreted_place, shown
 from ptodialect.python.builders.control import Module
+from ptodialect.python.builders.generic import refuse_unresolved
 from ptodialect.python.builders.regions import Body, Scope
 from ptodialect.python.builders.value import Value
 from ptodialect.python.reader import subset
@@ -29,7 +29,7 @@ from ptodialect.python.reader.budget import TOO_DEEP, Budget
 from ptodialect.python.reader.source import PythonSource, parse_python
 from ptodialect.python.reader.subset import Api, LimitError, MistakeError, OutsideError
 
-_ADVICE = "the file is read, never run; to use all of Python, import the file instead and take its `module`"
+_ADVICE = "the file is read, never run; to use all of Python, pass --exec, or import it and take its `module`"
 _MAIN_GUARD = ast.dump(ast.parse('__name__ == "__main__"', mode="eval").body)
 _WORDS = {
     "ClassDef": "a class",
@@ -93,13 +93,13 @@ class _Interpreter:
         module = self._names.get("module")
         if not isinstance(module, ModuleOp) or module.parent is not None:
             where = Position(self._source.name, 1, 1, self._source)
-            advice = hint("build it under `with ops.module() as module:`")
+            advice = hint(
+                "build it under `with ops.module() as module:`; --exec FILE:NAME takes another name"
+            )
             raise Error(
                 [error("python-subset", where, "the file binds no module to the name `module`", advice)]
             )
-        for op in module.walk():
-            if any(isinstance(operand, ForwardDeclaredValue) for operand in op.operands):
-                raise Error([error("python-call", op, "this op uses an ops.forward that is never resolved")])
+        refuse_unresolved(module)
         if self._deepest is not None and _is_past_a_limit(module):
             self._node = self._deepest
             self._fail("input-limit", TOO_DEEP)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import threading
+import tokenize
 import warnings
 from collections.abc import Iterator
 
@@ -36,11 +37,24 @@ def _refusal(filename: str, message: str, code: str = "syntax") -> Error:
     return Error([error(code, Position(filename, 1, 1), message)])
 
 
+def _decoded(data: bytes, filename: str) -> str:
+    """By its `coding` line, or else as MLIR is."""
+    # Only ASCII counts here: a comment may be in any encoding, and a byte-order mark overrides the line.
+    lines = data[:4096].decode("ascii", "replace").encode().splitlines(keepends=True)
+    try:
+        encoding, _ = tokenize.detect_encoding(iter(lines).__next__)
+        return text_of(data, filename) if encoding == "utf-8" else data.decode(encoding, "surrogateescape")
+    except (SyntaxError, LookupError, UnicodeError):
+        raise _refusal(
+            filename, "cannot read this file in the encoding that it names; save it as UTF-8"
+        ) from None
+
+
 def python_text(given: str | bytes, filename: str) -> str:
-    """The text of a Python file, decoded as MLIR is. Stray bytes stay as surrogates."""
+    """The text of a Python file. Stray bytes stay as surrogates."""
     if len(given) > MAX_BYTES:
         raise _refusal(filename, f"the Python source is larger than {MAX_BYTES >> 20} MB", "input-limit")
-    text = text_of(given, filename) if isinstance(given, bytes) else given
+    text = _decoded(given, filename) if isinstance(given, bytes) else given
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -54,7 +68,7 @@ def parse_python(given: str | bytes, filename: str) -> tuple[PythonSource, ast.M
     tree = _tree(source)
     for node in _strings_read(tree) if undecoded else ():
         if "\ufffd" in str(node.value):
-            message = "this string is not UTF-8; save the file as UTF-8"
+            message = "this string is not in the file's encoding; save the file as UTF-8"
             raise Error([error("syntax", source.position(source.offset_of(node)), message)])
     return source, tree
 

@@ -103,7 +103,7 @@ def test_anything_else_is_refused_with_its_place_and_advice(line, column, words,
     found = refusal(kernel(line))
     assert (found.code, found.file, found.line, found.column) == ("python-subset", "k.py", 3, column)
     assert words in found.message
-    assert "import the file instead" in found.notes[0].message
+    assert "--exec" in found.notes[0].message
     assert list(tmp_path.iterdir()) == []
 
 
@@ -177,9 +177,12 @@ PLAIN = kernel("ops.barrier('V', attrs={'a': '矩阵'})  # 注释")
         PLAIN.encode("utf-16"),
         PLAIN.encode() + '"文档"\nif __name__ == "__main__":\n    print("测试")\n'.encode("gbk"),
         "# coding: gbk\n" + PLAIN,
+        ("#!/usr/bin/env python\n# -*- coding: gbk -*- 注释\n" + PLAIN).encode("gbk"),
+        ("# coding: gbk\n" + PLAIN).encode("utf-8-sig"),
+        "# 注释\n".encode("gbk") + PLAIN.encode(),
         PLAIN.encode() + "# 注释\n".encode("gbk"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_an_ordinary_file_gives_the_clean_files_module(source):
     assert pto.to_mlir(pto.from_python(source)) == pto.to_mlir(pto.from_python(PLAIN))
@@ -190,7 +193,8 @@ def test_an_ordinary_file_gives_the_clean_files_module(source):
     [
         (kernel("x = ("), 3, "not valid Python"),
         (PLAIN.encode("gbk"), 3, "save the file as UTF-8"),
-        (("# coding: gbk\n" + PLAIN).encode("gbk"), 4, "save the file as UTF-8"),
+        (b"# coding: rot13\n", 1, "the encoding that it names"),
+        (b"# coding: none\n", 1, "the encoding that it names"),
         (b"\x7fELF\0\0", 1, "binary file"),
         ("", 1, "binds no module"),
         ("module = 3", 1, "binds no module"),

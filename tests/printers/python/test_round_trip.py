@@ -213,3 +213,98 @@ def test_a_value_from_outside_the_module_is_refused():
             ops.operation("test.use", outside)
     with pytest.raises(pto.Error, match="uses a value from outside the module"):
         pto.to_python(inner)
+
+
+def stored(name, marker):
+    return Path(__file__).with_name(name).read_text(encoding="utf-8").split(marker)
+
+
+RELEASED = list(
+    zip(stored("released.py.txt", "# -----\n"), stored("released.mlir", "// -----\n"), strict=True)
+)
+
+
+@pytest.mark.parametrize(("source", "text"), RELEASED, ids=range(len(RELEASED)))
+def test_python_that_an_earlier_release_printed(source, text):
+    """Both files are that release's output. Never print them again."""
+    module, namespace = pto.parse(text), {}
+    assert pto.to_mlir(pto.from_python(source)) == pto.to_mlir(module)
+    exec(source, namespace)
+    assert nameless(namespace["module"]) == nameless(module)
+
+
+def statements(body):
+    """The Python for these ops, in a function of a few parameters."""
+    params = "%p: !pto.ptr<f32>, %v: !pto.tensor_view<?x?xf32>, %t: !pto.tile_buf<vec, 8x8xf32>"
+    source = round_trip(pto.parse(f"func.func @k({params}, %a: index, %b: index) {{\n{body}\nreturn }}"))
+    return [line.strip() for line in source.partition("k.args\n")[2].splitlines()]
+
+
+def arith(*ops):
+    """`%0 = addi %a %b` for short, on indices."""
+    lines = (re.sub(r"= (\w+) (%\w+) ", r"= arith.\1 \2, ", op) for op in ops)
+    return "".join(f"{line} : index\n".replace("= constant", "= arith.constant") for line in lines)
+
+
+WINDOW = "%w = pto.partition_view %v, offsets = [{}], sizes = [{}] : !pto.tensor_view<?x?xf32>"
+VIEW = "%w = pto.make_tensor_view %p, shape = [%a, %b], strides = [{}] : !pto.tensor_view<?x?xf32>"
+SHORT_FORMS = [
+    (arith("%0 = addi %a %b", "%x = muli %0 %a"), ["x = (a + b) * a"]),
+    (arith("%0 = subi %a %b", "%x = subi %a %0"), ["x = a - (a - b)"]),
+    (arith("%0 = andi %a %b", "%1 = addi %a %b", "%x = ori %0 %1"), ["x = (a & b) | (a + b)"]),
+    # Python would build the two in the other order.
+    (arith("%0 = addi %a %b", "%1 = subi %a %b", "%x = muli %1 %0"), ["_0 = a + b", "x = (a - b) * _0"]),
+    # Without its name, %1 would print as %0.
+    (arith("%1 = addi %a %b", "%x = muli %1 %a"), ["_1 = a + b", "x = _1 * a"]),
+    (arith("%0 = addi %a %b", "%x = muli %0 %0"), ["_0 = a + b", "x = _0 * _0"]),
+    (arith("%c2 = constant 2", "%x = muli %c2 %a"), ["x = 2 * a"]),
+    (arith("%c2 = constant 2", "%x = muli %c2 %c2"), ["c2 = ops.constant(2)", "x = c2 * 2"]),
+    (arith("%c0 = constant 0", "%x = floordivsi %a %c0"), ["c0 = ops.constant(0)", "x = a // c0"]),
+    (
+        arith("%c2 = constant 2") + "%x = arith.cmpi slt, %c2, %a : index",
+        ["c2 = ops.constant(2)", "x = c2 < a"],
+    ),
+    (
+        arith("%c2 = constant 2", "%c2_0 = constant 2", "%x = muli %a %c2_0"),
+        ["c2, c2_0 = ops.constants(2, 2)", "x = a * c2_0"],
+    ),
+    (
+        arith("%c8 = constant 8", "%c0 = constant 0") + WINDOW.format("%a, %c0", "%c8, %b"),
+        ["w = v[a : a + 8, :b]"],
+    ),
+    (
+        arith("%0 = addi %a %b") + WINDOW.format("%0, %a", "%b, %b"),
+        ["w = ops.partition_view(v, offsets=[a + b, a], sizes=[b, b])"],
+    ),
+    (arith("%c1 = constant 1") + VIEW.format("%b, %c1"), ["w = ops.make_tensor_view(p, shape=[a, b])"]),
+    # As a number, the 1 would give the view a layout.
+    (
+        arith("%c1 = constant 1") + VIEW.format("%c1, %a"),
+        ["c1 = ops.constant(1)", "w = ops.make_tensor_view(p, shape=[a, b], strides=[c1, a])"],
+    ),
+    (
+        arith("%c4 = constant 4", "%c0 = constant 0")
+        + "%w = pto.subview %t[%c4, %c0] sizes [4, 8] : !pto.tile_buf<vec, 8x8xf32>",
+        ["w = t[4:8, :8]"],
+    ),
+    ("pto.set_flag_dyn[<PIPE_V>, <PIPE_S>, %a]", ["ops.set_flag(ops.Pipe.V, ops.Pipe.S, a)"]),
+]
+
+
+@pytest.mark.parametrize(("body", "expected"), SHORT_FORMS, ids=[lines[-1] for _, lines in SHORT_FORMS])
+def test_a_short_form_is_used_where_it_builds_the_same(body, expected):
+    assert statements(body) == expected
+
+
+def test_zeros_of_both_signs_stay_apart():
+    with ops.module() as module, ops.func("k", [ops.f32]) as kernel:
+        (kernel.args[0] + 0.0) * -0.0
+    assert "(_v0 + 0.0) * -0.0" in round_trip(module)
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_python_is_about_as_long_as_mlir(path):
+    module = pto.parse(path.read_text(encoding="utf-8"))
+    lines = pto.to_python(module).splitlines()
+    assert len(lines) <= 1.3 * len(pto.to_mlir(module).splitlines())
+    assert max(map(len, lines)) <= 120
