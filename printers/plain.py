@@ -34,11 +34,7 @@ def notes_shown(diagnostic: Diagnostic) -> tuple[Note, ...]:
 
 def as_text(diagnostic: Diagnostic) -> str:
     """One `file:line:column: ` line for the diagnostic, then one for each note."""
-    lines = [str(diagnostic)]
-    for note in notes_shown(diagnostic):
-        file, line, column, _ = note.position or position(diagnostic)
-        lines.append(f"{file}:{line}:{column}: {note.label}: {note.message}")
-    return "".join(printable(line) + "\n" for line in lines)
+    return "".join(printable(line) + "\n" for line in diagnostic.lines(notes_shown(diagnostic)))
 
 
 def as_json(diagnostic: Diagnostic) -> str:

@@ -48,6 +48,10 @@ class Source:
         end = self.text.find("\n", start)
         return self.text[start : None if end < 0 else end]
 
+    def variable(self, offset: int) -> str | None:
+        """In Python, the variable that takes the result of the call at this offset."""
+        return None
+
 
 class Position(NamedTuple):
     """A place in a file, counted from 1. Line 0 means that the place is unknown."""
@@ -111,6 +115,14 @@ class Diagnostic:
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message} [{self.code}]"
 
+    def lines(self, notes: Iterable[Note]) -> list[str]:
+        """A `file:line:column: ` line for the finding, then one for each note."""
+        lines = [str(self)]
+        for message, position, label in notes:
+            place = position or self
+            lines.append(f"{place.file}:{place.line}:{place.column}: {label}: {message}")
+        return lines
+
 
 class Error(Exception):
     """The input is wrong; `diagnostics` says where and why."""
@@ -120,10 +132,11 @@ class Error(Exception):
         super().__init__(self.diagnostics)
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.diagnostics))
+        return "\n".join(line for found in self.diagnostics for line in found.lines(found.notes))
 
 
 _positions: WeakKeyDictionary[Operation, Position | tuple[Source, int]] = WeakKeyDictionary()
+_callers: WeakKeyDictionary[Operation, Iterable[tuple[Source, int]]] = WeakKeyDictionary()
 
 
 def set_position(op: Operation, where: Position | tuple[Source, int]) -> None:
@@ -131,7 +144,20 @@ def set_position(op: Operation, where: Position | tuple[Source, int]) -> None:
     _positions[op] = where
 
 
+def set_callers(op: Operation, places: Iterable[tuple[Source, int]]) -> None:
+    """Remember the Python calls that led to the line which built an op, innermost first."""
+    _callers[op] = places
+
+
+def variable_of(op: Operation) -> str | None:
+    """The Python variable that took the result of the call which built an op."""
+    where = _positions.get(op)
+    return None if where is None or isinstance(where, Position) else where[0].variable(where[1])
+
+
 def copy_position(old: Operation, new: Operation) -> None:
+    if (places := _callers.get(old)) is not None:
+        _callers[new] = places
     if (where := _positions.get(old)) is not None:
         _positions[new] = where
 
@@ -158,6 +184,8 @@ def diagnostic(
     op = None
     if not isinstance(where, Position):
         op = where
+        calls = (source.position(offset) for source, offset in _callers.get(op, ()))
+        notes = (*notes, *(Note("built by this call", place) for place in calls))
         if (location := str(where.location)) != "loc(unknown)":
             notes = (*notes, Note(f"this op's own location is {location}"))
         where = position_of(where)
