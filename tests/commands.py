@@ -18,6 +18,7 @@ _OURS = {
     "pto-opt": "ptodialect.cli.opt.main",
     "pto-run": "ptodialect.cli.run.main",
     "pto-fuzz": "ptodialect.cli.fuzz.main",
+    "pto-reduce": "ptodialect.cli.reduce.main",
 }
 
 
@@ -35,7 +36,7 @@ class Screen(io.BytesIO):
 
 
 def run(program, *arguments, stdin=b"", merge=False, terminal=False):
-    """Run pto-opt, pto-run, pto-fuzz, xdsl-opt or filecheck. With `merge`, stderr joins stdout."""
+    """Run pto-opt, one of our other commands, xdsl-opt or filecheck. With `merge`, stderr joins stdout."""
     buffer = Screen if terminal else io.BytesIO
     out = io.TextIOWrapper(buffer(), "utf-8", write_through=True)
     err = out if merge else io.TextIOWrapper(buffer(), "utf-8", "backslashreplace", write_through=True)

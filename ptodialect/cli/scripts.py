@@ -32,3 +32,7 @@ def run() -> int:
 
 def fuzz() -> int:
     return _start("fuzz")
+
+
+def reduce() -> int:
+    return _start("reduce")

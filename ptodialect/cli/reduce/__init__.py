@@ -1,0 +1,1 @@
+"""pto-reduce: shrink a file while it keeps failing."""
