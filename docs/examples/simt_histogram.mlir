@@ -1,4 +1,4 @@
-// Counts the values of x in 64 equal bins over [0, 1), and writes each value's square root to y.
+// Counts the values of x in 64 equal bins over [0, 1), any below in the first, and writes their square roots to y.
 // 1,024 threads stride over the array. They count in the unified buffer, and 64 of them then add the totals up.
 module attributes {pto.target_arch = "a5", pto.kernel_kind = #pto.kernel_kind<vector>} {
   func.func @histogram(%x: !pto.ptr<f32>, %y: !pto.ptr<f32>, %counts: !pto.ptr<i32>, %n: index) {
@@ -33,7 +33,8 @@ module attributes {pto.target_arch = "a5", pto.kernel_kind = #pto.kernel_kind<ve
       pto.stg %root, %y[%i] : !pto.ptr<f32>, f32
       %scaled = arith.mulf %value, %scale : f32
       %whole = pto.convert %scaled round(f) sat signed : f32 -> i32
-      %number = arith.index_cast %whole : i32 to index
+      %clamped = arith.maxsi %whole, %zero : i32
+      %number = arith.index_cast %clamped : i32 to index
       %bin = pto.addptr %bins, %number : !pto.ptr<i32, ub> -> !pto.ptr<i32, ub>
       %before = pto.atomic_add %bin, %one : !pto.ptr<i32, ub>, i32 -> i32
     }

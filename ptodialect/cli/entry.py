@@ -78,7 +78,7 @@ def _guarded(prog: str, command: Callable[[list[str]], int], arguments: list[str
     except BrokenPipeError:
         return CLOSED_PIPE
     except CommandError as error:
-        _complain(f"{prog}: error: {printable(str(error))}")
+        _complain(f"{prog}: error: " + "\n  ".join(printable(str(line)) for line in error.args))
         return BAD_CALL
     except MemoryError:
         _complain(f"{prog}: error: out of memory")

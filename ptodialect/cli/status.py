@@ -9,4 +9,7 @@ CLOSED_PIPE = 141
 
 
 class CommandError(Exception):
-    """The call is wrong, or a file cannot be read or written."""
+    """The call is wrong, or a file cannot be read or written. Further arguments are notes, a line each."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])

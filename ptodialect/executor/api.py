@@ -15,6 +15,7 @@ from ptodialect.analysis.kernels import as_pair, is_host, kernels
 from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.diagnostics import Error, closest, error, hint
 from ptodialect.executor import declarations, registry
+from ptodialect.executor.arguments import Arguments
 from ptodialect.executor.kernel import Kernel, Options
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.module import Lowering, is_built_in
@@ -34,7 +35,7 @@ _recent: deque[tuple[list[Any], Kernel]] = deque(maxlen=4)
 def run(
     module: ModuleOp,
     entry: Entry,
-    args: Sequence[Any],
+    args: Arguments,
     blocks: int | None = None,
     sanitize: bool = False,
     *,
@@ -43,18 +44,19 @@ def run(
 ) -> Any:
     """Run a kernel, a cube and vector pair, or host code. Arrays are updated in place.
 
-    `blocks` is by default that of the launch which `pto-lower-to-ptoas` recorded, or else 1.
+    `args` is a list, or a dict by the parameters' names. `blocks` is by default that of the launch
+    which `pto-lower-to-ptoas` recorded, or else 1.
 
     Raises:
         Error: the module cannot run, the arguments do not fit it, or it fails as it runs.
     """
-    return _kernel(module, entry, sanitize, ops)(args, blocks, **options)
+    return _kernel(module, entry, sanitize, ops, options)(args, blocks, **options)
 
 
 def run_ranks(
     module: ModuleOp,
     entry: Entry,
-    args: Sequence[Sequence[Any]],
+    args: Sequence[Arguments],
     blocks: int | None = None,
     sanitize: bool = False,
     *,
@@ -62,14 +64,17 @@ def run_ranks(
     **options: Unpack[Options],
 ) -> list[Any]:
     """Like `run`, on several devices at once. `args` has one list of arguments for each rank."""
-    return _kernel(module, entry, sanitize, ops).on_ranks(args, blocks, **options)
+    return _kernel(module, entry, sanitize, ops, options).on_ranks(args, blocks, **options)
 
 
-def compile_kernel(module: ModuleOp, entry: Entry = None, *, sanitize: bool = False, ops: Ops = ()) -> Kernel:
+def compile_kernel(
+    module: ModuleOp, entry: Entry = None, *, sanitize: bool = False, traced: bool = False, ops: Ops = ()
+) -> Kernel:
     """Lower a kernel once, to a callable.
 
     Args:
         entry: a function's name, or a pair's two. None stands for the only one that nothing calls.
+        traced: lower it op by op, which is slower, so that a call can take `trace` and `trap_nan`.
         ops: functions marked with `@semantics`, which add ops or replace the executor's own.
     """
     _check(module)
@@ -78,7 +83,8 @@ def compile_kernel(module: ModuleOp, entry: Entry = None, *, sanitize: bool = Fa
     functions = _entry(program, entry if recorded is None else recorded.kernels)
     analysis = PreLoweringAnalysis(program, functions, _table(ops))
     launches = list(launch_records(functions[0])) if recorded is None else [recorded]
-    return Kernel(analysis, functions, launches, _host_launches(program, functions[0]), sanitize=sanitize)
+    hosted = _host_launches(program, functions[0])
+    return Kernel(analysis, functions, launches, hosted, sanitize=sanitize, traced=traced)
 
 
 def to_numpy(module: ModuleOp, *, ops: Ops = ()) -> str:
@@ -129,17 +135,27 @@ def _recorded_launch(program: AnalysisManager, entry: Entry) -> LaunchRecord | N
     """The launch of a dropped host function that the entry names, or with no entry the module's only one."""
     records = list(dict.fromkeys(r for function in program.functions for r in launch_records(function)))
     if entry is None:
-        has_host = bool(records) and any(is_host(program, function) for function in program.functions)
-        return records[0] if len(records) == 1 and not has_host else None
-    names = list(entry) if isinstance(entry, list | tuple) else [entry]
-    own = [record for record in records if names in ([record.host], [f"@{record.host}"])]
-    if not own or any(function.sym_name.data == own[0].host for function in program.functions):
-        return None
+        if not records or any(is_host(program, function) for function in program.functions):
+            return None
+        # Launches of one kernel differ only in what `blocks` chooses, and `Kernel` asks for that.
+        if len({record.kernels for record in records}) == 1 and not any(r.other_arguments for r in records):
+            return records[0] if len(records) == 1 else None
+        own = [record for record in records if record.host == records[0].host]
+    else:
+        names = list(entry) if isinstance(entry, list | tuple) else [entry]
+        own = [record for record in records if names in ([record.host], [f"@{record.host}"])]
+        if not own or any(function.sym_name.data == own[0].host for function in program.functions):
+            return None
     if len(own) > 1:
-        message = f"@{own[0].host} made {len(own)} launches, and their arguments are not recorded"
-        advice = hint("run each kernel by its name, or run the module as it was before pto-lower-to-ptoas")
-        raise Error([error("unknown-entry", program.module, message, advice)])
-    return own[0]
+        why = f"made {len(own)} launches, and their arguments are not recorded"
+    elif own[0].repeats:
+        why = "launched in a loop, a branch or a helper, and how often is not recorded"
+    elif own[0].other_arguments:
+        why = "launched with arguments other than its own, which are not recorded"
+    else:
+        return None if entry is None else own[0]
+    advice = hint("run each kernel by its name, or run the module as it was before pto-lower-to-ptoas")
+    raise Error([error("unknown-entry", program.module, f"@{own[0].host} {why}", advice)])
 
 
 def _only_entry(program: AnalysisManager) -> Sequence[FuncOp] | None:
@@ -180,11 +196,12 @@ def _entry(program: AnalysisManager, entry: Entry) -> Sequence[FuncOp]:
     return [defined[name] for name in names]
 
 
-def _kernel(module: ModuleOp, entry: Entry, sanitize: bool, ops: Ops) -> Kernel:
+def _kernel(module: ModuleOp, entry: Entry, sanitize: bool, ops: Ops, options: Options) -> Kernel:
     _require_module(module)
+    traced = options.get("trace") is not None or bool(options.get("trap_nan"))
     ops = tuple(ops)
     key = tuple(entry) if isinstance(entry, list) else entry
-    snapshot: list[Any] = [module, key, bool(sanitize), ops]
+    snapshot: list[Any] = [module, key, bool(sanitize), traced, ops]
     for op in module.walk():
         snapshot += (op, op.parent, *op.operands, *op.successors, *op.result_types)
         snapshot += (*op.properties.items(), None, *op.attributes.items())
@@ -194,6 +211,6 @@ def _kernel(module: ModuleOp, entry: Entry, sanitize: bool, ops: Ops) -> Kernel:
     for before, kernel in tuple(_recent):
         if before[0] is module and before == snapshot:
             return kernel
-    kernel = compile_kernel(module, entry, sanitize=sanitize, ops=ops)
+    kernel = compile_kernel(module, entry, sanitize=sanitize, traced=traced, ops=ops)
     _recent.appendleft((snapshot, kernel))
     return kernel

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
-from math import prod
+from collections.abc import Callable, Mapping, Sequence
+from math import isfinite, isinf, isnan, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,17 +13,22 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
 from ptodialect._xdsl import exact_name
-from ptodialect.diagnostics import Error, error, hint
+from ptodialect.diagnostics import Error, closest, error, hint
 from ptodialect.executor import declarations
 from ptodialect.executor.elements import DType, as_scalar, dtype_of, is_element
 from ptodialect.executor.faults import Refusal, by
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis, block_parameters
 from ptodialect.executor.lowering.usage import Usage, usage_of
+from ptodialect.executor.machine.measuring import MeasuredBuffer, Unsized
 from ptodialect.executor.machine.memory import Buffer, GlobalMemory, Pointer, View
 from ptodialect.executor.machine.memref import MemRef
+from ptodialect.executor.tensors import as_array, is_tensor
 from ptodialect.ir.facets import element_of, shape_of
 from ptodialect.ir.types import ShapedContainer
 from ptodialect.standard.integers import width_of, wrapped
+
+Arguments = Sequence[Any] | Mapping[str, Any]
+"""In the order of the parameters, or by their names."""
 
 _CALL_IT = hint("call it from a kernel that takes pointers, and loads and stores the tiles")
 
@@ -38,7 +43,7 @@ class Parameter(NamedTuple):
     dtype: DType
     is_array: bool
     length: int | None
-    """How many elements its constant views and transfers span, or None if it has none or any that is not."""
+    """How many elements its type, or else its constant views and transfers, span. None if that is open."""
     read: bool
     """Whether the kernel may read it, or add to it."""
     written: bool
@@ -47,6 +52,8 @@ class Parameter(NamedTuple):
     """Whether it holds signals or a barrier's counters, which should start as zeros."""
     optional: bool
     """Whether it is one of pypto's block parameters, which are bound per core when left out."""
+    takes_shape: bool = False
+    """Whether it is a view with a `?`, which has the shape of its array."""
 
 
 class KernelSignature:
@@ -84,8 +91,12 @@ class KernelSignature:
             uses = usage_of(analysis, roots)
             spans = [span for span in uses.spans if span is not None]
             length = max(spans) if spans and len(spans) == len(uses.spans) else None
+            view = argument.type if isinstance(argument.type, ShapedContainer | MemRefType) else None
+            takes_shape = view is not None and None in (shape_of(view) or ())
+            if view is not None and not takes_shape:
+                length = _static_length(view)
             optional = position >= self._required
-            facts = (is_array, length, uses.read, uses.maybe_written, uses.signals, optional)
+            facts = (is_array, length, uses.read, uses.maybe_written, uses.signals, optional, takes_shape)
             parameters.append(Parameter(name, element, dtype_of(element), *facts))
             if is_array:
                 check = _array_check(parameters[-1], uses)
@@ -93,7 +104,6 @@ class KernelSignature:
                 check = _integer_check(element, width)
             else:
                 check = _float_check(element)
-            view = argument.type if isinstance(argument.type, ShapedContainer | MemRefType) else None
             self._binders.append((position, f"%{name}", check, pointee, view))
         self.parameters = tuple(parameters)
         for type in (type for kernel in kernels for type in kernel.function_type.outputs):
@@ -106,11 +116,11 @@ class KernelSignature:
     def _wrong(self, *messages: str) -> Error:
         return Error(error("wrong-argument", self._function, message) for message in messages)
 
-    def bind(self, memory: GlobalMemory, rank: int | None, arguments: Sequence[Any]) -> list[Any]:
+    def bind(self, memory: GlobalMemory, rank: int | None, arguments: Arguments) -> list[Any]:
         """The run-time values of one rank's arguments. `rank` is None when there is only one."""
         whose = "" if rank is None else f" of rank {rank}"
         if not isinstance(arguments, (list, tuple)):
-            raise self._wrong(f"the arguments{whose} must be a list, not {_kind(arguments)}")
+            arguments = self._in_order(arguments, whose)
         most = len(self.parameters)
         if not self._required <= len(arguments) <= most:
             count = most if most == self._required else f"{self._required} to {most}"
@@ -124,7 +134,8 @@ class KernelSignature:
             try:
                 value = check(argument)
                 if dtype is not None:
-                    buffer = memory[rank, position] = Buffer(memory, rank, position, name + whose, value)
+                    kind = MeasuredBuffer if type(value) is Unsized else Buffer
+                    buffer = memory[rank, position] = kind(memory, rank, position, name + whose, value)
                     value = Pointer(buffer, 0, dtype)
                     if view is not None:
                         value = _view(value, view)
@@ -134,6 +145,24 @@ class KernelSignature:
         if problems:
             raise self._wrong(*problems)
         return values
+
+    def _in_order(self, named: object, whose: str) -> list[Any]:
+        if not isinstance(named, Mapping):
+            raise self._wrong(f"the arguments{whose} must be a list or a dict, not {_kind(named)}")
+        names = [parameter.name for parameter in self.parameters]
+        given = {str(name).removeprefix("%"): value for name, value in named.items()}
+        if len(given) < len(named):
+            raise self._wrong(f"an argument{whose} is given twice, with and without its %")
+        problems = []
+        for name in (name for name in given if name not in names):
+            guess = closest(name, names)
+            advice = f"did you mean %{guess}?" if guess else f"it takes {', '.join(names) or 'none'}"
+            problems.append(f"{self._title} has no parameter %{name}; {advice}")
+        count = max([self._required, *(n + 1 for n, name in enumerate(names) if name in given)])
+        problems += [f"the argument %{name}{whose} is missing" for name in names[:count] if name not in given]
+        if problems:
+            raise self._wrong(*problems)
+        return [given[name] for name in names[:count]]
 
 
 def _kind(value: object) -> str:
@@ -149,7 +178,9 @@ def _array_check(parameter: Parameter, usage: Usage) -> _Check:
 
     def check(array: Any) -> Any:
         if not isinstance(array, np.ndarray):
-            raise Refusal(f"must be a NumPy array of {dtype}, not {_kind(array)}")
+            if not is_tensor(array):
+                raise Refusal(f"must be a NumPy array of {dtype}, not {_kind(array)}")
+            array = as_array(array, dtype)
         # A signless integer is as good unsigned.
         if array.dtype != dtype and not (parameter.element[0] == "i" and array.dtype == f"u{dtype.itemsize}"):
             raise Refusal(f"must be an array of {dtype}, not of {array.dtype}")
@@ -163,6 +194,17 @@ def _array_check(parameter: Parameter, usage: Usage) -> _Check:
         return array
 
     return check
+
+
+def _static_length(type: Attribute) -> int:
+    shape = [size or 0 for size in shape_of(type) or ()]
+    layout = type.layout if isinstance(type, MemRefType) else None
+    if not isinstance(layout, StridedLayoutAttr) or not all(shape):
+        return prod(shape)
+    reaches = (
+        (size - 1) * max(stride or 0, 0) for size, stride in zip(shape, layout.get_strides(), strict=True)
+    )
+    return max(prod(shape), (layout.get_offset() or 0) + sum(reaches) + 1)
 
 
 def _view(pointer: Pointer, type: Attribute) -> Pointer:
@@ -187,6 +229,11 @@ def _view(pointer: Pointer, type: Attribute) -> Pointer:
     return MemRef(pointer, shape, strides, type.layout.get_offset() or 0)
 
 
+def is_lost(number: float, held: float) -> bool:
+    """Whether a narrower type has made an infinity, a NaN or a zero of a float."""
+    return held != number and not isnan(number) and (isinf(number) or not isfinite(held) or held == 0)
+
+
 def _float_check(element: str) -> _Check:
     def check(value: Any) -> Any:
         if not isinstance(value, int | float) and not (
@@ -194,9 +241,13 @@ def _float_check(element: str) -> _Check:
         ):
             raise Refusal(f"must be a number, not {_kind(value)}")
         try:
-            return as_scalar(float(value), element)
+            number = float(value)
         except OverflowError:
             raise Refusal(f"does not fit in {element}") from None
+        held = as_scalar(number, element)
+        if is_lost(number, float(held)):
+            raise Refusal(f"does not fit in {element}: {number} would be {float(held)}")
+        return held
 
     return check
 

@@ -1,5 +1,7 @@
 """What a running kernel raises. The machine adds the MLIR line and the core."""
 
+from collections.abc import Mapping
+
 from ptodialect.diagnostics import Note
 
 
@@ -17,6 +19,13 @@ class Refusal(Exception):
     """The op that is being lowered cannot run. The text follows "cannot run <op>: "."""
 
 
+class CallbackError(Exception):
+    """Carries what a user's callback raised past the machine, which would blame the op."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
 def out_of_bounds(message: str, *notes: Note) -> Fault:
     return Fault("out-of-bounds", message, *notes)
 
@@ -29,3 +38,8 @@ def invalid(message: str, *notes: Note) -> Fault:
 def by(shape: tuple[int, ...]) -> str:
     """A shape as MLIR writes it."""
     return "x".join(map(str, shape))
+
+
+def describe_moment(core: object, loops: Mapping[str, int]) -> str:
+    indices = ", ".join(f"{name} = {index}" for name, index in loops.items())
+    return f"on {core}" + f", with {indices}" * bool(loops)

@@ -10,8 +10,8 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 
 from ptodialect.diagnostics import Diagnostic, Error, error
-from ptodialect.executor.arguments import KernelSignature, Parameter
-from ptodialect.executor.faults import Fault
+from ptodialect.executor.arguments import Arguments, KernelSignature, Parameter
+from ptodialect.executor.faults import CallbackError, Fault
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.module import Lowering
 from ptodialect.executor.machine.cores import MOST_BLOCKS, CoreProgram, Launch
@@ -23,6 +23,8 @@ from ptodialect.ir.hardware import DEVICES
 from ptodialect.transforms.launch_records import LaunchRecord
 
 if TYPE_CHECKING:
+    from ptodialect.executor.debugging.steps import Step
+    from ptodialect.executor.debugging.tracer import Tracer
     from ptodialect.executor.sanitizer.monitor import Sanitizer
 
 MAX_STEPS = 10_000_000
@@ -45,6 +47,10 @@ class Options(TypedDict, total=False):
     """Called often, with the number of blocks finished and the number launched."""
     warn: Callable[[Diagnostic], object] | None
     """Takes each of the sanitizer's warnings, which are otherwise issued as Python's own."""
+    trace: Callable[[Step], object] | None
+    """Called after each op, with its values."""
+    trap_nan: bool
+    """Fail at the first op that makes a NaN or an infinity."""
 
 
 class Kernel:
@@ -58,11 +64,13 @@ class Kernel:
         host_launches: Sequence[int] | None,
         *,
         sanitize: bool,
+        traced: bool,
     ) -> None:
-        lowering = Lowering(analysis, sanitize=sanitize)
+        lowering = Lowering(analysis, sanitize=sanitize, traced=traced)
         self._program = program = LoweredModule(lowering)
         self._signature = KernelSignature(analysis, functions)
-        self._entry = functions[0]
+        self._analysis, self._entry = analysis, functions[0]
+        self._traced = traced
         self._launches = launches
         self.host_launches = host_launches
         """If the entry is host code, the sizes of its launches, each once."""
@@ -80,7 +88,7 @@ class Kernel:
             for count in range(required, len(self.parameters) + 1)
         }
         first, *others = self._roles[required]
-        self._runs_solo = not (sanitize or others or first.blocking or lowering.keeps_state)
+        self._runs_solo = not (sanitize or traced or others or first.blocking or lowering.keeps_state)
         # A call takes one out, so that calls from several threads do not share it.
         self._idle: list[Solo] = []
 
@@ -89,7 +97,14 @@ class Kernel:
         """The Python that the kernel was lowered to."""
         return self._program.source
 
-    def __call__(self, args: Sequence[Any], blocks: int | None = None, **options: Unpack[Options]) -> Any:
+    def purposes(self, position: int) -> list[str]:
+        """What the kernel uses a scalar parameter for, in words."""
+        from ptodialect.executor.debugging.purposes import purposes
+
+        roots = [entry.args[position] for entry in self._analysis.entries if position < len(entry.args)]
+        return list(dict.fromkeys(purposes(self._analysis, roots)))
+
+    def __call__(self, args: Arguments, blocks: int | None = None, **options: Unpack[Options]) -> Any:
         """Run on `blocks` blocks. Returns what the entry returns on block 0, usually None."""
         blocks = self.default_blocks() if blocks is None else blocks
         if self._runs_solo and type(blocks) is int and blocks == 1 and not options:
@@ -97,7 +112,7 @@ class Kernel:
         return self._run([args], blocks, options, several=False)[0]
 
     def on_ranks(
-        self, args: Sequence[Sequence[Any]], blocks: int | None = None, **options: Unpack[Options]
+        self, args: Sequence[Arguments], blocks: int | None = None, **options: Unpack[Options]
     ) -> list[Any]:
         """Run on one device for each list of arguments, all at once."""
         if not isinstance(args, list | tuple) or not args:
@@ -112,6 +127,9 @@ class Kernel:
         if len(sizes) > 1 or len({launch.host for launch in self._launches}) < len(self._launches):
             each = ", ".join(f"{launch.blocks} blocks from @{launch.host}" for launch in self._launches)
             raise self._wrong(f"several launches are recorded ({each}); give the blocks of the one to run")
+        if host := next((launch.host for launch in self._launches if launch.repeats), None):
+            why = f"@{host} launched this in a loop, a branch or a helper, and how often is not recorded"
+            raise self._wrong(f"{why}; give the blocks to run one launch, or run the module with its host")
         return sizes.pop()
 
     def _wrong(self, message: str, code: str = "wrong-argument") -> Error:
@@ -133,8 +151,8 @@ class Kernel:
         output, progress = options.get("output"), options.get("progress")
         if output is not None and not hasattr(output, "write"):
             raise self._wrong(f"output must be an open text file, not {output!r}")
-        for name, given in (("progress", progress), ("warn", options.get("warn"))):
-            if given is not None and not callable(given):
+        for name in ("progress", "warn", "trace"):
+            if (given := options.get(name)) is not None and not callable(given):
                 raise self._wrong(f"{name} must be a function, not {given!r}")
         cubes, vectors = cores
         return Settings(
@@ -143,10 +161,20 @@ class Kernel:
             self._count("max_steps", options.get("max_steps", MAX_STEPS), 0),
             output,
             progress,
+            self._tracer(options.get("trace"), bool(options.get("trap_nan"))),
         )
 
+    def _tracer(self, callback: Callable[[Step], object] | None, trap_nan: bool) -> Tracer | None:
+        if self._traced:
+            from ptodialect.executor.debugging.tracer import Tracer
+
+            return Tracer(callback, trap_nan)
+        if callback is not None or trap_nan:
+            raise self._wrong("trace and trap_nan need a kernel from compile_kernel(..., traced=True)")
+        return None
+
     @np.errstate(all="ignore")
-    def _run_solo(self, args: Sequence[Any]) -> Any:
+    def _run_solo(self, args: Arguments) -> Any:
         try:
             solo = self._idle.pop()
         except IndexError:
@@ -159,12 +187,10 @@ class Kernel:
             self._idle.append(solo)
 
     @np.errstate(all="ignore")
-    def _run(
-        self, ranks: Sequence[Sequence[Any]], blocks: int, options: Options, *, several: bool
-    ) -> list[Any]:
+    def _run(self, ranks: Sequence[Arguments], blocks: int, options: Options, *, several: bool) -> list[Any]:
         if type(blocks) is not int or not 1 <= blocks <= MOST_BLOCKS:
             blocks = self._count("blocks", blocks, 1, MOST_BLOCKS)
-        settings = self._settings(options) if options else self._defaults
+        settings = self._settings(options) if options or self._traced else self._defaults
         recorded = [launch.sync_start for launch in self._launches if launch.blocks == blocks]
         sync_start = options.get("sync_start", bool(recorded) and all(recorded))
         memory = GlobalMemory()
@@ -188,6 +214,8 @@ class Kernel:
                 sanitizer.finish()
         except Fault as fault:
             raise self._wrong(fault.message, fault.code) from None
+        except CallbackError as carrier:
+            raise carrier.error from carrier.error.__cause__
         finally:
             self._program.trim()
             memory.clear()

@@ -59,6 +59,8 @@ class Semantics(NamedTuple):
     given: Mapping[str, Callable[[Any], Any]]
     note: str | None
     batches: bool
+    lanewise: bool
+    selects: bool
 
 
 def semantics(
@@ -69,6 +71,8 @@ def semantics(
     given: Mapping[str, Callable[[Any], Any]] | None = None,
     note: str | None = None,
     batches: bool = False,
+    lanewise: bool = False,
+    selects: bool = False,
 ) -> Callable[[F], F]:
     """Mark a function as the meaning of the named ops. This registers nothing.
 
@@ -80,11 +84,14 @@ def semantics(
         given: computes further arguments, which may be operands.
         note: for the op reference: what is refused, or where sources disagree.
         batches: the function takes many iterations of a loop at once (see `machine/registers.py`).
+        lanewise: each lane of its result depends only on the same lane of its operands.
+        selects: it only picks, orders and fills, so a NaN or an infinity that it gives is no fault.
     """
 
     def mark(function: F) -> F:
         marks = vars(function).setdefault("semantics", [])
-        marks += [Semantics(name, function, role, when, refuse, given or {}, note, batches) for name in names]
+        facts = (role, when, refuse, given or {}, note, batches, lanewise, selects)
+        marks += [Semantics(name, function, *facts) for name in names]
         return function
 
     return mark

@@ -67,13 +67,28 @@ def _inexpressible(module: ModuleOp) -> Iterator[Diagnostic]:
                 yield error("pass-failed", op, f"ptoas 0.60 cannot express {extension}")
 
 
-def _record(launch: SpmdLaunchOp, host: FuncOp, order: int) -> DictionaryAttr:
+def _runs_once(op: Operation, calls: CallGraph) -> bool:
+    """Whether every run of the host code reaches an op exactly once."""
+    seen = set()
+    while isinstance(host := op.parent_op(), FuncOp) and len(host.body.blocks) == 1 and host not in seen:
+        seen.add(host)
+        if len(sites := calls.calls_of[host]) != 1:
+            return not sites
+        (op,) = sites
+    return False
+
+
+def _record(launch: SpmdLaunchOp, host: FuncOp, order: int, calls: CallGraph) -> DictionaryAttr:
     entries: dict[str, Attribute] = {
         "core_num": IntegerAttr(launch.core_num, i64),
         "sync_start": BoolAttr.from_bool(bool(launch.sync_start)),
         "host": host.sym_name,
         "order": IntegerAttr(order, i64),
     }
+    if not _runs_once(launch, calls):
+        entries["repeats"] = BoolAttr.from_bool(True)
+    if tuple(launch.operands) != host.args or calls.calls_of[host]:
+        entries["other_arguments"] = BoolAttr.from_bool(True)
     if len(launch.kernels) > 1:
         entries["pair"] = ArrayAttr(map(StringAttr, launch.kernels))
     if launch.attributes:
@@ -94,7 +109,7 @@ def _drop_host_code(program: Program) -> None:
         for order, launch in enumerate(ops_of(program, host, SpmdLaunchOp)):
             for name in launch.kernels:
                 kernel = calls.find(name, host) or declared[module, name]
-                records.setdefault(kernel, []).append(_record(launch, host, order))
+                records.setdefault(kernel, []).append(_record(launch, host, order, calls))
     for launched, new in records.items():
         earlier = launched.attributes.get(LAUNCHES)
         kept = earlier.data if isinstance(earlier, ArrayAttr) else () if earlier is None else (earlier,)

@@ -87,7 +87,8 @@ def test_shapes_bounds_and_scalars():
 
 def test_what_cannot_be_made_up_is_asked_for():
     status, _, err = pto_run(written("k.mlir", PUT))
-    assert status == 2 and "add out=zeros:SHAPE at=NUMBER value=NUMBER" in err
+    assert status == 2 and "add at=NUMBER value=NUMBER" in err
+    assert "at decides `offset` of pto.store_scalar at line 2" in err
 
 
 def test_bf16_goes_through_files_as_raw_bits():

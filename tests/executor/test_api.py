@@ -232,7 +232,7 @@ def test_tprint_shows_the_valid_region(capsys):
         "k",
         [zeros(2) + 1.5],
     )
-    assert capsys.readouterr().out == "vec tile 2x8xf32, valid 1x2 (block 0):\n  1.5000   1.5000\n"
+    assert capsys.readouterr().out == "line 14: vec tile 2x8xf32, valid 1x2 (block 0):\n  1.5000   1.5000\n"
 
 
 def test_what_cannot_run_is_refused_before_anything_does():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -18,12 +19,14 @@ from ptodialect.executor.elements import Array
 from ptodialect.printers.plain import counted
 
 if TYPE_CHECKING:
+    from ptodialect.cli.run.runner import Runner
     from ptodialect.executor.arguments import Parameter
     from ptodialect.executor.kernel import Kernel
 
 _NAMED = re.compile(r"(%?[\w$.-]+(?:@\d+)?)=(.*)", re.ASCII | re.DOTALL)
 _POSITION = re.compile(r"(?:arg|arr_)?(\d{1,9})", re.ASCII)
 _FILE_KINDS = "an .npy, .npz or .bin file"
+_USES_SHOWN = 3
 
 
 class Slot(NamedTuple):
@@ -53,9 +56,8 @@ def _merged(kernels: Sequence[Kernel]) -> list[Parameter]:
     parameters = []
     for mine, other in zip(*(kernel.parameters for kernel in kernels), strict=False):
         lengths = [length for length in (mine.length, other.length) if length is not None]
-        either = {
-            fact: getattr(mine, fact) or getattr(other, fact) for fact in ("read", "written", "signals")
-        }
+        facts = ("read", "written", "signals", "takes_shape")
+        either = {fact: getattr(mine, fact) or getattr(other, fact) for fact in facts}
         parameters.append(mine._replace(length=max(lengths, default=None), **either))
     return parameters
 
@@ -63,8 +65,9 @@ def _merged(kernels: Sequence[Kernel]) -> list[Parameter]:
 class Call:
     """The parameters of a run on some ranks, and the names by which the user means them."""
 
-    def __init__(self, kernels: Sequence[Kernel], ranks: int, shared: Sequence[str]) -> None:
-        self.parameters = _merged(kernels)
+    def __init__(self, runners: Sequence[Runner], ranks: int, shared: Sequence[str]) -> None:
+        self._runners = runners
+        self.parameters = _merged([runner.kernel for runner in runners])
         self._positions = {parameter.name: position for position, parameter in enumerate(self.parameters)}
         self._ranks = ranks
         self._shared = {self._position(name) for name in shared}
@@ -183,6 +186,16 @@ class Call:
                 if is_same_file(read, path) and (lost := ", ".join(n for n in members if n not in saved)):
                     raise CommandError(f"writing over {path} would lose {lost}; give -o another file")
 
+    def check_trace_file(self, path: str, words: Sequence[str]) -> None:
+        """`words` name the other files of the run."""
+        if suffix_of(path) != NPZ:
+            raise CommandError(f"--trace-save takes an .npz file, not '{path}'")
+        if not os.path.isdir(os.path.dirname(path) or "."):
+            raise CommandError(f"cannot write {path}: its folder does not exist")
+        for _, other in map(_split, words):
+            if is_same_file(other, path) or os.path.realpath(other) == os.path.realpath(path):
+                raise CommandError(f"the run also uses {path}; give --trace-save another file")
+
     def contents(
         self, destinations: Mapping[str, list[Slot]], values: Mapping[Slot, Any]
     ) -> dict[str, bytes]:
@@ -225,26 +238,73 @@ class Call:
         required = sum(not parameter.optional for parameter in self.parameters)
         count = max([required, *(slot.position + 1 for slot in given)])
         values: dict[Slot, Any] = {}
-        missing: dict[str, None] = {}
+        unsized: dict[Slot, str] = {}
         for slot in (slot for slot in self._slots if slot.position < count):
             parameter, source = self.parameters[slot.position], given.get(slot)
-            if parameter.is_array:
-                shape = goldens[slot][1].shape if slot in goldens else None
-                values[slot] = self._array(slot, source, shape, f"{seed} {slot.position} {slot.rank}")
-            else:
+            if not parameter.is_array:
                 values[slot] = None if source is None else self._scalar(slot, source)
-            if values[slot] is None:
-                how = f"{source or _filling(parameter)}:SHAPE" if parameter.is_array else "NUMBER"
-                missing[f"{parameter.name}={how}"] = None
-        if missing:
-            raise CommandError(
-                f"scalars, and arrays whose views are not constant, need a value: add {' '.join(missing)}"
+                continue
+            if source is None:
+                source = _filling(parameter)
+                if parameter.read or parameter.signals:
+                    self._made_up.setdefault(source, []).append(self.label(slot))
+            values[slot] = self._array(
+                slot, source, goldens[slot][1].shape if slot in goldens else None, seed
             )
+            if values[slot] is None and not parameter.takes_shape:
+                unsized[slot] = str(source)
+        if missing := [slot for slot, value in values.items() if value is None and slot not in unsized]:
+            raise self._missing(missing, given)
+        if unsized:
+            values |= self._measured(values, unsized, seed)
         for slot, (path, golden) in goldens.items():
             if golden.size != values[slot].size:
                 sizes = f"{counted(golden.size, 'element')}, and {self.label(slot)} has {values[slot].size}"
                 raise CommandError(f"{path} has {sizes}")
         return values
+
+    def _missing(self, slots: Sequence[Slot], given: Mapping[Slot, str | Array]) -> CommandError:
+        words, reasons = {}, {}
+        for slot in slots:
+            parameter = self.parameters[slot.position]
+            if parameter.is_array:
+                words[parameter.name] = f"{given.get(slot) or _filling(parameter)}:SHAPE"
+                reasons[parameter.name] = "is a view that takes its array's shape"
+                continue
+            uses = self._runners[0].kernel.purposes(slot.position)
+            more = f", and {len(uses) - _USES_SHOWN} more" * (len(uses) > _USES_SHOWN)
+            words[parameter.name] = "NUMBER"
+            reasons[parameter.name] = (
+                f"decides {', '.join(uses[:_USES_SHOWN])}{more}" if uses else "is not used"
+            )
+        advice = " ".join(f"{name}={word}" for name, word in words.items())
+        return CommandError(
+            f"some arguments need a value: add {advice}",
+            *(f"{name} {reason}" for name, reason in reasons.items()),
+        )
+
+    def _measured(
+        self, values: Mapping[Slot, Any], sources: Mapping[Slot, str], seed: int
+    ) -> dict[Slot, Array]:
+        from ptodialect.cli.run.sizes import measure
+
+        def run(runner: Runner, trial: Mapping[Slot, Any]) -> None:
+            known = self.copied({slot: value for slot, value in values.items() if value is not None})
+            runner.run_silently(self.lists({**known, **trial}))
+
+        def make(slot: Slot, size: int) -> Array:
+            array = self._array(slot, sources[slot], (size,), seed)
+            assert array is not None
+            return array
+
+        parameters = {slot: self.parameters[slot.position] for slot in sources}
+        words = (
+            f"{parameters[slot].name}={source.partition(':')[0]}:SHAPE" for slot, source in sources.items()
+        )
+        dtypes = {slot: parameter.dtype for slot, parameter in parameters.items()}
+        return measure(
+            [partial(run, each) for each in self._runners], dtypes, make, " ".join(dict.fromkeys(words))
+        )
 
     def describe_made_up(self, seed: int) -> list[str]:
         fillings = {"random": f"random with seed {seed}", "zeros": "zeros"}
@@ -252,13 +312,9 @@ class Call:
         return [f"Inputs that were made up: {'; '.join(parts)}."] if parts else []
 
     def _array(
-        self, slot: Slot, source: str | Array | None, shape: tuple[int, ...] | None, seed: str
+        self, slot: Slot, source: str | Array, shape: tuple[int, ...] | None, seed: int
     ) -> Array | None:
         parameter = self.parameters[slot.position]
-        if source is None:
-            source = _filling(parameter)
-            if parameter.read or parameter.signals:
-                self._made_up.setdefault(source, []).append(self.label(slot))
         if not isinstance(source, str):
             return arrays.adapted(source, parameter.dtype).copy()
         if suffix_of(source) in SUFFIXES:
@@ -273,7 +329,7 @@ class Call:
             shape = (parameter.length,)
         elif shape is None and not (parameter.read or parameter.written or parameter.signals):
             shape = (0,)
-        return arrays.generate(source, parameter.dtype, shape, seed)
+        return arrays.generate(source, parameter.dtype, shape, f"{seed} {slot.position} {slot.rank}")
 
     def _scalar(self, slot: Slot, source: str | Array) -> int | float:
         parameter = self.parameters[slot.position]
@@ -295,7 +351,11 @@ class Call:
 
     def copied(self, values: Mapping[Slot, Any]) -> dict[Slot, Any]:
         """Arguments for a second run, which share only what neither run writes."""
-        return {**values, **{slot: values[slot].copy() for slot in self.outputs}}
+        return {**values, **{slot: values[slot].copy() for slot in self.outputs if slot in values}}
+
+    def checksums(self, values: Mapping[Slot, Any]) -> list[int]:
+        """Of the first bytes of each output: enough to tell at once that nearly any run wrote something."""
+        return [hash(values[slot].reshape(-1)[: arrays.CHUNK].tobytes()) for slot in self.outputs]
 
     def lists(self, values: Mapping[Slot, Any]) -> list[list[Any]]:
         """Each rank's arguments."""

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ptodialect.cli.run import arrays
 from ptodialect.cli.status import CommandError
+from ptodialect.executor.arguments import Parameter, is_lost
 from ptodialect.executor.elements import Array
-
-if TYPE_CHECKING:
-    from ptodialect.executor.arguments import Parameter
 
 
 def read_for(parameter: Parameter, word: str) -> Array:
@@ -66,9 +63,8 @@ def scalar_for(parameter: Parameter, number: int | float, spelled: str) -> int |
     if parameter.dtype.kind not in "iub":
         with np.errstate(all="ignore"):
             held = float(parameter.dtype.type(float(number)))
-        is_infinite = spelled.lower().lstrip("+-").startswith("inf")
-        is_lost = held != number if is_infinite else not np.isfinite(held) or (number != 0 and held == 0)
-        if is_lost and not np.isnan(number):
+        is_past_double = np.isinf(float(number)) and "inf" not in spelled.lower()
+        if is_past_double or is_lost(number, held):
             raise CommandError(
                 f"{parameter.name}={spelled} does not fit in {parameter.element}: it is {held}"
             )

@@ -15,6 +15,7 @@ from ptodialect.cli.inputs import display_name, load_module
 from ptodialect.cli.outputs import write_files
 from ptodialect.cli.report import Reporter
 from ptodialect.cli.run.options import parse_arguments
+from ptodialect.cli.run.tracing import TracePrinter
 from ptodialect.cli.status import BAD_CALL, INVALID_INPUT, OK, CommandError
 from ptodialect.cli.streams import is_terminal, kernel_output, write_stderr
 from ptodialect.printers.plain import counted, printable
@@ -22,10 +23,12 @@ from ptodialect.printers.plain import counted, printable
 if TYPE_CHECKING:
     from argparse import Namespace
 
+    from ptodialect.cli.run.runner import Ranks, Runner
     from ptodialect.executor.kernel import Kernel
 
 _CODES_OF_A_BAD_CALL = ("wrong-argument", "unknown-entry")
 _SECONDS_WORTH_A_PROGRESS_BAR = 0.5
+_WHY_NOTHING = "check the scalars and --blocks"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -38,63 +41,89 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _command(arguments: list[str], *, owns_process: bool) -> int:
     args, reporter = parse_arguments(arguments), Reporter()
     try:
-        kernels = [_compile(args.file, args.entry, args)]
+        runners = [_load(args.file, args.entry, args, traced=args.traces or args.trap_nan)]
         if args.against is not None:
-            kernels.append(_compile(args.against, args.against_entry or args.entry, args))
+            runners.append(_load(args.against, args.against_entry or args.entry, args))
         if owns_process:
             gc.freeze()
             gc.enable()
-        return _run(kernels, args, reporter)
+        return _run(runners, args, reporter)
     except pto.Error as error:
         reporter.report(error.diagnostics)
         return BAD_CALL if error.diagnostics[0].code in _CODES_OF_A_BAD_CALL else INVALID_INPUT
 
 
-def _compile(path: str, entry: str | None, args: Namespace) -> Kernel:
-    from ptodialect.executor.api import compile_kernel
+def _load(path: str, entry: str | None, args: Namespace, *, traced: bool = False) -> Runner:
+    from ptodialect.cli.run.runner import Runner
 
-    names = None if entry is None else [name.strip().removeprefix("@") for name in entry.split(",")]
-    return compile_kernel(load_module(path, arch=args.pto_arch, run=args.exec), names, sanitize=args.sanitize)
+    return Runner(load_module(path, arch=args.pto_arch, run=args.exec), entry, args, traced=traced)
 
 
-def _run(kernels: list[Kernel], args: Namespace, reporter: Reporter) -> int:
-    from ptodialect.cli.run import results as run_results
+def _run(runners: list[Runner], args: Namespace, reporter: Reporter) -> int:
+    from ptodialect.cli.run import findings, results
     from ptodialect.cli.run.arguments import Call
 
-    call = Call(kernels, args.ranks, args.share)
+    call = Call(runners, args.ranks, args.share)
     goldens = call.goldens(args.expect)
     destinations = call.destinations(args.output)
+    if args.trace_save is not None:
+        call.check_trace_file(args.trace_save, [*args.arguments, *args.expect, *args.output])
     values = call.values(args.arguments, goldens, args.seed)
     call.refuse_losses(destinations)
-    others = call.copied(values) if args.against is not None else None
+    inputs = call.copied(values) if args.against is not None else None
 
-    returned = _execute(kernels[0], call.lists(values), args, reporter)
-    tolerance = run_results.Tolerance(args.rtol, args.atol)
+    before = call.checksums(values)
+    with _tracing(args) as trace:
+        returned = _execute(
+            runners[0], call.lists(values), args, reporter, trace=trace, trap_nan=args.trap_nan
+        )
+    if before and before == call.checksums(values) and not findings.writes_anything(runners[0], call, values):
+        names = ", ".join(map(call.label, call.outputs))
+        write_stderr(printable(f"pto-run: warning: the run wrote nothing to {names}; {_WHY_NOTHING}") + "\n")
     checks = [
-        run_results.Check(call.label(slot), values[slot], golden, display_name(path))
+        results.Check(call.label(slot), values[slot], golden, display_name(path))
         for slot, (path, golden) in goldens.items()
     ]
-    if others is not None:
-        other = display_name(args.against)
-        checks += run_results.of_returned(
-            returned, _execute(kernels[1], call.lists(others), args, reporter), other
+    if inputs is not None:
+        other, others = display_name(args.against), call.copied(inputs)
+        checks += results.of_returned(
+            returned, _execute(runners[1], call.lists(others), args, reporter), other
         )
-        checks += [run_results.Check(call.label(s), values[s], others[s], other) for s in call.outputs]
+        checks += [results.Check(call.label(s), values[s], others[s], other, s) for s in call.outputs]
         if not checks:
             raise CommandError(
                 "neither kernel writes an array or returns a value, so there is nothing to compare"
             )
-    differences = [text for check in checks if (text := check.differences(tolerance))]
+    tolerance = results.Tolerance(args.rtol, args.atol)
+    differences = [(check.slot, found) for check in checks if (found := check.difference(tolerance))]
     if not args.quiet:
         outputs = [(call.label(s), call.parameters[s.position].element, values[s]) for s in call.outputs]
-        conditions = [_launched(kernels[0], args), *call.describe_made_up(args.seed)]
-        run_results.summarize(outputs, conditions, returned, [] if differences else checks)
-    for first, *rest in differences:
+        conditions = [_launched(runners[0].kernel, args), *call.describe_made_up(args.seed)]
+        results.summarize(outputs, conditions, returned, [] if differences else checks)
+    for _, ((first, *rest), _, _) in differences:
         write_stderr("\n".join([f"pto-run: error: {printable(first)}", *rest, ""]))
+    compared = [(slot, found) for slot, found in differences if slot is not None]
+    if inputs is not None and compared:
+        reporter.report(filter(None, [findings.parting(runners, call, inputs, compared[0], tolerance)]))
     if differences:
         return INVALID_INPUT
     write_files(call.contents(destinations, values))
     return OK
+
+
+@contextmanager
+def _tracing(args: Namespace) -> Iterator[TracePrinter | None]:
+    """The values are saved even if the run fails, since that is when they are wanted."""
+    from ptodialect.cli.run.arrays import serialized
+
+    printer = TracePrinter(args) if args.traces else None
+    try:
+        yield printer
+    finally:
+        if printer is not None:
+            printer.finish()
+            if args.trace_save is not None and printer.saved:
+                write_files({args.trace_save: serialized(args.trace_save, printer.saved)})
 
 
 def _launched(kernel: Kernel, args: Namespace) -> str:
@@ -105,15 +134,10 @@ def _launched(kernel: Kernel, args: Namespace) -> str:
     return f"Ran {counted(args.blocks or kernel.default_blocks(), 'block')}{where}."
 
 
-def _execute(kernel: Kernel, ranks: list[list[Any]], args: Namespace, reporter: Reporter) -> list[Any]:
-    given = {name: getattr(args, name) for name in ("max_steps", "cores", "sync_start")}
-    options = {name: value for name, value in given.items() if value is not None}
-    options |= {"seed": args.schedule, "output": kernel_output()}
+def _execute(runner: Runner, ranks: Ranks, args: Namespace, reporter: Reporter, **options: Any) -> list[Any]:
     options["warn"] = lambda found: reporter.report([found])
-    with _progress(reporter, shown=not args.quiet) as options["progress"]:
-        if len(ranks) == 1:
-            return [kernel(ranks[0], args.blocks, **options)]
-        return kernel.on_ranks(ranks, args.blocks, **options)
+    with _progress(reporter, shown=not (args.quiet or args.traces)) as options["progress"]:
+        return runner.run(ranks, output=kernel_output(), **options)
 
 
 @contextmanager

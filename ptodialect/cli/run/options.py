@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import argparse
 import math
+from typing import Any
 
 from ptodialect.cli.entry import ArgumentParser, positive
 from ptodialect.cli.inputs import STDIN
 from ptodialect.cli.opt.options import EXEC_HELP, core_counts
+from ptodialect.cli.run.tracing import core_pattern, line_range
 
 _MOST_RANKS = 1024
 
@@ -22,7 +24,8 @@ examples:
   pto-run kernel.pto --sanitize               random inputs; look for races
   pto-run kernel.pto x.npy n=8 -o out.npz     save what the kernel writes
   pto-run kernel.pto in.npz --expect y=y.bin  check against a golden file
-  pto-run new.pto --against old.pto           do two versions agree?
+  pto-run new.pto --against old.pto           where do two versions part?
+  pto-run kernel.pto --trap-nan               which op makes the first NaN?
 
 exit status:
   0 success, 1 the kernel has errors, fails or gives other results than expected,
@@ -57,6 +60,8 @@ def parse_arguments(arguments: list[str]) -> argparse.Namespace:
         parser.error("--rtol and --atol need --expect or --against")
     if args.ranks > _MOST_RANKS:
         parser.error(f"there can be at most {_MOST_RANKS} ranks")
+    filters = args.trace_line or args.trace_value or args.trace_core
+    args.traces = bool(args.trace or filters or args.trace_save is not None)
     return args
 
 
@@ -85,6 +90,23 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("--against-entry", metavar="NAME", help="the function to compare with (default: as --entry)")
     add("--rtol", type=_tolerance, metavar="X", help="the relative tolerance (default: by element type)")
     add("--atol", type=_tolerance, metavar="X", help="the absolute tolerance (default: by element type)")
+
+    add = parser.add_argument_group(
+        "debugging", "Each filter may be repeated, and implies --trace."
+    ).add_argument
+    add("--trap-nan", action="store_true", help="stop at the first op that makes a NaN or an infinity")
+    add("--trace", action="store_true", help="print a line for each op, with what it wrote")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    add("--trace-line", type=line_range, metavar="N[-M]", help="only the ops on these lines", **repeated)
+    add("--trace-value", metavar="NAME", help="only the ops that write this value", **repeated)
+    add(
+        "--trace-core",
+        type=core_pattern,
+        metavar="CORE",
+        help="only a core such as 3 or 3.vector1",
+        **repeated,
+    )
+    add("--trace-save", metavar="FILE.npz", help="save what they wrote; only --trace then prints it too")
 
     add = parser.add_argument_group("the launch").add_argument
     add("--blocks", type=positive, metavar="N", help="the blocks to launch (default: as recorded, or 1)")

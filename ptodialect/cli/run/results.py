@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ptodialect.cli.run.arguments import Slot
 from ptodialect.cli.run.arrays import CHUNK
 from ptodialect.cli.status import CommandError
 from ptodialect.cli.streams import encode, is_terminal, render, write_stdout
-from ptodialect.executor.elements import Array
+from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.faults import by
 from ptodialect.printers.plain import counted, printable
 
@@ -27,6 +28,30 @@ class Tolerance(NamedTuple):
     relative: float | None
     absolute: float | None
 
+    def of(self, dtype: DType) -> Limits:
+        usual = _USUAL_TOLERANCE.get(dtype.name, 0.0)
+        return Limits(*(usual if given is None else given for given in self))
+
+
+class Limits(NamedTuple):
+    relative: float
+    absolute: float
+
+    @np.errstate(all="ignore")
+    def mismatches(self, got: Array, want: Array) -> tuple[Array, Array]:
+        """Flags for the elements that are too far apart, and the distances of all."""
+        errors = _errors(got, want)
+        allowed = self.absolute + self.relative * np.abs(want.astype(np.float64))
+        return np.asarray((errors > allowed) | np.isinf(errors)), errors
+
+
+class Difference(NamedTuple):
+    lines: list[str]
+    """They say how many elements differ, and which are the first."""
+    first: int
+    element: str
+    """The first, such as `out[2, 5]`."""
+
 
 def _chunks(array: Array) -> Iterator[Array]:
     flat = array.reshape(-1)
@@ -40,7 +65,7 @@ def _is_whole(array: Array) -> bool:
 def _errors(got: Array, want: Array) -> Array:
     """0 where the two are equal or both NaN, and infinite where only one is NaN."""
     left, right = got.astype(np.float64), want.astype(np.float64)
-    errors = np.abs(left - right)
+    errors = np.asarray(np.abs(left - right))
     if _is_whole(got) and _is_whole(want):
         # A float cannot tell large neighbours apart.
         return np.asarray(np.maximum(errors, got != want))
@@ -54,30 +79,29 @@ class Check(NamedTuple):
     want: Array
     source: str
     """The file that `want` is from."""
+    slot: Slot | None = None
+    """The argument, where `want` is what another kernel left in it."""
 
-    @np.errstate(all="ignore")
-    def differences(self, tolerance: Tolerance) -> list[str]:
-        """Lines that say how many elements differ and which are the first, or none."""
-        usual = _USUAL_TOLERANCE.get(self.got.dtype.name, 0.0)
-        relative, absolute = (usual if given is None else given for given in tolerance)
+    def difference(self, tolerance: Tolerance) -> Difference | None:
+        relative, absolute = limits = tolerance.of(self.got.dtype)
         count, worst, worst_at = 0, 0.0, 0
         first: list[int] = []
         for number, (got, want) in enumerate(zip(_chunks(self.got), _chunks(self.want), strict=True)):
-            errors = _errors(got, want)
-            allowed = absolute + relative * np.abs(want.astype(np.float64))
-            (wrong,) = ((errors > allowed) | np.isinf(errors)).nonzero()
+            flags, errors = limits.mismatches(got, want)
+            (wrong,) = flags.nonzero()
             count += wrong.size
             first += (number * CHUNK + wrong[: _SHOWN - len(first)]).tolist()
             if wrong.size and errors[at := wrong[errors[wrong].argmax()]] > worst:
                 worst, worst_at = errors[at], number * CHUNK + at
         if not count:
-            return []
-        return [
+            return None
+        lines = [
             f"{self.label} differs from {self.source} in {count} of {counted(self.got.size, 'element')} "
             f"(rtol {relative:g}, atol {absolute:g})",
             *(f"  {self._place(at)} is {self.got.flat[at]!s}, not {self.want.flat[at]!s}" for at in first),
             f"  the largest difference is {worst:.6g}, at {self._place(worst_at)}",
         ]
+        return Difference(lines, first[0], self.label + self._place(first[0]))
 
     def _place(self, flat_index: int) -> str:
         shape = max(self.want.shape, self.got.shape, key=len) or (1,)
@@ -106,7 +130,7 @@ def of_returned(mine: Sequence[Any], others: Sequence[Any], source: str) -> list
 
 
 @np.errstate(all="ignore")
-def _statistics(array: Array) -> list[str]:
+def statistics(array: Array) -> list[str]:
     """The least, greatest and mean of the finite elements, and how many are not."""
     lows, highs, total, count = [], [], 0.0, 0
     for chunk in _chunks(array):
@@ -147,7 +171,7 @@ def summarize(
 ) -> None:
     """Show each output's label, element type and array, how it ran, what it returned, and what matched."""
     rows = [
-        [printable(label), element, by(array.shape) or "1", *_statistics(array)]
+        [printable(label), element, by(array.shape) or "1", *statistics(array)]
         for label, element, array in outputs
     ]
     lines = [] if rows else ["The kernel writes no array."]

@@ -48,20 +48,20 @@ class Function:
         self.batched: dict[Operation, Callable[[Function, Any], None]] = {}
         self._hoisted_as: dict[str, str] = {}
         self._names = Names(self.source.names.taken)
-        self._values: dict[SSAValue, str] = {}
+        self.texts: dict[SSAValue, str] = {}
 
     def __getitem__(self, value: SSAValue) -> str:
         """The name or the literal that stands for a value."""
-        return self._values[value]
+        return self.texts[value]
 
     def __contains__(self, value: SSAValue) -> bool:
-        return value in self._values
+        return value in self.texts
 
     def __setitem__(self, value: SSAValue, text: str) -> None:
-        self._values[value] = text
+        self.texts[value] = text
 
     def all(self, values: Iterable[SSAValue]) -> list[str]:
-        return [self._values[value] for value in values]
+        return [self.texts[value] for value in values]
 
     def fresh(self, wanted: str | None) -> str:
         name = self._names.fresh(wanted)
@@ -72,7 +72,7 @@ class Function:
         """Give each value a variable."""
         values = list(values)
         for value in values:
-            self._values[value] = name = self.fresh(value.name_hint)
+            self.texts[value] = name = self.fresh(value.name_hint)
             if (bounds := range_of(value.type)) is not None:
                 self.ranges[name] = bounds
         return self.all(values)
@@ -92,10 +92,10 @@ class Function:
         if len(op.results) != 1:
             self.define(op, text)
         elif text in self.code.computed:
-            self._values[op.results[0]] = self.code.computed[text]
+            self.texts[op.results[0]] = self.code.computed[text]
         else:
             self.define(op, text)
-            self.code.computed[text] = self._values[op.results[0]]
+            self.code.computed[text] = self.texts[op.results[0]]
 
     def range_of(self, text: str) -> Range | None:
         return Range(int(text), int(text)) if text.lstrip("-").isdigit() else self.ranges.get(text)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ptodialect.diagnostics import Diagnostic, Error, error
 from ptodialect.executor import declarations
@@ -29,9 +30,13 @@ def is_built_in(name: str) -> bool:
 class Lowering:
     """Raises an `Error` that names every kind of op that can be reached and cannot run."""
 
-    def __init__(self, analysis: PreLoweringAnalysis, *, sanitize: bool) -> None:
+    def __init__(self, analysis: PreLoweringAnalysis, *, sanitize: bool, traced: bool = False) -> None:
         self.analysis = analysis
         self.sanitize = sanitize
+        self.traced = traced
+        """Then every op runs by itself, between two calls of the tracer: none is batched or fused."""
+        self.texts: dict[str, Mapping[SSAValue, str]] = {}
+        """By the name of each lowered function, the name or literal of each of its values."""
         self.source = PythonSource()
         self.trial_chip = Chip(analysis.capacities, analysis.sheeted, shadowed=sanitize)
         self.names = {op: self.source.names.fresh(op.sym_name.data) for op in analysis.functions}
@@ -63,7 +68,9 @@ class Lowering:
 
             function.simt = SimtCode(function, op.args if is_called else ())
         meanings = filter(None, map(self.analysis.semantics.get, self.analysis.functions[op]))
-        if not self.sanitize and any(found.batches and found.role != "view" for found in meanings):
+        if not (self.sanitize or self.traced) and any(
+            found.batches and found.role != "view" for found in meanings
+        ):
             from ptodialect.executor.lowering import batching
 
             function.batched.update(batching.plan(function))
@@ -72,6 +79,7 @@ class Lowering:
             function.code.add("core.monitor.inserted_since = None")
         control.lower_region(function, op.body, lambda terminator: None)
         self.source.functions.append(function.lines(name, parameters))
+        self.texts[name] = function.texts
         return function
 
     def refuse(self, op: Operation, refusal: Refusal) -> None:
@@ -79,27 +87,36 @@ class Lowering:
 
     def lower_op(self, function: Function, op: Operation) -> None:
         try:
-            if function.simt and function.simt.lower(op):
-                return
-            if any(write(function, op) for write in (transfers.complete, transfers.defer, transfers.extract)):
-                return
-            if op in function.batched:
-                function.batched[op](function, op)
-            elif op in self.analysis.semantics:
-                calls.lower(function, op, self.analysis.semantics[op])
-            elif scalars.handles(op.name):
-                scalars.lower(function, op)
-            elif op.name in tiles.ALLOCATIONS:
-                tiles.allocate(function, op)
-            elif control.handles(op.name):
-                control.lower(function, op)
+            if self.traced and not control.handles(op.name):
+                from ptodialect.executor.lowering.tracing import lower_traced
+
+                lower_traced(function, op, lambda: self._lower_op(function, op))
             else:
-                raise Refusal(declarations.why_not(type(op)))
+                self._lower_op(function, op)
         except Refusal as refusal:
             self.refuse(op, refusal)
             function.declare(op.results)
             if self.analysis.blocks(op):
                 function.code.add("yield None")  # Its callers take the function for a generator.
+
+    def _lower_op(self, function: Function, op: Operation) -> None:
+        if function.simt and function.simt.lower(op):
+            return
+        fusions = () if self.traced else (transfers.complete, transfers.defer, transfers.extract)
+        if any(write(function, op) for write in fusions):
+            return
+        if op in function.batched:
+            function.batched[op](function, op)
+        elif op in self.analysis.semantics:
+            calls.lower(function, op, self.analysis.semantics[op])
+        elif scalars.handles(op.name):
+            scalars.lower(function, op)
+        elif op.name in tiles.ALLOCATIONS:
+            tiles.allocate(function, op)
+        elif control.handles(op.name):
+            control.lower(function, op)
+        else:
+            raise Refusal(declarations.why_not(type(op)))
 
 
 def _refuse(messages: dict[Operation, str], reached: set[Operation]) -> None:

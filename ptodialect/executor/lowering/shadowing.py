@@ -68,7 +68,7 @@ def lower_sanitized_copy(function: Function, op: Any, window: str) -> None:
         for tile in (window, function[op.dst])
     )
     effects.before(blocks=False)
-    function.code.add(f"{refer(shadow.copy)}({source}, {target})", op)
+    function.code.add(f"{refer(shadow.copy)}({refer(op, 'op')}, {source}, {target})", op)
     effects.after()
 
 
@@ -153,7 +153,8 @@ def _run_on_shadow(call: SemanticsCall) -> str | None:
     run = f"lambda {', '.join(function.shadows.values())}".rstrip() + f": {call.text(shadow=True)}"
     function.shadows = kept
     lists = [read, written, *[pairs] * bool(pairs)]
-    text = f"{function.source.refer(shadow.run_on_shadow)}({run}, {', '.join(map(tuple_of, lists))})"
+    refer = function.source.refer
+    text = f"{refer(shadow.run_on_shadow)}({refer(op, 'op')}, {run}, {', '.join(map(tuple_of, lists))})"
     result = function.fresh("shadow") if len(op.results) == 1 else None
     function.code.add(f"{result} = {text}" if result else text, op)
     call.commit(shadow=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue, Use
 from xdsl.traits import IsTerminator
 
 from ptodialect.executor import declarations
@@ -61,9 +61,8 @@ def usage_of(analysis: PreLoweringAnalysis, roots: Sequence[SSAValue]) -> Usage:
             if callees := analysis.callees(op):
                 blocks = [callee.body.blocks[0] for callee in callees if callee.body.blocks]
                 facts = (sure, start, called and _always_runs(op))
-                # A SIMT launch has its dimensions ahead of its arguments.
-                call = flow_of(op)
-                index = use.index - (len(op.operands) - len(call.arguments) if isinstance(call, Call) else 0)
+                index = argument_index(use)
+                reached: list[tuple[SSAValue, bool, bool, bool]]
                 reached = [(b.args[index], *facts) for b in blocks if index < len(b.args)]
             elif op.regions or op.has_trait(IsTerminator) or op.name == "arith.select":
                 lost = lost or op.name == "func.return"
@@ -80,6 +79,12 @@ def usage_of(analysis: PreLoweringAnalysis, roots: Sequence[SSAValue]) -> Usage:
             seen.update(fresh)
             pending += fresh
     return Usage(read or lost, surely, maybe or lost, signals, spans, needed)
+
+
+def argument_index(use: Use) -> int:
+    """Of a call's or a launch's operand. A SIMT launch has its dimensions ahead of its arguments."""
+    call = flow_of(use.operation)
+    return use.index - (len(use.operation.operands) - len(call.arguments) if isinstance(call, Call) else 0)
 
 
 def _always_runs(op: Operation) -> bool:

@@ -33,6 +33,7 @@ class Buffer:
 
     __slots__ = ("array", "memory", "name", "position", "rank", "writable")
     shadow: Buffer | None = None
+    is_measured = False
 
     def __init__(self, memory: GlobalMemory, rank: int, position: int, name: str, array: Array):
         self.memory = memory
@@ -53,6 +54,9 @@ class Buffer:
             first, last = start // size, (end - 1) // size
             which = f"element {first} is" if first == last else f"elements {first} to {last} are"
             raise out_of_bounds(f"{which} not within {self.name}, which has {self.array.size} elements")
+
+    def reserve(self, end: int) -> None:
+        """The kernel takes the bytes up to here to exist, though it may never touch them."""
 
     def check_writable(self) -> None:
         if not self.writable:
@@ -257,6 +261,9 @@ class View(Pointer):
     def at(start: Pointer, shape: tuple[int, ...], strides: tuple[int, ...], layout: str) -> View:
         buffer, offset, dtype = start.buffer, start.offset, start.dtype
         array = None
+        if buffer.is_measured and min(shape, default=1) > 0:
+            last = sum((size - 1) * max(stride, 0) for size, stride in zip(shape, strides, strict=True))
+            buffer.reserve(offset + (last + 1) * dtype.itemsize)
         if len(shape) == 2 and offset >= 0 and layout in ("nd", "dn"):
             # The usual case: one array, of which each partition is a slice.
             (rows, cols), size = shape, dtype.itemsize

@@ -64,6 +64,8 @@ class End:
         self.slots = slots
         self.local_slots = local_slots
         self.memory = memory
+        if memory is not None:
+            memory.buffer.reserve(memory.offset + slot_size * slots * (1 + two_way))
         self.addresses = addresses
         self.epilogue = epilogue
         self.in_place = arch is Arch.A5 and (memory is None or two_way)

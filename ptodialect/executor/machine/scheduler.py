@@ -8,7 +8,7 @@ from types import FrameType, GeneratorType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TextIO
 
 from ptodialect.diagnostics import Error, Note, error, hint, position_of
-from ptodialect.executor.faults import Fault
+from ptodialect.executor.faults import Fault, describe_moment
 from ptodialect.executor.machine.clocks import join
 from ptodialect.executor.machine.cores import Block, Blocking, CoreProgram, CoreState, Launch, Wait
 from ptodialect.executor.machine.memory import GlobalMemory
@@ -16,6 +16,7 @@ from ptodialect.executor.machine.memory import GlobalMemory
 if TYPE_CHECKING:
     from xdsl.ir import Operation
 
+    from ptodialect.executor.debugging.tracer import Tracer
     from ptodialect.executor.machine.tiles import Chip
     from ptodialect.executor.sanitizer.monitor import Sanitizer
 
@@ -31,6 +32,10 @@ class Executable(Protocol):
 
     def ops_at(self, frames: Iterable[tuple[FrameType, int]]) -> list[Operation]: ...
 
+    def loops_at(self, frames: Iterable[tuple[FrameType, int]]) -> dict[str, int]: ...
+
+    def operands_at(self, frames: Iterable[tuple[FrameType, int]]) -> list[Note]: ...
+
 
 class Settings(NamedTuple):
     cores: tuple[int, int]
@@ -38,6 +43,7 @@ class Settings(NamedTuple):
     max_steps: int
     output: TextIO | None
     progress: Callable[[int, int], object] | None
+    tracer: Tracer | None = None
 
 
 class _Task:
@@ -67,7 +73,7 @@ class Machine:
         self.program = program
         self.memory = memory
         self.ranks = ranks
-        self.cores, seed, self.max_steps, self.output, self.progress = settings
+        self.cores, seed, self.max_steps, self.output, self.progress, self.tracer = settings
         self.sanitizer = sanitizer
         self.busy_turns = 0
         self.open_steps = 0
@@ -198,19 +204,21 @@ class Machine:
         if not ops:
             return failure
         if isinstance(failure, RecursionError):
-            failure, ops = Fault("step-limit", "calls nest too deeply"), ops[-1:]
+            failure, ops, frames = Fault("step-limit", "calls nest too deeply"), ops[-1:], []
         elif not isinstance(failure, Fault):
             # NumPy refused the operands: shapes or types that no verifier could see.
             failure = Fault("invalid-operands", f"its operands do not fit together: {failure}")
-        notes = [*failure.notes]
+        notes = [note for note in failure.notes if note.label != "help"]
+        notes += self.program.operands_at(frames) if frames else ()
         notes += [Note("called from here", position_of(op)) for op in reversed(ops[:-1])][:8]
-        if self.ranks > 1 or core.block_num > 1 or len(core.launch.roles) > 1:
-            notes.append(Note(f"on {core.name}"))
+        notes.append(Note(describe_moment(core.name, self.program.loops_at(frames))))
+        notes += [note for note in failure.notes if note.label == "help"]
         return Error([error(failure.code, ops[-1], f"{ops[-1].name}: {failure.message}", *notes)])
 
     def _deadlock(self) -> Error:
         """One error for each place and reason that cores wait for."""
         waiting: dict[tuple[Any, str], list[CoreState]] = {}
+        loops: dict[CoreState, dict[str, int]] = {}
         notes: list[Note] = []
         for item in self._queue:
             if isinstance(item, Launch):
@@ -228,12 +236,14 @@ class Machine:
                     steps = steps.gi_yieldfrom
                 op = self.program.ops_at(frames)[-1]
                 waiting.setdefault((op, item.wait.reason()), []).append(item.core)
+                loops[item.core] = self.program.loops_at(frames)
         found = []
         for (op, reason), cores in waiting.items():
             cores.sort(key=lambda c: (c.launch.rank, c.block_idx, c.kind, c.subblock_idx))
             who = ", ".join(core.name for core in cores)
             verb = "waits" if len(cores) == 1 else "wait"
-            found.append(error("deadlock", op, f"deadlock: {who} {verb} here for {reason}", *notes))
+            moments = [Note(describe_moment(core.name, loops[core])) for core in cores if loops[core]][:4]
+            found.append(error("deadlock", op, f"deadlock: {who} {verb} here for {reason}", *moments, *notes))
         return Error(sorted(found, key=lambda d: (d.line, d.message)))
 
 

@@ -48,6 +48,8 @@ class OnChipMemory:
         self.doubtful = bytearray(b"\1" * -(-size // BLOCK_BYTES) * shadowed)
         # Under the sanitizer, the pitch of the product or factor that starts at each address.
         self.pitches: dict[int, int] = {}
+        # For `sanitizer/readers.py`, by a first block and the one past a last.
+        self.readers: dict[tuple[int, int], Any] = {}
         self.original: OnChipMemory | None = None
         self.shadow: OnChipMemory | None = None
         if shadowed:
@@ -66,6 +68,7 @@ class OnChipMemory:
         if self.shadow is not None:
             self.shadow.reset()
             self.pitches.clear()
+            self.readers.clear()
             self.doubt()
 
     def doubt(self, start: int = 0, end: int | None = None) -> None:

@@ -17,14 +17,16 @@ from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
+from xdsl.ir import Operation
 
-from ptodialect.diagnostics import hint
+from ptodialect.diagnostics import hint, note
 from ptodialect.executor.elements import Array, as_element, bits, extreme
 from ptodialect.executor.faults import Fault
 from ptodialect.executor.machine.footprints import Repeats, bounds, start_of
 from ptodialect.executor.machine.memory import Pointer
 from ptodialect.executor.machine.packing import as_computed, note_written
 from ptodialect.executor.machine.tiles import Tile
+from ptodialect.executor.sanitizer import readers
 from ptodialect.executor.sanitizer.regions import TileRegion
 from ptodialect.ir.hardware import BLOCK_BYTES
 
@@ -64,6 +66,7 @@ def undefined(array: Array) -> None:
 
 
 def run_on_shadow(
+    op: Operation,
     call: Callable[..., Any],
     read: Sequence[TileRegion],
     written: Sequence[TileRegion],
@@ -83,11 +86,13 @@ def run_on_shadow(
     run.on_shadow = True
     try:
         if not defined:
+            readers.inherit(op, read, written)
             return _probe(call, read, [region.tile for region in written], scalars)
         result = call(*[value for value, _ in scalars]) if scalars else call()
         for region in written:
             if run.left_undefined:
                 region.tile.doubt()
+                readers.forget(region)
             else:
                 region.trust()
         return result
@@ -99,15 +104,18 @@ def run_on_shadow(
         run.on_shadow = run.left_undefined = False
 
 
-def copy(source: TileRegion, target: TileRegion) -> None:
+def copy(op: Operation, source: TileRegion, target: TileRegion) -> None:
     """Move one tile's valid region to another's, with its shadow. A move hides nothing."""
     src, dst = source.tile, target.tile
     assert src.shadow is not None and dst.shadow is not None
+    is_trusted = source.doubtful.find(1, source.first, source.end) < 0
+    if not (is_trusted or source.is_defined()):
+        readers.inherit(op, [source], [target])
     dst.shadow.out[...] = src.shadow.valid
     dst.out[...] = src.valid
     if dst.layout.space != "vec":
         note_written(dst, dst.rows, dst.cols)
-    if source.doubtful.find(1, source.first, source.end) < 0:
+    if is_trusted:
         target.trust()
     else:
         dst.doubt()
@@ -195,6 +203,7 @@ def doubt(pointer: Pointer) -> None:
     memory = start_of(pointer)[0]
     memory.doubt()
     memory.pitches.clear()
+    memory.readers.clear()
 
 
 def _holds_output(doubtful: bytearray, first: int, end: int, outputs: Sequence[TileRegion]) -> bool:
@@ -208,6 +217,7 @@ def clobber(region: TileRegion, outputs: Sequence[TileRegion]) -> None:
     """Scratch is undefined after its op, unless that has left a result there."""
     if not _holds_output(region.doubtful, region.first, region.end, outputs):
         np.invert(*region.pair())
+        readers.forget(region)
         region.doubtful[region.first : region.end] = b"\1" * (region.end - region.first)
 
 
@@ -236,12 +246,15 @@ def clobber_span(
             memory.doubt(low, high)
 
 
-def _check(ours: Array, theirs: Array, what: str) -> None:
+def _check(ours: Array, theirs: Array, what: str, reader: Callable[..., Operation | None]) -> None:
+    """`reader` takes the indices of an element."""
     if ours.tobytes("A") != theirs.tobytes("A") and (found := np.argwhere(bits(ours) != bits(theirs))).size:
+        op = reader(*found[0].tolist())
         raise Fault(
             "uninitialised-data",
             f"{len(found)} of the {ours.size} {what} that reach global memory here come from "
             f"uninitialised bytes; the first is at ({', '.join(map(str, found[0]))})",
+            *([] if op is None else [note(op, f"this {op.name} is the first to read those bytes")]),
             _WAY_OUT,
         )
 
@@ -250,13 +263,25 @@ def check_defined(tile: Tile) -> None:
     """Fail if a tile that is about to reach global memory depends on undefined bits."""
     tile = as_computed(tile)
     assert tile.shadow is not None
-    _check(tile.valid, tile.shadow.valid, "elements")
+
+    def reader(row: int, col: int) -> Operation | None:
+        element = TileRegion(tile, row, col, 1, 1)
+        return readers.first_reader(tile.place[0], element.first, element.end)
+
+    _check(tile.valid, tile.shadow.valid, "elements", reader)
 
 
 def check_defined_span(pointer: Pointer, offset: int, length: int, repeats: Repeats) -> None:
     """As `check_defined`, for runs of on-chip bytes."""
+
+    def reader(*indices: int) -> Operation | None:
+        memory, start = start_of(pointer)
+        skip = sum(index * stride for index, (_, stride) in zip(indices, (*repeats, (0, 1)), strict=True))
+        block = (start + offset + skip) // BLOCK_BYTES
+        return readers.first_reader(memory, block, block + 1)
+
     if pair := _spanned(pointer, offset, length, repeats):
-        _check(pair[0], pair[1], "bytes")
+        _check(pair[0], pair[1], "bytes", reader)
 
 
 def check_same(value: Any, shadow: Any) -> None:

@@ -14,7 +14,7 @@ from ptodialect.executor.machine.memory import Pointer, View
 from ptodialect.executor.registry import semantics
 from ptodialect.ir.enums import SyncCoreType
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
-from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT
+from ptodialect.ir.ops.cross_core import WORDS_PER_PARTICIPANT, WORKSPACE_WORDS
 from ptodialect.ir.target import Arch, arch_of
 
 
@@ -80,6 +80,9 @@ def _count_in(workspace: Pointer, before: int, weight: int, size: int, slots: bo
             f"a barrier of {size} needs {words} words of workspace, "
             f"and this view has {prod(workspace.extents)}"
         )
+    workspace.buffer.reserve(
+        workspace.offset + (words if slots else WORKSPACE_WORDS) * workspace.dtype.itemsize
+    )
     counters = workspace.strided((words,), (1,))[::WORDS_PER_PARTICIPANT]
     workspace.buffer.check_writable()
     if not before and ((counters != counters[0]).any() if slots else int(counters[0]) % size):

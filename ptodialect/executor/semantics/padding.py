@@ -8,7 +8,9 @@ from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.target import Arch
 
 
-@semantics("pto.tfillpad", note="`max` and `min` are infinities where the element type has them.")
+@semantics(
+    "pto.tfillpad", selects=True, note="`max` and `min` are infinities where the element type has them."
+)
 def tfillpad(arch: Arch, src: Tile, dst: Tile) -> None:
     if not (dst.rows and dst.cols):
         return
@@ -25,7 +27,7 @@ def tfillpad(arch: Arch, src: Tile, dst: Tile) -> None:
         whole[rows : dst.rows] = layout.pad_value
 
 
-@semantics("pto.tfillpad", when=lambda op: tile_type(op.dst.type).space is Space.MAT)
+@semantics("pto.tfillpad", selects=True, when=lambda op: tile_type(op.dst.type).space is Space.MAT)
 def tfillpad_in_mat(dst: Tile) -> None:
     whole, loaded = dst.whole, dst.cols + -dst.cols % (BLOCK_BYTES // dst.dtype.itemsize)
     whole[dst.rows :] = whole[:, loaded:] = dst.layout.pad_value

@@ -63,12 +63,12 @@ def tpartmul(src0: Tile, src1: Tile, dst: Tile, arch: Arch) -> None:
     _overlay(np.multiply, src0, src1, dst, 0, arch)
 
 
-@semantics("pto.tpartmax", note=_UNCOVERED.format("its type's lowest value"))
+@semantics("pto.tpartmax", selects=True, note=_UNCOVERED.format("its type's lowest value"))
 def tpartmax(src0: Tile, src1: Tile, dst: Tile, arch: Arch) -> None:
     _overlay(np.maximum, src0, src1, dst, extreme(dst.dtype, highest=False), arch)
 
 
-@semantics("pto.tpartmin", note=_UNCOVERED.format("its type's highest value"))
+@semantics("pto.tpartmin", selects=True, note=_UNCOVERED.format("its type's highest value"))
 def tpartmin(src0: Tile, src1: Tile, dst: Tile, arch: Arch) -> None:
     _overlay(np.minimum, src0, src1, dst, extreme(dst.dtype, highest=True), arch)
 

@@ -4,6 +4,7 @@ import re
 import sys
 from typing import Any
 
+from ptodialect.diagnostics import position_of
 from ptodialect.executor.elements import Array
 from ptodialect.executor.faults import by
 from ptodialect.executor.machine.cores import CoreState
@@ -53,8 +54,13 @@ def print_scalar(core: CoreState, format: str, scalar: Any) -> None:
     _write(core, _CONVERSION.sub(convert, format))
 
 
-@semantics("pto.tprint", role="control", note="Prints only the valid region of a tile.")
-def tprint(core: CoreState, src: Tile | View, print_format: PrintFormat | None) -> None:
+@semantics(
+    "pto.tprint",
+    role="control",
+    given={"line": lambda op: position_of(op).line},
+    note="Prints only the valid region of a tile.",
+)
+def tprint(core: CoreState, src: Tile | View, print_format: PrintFormat | None, line: int) -> None:
     values: Array
     if isinstance(src, Tile):
         values = src.valid
@@ -68,4 +74,4 @@ def tprint(core: CoreState, src: Tile | View, print_format: PrintFormat | None) 
     style = f"{width}d" if values.dtype.kind in "iub" else f"{width}.{digits}f"
     rows = values.reshape(-1, values.shape[-1]).tolist() if values.size else []
     lines = [" ".join(format(value, style) for value in row) for row in rows]
-    _write(core, "\n".join([f"{what} ({core.name}):", *lines, ""]))
+    _write(core, "\n".join([f"line {line}: " * bool(line) + f"{what} ({core.name}):", *lines, ""]))

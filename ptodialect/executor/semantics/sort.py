@@ -21,7 +21,7 @@ def _write_pairs(dst: Tile, pairs: Array) -> None:
     dst.corner(*elements.shape)[...] = elements
 
 
-@semantics("pto.tsort32", note="Of equal values, the one with the smaller index comes first.")
+@semantics("pto.tsort32", selects=True, note="Of equal values, the one with the smaller index comes first.")
 def tsort32(src: Valid, idx: Tile, dst: Tile) -> None:
     if not (src.size and dst.rows):
         return
@@ -46,7 +46,7 @@ def _lists(elements: Array) -> tuple[Array, Array]:
     return elements.view(np.uint64), -np.minimum.accumulate(elements[:, ::step], axis=1)
 
 
-@semantics("pto.tmrgsort", when=lambda op: len(op.srcs) == 1)
+@semantics("pto.tmrgsort", selects=True, when=lambda op: len(op.srcs) == 1)
 def tmrgsort_runs(srcs: tuple[Valid], block_len: int, dsts: tuple[Tile]) -> None:
     """Elements after the last whole group of four runs are left out."""
     if block_len <= 0 or block_len % 64:
@@ -58,7 +58,7 @@ def tmrgsort_runs(srcs: tuple[Valid], block_len: int, dsts: tuple[Tile]) -> None
         _write_pairs(dsts[0], merged.reshape(1, -1))
 
 
-@semantics("pto.tmrgsort", note="Of equal values, the one from the earlier list comes first.")
+@semantics("pto.tmrgsort", selects=True, note="Of equal values, the one from the earlier list comes first.")
 def tmrgsort(srcs: tuple[Valid, ...], dsts: tuple[Tile], excuted: Array, exhausted: bool) -> None:
     (dst,) = dsts
     pairs, keys = zip(*map(_lists, srcs), strict=True)

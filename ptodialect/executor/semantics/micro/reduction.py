@@ -68,6 +68,7 @@ def sums(input: Array, mask: Array, groups: int, dtype: DType) -> Array:
 @on_registers(
     "pto.vcmax",
     "pto.vcmin",
+    selects=True,
     given=_HIGHEST,
     refuse=not_numbers,
     note="The position is an integer's bits, whatever the lanes' type, and the first of several. "
@@ -81,13 +82,13 @@ def extreme_and_position(input: Array, mask: Array, highest: bool, sanitize: boo
     return padded(joined(*pair), input.shape[-1]).view(input.dtype)
 
 
-@on_registers("pto.vcgmax", "pto.vcgmin", given=_HIGHEST, note=EXTREME_NOTE)
+@on_registers("pto.vcgmax", "pto.vcgmin", selects=True, given=_HIGHEST, note=EXTREME_NOTE)
 def block_extremes(input: Array, mask: Array, highest: bool, sanitize: bool) -> Array:
     values = _candidates(input, mask, highest)
     return padded(doubted(extremes(values, _BLOCKS, highest), values, sanitize), input.shape[-1])
 
 
-@on_registers("pto.vcbmax", "pto.vcbmin", given=_HIGHEST, note=EXTREME_NOTE)
+@on_registers("pto.vcbmax", "pto.vcbmin", selects=True, given=_HIGHEST, note=EXTREME_NOTE)
 def extreme_and_holders(input: Array, mask: Array, highest: bool, sanitize: bool) -> tuple[Array, Array]:
     values = _candidates(input, mask, highest)
     best = doubted(extremes(values, 1, highest), values, sanitize)

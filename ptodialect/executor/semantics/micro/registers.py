@@ -41,6 +41,8 @@ def lanewise(
 
         own = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in ("mask", "sanitize")]
         vars(masked)["__signature__"] = Signature([*own, *signature(function).parameters.values()])
-        return on_registers(*names, refuse=None if bitwise else not_numbers, **options)(masked)
+        return on_registers(
+            *names, refuse=None if bitwise else not_numbers, lanewise=True, selects=bitwise, **options
+        )(masked)
 
     return mark

@@ -147,7 +147,7 @@ def elementwise(
     _run(core, pointers, strides, repeat, lambda *sources: compute(*sources, *last))
 
 
-@semantics("pto.vbitsort", note="Of equal scores, the earlier comes first.")
+@semantics("pto.vbitsort", selects=True, note="Of equal scores, the earlier comes first.")
 def vbitsort(destination: Pointer, source: Pointer, indices: Pointer, repeat_times: int) -> None:
     count = repeat_times * SORT_RUN
     scores = source.elements(count).reshape(-1, SORT_RUN)
@@ -160,6 +160,7 @@ def vbitsort(destination: Pointer, source: Pointer, indices: Pointer, repeat_tim
 
 @semantics(
     "pto.vmrgsort4",
+    selects=True,
     given={"sources": lambda op: tuple(op.operands[1:5]), "lengths": lambda op: op.lengths()},
     note="Of equal scores, the one from the earlier list comes first.",
 )

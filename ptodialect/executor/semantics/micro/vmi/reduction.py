@@ -35,6 +35,7 @@ def sums(source: Array, mask: Array, lanes: int, sanitize: bool) -> Array:
     *("vcmax", "reduce_maxf", "reduce_maxi", "group_reduce_maxf", "group_reduce_maxi"),
     *("vcmin", "reduce_minf", "reduce_mini", "group_reduce_minf", "group_reduce_mini"),
     given={**RESULT, "highest": lambda op: "max" in op.name},
+    selects=True,
     refuse=_REFUSED,
     note=f"{EXTREME_NOTE} Signless integers are unsigned.",
 )
