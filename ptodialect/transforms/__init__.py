@@ -18,6 +18,7 @@ def _later(module: str, name: str) -> Callable[[], type[ModulePass]]:
 PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "pto-canonicalize": _later("standard", "CanonicalizePass"),
     "pto-cse": _later("standard", "CsePass"),
+    "pto-insert-sync": _later("sync.insert_sync", "InsertSyncPass"),
     "pto-lower-parallel": _later("lower_parallel", "LowerParallelPass"),
     "pto-lower-to-ptoas": _later("lower_to_ptoas", "LowerToPtoasPass"),
     "pto-plan-memory": _later("plan_memory", "PlanMemoryPass"),

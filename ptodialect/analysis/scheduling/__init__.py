@@ -20,7 +20,7 @@ from ptodialect.ir.ops.structure import Section
 from ptodialect.ir.target import Arch
 
 
-def _divided(program: AnalysisManager) -> set[FuncOp]:
+def divided(program: AnalysisManager) -> set[FuncOp]:
     """The functions that have sections or a kind of core, themselves or in a callee."""
     return holders(program, Section) | program.analysis(CallGraph).reaching(
         filter(declared_lane, program.functions)
@@ -79,7 +79,7 @@ def _build(
 
 def _of_kernel(program: AnalysisManager, kernel: Kernel) -> dict[Core, Schedule]:
     entries = lanes(program, kernel)
-    if len(kernel.functions) == 1 and kernel.functions[0] not in program.analysis(_divided):
+    if len(kernel.functions) == 1 and kernel.functions[0] not in program.analysis(divided):
         return dict.fromkeys(entries, *_build(program, kernel, {None: kernel.functions[0]}))
     return dict(zip(entries, _build(program, kernel, {**entries}), strict=True))  # type: ignore[dict-item]
 

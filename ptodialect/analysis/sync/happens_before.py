@@ -173,7 +173,7 @@ class HappensBefore(ForwardAnalysis[CoreState]):
         touch = conflicts.touch(step, use, walk.now(use.place.start))
         bit = 1 << touch.number
         rivals = ~own if use.writes else conflicts.writes & ~own
-        if not ((pipe is Pipe.V and self.schedule.arch is not Arch.A5) or (pipe is Pipe.MTE2 and use.writes)):
+        if not overtakes_itself(pipe, use.writes, self.schedule.arch):
             rivals &= ~conflicts.on[pipe]
         if (helper := self._helpers[frame]) is not None:
             self._in_helper[helper] |= bit
@@ -260,6 +260,11 @@ class HappensBefore(ForwardAnalysis[CoreState]):
             held[lock] = step, effect.pipe
         for each in state.locks_like(lock) if effect.blocks else ():
             state.acquire(effect.pipe, state.unordered(each))
+
+
+def overtakes_itself(pipe: Pipe, writes: bool, arch: Arch) -> bool:
+    """Whether an access can begin before earlier ones on its own pipe have finished."""
+    return (pipe is Pipe.V and arch is not Arch.A5) or (pipe is Pipe.MTE2 and writes)
 
 
 def _popped_in_place(schedule: Schedule) -> dict[SSAValue | None, object]:
