@@ -54,6 +54,12 @@ def functions_with(program: AnalysisManager, *bases: type[Operation]) -> list[Fu
     return [function for function, classes in inventory.classes_in.items() if not wanted.isdisjoint(classes)]
 
 
+def functions_with_micro_ops(program: AnalysisManager) -> list[FuncOp]:
+    """Found without importing any."""
+    classes = program.analysis(_Inventory).classes
+    return functions_with(program, *(cls for cls in classes if getattr(cls, "micro", False)))
+
+
 def annotated(program: AnalysisManager) -> list[Operation]:
     """The ops that have attributes besides their properties, in functions or outside them."""
     return program.analysis(_Inventory).annotated

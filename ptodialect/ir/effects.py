@@ -264,6 +264,10 @@ class ThreadBarrier(NamedTuple):
     """A barrier or a fence, which may order the accesses of SIMT threads. It orders no pipe."""
 
 
+SCOPE_ENTRY = MemoryBarrier(Traffic.VECTOR, Traffic.VECTOR)
+"""The vector unit runs one scope at a time."""
+
+
 class FlushCache(NamedTuple):
     """Writes back and drops the scalar cache's line at `address`, or with None all its lines."""
 

@@ -17,6 +17,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ptodialect._xdsl import operands_of, successors_of
 from ptodialect.ir.declaration import SEGMENTS, Declaration, cut, segment_sizes, share_out
+from ptodialect.ir.effects import Access
 from ptodialect.ir.fields import Arity, Property, ValueField
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.terms import Derived
@@ -112,6 +113,10 @@ class StandardOp:
 
     def check(self) -> None:
         """Raises `Wrong` for what else makes the op ill formed. It looks at nothing around the op."""
+
+    def accesses(self) -> list[Access]:
+        """The memory that it reads and writes, as `Op.accesses` gives it."""
+        return []
 
     def check_in_module(self, symbols: Symbols) -> None:
         """Raises `Wrong` for a fault that does not keep the op from its custom form or its builder."""
@@ -222,6 +227,12 @@ def declaration_of(name: str) -> type[StandardOp] | None:
     if (dialect := name.partition(".")[0]) in _DIALECTS:
         import_module(f"{__package__}.{dialect}")
     return _declared.get(name)
+
+
+def accesses_of(op: Operation) -> list[Access]:
+    """Those of a well-formed op of a standard dialect."""
+    declared = declaration_of(op.name)
+    return [] if declared is None or declared.accesses is StandardOp.accesses else declared(op).accesses()
 
 
 def declarations_in(dialect: str) -> dict[str, type[StandardOp]]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import Any, NamedTuple, cast
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
@@ -17,11 +18,16 @@ from xdsl.dialects.builtin import (
     UnitAttr,
     UnrankedMemRefType,
 )
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.parser import Parser
 
+from ptodialect.ir.effects import Access, AccessMode, Extent, Number, Part, Span, plus, times
+from ptodialect.ir.elements import bytes_of
+from ptodialect.ir.enums import Pipe
+from ptodialect.ir.facets import dtype_of
 from ptodialect.ir.fields import Operand, flag, gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import I32, I64, INDEX, instances
+from ptodialect.ir.ops.pointers import on_its_pipe
 from ptodialect.ir.properties import BOOL, I64_ARRAY, STRING, Instances
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.wording import counted
@@ -154,6 +160,21 @@ def check_subscripts(source: Any, subscripts: Sequence[SSAValue]) -> None:
     _check_count(subscripts, len(source.type.shape), "subscript")
 
 
+def _access(
+    op: Operation, memref: SSAValue, mode: AccessMode, subscripts: Sequence[SSAValue] | None
+) -> Access:
+    """A scalar access to one element or, with no subscripts, to each."""
+    type, extent = memref.type, cast(Extent, Part.SOME)
+    layout = _layout(type) if isinstance(type, MemRefType) else None
+    if layout and (size := bytes_of(dtype_of(type))) and None not in layout.strides:
+        strides = [size * (stride or 0) for stride in layout.strides]
+        if subscripts is not None:
+            extent = Span(reduce(plus, map(times, subscripts, strides), cast(Number, 0)), size)
+        elif None not in layout.sizes:
+            extent = Span(0, size, tuple(zip([n or 0 for n in layout.sizes], strides, strict=True)))
+    return on_its_pipe(op, Access(memref, mode, Pipe.S, extent))
+
+
 class Load(StandardOp, ops="load"):
     syntax = "%source[%subscripts]{attrs} : !source"
     source: Operand[SSAValue] = operand(MEMREF)
@@ -163,6 +184,10 @@ class Load(StandardOp, ops="load"):
 
     def check(self) -> None:
         check_subscripts(self.source, self.subscripts)
+
+    def accesses(self) -> list[Access]:
+        is_memory = isinstance(self.source.type, MemRefType)
+        return [_access(self.op, self.source, AccessMode.READ, self.subscripts)] if is_memory else []
 
 
 class Store(StandardOp, ops="store"):
@@ -174,6 +199,9 @@ class Store(StandardOp, ops="store"):
 
     def check(self) -> None:
         check_subscripts(self.target, self.subscripts)
+
+    def accesses(self) -> list[Access]:
+        return [_access(self.op, self.target, AccessMode.WRITE, self.subscripts)]
 
 
 class AtomicUpdate(StandardOp, ops="atomic_rmw"):
@@ -196,6 +224,10 @@ class Copy(StandardOp, ops="copy"):
     def check(self) -> None:
         _check_same(self.source.type, self.target.type, "element_type")
         _check_shapes(self.source.type, self.target.type)
+
+    def accesses(self) -> list[Access]:
+        modes = (self.source, AccessMode.READ), (self.target, AccessMode.WRITE)
+        return [_access(self.op, memref, mode, None) for memref, mode in modes]
 
 
 class MemorySpaceCast(StandardOp, ops="memory_space_cast"):

@@ -12,6 +12,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import MemoryEffectKind, get_effects
 
 from ptodialect._xdsl import operands_of
+from ptodialect.analysis.configuration import effects_of
 from ptodialect.analysis.integers.affine import ONE, ZERO, Affine
 from ptodialect.analysis.kernels import declared_lane
 from ptodialect.analysis.memory.footprint import Footprint
@@ -19,9 +20,10 @@ from ptodialect.analysis.memory.targets import Target, Use, use_of
 from ptodialect.analysis.schedule import Boundary, Branch, Loop, Nodes, Schedule, Scope, Step
 from ptodialect.analysis.scheduling.environment import Environment
 from ptodialect.analysis.scheduling.values import Symbols, Value
-from ptodialect.ir.effects import Access, AccessMode, Element, Opaque, Part, SetThreads
+from ptodialect.ir.effects import Access, AccessMode, Element, MemoryBarrier, Opaque, Part, SetThreads
 from ptodialect.ir.enums import Space
 from ptodialect.ir.op import Core, Op, Purity
+from ptodialect.standard.declaration import accesses_of
 
 if TYPE_CHECKING:
     from ptodialect.analysis.scheduling.threads import ThreadLaunch
@@ -123,7 +125,7 @@ class Builder:
 
         return restore
 
-    def mark(self, op: Operation, *effects: Opaque | Boundary | Use) -> None:
+    def mark(self, op: Operation, *effects: Opaque | Boundary | MemoryBarrier | Use) -> None:
         """Add a step for an op of another dialect."""
         step = Step(self.schedule, op, self.scope, [], self.next_number())
         step.effects += effects
@@ -134,7 +136,9 @@ class Builder:
     def other_op(self, op: Operation) -> None:
         """Evaluate an op of another dialect that has no control flow."""
         operands, name = self.env.operands(op), op.name
-        if not name.startswith("arith."):
+        if name.startswith("memref.") and (accesses := accesses_of(op)):
+            self._mark_accesses(op, accesses)
+        elif not name.startswith("arith."):
             known = get_effects(op)
             kinds = set(_MODES) if known is None else {effect.kind for effect in known}
             if MemoryEffectKind.WRITE in kinds and (
@@ -153,6 +157,15 @@ class Builder:
                 if uses:
                     self.mark(op, *uses)
         self.env.define(op.results, [self.symbols.standard(op, operands)] if len(op.results) == 1 else ())
+
+    def _mark_accesses(self, op: Operation, accesses: list[Access]) -> None:
+        uses: list[Use] = []
+        for access in accesses:
+            targets: Any = self.env.value(access.value) or ()
+            if len(targets) > 1 or self.threads:
+                access = access._replace(extent=Part.SOME)
+            uses += (use_of(access, target, self.env.number, self.symbols.arithmetic) for target in targets)
+        self.mark(op, *uses)
 
     def pto_op(self, op: Op, operands: list[Value]) -> None:
         """Evaluate an op once for each choice of the targets that its operands may be."""
@@ -198,7 +211,7 @@ class Builder:
         """Gives the op's results."""
         op, symbols = step.op, self.symbols
         operands, results = operands_of(op), None
-        for effect in op.effects(self.schedule.arch):
+        for effect in effects_of(self.schedule.program, op, self.schedule.arch):
             if type(effect) is not Access:
                 step.effects.append(effect)
                 if type(effect) is SetThreads:

@@ -19,6 +19,7 @@ from ptodialect.analysis.scheduling.cfg import ControlFlowGraph, graph_of
 from ptodialect.analysis.scheduling.environment import Environment
 from ptodialect.analysis.scheduling.loops import LoopEvaluation, LoopParts, Tested
 from ptodialect.analysis.scheduling.values import Symbols, Value
+from ptodialect.analysis.vector_scopes import inferred_scopes
 from ptodialect.ir.control_flow import (
     Call,
     Flow,
@@ -31,7 +32,7 @@ from ptodialect.ir.control_flow import (
     flow_of,
     may_branch,
 )
-from ptodialect.ir.effects import Opaque
+from ptodialect.ir.effects import SCOPE_ENTRY, Opaque
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.structure import Section
 from ptodialect.ir.rules.surroundings import SIMT_ENTRY, SIMT_SECTION
@@ -60,6 +61,7 @@ class Scheduler:
         self._apply = symbols.arithmetic.apply
         self._active = {schedule.function}
         self._probing = [False]
+        self._scope_starts = schedule.program.analysis(inferred_scopes)
 
     def run(self, arguments: Sequence[Value]) -> None:
         run_task(self._region(self._schedule.function.body, arguments))
@@ -88,6 +90,8 @@ class Scheduler:
         op, count = block.first_op, 0
         while op is not None:
             following, cls, count = op.next_op, type(op), count + 1
+            if op in self._scope_starts:
+                builder.mark(builder.scope.frame.function, SCOPE_ENTRY)
             if cls.name == "arith.constant":
                 env.values[op.results[0]] = self._symbols.standard(op, ())
             elif op.regions or _may_branch(cls):

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from inspect import isgeneratorfunction
+from typing import Any
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from ptodialect.analysis import kernels as launches
 from ptodialect.analysis.callgraph import CallGraph
+from ptodialect.analysis.configuration import effects_of
 from ptodialect.analysis.inventory import ops_of
 from ptodialect.analysis.manager import AnalysisManager
+from ptodialect.analysis.vector_scopes import inferred_scopes
 from ptodialect.diagnostics import Error, error, hint
 from ptodialect.executor import declarations
 from ptodialect.executor.faults import Refusal
@@ -26,6 +29,7 @@ from ptodialect.ir.ops.launch import SpmdLaunchOp
 from ptodialect.ir.ops.structure import Section
 from ptodialect.ir.target import arch_of
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
+from ptodialect.standard.declaration import accesses_of
 
 
 def block_parameters(function: FuncOp) -> list[str]:
@@ -86,7 +90,8 @@ class PreLoweringAnalysis:
 
     def effects(self, op: Operation) -> tuple[fx.Effect, ...]:
         if (effects := self._effects.get(op)) is None:
-            effects = self._effects[op] = tuple(op.effects(self.arch)) if isinstance(op, Op) else ()
+            declared = effects_of(self._program, op, self.arch) if isinstance(op, Op) else accesses_of(op)
+            effects = self._effects[op] = tuple(declared)
         return effects
 
     def accesses(self, op: Operation) -> list[fx.Access]:
@@ -114,6 +119,16 @@ class PreLoweringAnalysis:
             found |= called
             pending += called
         return found
+
+    @cached_property
+    def inferred_scopes(self) -> set[Operation]:
+        return self._program.analysis(inferred_scopes)
+
+    @cached_property
+    def shares_memories(self) -> bool:
+        """Whether a core writes into the on-chip memory of another."""
+        micro: list[Any] = [op for op in self.semantics if isinstance(op, Op) and op.micro]
+        return any(op.reaches_neighbour(access) for op in micro for access in self.accesses(op))
 
     def is_concurrent(self) -> bool:
         """Whether the work of even one core can race."""

@@ -74,7 +74,13 @@ def lower_region(function: Function, region: Region, leave: Leave) -> None:
             if op.name in _LEAVING:
                 leave(op)
             else:
-                function.lowering.lower_op(function, op)
+                _lower_op(function, op)
+
+
+def _lower_op(function: Function, op: Operation) -> None:
+    if function.lowering.sanitize and op in function.lowering.analysis.inferred_scopes:
+        _tell_vector_unit(function, op, "begin_scope")
+    function.lowering.lower_op(function, op)
 
 
 def _into(function: Function, names: Sequence[str]) -> Leave:
@@ -179,17 +185,19 @@ def _section(function: Function, op: Operation) -> None:
         _inline(function, op)
 
 
-def _vector_scope(function: Function, op: Operation) -> None:
-    from ptodialect.executor.machine.vector_unit import vector_unit
+def _tell_vector_unit(function: Function, op: Operation, event: str) -> None:
+    if function.lowering.sanitize:
+        from ptodialect.executor.machine.vector_unit import vector_unit
 
+        function.code.add(f"{function.source.refer(vector_unit)}(core).{event}()", op)
+
+
+def _vector_scope(function: Function, op: Operation) -> None:
     for argument, captured in zip(op.regions[0].block.args, op.operands, strict=True):
         function[argument] = function[captured]
-    unit = f"{function.source.refer(vector_unit)}(core)" if function.lowering.sanitize else None
-    if unit:
-        function.code.add(f"{unit}.begin_scope()", op)
+    _tell_vector_unit(function, op, "begin_scope")
     _inline(function, op)
-    if unit:
-        function.code.add(f"{unit}.end_scope()", op)
+    _tell_vector_unit(function, op, "end_scope")
 
 
 def _start_threads(function: Function, op: Operation) -> None:
@@ -227,7 +235,7 @@ def _graph(function: Function, region: Region, leave: Leave) -> None:
                     elif op.name in ("cf.br", "cf.cond_br", "cf.switch"):
                         _branch(function, op, jump)
                     else:
-                        function.lowering.lower_op(function, op)
+                        _lower_op(function, op)
     function.loops -= 1
 
 

@@ -196,7 +196,9 @@ class Instrumentation:
             # The counters of signals and barriers are the synchronisation itself.
             if self._sends or self._waits:
                 return False
-        elif not (self._on_pipes and (declarations.is_tile(type) or declarations.is_chip_pointer(type))):
+        elif not (declarations.is_tile(type) or declarations.is_chip_pointer(type)) or not (
+            self._on_pipes or self.function.lowering.analysis.shares_memories
+        ):
             return False
         place = access.value, access.pipe, access.extent
         covered = (

@@ -113,12 +113,16 @@ class CoreState:
 
     @property
     def name(self) -> str:
+        return self.name_of(self.kind, self.subblock_idx)
+
+    def name_of(self, kind: CoreRole, lane: int) -> str:
+        """The name of one core of this block."""
         rank = f" of rank {self.launch.rank}" if self.machine.ranks > 1 else ""
-        if self.kind == "host":
+        if kind == "host":
             return f"the host{rank}"
         if len(self.launch.roles) == 1:
             return f"block {self.block_idx}{rank}"
-        core = "the cube core" if self.kind == "cube" else f"vector core {self.subblock_idx}"
+        core = "the cube core" if kind == "cube" else f"vector core {lane}"
         return f"{core} of block {self.block_idx}{rank}"
 
     def chip_of(self, kind: CoreRole, lane: int) -> Chip:

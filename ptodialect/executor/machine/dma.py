@@ -80,4 +80,7 @@ def on_core(core: CoreState, pointer: Pointer, role: CoreRole, lane: int = 0) ->
     assert isinstance(pointer.buffer, ChipBuffer)
     chip, name = core.chip_of(role, lane), pointer.buffer.space.name
     chip.memory(name).doubt()  # That core's sanitizer does not see this write.
-    return in_memory(chip, pointer, name, pointer.address)
+    there = in_memory(chip, pointer, name, pointer.address)
+    if (monitor := core.monitor) and monitor.races and pointer.buffer.space.original is None:
+        monitor.races.redirect(monitor.timeline, pointer, there, core.name_of(role, lane))
+    return there

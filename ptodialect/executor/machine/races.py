@@ -147,7 +147,10 @@ class Races:
 
     def __init__(self, buffers: Iterable[Buffer], written: Collection[Buffer]) -> None:
         self._global: dict[Buffer, tuple[History, int]] = {}
-        self._on_chip: WeakKeyDictionary[OnChipMemory, tuple[Timeline, History]] = WeakKeyDictionary()
+        self._on_chip: WeakKeyDictionary[OnChipMemory, tuple[str, History]] = WeakKeyDictionary()
+        # The running op, and the places in other cores at which its write through a pointer lands.
+        self._redirected: tuple[Timeline, int, Pointer] | None = None
+        self._landings: list[tuple[Pointer, str]] = []
         # Arrays that overlap, such as one passed to several ranks, share a history.
         groups: list[tuple[int, int, list[Buffer]]] = []
         for buffer in sorted(buffers, key=lambda buffer: _address(buffer.array)):
@@ -161,18 +164,29 @@ class Races:
             if any(buffer in written for buffer in members):
                 self._global.update(dict.fromkeys(members, (History(end - start), start)))
 
-    def _of_memory(self, memory: OnChipMemory, timeline: Timeline) -> History:
+    def _of_memory(self, memory: OnChipMemory, core: str) -> History:
+        """A memory serves one core after another, and each starts afresh."""
         owner, history = self._on_chip.get(memory, (None, None))
-        if history is None or owner is not timeline:
+        if history is None or owner != core:
             history = History(memory.size)
-            self._on_chip[memory] = (timeline, history)
+            self._on_chip[memory] = (core, history)
         return history
 
-    def _of_buffer(self, buffer: Buffer, timeline: Timeline) -> tuple[History | None, int]:
+    def _of_buffer(self, buffer: Buffer, core: str) -> tuple[History | None, int]:
         """A history, and the address in this process at which it begins."""
         if isinstance(buffer, ChipBuffer):
-            return self._of_memory(buffer.space, timeline), _address(buffer.array)
+            return self._of_memory(buffer.space, core), _address(buffer.array)
         return self._global.get(buffer, (None, 0))
+
+    def redirect(self, timeline: Timeline, pointer: Pointer, there: Pointer, core: str) -> None:
+        """What the running op writes through a pointer lands in the memory of another core."""
+        if self._redirected != (running := (timeline, timeline.time, pointer)):
+            self._redirected, self._landings = running, []
+        self._landings.append((there, core))
+
+    def _places(self, access: AccessRecord, pointer: Pointer) -> list[tuple[Pointer, str]]:
+        is_redirected = self._redirected == (access.timeline, access.time, pointer)
+        return self._landings if is_redirected else [(pointer, access.timeline.name)]
 
     # Each of the rest notes an access, unless it races with an earlier one, which it then returns.
 
@@ -183,20 +197,28 @@ class Races:
         start, run, steps = runs_of(root, row + top, col + left, rows, cols)
         if not run:
             return None
-        return self._of_memory(memory, access.timeline).record(access, address + start, run, steps)
+        return self._of_memory(memory, access.timeline.name).record(access, address + start, run, steps)
 
     def span(
         self, access: AccessRecord, operand: Tile | Pointer, offset: int, run: int, steps: Repeats
     ) -> AccessRecord | None:
         """Runs of bytes from an operand's first, less those outside its memory."""
+        if isinstance(operand, Tile) or self._redirected is None:
+            return self._span(access, operand, access.timeline.name, offset, run, steps)
+        rivals = (self._span(access, *place, offset, run, steps) for place in self._places(access, operand))
+        return next(filter(None, rivals), None)
+
+    def _span(
+        self, access: AccessRecord, operand: Tile | Pointer, core: str, offset: int, run: int, steps: Repeats
+    ) -> AccessRecord | None:
         history: History | None
         if isinstance(operand, Tile):
             memory = operand.place[0]
-            history, origin, size = self._of_memory(memory, access.timeline), 0, memory.size
+            history, origin, size = self._of_memory(memory, core), 0, memory.size
             start = operand.address + offset
         else:
             array = operand.buffer.array
-            history, base = self._of_buffer(operand.buffer, access.timeline)
+            history, base = self._of_buffer(operand.buffer, core)
             start, origin, size = operand.offset + offset, _address(array) - base, array.nbytes
         low, high = bounds(start, run, steps)
         if history is None or max(low, 0) >= min(high, size):
@@ -216,7 +238,7 @@ class Races:
     def touched(self, access: AccessRecord, pointer: Pointer) -> AccessRecord | None:
         """The elements that the op's function asked a pointer or a view for."""
         touched = pointer.touched
-        history, base = self._of_buffer(pointer.buffer, access.timeline)
+        history, base = self._of_buffer(pointer.buffer, access.timeline.name)
         if touched is None or history is None:
             return None
         if isinstance(touched, Scattered):

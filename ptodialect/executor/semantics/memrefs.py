@@ -119,12 +119,6 @@ def load(source: MemRef, rest: tuple[int, ...], element: str) -> Any:
     return as_scalar(source.at(rest)[0], element)
 
 
-def _with_shadow(target: MemRef) -> list[MemRef]:
-    """These ops declare no effects, so the sanitizer does not repeat them."""
-    target.buffer.check_writable()
-    return [target] if target.buffer.shadow is None else [target, target.shadow]
-
-
 @semantics(
     "memref.store",
     given={
@@ -134,13 +128,13 @@ def _with_shadow(target: MemRef) -> list[MemRef]:
     },
 )
 def store(value: Any, target: MemRef, indices: tuple[int, ...]) -> None:
-    for each in _with_shadow(target):
-        each.at(indices)[0] = as_element(value, target.dtype)
+    target.buffer.check_writable()
+    target.at(indices)[0] = as_element(value, target.dtype)
 
 
 @semantics("memref.copy", given={**_SOURCE, "target": lambda op: op.operands[1]})
 def copy(source: MemRef, target: MemRef) -> None:
     if source.shape != target.shape:
         raise out_of_bounds(f"a {by(source.shape)} memref does not fit a {by(target.shape)} one")
-    for each, values in zip(_with_shadow(target), (source, source.shadow), strict=False):
-        each.array[...] = values.array
+    target.buffer.check_writable()
+    target.array[...] = source.array

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from xdsl.ir import OpResult, SSAValue
 
+from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.micro.geometry import item_bytes
 from ptodialect.ir.rules.logic import advise, doubtful, when
@@ -14,7 +15,7 @@ from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import each
 
 
-def _folded(value: SSAValue, fold: Callable[[SSAValue], int | None]) -> int | None:
+def constant_address(value: SSAValue, fold: Callable[[SSAValue], int | None] = literal_integer) -> int | None:
     moved = 0
     while (known := fold(value)) is None and isinstance(value, OpResult):
         op = value.op
@@ -39,7 +40,7 @@ class Address(Term):
 
     def value(self, site: Site) -> int | None:
         values = self.parts[0].ssa(site)
-        return _folded(values[0], site.fold) if values else None
+        return constant_address(values[0], site.fold) if values else None
 
     def __str__(self) -> str:
         return f"{self.parts[0]}'s address"

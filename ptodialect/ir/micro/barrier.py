@@ -26,6 +26,7 @@ class MemBarOp(MicroCommand):
     name = "pto.mem_bar"
     kind = prop(Quoted(MemBarKind))
     syntax = "#kind{attrs}"
+    needs_vector_scope = True
 
     @property
     def barrier(self) -> MemoryBarrier:

@@ -4,10 +4,14 @@ from collections.abc import Iterable
 
 from xdsl.ir import SSAValue
 
-from ptodialect.ir.effects import Effect, Opaque
+from ptodialect.ir.effects import Access, Effect, Opaque
+from ptodialect.ir.enums import Space
+from ptodialect.ir.facets import space_of
 from ptodialect.ir.micro.demand import RegisterUser
 from ptodialect.ir.op import Core, Op, Purity
 from ptodialect.ir.target import Arch
+
+_NEIGHBOURS = ((Core.CUBE, Space.VEC), (Core.VECTOR, Space.MAT))
 
 
 class MicroOp(Op):
@@ -21,6 +25,14 @@ class MicroOp(Op):
         if accesses or self.purity is Purity.PURE or self.pipe_of(arch) is not None:
             return accesses
         return [Opaque("the effects of this micro-op are not modelled")]
+
+    @property
+    def needs_vector_scope(self) -> bool:
+        return any(getattr(value.type, "in_registers", False) for value in (*self.operands, *self.results))
+
+    def reaches_neighbour(self, access: Access) -> bool:
+        """Whether an access goes to the memory of the other kind of core."""
+        return (self.affinity, space_of(access.value.type)) in _NEIGHBOURS
 
     def operand(self, key: str) -> SSAValue:
         """A required operand by its field's name, for a base whose subclasses place it differently."""

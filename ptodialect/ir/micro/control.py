@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from xdsl.ir import Operation
+from xdsl.ir import OpResult
 
-from ptodialect.ir.effects import Effect, FlushCache, Number, Order, plus, times
+from ptodialect.ir.configuration import Configured, Configures, LastSetter
+from ptodialect.ir.effects import Access, Effect, FlushCache, Number, Order, plus, times
 from ptodialect.ir.enums import Pipe, Space
-from ptodialect.ir.facets import space_of
+from ptodialect.ir.facets import literal_integer, space_of
 from ptodialect.ir.fields import gives, operand, optional, prop
 from ptodialect.ir.kinds import I16, I64, PTR
 from ptodialect.ir.micro.base import MicroCommand, MicroOp, VectorMicroOp
-from ptodialect.ir.micro.configuration import last_setter
 from ptodialect.ir.micro.enums import DcciExtent, DcciTarget, DsbMemory
 from ptodialect.ir.micro.kinds import PAD_VALUE
 from ptodialect.ir.micro.spelling import Quoted
@@ -20,7 +20,7 @@ from ptodialect.ir.rules.logic import require
 from ptodialect.ir.target import Arch
 
 
-class Setter(MicroCommand):
+class Setter(MicroCommand, Configures):
     """Writes a register, which the ops after it read as they are issued."""
 
     runs_on = Pipe.S
@@ -76,6 +76,19 @@ class SetCtrlOp(SetWord):
     """Write the core's control register."""
 
     name = "pto.set_ctrl"
+
+    def sets(self, register: type[Configures]) -> bool:
+        """It leaves a field alone if it writes back the register with other bits changed."""
+        bits, word = getattr(register, "control_bits", 0), self.value
+        while isinstance(word, OpResult) and isinstance(edit := word.op, BitEdit):
+            if (bit := literal_integer(edit.second)) is None or bits >> (bit & 63) & 1:
+                return bool(bits)
+            word = edit.first
+        return bool(bits) and not isinstance(word.owner, GetCtrlOp) and not self.resets(register)
+
+    def resets(self, register: type[Configures]) -> bool:
+        bits, word = getattr(register, "control_bits", 0), literal_integer(self.value)
+        return bool(bits) and word is not None and not word & bits
 
 
 class SetQuantPreOp(SetWord):
@@ -214,6 +227,8 @@ class SetMode(Setter):
 class SetAtomicType(SetMode):
     """Any type turns atomic copies on."""
 
+    control_bits = 0b111 << 6
+
 
 class SetAtomicNoneOp(SetAtomicType):
     """Make copies to gm overwrite what is there."""
@@ -221,9 +236,14 @@ class SetAtomicNoneOp(SetAtomicType):
     name = "pto.set_atomic_none"
 
 
-def stores_atomically(op: Operation) -> bool:
-    setter = last_setter(op, SetAtomicType)
-    return setter is not None and not isinstance(setter, SetAtomicNoneOp)
+class GlobalStore(Configured):
+    """A copy to gm, which the control register can make atomic."""
+
+    def effects_after(self, arch: Arch, last: LastSetter) -> Iterable[Effect]:
+        setter = last(SetAtomicType)
+        is_atomic = not (setter is None or isinstance(setter, SetAtomicNoneOp))
+        for effect in super().effects_after(arch, last):
+            yield effect._replace(atomic=True) if is_atomic and isinstance(effect, Access) else effect
 
 
 class SetAtomicAddOp(SetMode):

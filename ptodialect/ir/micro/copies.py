@@ -3,12 +3,13 @@
 The loops around a copy, and what it pads with, come from the registers that `control.py` sets.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 
-from ptodialect.ir.effects import AccessMode, Effect, Extent, Number, Part, Span, plus, times
+from ptodialect.ir.configuration import Configured, Configures, LastSetter
+from ptodialect.ir.effects import Access, AccessMode, Effect, Extent, Number, Part, Span, plus, times
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.fields import Operand, operand, reads, writes
@@ -17,7 +18,7 @@ from ptodialect.ir.kinds import I1, I64, PTR
 from ptodialect.ir.micro import control
 from ptodialect.ir.micro.addresses import rows_apart, starts_aligned
 from ptodialect.ir.micro.base import MicroCommand
-from ptodialect.ir.micro.configuration import last_setter
+from ptodialect.ir.micro.demand import folded
 from ptodialect.ir.micro.geometry import Bursts, FractalLayout, Repeat, bit_field, item_bytes, nz_placement
 from ptodialect.ir.micro.kinds import BUFFER
 from ptodialect.ir.micro.vocabulary import (
@@ -96,19 +97,63 @@ class InBursts(MicroCommand):
     def bursts(self) -> Bursts:
         raise NotImplementedError
 
-    def configured_loops(self) -> Iterable[Repeat]:
-        """The loops that registers put around it, as far as the ops before it show them."""
-        return ()
-
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
-        bursts = self.bursts().inside(*self.configured_loops())
-        return bursts.read if field.key == "source" else bursts.written
+        return self.bursts().read if field.key == "source" else self.bursts().written
 
 
-class FromGlobal(InBursts):
+class InRegisterLoops(InBursts, Configured, Configures):
+    """A copy without loops of its own runs in those of the registers. One with loops resets them."""
+
+    def loop_registers(self) -> tuple[type[control.Setter], ...]:
+        """That of the loops' sizes, then those of the inner and the outer loop's strides."""
+        raise NotImplementedError
+
+    def resets(self, register: type[Configures]) -> bool:
+        return register is self.loop_registers()[0] and len(self.bursts().repeats) > 1
+
+    def _loops(self, last: LastSetter) -> Iterator[Repeat]:
+        size, *strides = self.loop_registers()
+        if self.resets(size) or (sizes := last(size)) is None:
+            return
+        for level, register in enumerate(strides):
+            if (trips := _trips(sizes, level)) != 1:
+                yield Repeat(trips, *_strides(last(register)))
+
+    def effects_after(self, arch: Arch, last: LastSetter) -> Iterable[Effect]:
+        loops = list(self._loops(last))
+        for effect in super().effects_after(arch, last):
+            if loops and isinstance(effect, Access) and isinstance(span := effect.extent, Span):
+                outer = ((n, written if effect.writes else read) for n, read, written in loops)
+                effect = effect._replace(extent=span._replace(repeats=(*span.repeats, *outer)))
+            yield effect
+
+
+def _trips(setter: Any, level: int) -> Number:
+    if isinstance(setter, control.SetPair):
+        return folded((setter.second, setter.first)[level])
+    return bit_field(folded(setter.value), 21 * level, 21)
+
+
+def _strides(setter: Any) -> tuple[Number, Number]:
+    if isinstance(setter, control.SetPair):
+        return folded(setter.first), folded(setter.second)
+    word = 0 if setter is None else folded(setter.value)
+    return bit_field(word, 0, 40), bit_field(word, 40, 21)
+
+
+class FromGlobal(InRegisterLoops):
     """A load, which writes whole blocks: what it does not pad of a burst's last one is left undefined."""
 
     runs_on = Pipe.MTE2
+
+    def loop_registers(self) -> tuple[type[control.Setter], ...]:
+        if self.affinity is Core.CUBE:
+            return (
+                control.SetLoopSizeOutToL1Op,
+                control.SetLoop1StrideOutToL1Op,
+                control.SetLoop2StrideOutToL1Op,
+            )
+        return control.SetLoopSizeOutToUbOp, control.SetLoop1StrideOutToUbOp, control.SetLoop2StrideOutToUbOp
 
     def margins(self) -> tuple[Number, Number]:
         """The bytes of padding that it is asked for, before and after each burst."""
@@ -120,7 +165,7 @@ class FromGlobal(InBursts):
 
     def effects(self, arch: Arch) -> Iterable[Effect]:
         read, write = self.accesses(arch)
-        bursts, (left, right) = self.bursts().inside(*self.configured_loops()), self.margins()
+        bursts, (left, right) = self.bursts(), self.margins()
         yield read
         yield write._replace(extent=bursts.written._replace(length=plus(left, bursts.length)))
         length = literal_integer(bursts.length) if isinstance(bursts.length, SSAValue) else None
@@ -129,29 +174,11 @@ class FromGlobal(InBursts):
             yield write._replace(mode=mode, extent=bursts.padding(left, right))
 
 
-class ToGlobal(InBursts):
+class ToGlobal(InRegisterLoops, control.GlobalStore):
     runs_on = Pipe.MTE3
 
-    @property
-    def is_atomic(self) -> bool:
-        return control.stores_atomically(self)
-
-
-def _pair_loops(
-    op: Operation, size: type[control.SetPair], *strides: type[control.SetPair]
-) -> Iterable[Repeat]:
-    if sizes := last_setter(op, size):
-        for trips, kind in zip((sizes.second, sizes.first), strides, strict=True):
-            if pair := last_setter(op, kind):
-                yield Repeat(trips, pair.first, pair.second)
-
-
-def packed_loops(sizes: Number, *strides: Number) -> list[Repeat]:
-    """The loops around a copy from gm to l1, from the registers of their sizes and of their strides."""
-    return [
-        Repeat(bit_field(sizes, 21 * level, 21), bit_field(word, 0, 40), bit_field(word, 40, 21))
-        for level, word in enumerate(strides)
-    ]
+    def loop_registers(self) -> tuple[type[control.Setter], ...]:
+        return control.SetLoopSizeUbToOutOp, control.SetLoop1StrideUbToOutOp, control.SetLoop2StrideUbToOutOp
 
 
 def margins_of(pointer: SSAValue, *counts: SSAValue | None) -> tuple[Number, Number]:
@@ -188,10 +215,6 @@ class CopyGmToUbufOp(FromGlobal, BufferCopy):
     def pads(self) -> bool:
         return literal_integer(self.data_select_bit) != 0
 
-    def configured_loops(self) -> Iterable[Repeat]:
-        strides = control.SetLoop1StrideOutToUbOp, control.SetLoop2StrideOutToUbOp
-        return _pair_loops(self, control.SetLoopSizeOutToUbOp, *strides)
-
 
 class CopyUbufToGmOp(ToGlobal, BufferCopy):
     """Copy bursts of bytes from ub to gm."""
@@ -213,10 +236,6 @@ class CopyUbufToGmOp(ToGlobal, BufferCopy):
 
     def bursts(self) -> Bursts:
         return Bursts(self.len_burst, (Repeat(self.n_burst, self.burst_src_stride, self.burst_dst_stride),))
-
-    def configured_loops(self) -> Iterable[Repeat]:
-        strides = control.SetLoop1StrideUbToOutOp, control.SetLoop2StrideUbToOutOp
-        return _pair_loops(self, control.SetLoopSizeUbToOutOp, *strides)
 
 
 class BlockCopy(InBursts, PointerCopy):
@@ -275,11 +294,6 @@ class CopyGmToCbufOp(FromGlobal, CubeCopy):
     def bursts(self) -> Bursts:
         return Bursts(self.len_burst, (Repeat(self.n_burst, self.src_stride, self.dst_stride),))
 
-    def configured_loops(self) -> Iterable[Repeat]:
-        kinds = control.SetLoopSizeOutToL1Op, control.SetLoop1StrideOutToL1Op, control.SetLoop2StrideOutToL1Op
-        words = [setter.value if (setter := last_setter(self, kind)) else None for kind in kinds]
-        return () if words[0] is None else packed_loops(*(word or 0 for word in words))
-
 
 class IntoFractals(MicroCommand):
     runs_on = Pipe.MTE2
@@ -299,7 +313,7 @@ def source_rows_apart(rows: Term, cols: Term, pitch: Term) -> Rule:
     return when(pitch.constant != 0, rows_apart(rows.constant, pitch.constant, row, "bytes"))
 
 
-class FractalCopy(IntoFractals, CubeCopy):
+class FractalCopy(IntoFractals, CubeCopy, Configured):
     sid = operand(I64)
     loop1_src_stride = operand(I64)
     l2_cache_ctrl = operand(I64)
@@ -310,12 +324,17 @@ class FractalCopy(IntoFractals, CubeCopy):
     by_column: ClassVar[bool]
 
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
-        setter = last_setter(self, control.SetMte2NzParaOp)
-        if setter is None:
-            return Part.SOME
+        return Part.SOME
+
+    def effects_after(self, arch: Arch, last: LastSetter) -> Iterable[Effect]:
+        if not isinstance(setter := last(control.SetMte2NzParaOp), control.SetWord):
+            return self.effects(arch)
         shape = self.n_value, self.d_value, self.loop1_src_stride, self.loop4_src_stride
-        layout = FractalLayout.of(*shape, *nz_placement(setter.value))
-        return self.fractal_extent(field, layout, self.by_column, self.smallc0_en)
+        layout = FractalLayout.of(*shape, *nz_placement(folded(setter.value)))
+        return [
+            each._replace(extent=self.fractal_extent(each.field, layout, self.by_column, self.smallc0_en))
+            for each in self.accesses(arch)
+        ]
 
 
 class CopyGmToCbufMultiNd2NzOp(FractalCopy):

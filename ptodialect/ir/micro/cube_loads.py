@@ -12,13 +12,13 @@ from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import OpResult, SSAValue
 from xdsl.parser import Parser
 
-from ptodialect.ir.effects import Effect, Extent, Number, Part, times
+from ptodialect.ir.effects import Effect, Extent, Number, Part, Span, times
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.fields import Arity, Operand, operand, optional, prop
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I64
-from ptodialect.ir.micro.addresses import starts_aligned
+from ptodialect.ir.micro.addresses import constant_address, starts_aligned
 from ptodialect.ir.micro.base import MicroCommand
 from ptodialect.ir.micro.copies import BufferCopy, CubeCopy
 from ptodialect.ir.micro.geometry import (
@@ -166,7 +166,16 @@ class LoadCbufToCbS4Op(PackedLoad):
     rules = _into_right
 
 
-class ScaleLoad(GridLoad, Instruction):
+class OfScaleMemory(GridLoad):
+    loads_scales = True
+
+    def scaled_data(self) -> Span:
+        """No pointer leads to the scales. Their data stands in for them, since a product reads both."""
+        grid = self.grid()
+        return grid._replace(unit=grid.unit * BYTES_PER_SCALE_BYTE).written._replace(exact=False)
+
+
+class ScaleLoad(OfScaleMemory, Instruction):
     x_start_position = operand(I64)
     y_start_position = operand(I64)
     x_step = operand(I64)
@@ -182,8 +191,12 @@ class ScaleLoad(GridLoad, Instruction):
         return self.grid().read
 
     def effects(self, arch: Arch) -> Iterable[Effect]:
-        # The destination is an address in the scales' own memory, which is none of the dialect's.
-        return self.accesses(arch)[:1]
+        read, write = self.accesses(arch)
+        # The destination counts bytes of the scales' own memory.
+        if (address := constant_address(self.destination)) is None:
+            return [read]
+        data = self.scaled_data()._replace(offset=address * (BYTES_PER_SCALE_BYTE - 1))
+        return [read, write._replace(extent=data)]
 
 
 class LoadCbufToCaMxOp(ScaleLoad):
@@ -310,7 +323,7 @@ def _address(pointer: Term) -> Term:
     return Behind("{}'s address", find, pointer)
 
 
-class OfScales(GridLoad, Transfer):
+class OfScales(OfScaleMemory, Transfer):
     x_start = optional(operand(I64))
     y_start = optional(operand(I64))
     x_step = optional(operand(I64))
@@ -334,11 +347,7 @@ class OfScales(GridLoad, Transfer):
         return _scale_grid(row, col, ceil_div(kept, FRACTAL_ROWS), units, stride, stride)
 
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
-        grid = self.grid()
-        if field.key == "source":
-            return grid.read
-        # The data that they scale stands in for the scales, since a product reads both.
-        return grid._replace(unit=grid.unit * BYTES_PER_SCALE_BYTE).written._replace(exact=False)
+        return self.grid().read if field.key == "source" else self.scaled_data()
 
 
 class MteL1L0aOp(OfData, Left):

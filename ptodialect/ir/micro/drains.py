@@ -13,7 +13,7 @@ from ptodialect.ir.fields import Operand, operand, optional, prop, reads
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import FLOAT, I64, INTEGER, PTR, SCALAR, scalars
 from ptodialect.ir.micro.addresses import rows_apart, starts_aligned
-from ptodialect.ir.micro.control import stores_atomically
+from ptodialect.ir.micro.control import GlobalStore
 from ptodialect.ir.micro.copies import BufferCopy
 from ptodialect.ir.micro.enums import (
     DrainAtomicOp,
@@ -329,7 +329,7 @@ class ToGlobal(Atomic):
     l2_cache_ctrl = operand(I64)
 
 
-class MteL0cGmOp(Arranged, ToGlobal):
+class MteL0cGmOp(Arranged, ToGlobal, GlobalStore):
     """Store the accumulator to gm, or combine it atomically with what is there."""
 
     name = "pto.mte_l0c_gm"
@@ -339,7 +339,7 @@ class MteL0cGmOp(Arranged, ToGlobal):
 
     @property
     def is_atomic(self) -> bool:
-        return self.atomic_op is not None or stores_atomically(self)
+        return self.atomic_op is not None
 
 
 class ToVectorCores(Drain):

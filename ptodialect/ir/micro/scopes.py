@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from xdsl.ir import Operation
 from xdsl.traits import IsolatedFromAbove, NoTerminator
 
-from ptodialect.ir.effects import Effect, MemoryBarrier, Traffic
+from ptodialect.ir.effects import SCOPE_ENTRY, Effect
 from ptodialect.ir.enums import Space
 from ptodialect.ir.fields import gives, operand, region, variadic
 from ptodialect.ir.kinds import MEMREF, TILE, VIEW
@@ -64,8 +64,7 @@ class Scope(VectorMicroOp):
     )
 
     def effects(self, arch: Arch) -> Iterable[Effect]:
-        """On entry: the vector unit runs one function at a time."""
-        return [MemoryBarrier(Traffic.VECTOR, Traffic.VECTOR)]
+        return [SCOPE_ENTRY]
 
 
 class VecScopeOp(Scope):

@@ -22,6 +22,7 @@ REGISTER_BITS = 8 * REGISTER_BYTES
 class VRegType(Shaped, Container):
     """A vector register: 256 bytes, divided into lanes of one element type."""
 
+    in_registers = True
     name = "pto.vreg"
     FIELDS = {"lanes": NUMBER, "element": TYPE}
 
@@ -59,6 +60,7 @@ class VRegType(Shaped, Container):
 class MaskType(PTOType):
     """A predicate register, seen as one flag for each lane of 8, 16 or 32 bits."""
 
+    in_registers = True
     name = "pto.mask"
     FIELDS = {"granularity": Words(Granularity)}
 
@@ -83,6 +85,7 @@ class MaskType(PTOType):
 class AlignType(PTOType):
     """The bytes that one unaligned load or store leaves over for the next."""
 
+    in_registers = True
     name = "pto.align"
 
 

@@ -4,10 +4,12 @@ An instruction runs `repeat` times over eight 32-byte blocks. A block stride par
 and a repeat stride parts the repeats.
 """
 
+from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
-from ptodialect.ir.effects import Extent, Number, Span, plus, times
+from ptodialect.ir.configuration import Configured, Configures, LastSetter
+from ptodialect.ir.effects import Effect, Extent, Number, Part, Span, plus, times
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.fields import Operand, operand, reads, writes
@@ -15,7 +17,6 @@ from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I64, INDEX, PTR
 from ptodialect.ir.micro.addresses import starts_aligned
 from ptodialect.ir.micro.base import MicroCommand
-from ptodialect.ir.micro.configuration import last_setter
 from ptodialect.ir.micro.geometry import bit_field, block_values, ceil_div, item_bytes, least
 from ptodialect.ir.micro.vocabulary import held_in, in_vector_scope, within
 from ptodialect.ir.op import Core
@@ -35,7 +36,7 @@ class BufferOp(MicroCommand):
     affinity = Core.VECTOR
 
 
-class UbSetMaskOp(BufferOp):
+class UbSetMaskOp(BufferOp, Configures):
     """Set the 128-bit mask that governs the `pto.ub` ops that follow."""
 
     name = "pto.ub.set_mask"
@@ -43,7 +44,8 @@ class UbSetMaskOp(BufferOp):
     mask1 = operand(I64)
 
 
-class SetMaskMode(BufferOp):
+class SetMaskMode(BufferOp, Configures):
+    control_bits = 1 << 56
     syntax = "{attrs}"
 
 
@@ -59,28 +61,37 @@ class UbSetMaskNormOp(SetMaskMode):
     name = "pto.ub.set_mask_norm"
 
 
-class Repeated(BufferOp):
+class Repeated(BufferOp, Configured):
     def strides(self, key: str) -> tuple[Number, Number]:
         """An operand's bytes from block to block, and from repeat to repeat."""
         block, repeat = (self.operand(f"{key}_{level}_stride") for level in ("block", "repeat"))
         return times(block, BLOCK_BYTES), times(repeat, BLOCK_BYTES)
 
-    def _blocks(self) -> tuple[Number, Number]:
-        """At most how many repeats there are and blocks in each, under the mask that was last set."""
-        mask, repeat = last_setter(self, UbSetMaskOp), self.operand("repeat")
-        if mask is None:
-            return repeat, BLOCKS_PER_REPEAT
-        per_block = block_values(self.operands[0])
-        if isinstance(last_setter(self, SetMaskMode), UbSetMaskCountOp):
-            blocks = ceil_div(mask.mask0, per_block)
-            return ceil_div(blocks, BLOCKS_PER_REPEAT), least(blocks, BLOCKS_PER_REPEAT)
-        low, high = (-1 if (word := literal_integer(half)) is None else word for half in mask.operands)
-        lanes = (high % 2**64 << 64 | low % 2**64) % 2 ** (per_block * BLOCKS_PER_REPEAT)
-        return repeat, ceil_div(lanes.bit_length(), per_block)
+    def _span(self, key: str, repeats: Number, blocks: Number, *, exact: bool) -> Span:
+        block_stride, repeat_stride = self.strides(key)
+        return Span(0, BLOCK_BYTES, ((blocks, block_stride), (repeats, repeat_stride)), exact)
 
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
-        (repeats, blocks), (block_stride, repeat_stride) = self._blocks(), self.strides(field.key)
-        return Span(0, BLOCK_BYTES, ((blocks, block_stride), (repeats, repeat_stride)), exact=False)
+        return self._span(field.key, self.operand("repeat"), BLOCKS_PER_REPEAT, exact=True)
+
+    def effects_after(self, arch: Arch, last: LastSetter) -> Iterable[Effect]:
+        mask, mode, accesses = last(UbSetMaskOp), last(SetMaskMode), self.accesses(arch)
+        if not isinstance(mask, UbSetMaskOp):
+            return accesses
+        per_block = block_values(self.operands[0])
+        if isinstance(mode, UbSetMaskCountOp):
+            blocks = ceil_div(mask.mask0, per_block)
+            shape, exact = (ceil_div(blocks, BLOCKS_PER_REPEAT), least(blocks, BLOCKS_PER_REPEAT)), False
+        elif mode is None or isinstance(mode, UbSetMaskNormOp):
+            words = [literal_integer(half) for half in mask.operands]
+            low, high = (-1 if word is None else word for word in words)
+            lanes = (high % 2**64 << 64 | low % 2**64) % 2 ** (per_block * BLOCKS_PER_REPEAT)
+            count = -(-lanes.bit_length() // per_block)
+            shape = self.operand("repeat"), count
+            exact = None not in words and lanes == 2 ** (count * per_block) - 1
+        else:
+            return [each._replace(extent=Part.SOME) for each in accesses]
+        return [each._replace(extent=self._span(each.field.key, *shape, exact=exact)) for each in accesses]
 
 
 def _repeated(*keys: str) -> AllOf:

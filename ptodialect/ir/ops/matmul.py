@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ptodialect.ir.effects import Access, AccessMode, Effect, Order
 from ptodialect.ir.enums import AccPhase, CompactMode, Pipe, Space
@@ -16,7 +16,7 @@ from ptodialect.ir.ops.padding import TFillPadOp
 from ptodialect.ir.ops.routes import as_written
 from ptodialect.ir.rules.logic import advise, doubtful, first_known, is_a3, is_a5, on_a3, on_a5, require, when
 from ptodialect.ir.rules.surroundings import Behind, enclosing, placed
-from ptodialect.ir.rules.survey import ops_in
+from ptodialect.ir.rules.survey import ops_in, surveyed
 from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Topic
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
@@ -289,6 +289,11 @@ scaled_row = require(
 )
 
 
+@surveyed
+def _loads_scales(function: Operation) -> bool:
+    return any(getattr(op, "loads_scales", False) for op in function.walk())
+
+
 class Scaled(Product):
     a = reads()
     a_scale = reads()
@@ -303,6 +308,19 @@ class Scaled(Product):
         a5_layouts(a, b),
     )
     library = require(whole_depth(a))
+
+    @property
+    def has_placeholder_scales(self) -> bool:
+        """Where micro-ops load the scales, scale tiles that nothing fills stand for nothing."""
+        users = (use.operation for tile in (self.a_scale, self.b_scale) for use in tile.uses)
+        if not all(isinstance(user, Scaled | TGetScaleAddrOp) for user in users):
+            return False
+        function = enclosing(self, "func.func")
+        return function is not None and _loads_scales(function)
+
+    def accesses(self, arch: Arch | None = None) -> list[Access]:
+        unread = (self.a_scale, self.b_scale) if self.has_placeholder_scales else ()
+        return [access for access in super().accesses(arch) if access.value not in unread]
 
 
 class ScaledPlain(Scaled, Phased):

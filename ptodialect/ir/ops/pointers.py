@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Operation
 
 from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.effects import Access, Effect, Element, Extent
@@ -76,10 +76,13 @@ class PtrToIntOp(Op):
     purity = Purity.PURE
 
 
-def on_its_pipe(op: Op, access: Access) -> Access:
+VECTOR_SCOPES = ("pto.vecscope", "pto.strict_vecscope")
+
+
+def on_its_pipe(op: Operation, access: Access) -> Access:
     """In a vector scope or in SIMT code, a scalar access is an instruction of the vector unit's function."""
     in_ub = space_of(access.value.type) is Space.VEC
-    in_scope = in_ub and enclosing(op, "pto.vecscope", "pto.strict_vecscope")
+    in_scope = in_ub and enclosing(op, *VECTOR_SCOPES)
     return access.on(Pipe.V) if in_scope or is_simt_code(op) else access
 
 

@@ -4,26 +4,18 @@ There the scale tiles are only placeholders, as ptoas compiles them: the cube un
 addresses of the data. An fp4 tile's shape then counts values, not bytes.
 """
 
-from typing import Any
-
 from ptodialect.executor.machine.configuration import configuration_of
 from ptodialect.executor.machine.cores import CoreState
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
 from ptodialect.executor.semantics.micro.cube import Inputs, inputs_of, multiply
 from ptodialect.executor.semantics.pointers import first_element
-from ptodialect.ir.micro.configuration import last_setter
-from ptodialect.ir.micro.cube_loads import OfScales, ScaleLoad
 from ptodialect.ir.micro.geometry import ProductShape
-
-
-def _follows_scale_load(op: Any) -> bool:
-    return any(last_setter(op, kind) for kind in (OfScales, ScaleLoad))
 
 
 @semantics(
     *(f"pto.{op}.mx{form}" for op in ("tmatmul", "tgemv") for form in ("", ".acc", ".bias")),
-    when=_follows_scale_load,
+    when=lambda op: op.has_placeholder_scales,
     given={
         "inputs": lambda op: inputs_of(op, op.a, op.b, scaled=True),
         "is_gemv": lambda op: op.name.startswith("pto.tgemv"),

@@ -113,6 +113,7 @@ _LAYOUT = OrNone(Instances(VmiLayoutAttr))
 class VmiType(Shaped):
     """Any number of lanes, with a layout once the compiler has chosen one."""
 
+    in_registers = True
     lanes: int
     layout: VmiLayoutAttr | None
 
