@@ -10,9 +10,12 @@ from ptodialect.analysis.schedule import Step
 from ptodialect.analysis.scheduling import schedules
 from ptodialect.analysis.sync.pending import Pending, PendingAnalysis
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
+from ptodialect.edits import insert_before, with_edits
 from ptodialect.ir.effects import MemoryBarrier, Traffic
 from ptodialect.verifiers.findings import once_each
 from ptodialect.verifiers.program import Program
+
+_BARRIER = 'pto.mem_bar "VST_VLD"'
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
@@ -51,11 +54,12 @@ class _RegisterStores(PendingAnalysis):
                 when = " in an earlier iteration" * (each.step.number >= step.number)
                 notes = (
                     note(each.step.op, f"they are stored here{when}"),
-                    hint('put pto.mem_bar "VST_VLD" between the two'),
+                    hint(f"put {_BARRIER} between the two"),
                 )
                 # Kernels with a whole loop between the two are known to work on the device.
                 is_sure = each.place.exact and each.step.scope.loops == step.scope.loops
                 report = error if is_sure else warning
-                self.walk.report(step, report("missing-mem-bar", step.op, message, *notes))
+                found = report("missing-mem-bar", step.op, message, *notes)
+                self.walk.report(step, with_edits(found, insert_before(step.op, [_BARRIER])))
                 self.state.end(self.state.of(None))
                 return

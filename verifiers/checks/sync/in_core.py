@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import cast
 
 from xdsl.dialects.func import FuncOp
@@ -17,9 +17,11 @@ from ptodialect.analysis.sync.core_state import CoreState, FlagKey
 from ptodialect.analysis.sync.happens_before import Dependence, HappensBefore, LockMisuse, Misuse
 from ptodialect.analysis.walk import Walk
 from ptodialect.diagnostics import Diagnostic, Note, diagnostic, error, hint, note, warning
+from ptodialect.edits import with_edits
 from ptodialect.ir import effects
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.ops.flags import BufferLock, FlagOp
+from ptodialect.verifiers.checks.sync._fixes import draining, ordering
 from ptodialect.verifiers.checks.sync.flag_ids import flag_name
 from ptodialect.verifiers.findings import named
 from ptodialect.verifiers.program import Program
@@ -83,7 +85,7 @@ def _check(program: Program, schedule: Schedule) -> Iterator[Diagnostic]:
         )
         for each in _Rules(schedule, partial(orders_itself, program), trusting=False).run():
             if each.code == "pipe-race" and each.op is not None and each.op not in reported:
-                yield warning(each.code, each.op, each.message, why, *each.notes)
+                yield with_edits(warning(each.code, each.op, each.message, why, *each.notes), *each.edits)
 
 
 def _bytes(touch: Touch) -> str:
@@ -95,6 +97,7 @@ class _Rules(HappensBefore):
     def __init__(self, *arguments: object, **options: bool) -> None:
         super().__init__(*arguments, **options)  # type: ignore[arg-type]
         self._flags: dict[tuple[object, str], FlagKey] = {}
+        self._ordering = cache(partial(ordering, is_manual=self._is_manual))
 
     def without_consequences(self, found: list[Diagnostic]) -> Iterator[Diagnostic]:
         """A flag that is misused once is out of step from there on, so only its first fault is reported."""
@@ -133,7 +136,8 @@ class _Rules(HappensBefore):
                 f"from PIPE_{first.name} to PIPE_{then.name}, with an id that is free"
             )
         severity = "error" if is_sure and first is not then else "warning"
-        walk.report(later.step, diagnostic(severity, code, op, message, other, hint(fix)), first)  # type: ignore[arg-type]
+        found = diagnostic(severity, code, op, message, other, hint(fix))  # type: ignore[arg-type]
+        walk.report(later.step, with_edits(found, self._ordering(later.step, first, then)), first)
 
     def misuse(
         self, kind: Misuse, step: Step, flag: FlagKey, other: Step | None, walk: Walk[CoreState]
@@ -188,12 +192,14 @@ class _Rules(HappensBefore):
         advice = hint(
             f"add set_flag and wait_flag here, from PIPE_{first} to PIPE_{pipe.name}, with an id that is free"
         )
-        walk.report(free, error("pipe-race", free.op, message, note(user, f"{first} uses it here"), advice))
+        found = error("pipe-race", free.op, message, note(user, f"{first} uses it here"), advice)
+        walk.report(free, with_edits(found, self._ordering(free, cast(Pipe, access.use.pipe), pipe)))
 
     def in_flight(self, store: Touch, walk: Walk[CoreState]) -> None:
         message = f"the kernel can return while {store.step.op.name} is still writing {_bytes(store)}"
         advice = hint("end the kernel with pto.barrier <PIPE_ALL>")
-        walk.report(store.step, warning("work-in-flight", store.step.op, message, advice))
+        found = warning("work-in-flight", store.step.op, message, advice)
+        walk.report(store.step, with_edits(found, *draining(self.schedule.function)))
 
 
 def _first_steps(program: Program, schedule: Schedule) -> dict[tuple[object, ...], Step]:
