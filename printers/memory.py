@@ -1,7 +1,8 @@
-"""A map of each function's on-chip memories: tiles by address, overlaps and free room."""
+"""A map of each function's on-chip memories: tiles by address, their lifetimes, overlaps and free room."""
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
@@ -14,7 +15,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from ptodialect.analysis.manager import AnalysisManager
+from ptodialect.analysis.memory.liveness import THROUGHOUT, Liveness, disjoint
 from ptodialect.analysis.memory.storage import Buffer, Storage
+from ptodialect.analysis.memory.targets import Target
+from ptodialect.analysis.schedule import Step
 from ptodialect.analysis.scheduling import schedule_of
 from ptodialect.diagnostics import position_of
 from ptodialect.ir.enums import Space
@@ -22,6 +26,8 @@ from ptodialect.ir.hardware import KIB, Device
 from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.ir.records import spell_shape
 from ptodialect.printers.plain import counted, printable
+
+_MOST_RANGES = 3
 
 
 class _Row(NamedTuple):
@@ -94,6 +100,7 @@ def _memory(space: Space, buffers: list[Buffer], device: Device) -> Iterator[Ren
     table.add_column("address", justify="right", no_wrap=True)
     table.add_column("bytes", justify="right", no_wrap=True)
     table.add_column("", ratio=2, no_wrap=True)
+    table.add_column("live at lines", no_wrap=True)
     table.add_column("tile", ratio=6, overflow="fold")
 
     reach, free = 0, 0
@@ -103,18 +110,18 @@ def _memory(space: Space, buffers: list[Buffer], device: Device) -> Iterator[Ren
             free += gap
             shared = max(reach + gap - max(reach, scratch.start), 0) if scratch else 0
             remark = f"free, {_size(shared)} of it the library's scratch area" if shared else "free"
-            table.add_row(str(reach), str(gap), "", Text(remark), style="green")
+            table.add_row(str(reach), str(gap), "", "", Text(remark), style="green")
         if row.buffers:
             remark, style = _remark(row, furthest, capacity, scratch)
             label = Text.assemble(_label(row.buffers), (remark, style))
-            table.add_row(
-                str(row.start), str(row.end - row.start), _Bar(row.start, row.end, scale, style), label
-            )
+            bar = _Bar(row.start, row.end, scale, style)
+            table.add_row(str(row.start), str(row.end - row.start), bar, _lifetime(row.buffers), label)
             if row.end > reach:
                 reach, furthest = row.end, row
     for buffer in unplaced:
         why = "address known at run time" if buffer.place.base is None else "placed by ptoas"
-        table.add_row("?", str(buffer.place.extent), "", Text.assemble(_label([buffer]), (f", {why}", "dim")))
+        label = Text.assemble(_label([buffer]), (f", {why}", "dim"))
+        table.add_row("?", str(buffer.place.extent), "", _lifetime([buffer]), label)
 
     summary = f": {_size(capacity - free)} of {_size(capacity)} taken, {_size(free)} free"
     if unplaced:
@@ -122,6 +129,35 @@ def _memory(space: Space, buffers: list[Buffer], device: Device) -> Iterator[Ren
         summary += f", before {counted(len(unplaced), 'buffer')} of {_size(total)} with no fixed address"
     yield Text.assemble((str(space), "bold cyan"), summary)
     yield table
+
+
+def _lifetime(buffers: list[Buffer]) -> str:
+    """The lines of the function in which some of these buffers may hold data that is needed."""
+    schedule, lines = buffers[0].step.schedule, []
+    liveness, steps = schedule.program.analysis(Liveness, schedule), schedule.steps
+    for tile in (buffer.step.result for buffer in buffers):
+        ranges = liveness.ranges(tile) if isinstance(tile, Target) else [THROUGHOUT]
+        if THROUGHOUT in ranges:
+            return "all"
+        for first, last in ranges:
+            ends = bisect_left(steps, first, key=_number), bisect_right(steps, last, key=_number) - 1
+            # Jumps may run a later line first.
+            low, high = sorted(_line(steps[index]) for index in ends)
+            lines += [(low, high)] * bool(low)
+    shown = [f"{low}-{high}" if low < high else str(low) for low, high in disjoint(lines)]
+    return ", ".join(shown if len(shown) <= _MOST_RANGES else [shown[0], "...", shown[-1]])
+
+
+def _number(step: Step) -> int:
+    return step.number
+
+
+def _line(step: Step) -> int:
+    """What a callee does happens at the line of the call."""
+    op, frame = step.op, step.scope.frame
+    while frame.call and frame.caller:
+        op, frame = frame.call, frame.caller
+    return position_of(op).line
 
 
 def _remark(row: _Row, furthest: _Row | None, capacity: int, scratch: range) -> tuple[str, str]:

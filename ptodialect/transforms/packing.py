@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, TypeVar
 
+from ptodialect.analysis.memory.liveness import disjoint
 from ptodialect.ir.hardware import BLOCK_BYTES
 
 Moment = tuple[int, int, float]
@@ -56,22 +57,12 @@ def peak(wanted: Sequence[R]) -> tuple[Moment, list[R]]:
     changes = sorted(
         change
         for request in wanted
-        for first, last in _disjoint(request.ranges)
+        for first, last in disjoint(request.ranges)
         for change in ((first, False, request.size), (last, True, -request.size))
     )
     totals = list(accumulate(size for _, _, size in changes))
     moment = changes[totals.index(max(totals))][0]
     return moment, [each for each in wanted if any(first <= moment <= last for first, last in each.ranges)]
-
-
-def _disjoint(ranges: list[tuple[Moment, Moment]]) -> list[tuple[Moment, Moment]]:
-    merged: list[tuple[Moment, Moment]] = []
-    for first, last in sorted(ranges):
-        if merged and first <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(merged[-1][1], last)
-        else:
-            merged.append((first, last))
-    return merged
 
 
 def _in_order_of_use(request: Request) -> tuple[Any, ...]:

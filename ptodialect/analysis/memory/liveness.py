@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from xdsl.ir import Operation, SSAValue
 
@@ -23,6 +23,8 @@ from ptodialect.analysis.schedule import Loop, Schedule, Scope, Step
 from ptodialect.ir.effects import Opaque
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import Allocation
+
+T = TypeVar("T", int, tuple[int, int, float])
 
 _MOST_SHAPES = 8
 """A write is compared with this many different reads. A tile with more has to be written whole."""
@@ -36,6 +38,17 @@ class LiveRange(NamedTuple):
 
 
 THROUGHOUT = LiveRange(-inf, inf)
+
+
+def disjoint(ranges: list[tuple[T, T]]) -> list[tuple[T, T]]:
+    """In order, with those that overlap made one."""
+    merged: list[tuple[T, T]] = []
+    for first, last in sorted(ranges):
+        if merged and first <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], last)
+        else:
+            merged.append((first, last))
+    return merged
 
 
 def storage_of(target: Target) -> SSAValue:
