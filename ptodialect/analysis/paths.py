@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, Self, TypeVar
 
 from ptodialect.analysis.integers.affine import Affine, Role, Symbol
-from ptodialect.analysis.integers.solver import Conditions, Model, Solver
-from ptodialect.analysis.schedule import Loop
+from ptodialect.analysis.integers.solver import Conditions, Facts, Model, without_implied
+from ptodialect.analysis.schedule import Loop, Schedule
 
 MOST_PATHS = 8
 _MOST_KEYS = 32
+_MOST_FACTS = 12
 
 
 class State(Protocol):
@@ -58,8 +59,9 @@ class Path(Generic[S]):
 class PathSet(Generic[S]):
     """With `exact`, each path is one that can run, and some are dropped. Otherwise one may stand for many."""
 
-    def __init__(self, solver: Solver, *, exact: bool, sensitive: bool) -> None:
-        self._solver, self._is_exact, self._is_sensitive = solver, exact, sensitive
+    def __init__(self, schedule: Schedule, *, exact: bool, sensitive: bool) -> None:
+        self._solver, self._arithmetic = schedule.solver, schedule.arithmetic
+        self._is_exact, self._is_sensitive = exact, sensitive
         self.has_dropped = False
         self.has_widened = False
 
@@ -96,16 +98,13 @@ class PathSet(Generic[S]):
     def merged(self, paths: list[Path[S]], needed: Callable[[Symbol], bool]) -> list[Path[S]]:
         """Paths are one as soon as their keys are equal and no later step depends on what told them apart."""
         for path in paths:
-            if (
-                path.conditions.facts
-                and (rest := self._solver.relevant(path.conditions, needed)) is not path.conditions
-            ):
-                if self._is_exact:
-                    path.settled = (
-                        {s: n for s, n in path.conditions.model.items() if s not in rest.model},
-                        path.settled,
-                    )
-                path.conditions = rest
+            if not (known := path.conditions).facts:
+                continue
+            if len(known.facts) > _MOST_FACTS:
+                known = known._replace(facts=without_implied(self._projected(known, needed)))
+            path.conditions = rest = self._solver.relevant(known, needed)
+            if self._is_exact and len(rest.model) < len(known.model):
+                path.settled = {s: n for s, n in known.model.items() if s not in rest.model}, path.settled
         if len(paths) < 2:
             return paths
         groups: dict[Hashable, list[Path[S]]] = {}
@@ -120,6 +119,18 @@ class PathSet(Generic[S]):
                 group.append(path)
         paths = [path for group in groups.values() for path in group]
         return paths if len(paths) <= MOST_PATHS else self._fewer(paths)
+
+    def _projected(self, known: Conditions, needed: Callable[[Symbol], bool]) -> Facts:
+        """The facts without the unknowns that are done with, which an exact path fixes at their values."""
+        facts = set()
+        for fact in known.facts:
+            done = {s: Affine(known.model[s]) for s in fact.unknowns if not needed(s)}
+            if not done:
+                facts.add(fact)
+            elif self._is_exact and (fixed := self._arithmetic.substitute(fact, done)).terms:
+                facts.add(fixed)
+                self.has_widened = True
+        return frozenset(facts)
 
     def _fewer(self, paths: list[Path[S]]) -> list[Path[S]]:
         groups = list(self.by_key(paths).values())

@@ -53,7 +53,7 @@ class Walk(Generic[S]):
         self._analysis, self._plan, self._schedule = analysis, plan, analysis.schedule
         self._is_exact, self._is_sensitive = exact, analysis.precision is Precision.PATHS
         self._arithmetic, self._solver = self._schedule.arithmetic, self._schedule.solver
-        self._paths = PathSet[S](self._solver, exact=exact, sensitive=self._is_sensitive)
+        self._paths = PathSet[S](self._schedule, exact=exact, sensitive=self._is_sensitive)
         self._bound: dict[Loop, dict[Symbol, Affine]] = {}
         """The value that each unknown has in the iteration that each open loop is in."""
         self._case: dict[Symbol, Affine] = {}

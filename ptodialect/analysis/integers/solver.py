@@ -6,6 +6,7 @@ The search is not complete. What it finds is a proof that a path can run; `refut
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice, product
 from math import inf, prod
 from random import Random
@@ -71,32 +72,57 @@ def _conjuncts(fact: Affine) -> list[Affine]:
     return found
 
 
+class _Bound(NamedTuple):
+    """A fact as a comparison of a sum with constants."""
+
+    sum: Affine
+    within: Range
+    excluded: float | None = None
+
+
+@lru_cache(maxsize=1024)
+def _bound(fact: Affine) -> _Bound | None:
+    name, x = fact.comparison() or ("eq", fact.minus(1))
+    recipe = fact.terms[0][0].recipe if fact.terms else None
+    if not x.terms or (name == "slt" and recipe and recipe[0] != "slt"):
+        return None
+    scale = x.stride if x.terms[0][1] > 0 else -x.stride
+    sum_, point = Affine(0, tuple((symbol, n // scale) for symbol, n in x.terms)), -x.constant / scale
+    if name != "slt":
+        return _Bound(sum_, Range(), point) if name == "ne" else _Bound(sum_, Range(point, point))
+    if scale > 0:
+        return _Bound(sum_, Range(-inf, (-x.constant - 1) // scale))
+    return _Bound(sum_, Range(-x.constant // scale + 1, inf))
+
+
+def _tightest(facts: Facts) -> dict[Affine, Range]:
+    ranges: dict[Affine, Range] = {}
+    for sum_, (low, high), _ in filter(None, map(_bound, facts)):
+        known = ranges.get(sum_) or sum_.range
+        ranges[sum_] = Range(max(low, known.low), min(high, known.high))
+    return ranges
+
+
 def _contradict(facts: Facts) -> bool:
     """Whether the comparisons of one sum with constants leave it no value."""
-    bounds: dict[Affine, Range] = {}
-    excluded = set()
-    for fact in facts:
-        if ONE.minus(fact) in facts:
-            return True
-        name, x = fact.comparison() or ("eq", fact.minus(1))
-        if not x.terms or (name == "slt" and fact.terms[0][0].recipe[0] != "slt"):  # type: ignore[index]
-            continue
-        scale = x.stride if x.terms[0][1] > 0 else -x.stride
-        sum_ = Affine(0, tuple((symbol, n // scale) for symbol, n in x.terms))
-        low, high = bounds.get(sum_) or sum_.range
-        point = -x.constant / scale
-        if name == "ne":
-            excluded.add((sum_, point))
-        elif name == "eq":
-            low, high = max(low, point), min(high, point)
-        elif scale > 0:
-            high = min(high, (-x.constant - 1) // scale)
-        else:
-            low = max(low, -x.constant // scale + 1)
-        bounds[sum_] = Range(low, high)
+    excluded = {(bound.sum, bound.excluded) for bound in filter(None, map(_bound, facts))}
     return any(
-        low > high or (low == high and (sum_, low) in excluded) for sum_, (low, high) in bounds.items()
-    )
+        low > high or (low == high and (sum_, low) in excluded)
+        for sum_, (low, high) in _tightest(facts).items()
+    ) or any(ONE.minus(fact) in facts for fact in facts)
+
+
+def without_implied(facts: Facts) -> Facts:
+    """The same conditions, less the comparisons that tighter ones imply."""
+    ranges = _tightest(facts)
+
+    def is_needed(bound: _Bound) -> bool:
+        low, high = ranges[bound.sum]
+        if bound.excluded is not None:
+            return low <= bound.excluded <= high
+        return -inf < bound.within.low == low or inf > bound.within.high == high
+
+    return frozenset(fact for fact in facts if (bound := _bound(fact)) is None or is_needed(bound))
 
 
 def _unknowns(facts: Iterable[Affine]) -> list[Symbol]:
@@ -153,7 +179,7 @@ class Solver:
     def relevant(self, known: Conditions, needed: Callable[[Symbol], bool]) -> Conditions:
         """Without the facts that have no bearing on the unknowns still needed."""
         facts = _linked(known.facts, needed)
-        if len(facts) == len(known.facts):
+        if len(facts) == len(known.facts) >= len(known.model):
             return known
         return Conditions(facts, {symbol: known.model[symbol] for symbol in _unknowns(facts)})
 
