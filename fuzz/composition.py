@@ -41,6 +41,7 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.rules.terms import Constant
 from ptodialect.ir.standard.lookup import find_standard_op, unregistered_op
 from ptodialect.ir.target import ARCH_ATTRIBUTE, Arch
+from ptodialect.ir.versions import VERSION_ATTRIBUTE
 from ptodialect.standard.declaration import create, inherent_names
 
 T = TypeVar("T")
@@ -237,6 +238,10 @@ class _Composer:
         candidate = self.draw(self.solved)
         module, op = candidate.build()
         context = _context_of(candidate.op)
+        if VERSION_ATTRIBUTE in module.attributes:
+            # A newer form keeps a module of its own, since its version may lack the others.
+            self.module.body.block.add_op(module)
+            return
         if candidate.context or op.regions or candidate.op.structure or context - {Constant}:
             # Its rules look around it, so it brings the surroundings that it was solved in.
             del module.attributes[ARCH_ATTRIBUTE]

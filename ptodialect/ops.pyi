@@ -5,8 +5,9 @@
 from collections.abc import Sequence
 from ptodialect.ir.attributes import AccPushEpilogueAttr, TileBufConfigAttr, VectorFunctionAttr
 from ptodialect.ir.elements import BF16x2Type, F4E1M2x2Type, F4E2M1x2Type, F8E8M0Type, HiF8Type, HiF8x2Type
-from ptodialect.ir.enums import AccPhase as AccPhase, AccToVecMode as AccToVecMode, AtomicType as AtomicType, BLayout as BLayout, CmpMode as CmpMode, Coalesce as Coalesce, CollEngine as CollEngine, CompactMode as CompactMode, DivPrecision as DivPrecision, DmaEngine as DmaEngine, Event as Event, ExpPrecision as ExpPrecision, FenceScope as FenceScope, FixpipeLayout as FixpipeLayout, FixpipeQuant as FixpipeQuant, FixpipeRelu as FixpipeRelu, FmodPrecision as FmodPrecision, FuncCoreType as FuncCoreType, GatherOob as GatherOob, InsertMode as InsertMode, KernelKind as KernelKind, Layout as Layout, LogPrecision as LogPrecision, MaskPattern as MaskPattern, ModuleCoreType as ModuleCoreType, MxGroupAxis as MxGroupAxis, NotifyOp as NotifyOp, PadMode as PadMode, PadValue as PadValue, Pipe as Pipe, PipeEventType as PipeEventType, PowPrecision as PowPrecision, PrintFormat as PrintFormat, QuantScaleAlg as QuantScaleAlg, QuantType as QuantType, RecipPrecision as RecipPrecision, ReduceOp as ReduceOp, ReluPreMode as ReluPreMode, RemPrecision as RemPrecision, RoundMode as RoundMode, RsqrtPrecision as RsqrtPrecision, SLayout as SLayout, SaturationMode as SaturationMode, ScatterAtomicOp as ScatterAtomicOp, ScatterConflict as ScatterConflict, ScatterOob as ScatterOob, Space as Space, SqrtPrecision as SqrtPrecision, StorePhase as StorePhase, SyncAllMode as SyncAllMode, SyncCoreType as SyncCoreType, SyncOpType as SyncOpType, VecStoreMode as VecStoreMode, WaitCmp as WaitCmp
+from ptodialect.ir.enums import AccPhase as AccPhase, AccToVecMode as AccToVecMode, AtomicType as AtomicType, BLayout as BLayout, CmpMode as CmpMode, Coalesce as Coalesce, CollEngine as CollEngine, CompactMode as CompactMode, DivPrecision as DivPrecision, DmaEngine as DmaEngine, Event as Event, ExpPrecision as ExpPrecision, FenceScope as FenceScope, FixpipeLayout as FixpipeLayout, FixpipeQuant as FixpipeQuant, FixpipeRelu as FixpipeRelu, FmodPrecision as FmodPrecision, FuncCoreType as FuncCoreType, GatherOob as GatherOob, InsertMode as InsertMode, KernelKind as KernelKind, Layout as Layout, LoadCachePolicy as LoadCachePolicy, LogPrecision as LogPrecision, MaskPattern as MaskPattern, ModuleCoreType as ModuleCoreType, MxGroupAxis as MxGroupAxis, NotifyOp as NotifyOp, PadMode as PadMode, PadValue as PadValue, Pipe as Pipe, PipeEventType as PipeEventType, PowPrecision as PowPrecision, PrintFormat as PrintFormat, QuantScaleAlg as QuantScaleAlg, QuantType as QuantType, RecipPrecision as RecipPrecision, ReduceOp as ReduceOp, ReluPreMode as ReluPreMode, RemPrecision as RemPrecision, RoundMode as RoundMode, RsqrtPrecision as RsqrtPrecision, SLayout as SLayout, SaturationMode as SaturationMode, ScatterAtomicOp as ScatterAtomicOp, ScatterConflict as ScatterConflict, ScatterOob as ScatterOob, Space as Space, SqrtPrecision as SqrtPrecision, StorePhase as StorePhase, SyncAllMode as SyncAllMode, SyncCoreType as SyncCoreType, SyncOpType as SyncOpType, VecStoreMode as VecStoreMode, WaitCmp as WaitCmp
 from ptodialect.ir.micro.enums import DcciExtent as DcciExtent, DcciTarget as DcciTarget, DrainAtomicOp as DrainAtomicOp, DrainAtomicType as DrainAtomicType, DrainLayout as DrainLayout, DrainQuant as DrainQuant, DrainSaturation as DrainSaturation, DrainSplit as DrainSplit, DrainUnitFlag as DrainUnitFlag, DsbMemory as DsbMemory, FractalLoad as FractalLoad, Granularity as Granularity, L1Cache as L1Cache, LoadL2Cache as LoadL2Cache, MadSaturation as MadSaturation, MadUnitFlag as MadUnitFlag, MemBarKind as MemBarKind, Rounding as Rounding, Saturation as Saturation, Signedness as Signedness, StoreL2Cache as StoreL2Cache, Tf32Mode as Tf32Mode
+from ptodialect.ir.micro.generic.attributes import FastMathAttr, FastMathFlag as FastMathFlag, OverflowAttr, OverflowFlag as OverflowFlag, ScalarCmpPredicate as ScalarCmpPredicate
 from ptodialect.ir.micro.types import AlignType, MaskType, VRegType
 from ptodialect.ir.micro.vmi.types import VmiLayoutAttr, VmiMaskType, VmiVRegType
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
@@ -29,10 +30,18 @@ from xdsl.ir.core import Attribute, TypeAttribute
 
 def absf(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The absolute value of a float."""
+def absi(value: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The absolute value of an integer."""
 def acc_push_epilogue(layout: FixpipeLayout | str, quant: FixpipeQuant | str, relu: FixpipeRelu | str) -> AccPushEpilogueAttr:
     """What the fixpipe does to an accumulator as it is pushed to the vector cores."""
+def addf(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The sum of two floats."""
+def addi(lhs: Operand, rhs: Operand, *, overflow_flags: OverflowAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The sum of two integers."""
 def addptr(ptr: Value, offset: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Move a pointer by `offset` elements."""
+def addui_extended(lhs: Operand, rhs: Operand, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """The sum of two unsigned integers, and whether it wrapped."""
 def aic_initialize_pipe(dir_mask: int, slot_size: int, *, gm_slot_buffer: Value | None = None, gm_slot_tensor: Value | None = None, c2v_consumer_buf: Operand | None = None, v2c_consumer_buf: Operand | None = None, nosplit: bool | None = None, acc_push_epilogue: AccPushEpilogueAttr | None = None, id: int | None = None, slot_num: int | None = None, local_slot_num: int | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Set up the cube core's end of the pipe `id`, a ring of `slot_num` slots of `slot_size` bytes.
 
@@ -44,6 +53,8 @@ def aiv_initialize_pipe(dir_mask: int, slot_size: int, *, gm_slot_buffer: Value 
 align: AlignType
 def alloc_multi_tile(*, addr: Operand | None = None, valid_row: Operand | None = None, valid_col: Operand | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Allocate several tiles of one type, one after another, for `pto.multi_tile_get` to pick from."""
+def and_(lhs: Operand, rhs: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The bits that two integers share."""
 class arith:
     @staticmethod
     def divsi(lhs: Operand, rhs: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -180,6 +191,8 @@ class arith:
     @staticmethod
     def fptoui(value: Operand, type: TypeAttribute, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
         """To an unsigned integer, rounding towards zero."""
+def assert_(condition: Operand, *, message: str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Stop the kernel with a fault unless `condition` holds."""
 async_event: AsyncEventType
 async_session: AsyncSessionType
 def atomic_add(ptr: Value, value: Operand, *, l2cache: StoreL2Cache | str | None = None, signedness: Signedness | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -212,10 +225,16 @@ def castptr(input: Operand, *, type: TypeAttribute, attrs: Attrs | None = None, 
     """Turn an integer, a memref or a pointer into a pointer, or a pointer into an integer."""
 def ceil(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Round a float up to a whole number."""
+def ceildiv(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A quotient, rounded up."""
 def chistv2(acc: Value, source: Value, mask: Value, bin: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Add to each of 128 counters the number of bytes up to its value. `bin` picks the range of values."""
 def cmo_cacheinvalid(space: Space | str, *, addr: Value | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Write back and drop the scalar cache's line at `addr`, or with no `addr` all its lines."""
+def cmpf(lhs: Operand, rhs: Operand, predicate: ScalarCmpPredicate | str, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Compare two floats."""
+def cmpi(lhs: Operand, rhs: Operand, signedness: Signedness | str, predicate: ScalarCmpPredicate | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Compare two integers."""
 def comm_build_async_session(scratch: Value, workspace: Value, *, dma_engine: DmaEngine | str = DmaEngine.SDMA, sync_id: int | None = None, block_bytes: int | None = None, comm_block_offset: int | None = None, queue_num: int | None = None, channel_group_idx: int | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Open a session for asynchronous transfers. It takes over `scratch` and the in-core flag `sync_id`."""
 def comm_tbroadcast(src: Value, ping: Value, root: int, *, pong: Value | None = None, group: Sequence[Value] = (), coll_engine: CollEngine | str = CollEngine.AIV, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -293,6 +312,10 @@ def declare_tile(*, type: TypeAttribute, attrs: Attrs | None = None, loc: Locati
     """A tile with no storage yet. `pto.tassign` or `pto.tpop` gives it some."""
 def dhistv2(acc: Value, source: Value, mask: Value, bin: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Add to each of 128 counters the number of bytes equal to its value. `bin` picks the range of values."""
+def divf(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The quotient of two floats."""
+def divi(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A quotient, rounded toward zero."""
 def dsb(mem: DsbMemory | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Wait until the scalar unit's earlier accesses to a memory are complete."""
 def eventid_array(size: int) -> EventIdArrayType:
@@ -303,6 +326,8 @@ def eventid_array_set(array: Value, index: Operand, value: Operand, *, attrs: At
     """Write an event id: `array[index] = value`."""
 def exp(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Raise e to the power of a float."""
+def exti(src: Operand, signedness: Signedness | str, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Widen an integer."""
 f128: Float128Type
 f16: Float16Type
 f32: Float32Type
@@ -317,16 +342,24 @@ f8E4M3FNUZ: Float8E4M3FNUZType
 f8E5M2: Float8E5M2Type
 f8E5M2FNUZ: Float8E5M2FNUZType
 f8E8M0: F8E8M0Type
+def fastmath(flags: Sequence[str] = ('none',)) -> FastMathAttr:
+    """The liberties that a float op allows."""
 def fence_barrier_all(scope: FenceScope | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Finish this core's earlier accesses to the memory `scope` before any later one starts."""
 def floor(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Round a float down to a whole number."""
+def floordiv(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A quotient, rounded down."""
 def fma(lhs: Operand, rhs: Operand, acc: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """`lhs * rhs + acc`, rounded once."""
 def fmax(lhs: Operand, rhs: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The larger of two floats."""
 def fmin(lhs: Operand, rhs: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The smaller of two floats."""
+def ftof(src: Operand, *, roundingmode: int | None = None, saturation: Saturation | str = Saturation.NOSAT, fastmath: FastMathAttr | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Convert a float to another format, by default to the nearest even."""
+def ftoi(src: Operand, signedness: Signedness | str, *, roundingmode: int | None = None, saturation: Saturation | str = Saturation.NOSAT, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Convert a float to an integer, by default toward zero."""
 def fusion_region(*, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Scope:
     """Ops that ptoas fuses into one vector loop. They run in order, as they would without it."""
 def get_block_dim_x(*, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -361,6 +394,8 @@ def get_grid_dim_y(*, type: TypeAttribute | None = None, attrs: Attrs | None = N
     """The number of blocks in the grid, along y."""
 def get_grid_dim_z(*, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The number of blocks in the grid, along z."""
+def get_l2_cache_offset(*, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The bytes from global memory to its uncached alias, for the `offset` of `pto.tload`."""
 def get_laneid(*, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The thread's position in its warp."""
 def get_lanemask_eq(*, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -405,6 +440,8 @@ i8: IntegerType
 def import_reserved_buffer(buffer_name: str, peer_func: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The address of the buffer that the function `peer_func` reserves under this name."""
 index: IndexType
+def index_cast(src: Operand, signedness: Signedness | str, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Turn an index into an integer, or an integer into an index."""
 def init_align(*, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Begin a stream of unaligned stores."""
 def initialize_l2g2l_pipe(gm_addr: Operand, dir_mask: int, slot_size: int, slot_num: int, *, local_addr: Operand | None = None, peer_local_addr: Operand | None = None, nosplit: bool | None = None, acc_push_epilogue: AccPushEpilogueAttr | None = None, flag_base: int | None = None, local_slot_num: int | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -418,6 +455,8 @@ def initialize_l2l_pipe(local_addr: Operand, dir_mask: int, slot_size: int, slot
     A two-way pipe has its vector-to-cube slots at `peer_local_addr`."""
 def inttoptr(addr: Operand, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The pointer to a byte address."""
+def itof(src: Operand, signedness: Signedness | str, *, roundingmode: int | None = None, saturation: Saturation | str = Saturation.NOSAT, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Convert an integer to a float, by default to the nearest even."""
 def keep(payload: Operand, slot: int, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Leave a value in a numbered slot, for the thread's next SIMT function or section."""
 def ld_dev(ptr: Value, offset: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -539,12 +578,24 @@ class math:
     @staticmethod
     def ctpop(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
         """The number of bits that are set."""
+def maxf(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The larger of two floats. A NaN loses to a number."""
+def maxi(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The larger of two integers."""
+def maximum(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The larger of two floats, or NaN if either is."""
 def mem_bar(kind: MemBarKind | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Finish one kind of access to the unified buffer before another kind begins."""
 def mgather(mem: Value, idx: Value, dst: Value, coalesce: Coalesce | str, *, scratch: Value | None = None, gather_oob: GatherOob | str = GatherOob.UNDEFINED, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Load from global memory by index: whole rows, `dst[i, j] = mem[idx[i], j]`, or single elements.
 
     A gather into mat takes its indices from global memory and, for single elements, stages them in `scratch`."""
+def minf(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smaller of two floats. A NaN loses to a number."""
+def mini(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smaller of two integers."""
+def minimum(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smaller of two floats, or NaN if either is."""
 def mscatter(src: Value, idx: Value, mem: Value, *, coalesce: Coalesce | str | None = None, scatter_atomic_op: ScatterAtomicOp | str = ScatterAtomicOp.NONE, scatter_oob: ScatterOob | str = ScatterOob.UNDEFINED, scatter_conflict: ScatterConflict | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Store to global memory by index: whole rows, `mem[idx[i], j] = src[i, j]`, or single elements.
 
@@ -581,21 +632,35 @@ def mte_ub_l1(source: Value, destination: Value, n_burst: Operand, len_burst: Op
     """Move bursts of 32-byte blocks from ub to l1."""
 def mte_ub_ub(source: Value, destination: Value, n_burst: Operand, len_burst: Operand, src_stride: Operand, dst_stride: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Move bursts of 32-byte blocks within ub."""
+def mul_extended(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """The two halves of the full product of two integers."""
 def mul_i32toi64(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The full product of two 32-bit integers."""
+def mulf(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The product of two floats."""
 def mulhi(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The upper half of the full product of two integers."""
+def muli(lhs: Operand, rhs: Operand, *, overflow_flags: OverflowAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The product of two integers."""
 def multi_tile_buf(slot: TileBufType, count: int) -> MultiTileBufType:
     """Several tiles of one type, used in turn."""
 def multi_tile_get(source: Value, slot: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The tile in one slot of a multi-tile buffer."""
+def negf(value: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A float with its sign changed."""
+def negi(value: Operand, *, overflow_flags: OverflowAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """An integer with its sign changed."""
 none: NoneType
+def or_(lhs: Operand, rhs: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The bits of either integer."""
+def overflow(flags: Sequence[str] = ('none',)) -> OverflowAttr:
+    """What an integer op promises about wrapping."""
 def pand(src0: Value, src1: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The flags, of those that `mask` picks, that are set in both sources."""
 def partition_tensor_view(shape: Sequence[int | None], element: Attribute) -> PartitionViewType:
     """A window into a tensor view."""
 def partition_view(source: Value, *, offsets: Sequence[Operand] = (), sizes: Sequence[Operand] = (), type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """The window of a tensor view that begins at `offsets` and has the extents `sizes`."""
+    """The window of a view that begins at `offsets` and has the extents `sizes`."""
 def pbitcast(input: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The same predicate register, as a mask of lanes of another width."""
 def pdintlv_b16(lhs: Value, rhs: Value, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
@@ -660,6 +725,8 @@ def psts(value: Value, destination: Value, offset: Operand, dist: str, *, type: 
     """Store a mask `offset` bytes past `destination`."""
 def pstu(align_in: Value, value: Value, base: Value, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
     """Append a mask to a stream, one bit a lane, and advance the pointer."""
+def pto_constant(value: Attribute, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A number, or a vector of numbers."""
 def ptr(element: Attribute, space: Space | str = Space.GM) -> PtrType:
     """The address of elements in one memory."""
 def ptrtoint(ptr: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -678,6 +745,10 @@ def redux_max(value: Operand, *, signedness: Signedness | str | None = None, typ
     """The largest `value` of the active lanes."""
 def redux_min(value: Operand, *, signedness: Signedness | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The smallest `value` of the active lanes."""
+def remf(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The remainder of two floats, with the sign of `lhs`."""
+def remi(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """What `pto.divi` leaves over."""
 def reserve_buffer(buffer_name: str, size: int, space: Space | str, auto_alloc: bool, *, base: int | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Set aside `size` bytes for the whole function, and give their address.
 
@@ -702,6 +773,8 @@ def section_simt(dim_x: int, dim_y: int, dim_z: int, *, attrs: Attrs | None = No
     """Run the body on a grid of SIMT threads of the vector core."""
 def section_vector(*, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Scope:
     """The part of a mixed kernel that each vector core runs."""
+def select(condition: Operand, true_value: Operand, false_value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """One of two values, by a condition."""
 def set_atomic_add(*, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Make copies to gm add to what is there."""
 def set_atomic_bf16(*, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -776,6 +849,10 @@ def set_store_atomic_cfg(value: Operand, *, attrs: Attrs | None = None, loc: Loc
     """Set the operation and the element type of atomic scalar stores."""
 def set_validshape(source: Value, valid_row: Operand, valid_col: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Change a tile's valid shape from here on. The data stays as it is."""
+def shl(lhs: Operand, rhs: Operand, *, overflow_flags: OverflowAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Shift an integer left."""
+def shr(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Shift an integer right."""
 def shuffle_bfly(value: Operand, mask: Operand, *, width: int = 32, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """`value` as it is in the lane whose number differs from this one's in the bits of `mask`."""
 def shuffle_down(value: Operand, offset: Operand, *, width: int = 32, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -818,6 +895,10 @@ def struct_get(s: Value, path: Sequence[int], *, type: TypeAttribute | None = No
     """Read a scalar member of a struct. `path` has one index for each level of nesting."""
 def struct_set(s: Value, value: Operand, path: Sequence[int], *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Write a scalar member of a struct. `path` has one index for each level of nesting."""
+def subf(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The difference of two floats."""
+def subi(lhs: Operand, rhs: Operand, *, overflow_flags: OverflowAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The difference of two integers."""
 def subview(source: Value, sizes: Sequence[int], *, offsets: Sequence[Operand] = (), valid_row: Operand | None = None, valid_col: Operand | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The window of a tile that begins at `offsets` and has the extents `sizes`. It keeps the tile's strides.
 
@@ -899,14 +980,20 @@ def tconcatidx(src0: Value, src1: Value, src0_idx: Value, src1_idx: Value, dst: 
     """Join two tiles side by side, taking as much of each row as its index tile's first column says.
 
     That column holds the number of elements times the size in bytes of the index type."""
-def tcvt(src: Value, dst: Value, *, tmp: Value | None = None, rmode: RoundMode | str = RoundMode.CAST_RINT, sat_mode: SaturationMode | str = SaturationMode.OFF, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Convert elements to the type of `dst`, rounding by `rmode`. Integers wrap unless `satmode` is ON."""
+def tcvt(src: Value, dst: Value, *, tmp: Value | None = None, rmode: RoundMode | str = RoundMode.CAST_RINT, sat_mode: SaturationMode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Convert elements to the type of `dst`, rounding by `rmode`. Integers wrap unless `satmode` is ON.
+
+    With no `satmode` it saturates since ptoas 0.63, and wraps before."""
+def tdeinterleave(*, srcs: Sequence[Value] = (), dsts: Sequence[Value] = (), attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Part each row of one tile, or of two side by side, into its even and its odd elements."""
 def tdequant(src: Value, scale: Value, offset: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Turn integers back into f32, with one scale and one offset a row: `dst = (src - offset) * scale`."""
 def tdiv(src0: Value, src1: Value, dst: Value, *, precision_type: DivPrecision | str = DivPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Divide two tiles, element by element: `dst = src0 / src1`."""
 def tdivs(src: Operand, scalar: Operand, dst: Value, *, precision_type: DivPrecision | str = DivPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Divide a tile by a scalar, or a scalar by a tile: `dst = src / scalar`, whichever is the tile."""
+def tdump(src: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Write a header of 64 bytes and then the valid region of a tile, from the start of a view on."""
 def tensor_view(shape: Sequence[int | None], element: Attribute) -> TensorViewType:
     """A strided tensor in global memory."""
 def tensor_view_addr(src: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -984,13 +1071,17 @@ def tinsert(src: Value, index_row: Operand, index_col: Operand, dst: Value, *, f
     """Copy the valid region of `src` into `dst` at (`index_row`, `index_col`), and keep the rest of `dst`.
 
     An accumulator can be scaled and rectified on the way. Into an NZ tile, all its rows are copied."""
-def tload(src: Value, dst: Value, *, pad_value: Operand | None = None, left_padding_num: Operand | None = None, right_padding_num: Operand | None = None, init_condition: Operand | None = None, pad_mode: PadMode | str | None = None, init_out_buffer: bool | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
+def tinterleave(src0: Value, src1: Value, dst0: Value, dst1: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Merge each row of two tiles, an element from each in turn, and halve it into `dst0` and `dst1`."""
+def tload(src: Value, dst: Value, *, pad_value: Operand | None = None, left_padding_num: Operand | None = None, right_padding_num: Operand | None = None, init_condition: Operand | None = None, offset: Operand | None = None, cache_policy: LoadCachePolicy | str | None = None, pad_mode: PadMode | str | None = None, init_out_buffer: bool | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value | None:
     """Copy a window of global memory into the valid region of a tile.
 
     Each line is filled up to its next 32-byte boundary: with the pad value of the tile's type or, failing
     that, with zeros in mat and with anything in vec. The rest of the tile keeps its contents.
 
-    A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them."""
+    A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them.
+
+    Under `l2_bypass`, `offset` is added to the address: the bytes to an uncached alias of the same data."""
 def tlog(src: Value, dst: Value, *, precision_type: LogPrecision | str = LogPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """The natural logarithm of each element: `dst = log(src)`."""
 def tlrelu(src: Value, slope: Operand, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -1161,6 +1252,8 @@ def trowsum(src: Value, dst: Value, *, tmp: Value | None = None, attrs: Attrs | 
     """Add up each row: `dst[i, 0] = sum(src[i, :])`."""
 def trsqrt(src: Value, dst: Value, *, tmp: Value | None = None, precision_type: RsqrtPrecision | str = RsqrtPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """The reciprocal of each element's square root: `dst = 1 / sqrt(src)`."""
+def trunci(src: Operand, *, overflow_flags: OverflowAttr = ..., type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Keep the low bits of an integer."""
 def tscatter(src: Value, dst: Value, *, indexes: Value | None = None, mask_pattern: MaskPattern | str | None = None, axis: str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Spread the elements of `src` over `dst`.
 
@@ -1772,3 +1865,5 @@ def wait_flag_dyn(event_id: Operand, src_pipe: Pipe | str, dst_pipe: Pipe | str,
     """`pto.wait_flag` with an id that is chosen at run time."""
 def wait_intra_block(pipe: Pipe | str, *, event_id_dyn: Operand | None = None, event_id: int | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Wait for the signal of a `pto.set_intra_block` with the same id. On A5 only `pipe` is held."""
+def xor(lhs: Operand, rhs: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The bits in which two integers differ."""

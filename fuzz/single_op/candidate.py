@@ -17,6 +17,7 @@ from ptodialect.ir.ops.structure import FusionRegionOp, YieldOp
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.standard.lookup import name_of
 from ptodialect.ir.target import Arch
+from ptodialect.ir.versions import NEWEST, additions_to, name_version
 
 _CONSTANT_TYPES = (IndexType(), i16, i32, i64)
 
@@ -79,6 +80,8 @@ class Candidate(NamedTuple):
         regions = [Region(self._block(context)) for _ in declaration.regions]
         op = declaration.create(operands, self.types, properties, regions=regions)
         context.fill(op)
+        if additions_to(op, self.arch):
+            name_version(module, NEWEST)
         return module, op
 
     def _block(self, context: _OpenContext) -> Block:

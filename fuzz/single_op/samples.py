@@ -33,7 +33,8 @@ TYPES = f"""!pto.tile_buf<vec, 32x32xf32>, !pto.vreg<64xf32>, !pto.vmi.vreg<64xf
     !pto.prefetch_async_context, !pto.align"""
 ATTRIBUTES = """#pto.acc_push_epilogue<layout = nz2nd, quant = no_convert, relu = no_relu>,
     #pto.tile_buf_config<>, #pto.vector_function, dense<0.0> : tensor<64xf32>,
-    dense<true> : tensor<64xi1>, @peer"""
+    dense<true> : tensor<64xi1>, @peer, 1 : i32, 0.5 : f32, dense<1.0> : vector<2xf16>,
+    #pto.overflow<nsw, nuw>, #pto.fastmath<nnan,ninf>"""
 LAYOUTS = """#pto.vmi.layout<contiguous>, #pto.vmi.layout<deinterleaved = 2>,
     #pto.vmi.layout<deinterleaved = 4>, #pto.vmi.layout<num_groups = 8, slots = 8>,
     #pto.vmi.layout<num_groups = 2, slots = 1>"""

@@ -11,8 +11,10 @@ from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 from ptodialect._xdsl import operands_of
 from ptodialect.diagnostics import Error, error
 from ptodialect.ir.op import Op
+from ptodialect.ir.rules.survey import unchanging
 from ptodialect.ir.standard.attributes import metadata_of
 from ptodialect.ir.standard.lookup import DIALECTS, is_terminator, name_of
+from ptodialect.ir.versions import generic_properties
 from ptodialect.printers.mlir.attributes import AttributePrinter
 from ptodialect.printers.mlir.names import Names
 from ptodialect.standard.declaration import declaration_of
@@ -28,6 +30,7 @@ def to_mlir(module: Operation, generic: bool = False) -> str:
     return printed(module, partial(MLIRPrinter, generic=generic))
 
 
+@unchanging()
 def printed(module: Operation, new_printer: Callable[[Operation], MLIRPrinter]) -> str:
     """The text that a printer gives the module, with its aliases and resources."""
     try:
@@ -107,6 +110,8 @@ class MLIRPrinter(AttributePrinter):
             properties = {
                 name: value for name, value in properties.items() if value != declared.implied.get(name)
             }
+        if isinstance(op, Op) and op.declaration().later_operands:
+            properties = dict(generic_properties(op))
         if op.name == "affine.if":
             # In MLIR 19 this op alone cannot hold properties.
             properties, attributes = {}, attributes | properties

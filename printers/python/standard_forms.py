@@ -12,7 +12,7 @@ from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.enums import KernelKind
 from ptodialect.ir.standard.attributes import metadata_of
 from ptodialect.ir.standard.lookup import is_terminator
-from ptodialect.ir.target import ARCH_ATTRIBUTE
+from ptodialect.ir.target import ARCH_ATTRIBUTE, ARCH_WORDS
 from ptodialect.printers.python.forms import (
     ATOM,
     Context,
@@ -154,7 +154,7 @@ def _module(context: Context, op: Any) -> Spelling | None:
         return None
     name = _string(op.sym_name)
     arch, kind = _string(op.attributes.get(ARCH_ATTRIBUTE)), _kernel_kind(op)
-    arch = arch if arch in control.ARCH_WORDS else None
+    arch = arch if arch in ARCH_WORDS else None
     said = [key for key, value in ((ARCH_ATTRIBUTE, arch), (control.KIND_ATTRIBUTE, kind)) if value]
     keywords = _optional(context, arch=arch, name=name, kind=kind, resources=metadata_of(op) or None)
     expression = call("module", **keywords, **extras(context, op, said=said))

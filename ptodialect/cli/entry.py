@@ -44,6 +44,21 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def _ptoas_version(text: str) -> str:
+    from ptodialect.ir.versions import Version
+
+    try:
+        return str(Version.chosen(text))
+    except ValueError as reason:
+        raise argparse.ArgumentTypeError(str(reason)) from None
+
+
+def add_ptoas_version(add: Callable[..., object]) -> None:
+    """Give a command --ptoas-version, by its `add_argument`."""
+    default = "the module's pto.ptoas_version, or else the oldest that has all its ops"
+    add("--ptoas-version", type=_ptoas_version, metavar="X.Y", help=f"the compiler (default: {default})")
+
+
 def unknown(kind: str, name: str, choices: Iterable[str]) -> CommandError:
     """The error for a name that is not one of the choices."""
     meant = closest(name, choices)

@@ -58,17 +58,27 @@ def split_target(argument: str) -> tuple[str, str | None]:
 
 
 def parse_text(
-    text: str, filename: str, *, arch: str | None = None, run: bool = False, name: str | None = None
+    text: str,
+    filename: str,
+    *,
+    arch: str | None = None,
+    ptoas: str | None = None,
+    run: bool = False,
+    name: str | None = None,
 ) -> ModuleOp:
     """Read Python if the file's name ends in `.py`, and otherwise MLIR. With `run`, Python is executed."""
     if not is_python(filename):
-        return pto.parse(text, arch=arch, filename=filename)
+        return pto.parse(text, arch=arch, filename=filename, ptoas=ptoas)
     if run:
         from ptodialect.cli.execution import run_python
 
         built = run_python(text, filename, name)
     else:
         built = pto.from_python(text, filename=filename)
+    if ptoas is not None:
+        from ptodialect.ir.versions import Version, name_version
+
+        name_version(built, Version.chosen(ptoas))
     if arch is None:
         return built
     # The architecture decides some types, and only the MLIR reader applies it to them.
@@ -78,14 +88,16 @@ def parse_text(
     return module
 
 
-def load_module(path: str, *, arch: str | None = None, run: bool = False) -> ModuleOp:
+def load_module(
+    path: str, *, arch: str | None = None, ptoas: str | None = None, run: bool = False
+) -> ModuleOp:
     """The unverified module in a file. Raises CommandError or pto.Error."""
     path, name = split_target(path) if run else (path, None)
     try:
         text = read_text(path)
     except OSError as error:
         raise CommandError(f"cannot read {display_name(path)}: {error.strerror}") from None
-    return parse_text(text, display_name(path), arch=arch, run=run, name=name)
+    return parse_text(text, display_name(path), arch=arch, ptoas=ptoas, run=run, name=name)
 
 
 def is_same_file(path: str, other: str) -> bool:

@@ -16,7 +16,7 @@ from ptodialect.ir.dialect import all_ops, find_op
 from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.fields import Arity, Field, Operand, Property, Result
 from ptodialect.ir.op import Op
-from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.base import MEMREF_OPERANDS, VectorOp
 from ptodialect.ir.properties import Cases
 from ptodialect.ir.rules.terms import Rule
 from ptodialect.ir.syntax.template import spelled_out
@@ -90,7 +90,9 @@ def _facts(op: type[Op]) -> Iterator[str]:
 
     if op.extension is not False:
         condition = f" when {op.extension}" if isinstance(op.extension, Rule) else ""
-        yield f"An extension{condition}: ptoas 0.60 does not read it."
+        yield f"An extension{condition}: ptoas does not read it."
+    history = (change for change in op.declaration().history if change is not MEMREF_OPERANDS)
+    yield from dict.fromkeys(f"{change.subject('The op')} {change}." for change in history)
     if op.runs_on is not None:
         yield f"Pipe: {op.runs_on}."
     if op.affinity is not None:

@@ -12,7 +12,7 @@ from xdsl.ir import Operation
 
 from ptodialect.analysis.callgraph import CallGraph
 from ptodialect.analysis.kernels import as_pair, is_host, kernels
-from ptodialect.analysis.manager import AnalysisManager
+from ptodialect.analysis.manager import AnalysisManager, ops_within
 from ptodialect.diagnostics import Error, closest, error, hint
 from ptodialect.executor import declarations, registry
 from ptodialect.executor.arguments import Arguments
@@ -20,8 +20,11 @@ from ptodialect.executor.kernel import Kernel, Options
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.module import Lowering, is_built_in
 from ptodialect.executor.lowering.source import annotated
+from ptodialect.ir.op import Expansion
 from ptodialect.ir.ops.launch import SpmdLaunchOp
 from ptodialect.ir.rules.surroundings import SIMT_ENTRY
+from ptodialect.ir.rules.survey import unchanging
+from ptodialect.standard.expansion import expanded
 from ptodialect.transforms.launch_records import LaunchRecord, launch_records
 from ptodialect.verifiers.api import verify
 
@@ -67,6 +70,7 @@ def run_ranks(
     return _kernel(module, entry, sanitize, ops, options).on_ranks(args, blocks, **options)
 
 
+@unchanging()
 def compile_kernel(
     module: ModuleOp, entry: Entry = None, *, sanitize: bool = False, traced: bool = False, ops: Ops = ()
 ) -> Kernel:
@@ -77,8 +81,7 @@ def compile_kernel(
         traced: lower it op by op, which is slower, so that a call can take `trace` and `trap_nan`.
         ops: functions marked with `@semantics`, which add ops or replace the executor's own.
     """
-    _check(module)
-    program = AnalysisManager(module)
+    program = _program(module)
     recorded = _recorded_launch(program, entry)
     functions = _entry(program, entry if recorded is None else recorded.kernels)
     analysis = PreLoweringAnalysis(program, functions, _table(ops))
@@ -87,10 +90,10 @@ def compile_kernel(
     return Kernel(analysis, functions, launches, hosted, sanitize=sanitize, traced=traced)
 
 
+@unchanging()
 def to_numpy(module: ModuleOp, *, ops: Ops = ()) -> str:
     """The Python source that the module's functions are lowered to."""
-    _check(module)
-    program = AnalysisManager(module)
+    program = _program(module)
     if not program.functions:
         return ""
     analysis = PreLoweringAnalysis(program, program.functions, _table(ops))
@@ -101,7 +104,9 @@ def support(op: type[Operation]) -> str | None:
     """For the op reference: why an op is refused, or what to know about how it runs, if anything."""
     if found := registry.meanings(op.name):
         return " ".join(dict.fromkeys(each.note for each in found if each.note)) or None
-    return None if is_built_in(op.name) else f"Refused: {declarations.why_not(op)}."
+    return (
+        None if is_built_in(op.name) or issubclass(op, Expansion) else f"Refused: {declarations.why_not(op)}."
+    )
 
 
 def _require_module(module: object) -> None:
@@ -109,10 +114,13 @@ def _require_module(module: object) -> None:
         raise TypeError(f"expected a module, as `parse` returns, not a {type(module).__name__}")
 
 
-def _check(module: ModuleOp) -> None:
+def _program(module: ModuleOp) -> AnalysisManager:
     _require_module(module)
     if errors := [d for d in verify(module, "ops") if d.severity == "error"]:
         raise Error(errors)
+    if any(isinstance(op, Expansion) for op in ops_within(module)):
+        module, _ = expanded(module)
+    return AnalysisManager(module)
 
 
 def _table(ops: Ops) -> registry.Table:

@@ -747,6 +747,8 @@ MODULES: dict[str, tuple[str, ...]] = {
     "ptodialect.executor.semantics.rearrange": (
         "pto.tconcat",
         "pto.tconcatidx",
+        "pto.tdeinterleave",
+        "pto.tinterleave",
         "pto.ttrans",
     ),
     "ptodialect.executor.semantics.reduction": (
@@ -783,6 +785,7 @@ MODULES: dict[str, tuple[str, ...]] = {
         "pto.tsetval",
     ),
     "ptodialect.executor.semantics.sync": (
+        "pto.assert",
         "pto.barrier",
         "pto.barrier_sync",
         "pto.cmo.cacheinvalid",
@@ -827,6 +830,7 @@ MODULES: dict[str, tuple[str, ...]] = {
         "pto.txors",
     ),
     "ptodialect.executor.semantics.transfer": (
+        "pto.get_l2_cache_offset",
         "pto.tload",
         "pto.tprefetch",
         "pto.tstore",

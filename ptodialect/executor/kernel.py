@@ -18,6 +18,7 @@ from ptodialect.executor.machine.cores import MOST_BLOCKS, CoreProgram, Launch
 from ptodialect.executor.machine.memory import GlobalMemory
 from ptodialect.executor.machine.scheduler import Machine, Settings, Solo
 from ptodialect.executor.program import LoweredModule
+from ptodialect.executor.remarks import Remarks, remarks, warn_in_python
 from ptodialect.executor.sanitizer.shadow import tracking
 from ptodialect.ir.hardware import DEVICES
 from ptodialect.transforms.launch_records import LaunchRecord
@@ -46,7 +47,7 @@ class Options(TypedDict, total=False):
     progress: Callable[[int, int], object] | None
     """Called often, with the number of blocks finished and the number launched."""
     warn: Callable[[Diagnostic], object] | None
-    """Takes each of the sanitizer's warnings, which are otherwise issued as Python's own."""
+    """Takes each of the run's warnings, which are otherwise issued as Python's own."""
     trace: Callable[[Step], object] | None
     """Called after each op, with its values."""
     trap_nan: bool
@@ -179,10 +180,12 @@ class Kernel:
             solo = self._idle.pop()
         except IndexError:
             solo = Solo(self._program, self._defaults, self._roles[len(self.parameters)][0])
+        outer = remarks.set(Remarks(warn_in_python, set()))
         try:
             values = self._signature.bind(solo.memory, None, args)
             return solo.run(self._roles[len(values)][0], values)
         finally:
+            remarks.reset(outer)
             solo.memory.clear()
             self._idle.append(solo)
 
@@ -203,6 +206,7 @@ class Kernel:
             launches.append(Launch(rank, roles, values, blocks, sync_start))
         sanitizer = self._sanitizer(memory, launches, options.get("warn")) if self._sanitize else None
         machine = Machine(self._program, memory, len(ranks), settings, sanitizer)
+        outer = remarks.set(Remarks(options.get("warn") or warn_in_python, set()))
         try:
             for launch in launches:
                 machine.start(launch)
@@ -217,6 +221,7 @@ class Kernel:
         except CallbackError as carrier:
             raise carrier.error from carrier.error.__cause__
         finally:
+            remarks.reset(outer)
             self._program.trim()
             memory.clear()
         return [launch.result for launch in launches]

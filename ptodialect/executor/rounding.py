@@ -78,7 +78,7 @@ def _as_float64(values: Array) -> Array:
 
 
 @cache
-def _limits(dtype: DType) -> Any:
+def float_limits(dtype: DType) -> Any:
     if issubclass(dtype.type, np.floating):
         return np.finfo(dtype)
     import ml_dtypes
@@ -88,7 +88,7 @@ def _limits(dtype: DType) -> Any:
 
 def to_floats(values: Array, dtype: DType, mode: RoundMode, *, saturate: bool) -> Array:
     """With `saturate`, what is too large becomes the largest finite value, and so does infinity."""
-    limits, exact = _limits(dtype), _as_float64(values)
+    limits, exact = float_limits(dtype), _as_float64(values)
     largest = float(limits.max)
     if saturate:
         exact = np.clip(exact, -largest, largest)

@@ -18,6 +18,7 @@ from ptodialect.ir.wording import counted
 
 if TYPE_CHECKING:
     from ptodialect.ir.op import Op
+    from ptodialect.ir.versions import Change
 
 FieldT = TypeVar("FieldT", bound=Field[Any])
 ItemT = TypeVar("ItemT")
@@ -104,8 +105,23 @@ class Declaration:
             if f.stored and f.default_attribute is not None
         }
         self.extensions = tuple(field for field in self.properties if field.extension)
+        self.later_operands = tuple(field for field in self.operands if field.since is not None)
         self.rules = _inherited(cls, "rules")
         self.library = _inherited(cls, "library")
+
+    @cached_property
+    def history(self) -> tuple[Change, ...]:
+        from ptodialect.ir.versions import Added
+
+        fields = (Added(f.since, f"with {f}", f.present) for f in self.fields.values() if f.since is not None)
+        return *fields, *(change for base in self.cls.__mro__ for change in vars(base).get("history", ()))
+
+    def add_later_segments(self, op: Operation) -> None:
+        """Older versions write no size for an operand that they lack."""
+        sizes = op.properties.get(SEGMENTS)
+        is_array = isinstance(sizes, DenseArrayBase) and sizes.elt_type == i32
+        if is_array and 0 < (missing := len(self.operands) - len(sizes)) <= len(self.later_operands):  # type: ignore[arg-type]
+            op.properties[SEGMENTS] = segment_sizes((*sizes.get_values(), *(0,) * missing))  # type: ignore[union-attr]
 
     @cached_property
     def contextual_rules(self) -> tuple[Rule, ...]:

@@ -173,6 +173,13 @@ class SyncCoreType(Case, attr="sync_core_type"):
     MIX = auto()
 
 
+class LoadCachePolicy(Case, attr="load_cache_policy"):
+    """Whether a load goes through the L2 cache."""
+
+    DEFAULT = "default"
+    L2_BYPASS = "l2_bypass"
+
+
 class PadMode(Case, attr="padmode"):
     """What a load pads with."""
 

@@ -53,8 +53,8 @@ def size_of(type: Attribute) -> int | None:
 
 
 def literal_integer(value: SSAValue) -> int | None:
-    """The integer that an `arith.constant` gave this value."""
-    if isinstance(value, OpResult) and value.op.name == "arith.constant":
+    """The integer that a constant op gave this value."""
+    if isinstance(value, OpResult) and value.op.name in ("arith.constant", "pto.constant"):
         attribute = value.op.properties.get("value")
         if isinstance(attribute, IntegerAttr):
             return attribute.value.data

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ptodialect.ir.op import Op
 
 T = TypeVar("T")
+FieldT = TypeVar("FieldT", bound="Field[Any]")
 T_co = TypeVar("T_co", covariant=True)
 CaseT = TypeVar("CaseT", bound=Case)
 
@@ -40,6 +41,8 @@ class Arity(Enum):
 
 class Field(Ref, Generic[T_co]):
     arity = Arity.ONE
+    since: str | None = None
+    """The version of ptoas that brought the field, if the baseline lacks it."""
 
     def __init__(self) -> None:
         super().__init__("")
@@ -337,4 +340,10 @@ def variadic(field: Operand[T]) -> Operand[tuple[T, ...]]: ...
 def variadic(field: Result[T]) -> Result[tuple[T, ...]]: ...
 def variadic(field: Field[Any]) -> Field[Any]:
     field.arity = Arity.VARIADIC
+    return field
+
+
+def since(version: str, field: FieldT) -> FieldT:
+    """An optional field that came with a version of ptoas. Such operands stand last."""
+    field.since = version
     return field

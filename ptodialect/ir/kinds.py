@@ -75,6 +75,7 @@ INTEGER = scalars("int")
 SIGNLESS = scalars("signless")
 FLOAT = scalars("float")
 SCALAR = SIGNLESS | FLOAT
+UNSIGNED = scalars("unsigned")
 
 TILE = instances("a tile", tiles.TileBufType)
 MULTI_TILE = instances("a multi-tile buffer", tiles.MultiTileBufType)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum, StrEnum, auto
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, cast
 
-from xdsl.ir import OpTraits
+from xdsl.ir import Attribute, OpTraits, SSAValue
 from xdsl.irdl import IRDLOperation, OpDef
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from inspect import Signature
 
     from ptodialect.ir.syntax.pieces import Piece
+    from ptodialect.ir.versions import Change
 
 
 class Core(StrEnum):
@@ -62,6 +63,22 @@ class Apart(NamedTuple):
     """The hazard exists only where this surely holds."""
     same_start_is_safe: Rule | bool = False
     """Whether the two may overlap when they begin at the same byte."""
+
+
+class Make(Protocol):
+    """Adds an op by its name, and gives its results."""
+
+    def __call__(
+        self, name: str, operands: Sequence[SSAValue], types: Sequence[Attribute], /, **properties: Attribute
+    ) -> Sequence[SSAValue]: ...
+
+
+class Expansion:
+    """Mixed into an op that only stands for others. Cross-op rules and the executor see those instead."""
+
+    def expand(self, make: Make) -> Sequence[SSAValue]:
+        """Make those ops, and give the values for this one's results."""
+        raise NotImplementedError
 
 
 _CORE_OF_PIPE: dict[Pipe | None, Core] = {
@@ -106,6 +123,8 @@ class Op(IRDLOperation):
     """When the op overwrites the device's `library_scratch` bytes, for want of a scratch operand."""
     extension: ClassVar[Rule | bool] = False
     """Whether, or when, this is an op of ours that ptoas does not read."""
+    history: ClassVar[Sequence[Change]] = ()
+    """The forms that came or went with a version of ptoas, added to the bases' (`versions.py`)."""
     micro: ClassVar[bool] = False
     """Below the tile level."""
     segmented: ClassVar[bool] = False
@@ -143,6 +162,8 @@ class Op(IRDLOperation):
         if SEGMENTS in self.attributes and not declaration.segmented:
             # Some of ptoas's parsers leave this on ops without segments, and then cannot read it back.
             del self.attributes[SEGMENTS]
+        if declaration.later_operands:
+            declaration.add_later_segments(self)
         for field in declaration.extensions:
             if self.properties.get(field.name) == field.default_attribute:
                 self.properties.pop(field.name, None)

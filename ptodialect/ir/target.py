@@ -9,6 +9,8 @@ from xdsl.parser import AttrParser
 
 ARCH_ATTRIBUTE = "pto.target_arch"
 ARCH_NAMES = ("a2", "a3", "a5")
+ARCH_WORDS = (*ARCH_NAMES, "a2a3")
+"""What a module may state: pypto writes the last."""
 
 _A5_DEVICES = ("Ascend950", "Ascend910_95")
 _ARCH_IN_TEXT = re.compile(r'pto\.target_arch"?\s*=\s*"(\w+)"')

@@ -10,12 +10,12 @@ from xdsl.utils.exceptions import ParseError
 
 from ptodialect.diagnostics import Diagnostic, Error, Source, error
 from ptodialect.ir.target import ARCH_ATTRIBUTE, Arch, sniff_arch
+from ptodialect.ir.versions import Version, name_version
 from ptodialect.parser.caches import Caches
 from ptodialect.parser.core import Parser
 from ptodialect.parser.errors import ReadError, place_of, shortened
 from ptodialect.parser.names import Names
 from ptodialect.parser.source import decode, normalize
-from ptodialect.parser.spellings import advice_on
 
 if TYPE_CHECKING:
     from xdsl.context import Context
@@ -24,14 +24,20 @@ _caches: defaultdict[Arch, Caches] = defaultdict(Caches)
 
 
 def parse(
-    text: str | bytes, arch: str | None = None, filename: str = "<string>", *, context: Context | None = None
+    text: str | bytes,
+    arch: str | None = None,
+    filename: str = "<string>",
+    *,
+    ptoas: str | None = None,
+    context: Context | None = None,
 ) -> ModuleOp:
     """Read a module, without verifying it. Raises `Error` at the first thing that cannot be read.
 
     `arch` is "a2", "a3" or "a5", and is stamped on the module; without it the module's own
-    `pto.target_arch` decides. `context` supplies a host's own dialects.
+    `pto.target_arch` decides. `ptoas` is the version of the compiler that the module is for, such as
+    "0.74", and is stamped on it too. `context` supplies a host's own dialects.
     """
-    return read_module(text, arch, filename, context=context)
+    return read_module(text, arch, filename, ptoas=ptoas, context=context)
 
 
 def read_module(
@@ -39,6 +45,7 @@ def read_module(
     arch: str | None = None,
     filename: str = "<string>",
     *,
+    ptoas: str | None = None,
     context: Context | None = None,
     cached: bool = True,
 ) -> ModuleOp:
@@ -46,6 +53,7 @@ def read_module(
     if not isinstance(text, str | bytes):
         raise TypeError(f"parse needs MLIR text as str or bytes, not {type(text).__name__}")
     asked = None if arch is None else Arch.chosen(arch)
+    version = None if ptoas is None else Version.chosen(ptoas)
     source = Source(
         filename, decode(text, filename) if isinstance(text, bytes) else normalize(text, filename)
     )
@@ -57,7 +65,9 @@ def read_module(
         parser = Parser(Names(context), source, chosen, caches)
         module = parser.parse_module()
     except ParseError as fault:
-        raise Error([_diagnostic(fault, source)]) from None
+        from ptodialect.parser.spellings import explained
+
+        raise Error(explained(_diagnostic(fault, source), source, version)) from None
     except RecursionError:
         where = source.position(parser.pos if parser else 0)
         raise Error([error("input-limit", where, "this is nested too deeply to read")]) from None
@@ -67,15 +77,16 @@ def read_module(
         raise Error([error("syntax", source.position(parser.pos if parser else 0), message)]) from fault
     if arch is not None:
         module.attributes[ARCH_ATTRIBUTE] = StringAttr(str(arch))
+    if version is not None:
+        name_version(module, version)
     return module
 
 
 def _diagnostic(fault: ParseError, source: Source) -> Diagnostic:
     where = source.position(place_of(fault))
-    advice = advice_on(source.line(where.line) or "")
     if isinstance(fault, ReadError):
-        return error(fault.code, where, fault.msg, *(advice or fault.notes))
-    return error("syntax", where, _plain(fault.msg), *advice)
+        return error(fault.code, where, fault.msg, *fault.notes)
+    return error("syntax", where, _plain(fault.msg))
 
 
 def _plain(message: str) -> str:

@@ -1,4 +1,4 @@
-"""`pto-lower-to-ptoas`: leaves only what ptoas 0.60 reads."""
+"""`pto-lower-to-ptoas`: leaves only what ptoas reads."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,12 +59,12 @@ def _inexpressible(module: ModuleOp) -> Iterator[Diagnostic]:
         fields = {field.name: field for field in op.declaration().extensions}
         for extension in op.extensions_used():
             if (field := fields.get(extension)) is not None:
-                message = f"ptoas 0.60 cannot express {op.name} with {extension} {getattr(op, field.key)}"
+                message = f"ptoas cannot express {op.name} with {extension} {getattr(op, field.key)}"
                 yield error(
                     "pass-failed", op, message, hint(f"it has only the default, so remove {extension}")
                 )
             else:
-                yield error("pass-failed", op, f"ptoas 0.60 cannot express {extension}")
+                yield error("pass-failed", op, f"ptoas cannot express {extension}")
 
 
 def _runs_once(op: Operation, calls: CallGraph) -> bool:

@@ -1,4 +1,4 @@
-"""`pto-upgrade-syncall`: soft barriers lose their scratch tiles, as in ptoas 0.60."""
+"""`pto-upgrade-syncall`: soft barriers lose their scratch tiles, as ptoas has them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

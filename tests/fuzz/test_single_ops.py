@@ -15,9 +15,15 @@ from ptodialect.ir.dialect import all_ops
 from ptodialect.ir.fields import Arity
 from ptodialect.ir.target import Arch
 
-ONE_ARCH_ONLY = {"taddrelu", "trandom", "thistogram", "tget_scale_addr", "tquant.mx"} | {
-    f"{product}.mx{form}" for product in ("tmatmul", "tgemv") for form in ("", ".acc", ".bias")
-}
+ONE_ARCH_ONLY = {
+    "taddrelu",
+    "trandom",
+    "thistogram",
+    "tget_scale_addr",
+    "tquant.mx",
+    "tinterleave",
+    "tdeinterleave",
+} | {f"{product}.mx{form}" for product in ("tmatmul", "tgemv") for form in ("", ".acc", ".bias")}
 
 
 def starts(op):

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from collections import Counter
 from importlib import import_module
 
 import pytest
@@ -14,13 +15,20 @@ from commands import ROOT
 from ptodialect.ir.dialect import all_ops, find_op
 from ptodialect.ir.op import Op
 from ptodialect.ir.rules.terms import Ref
+from ptodialect.ir.versions import Added
 
 OPS = all_ops()
 
 
 def test_the_dialect_has_ptoas_ops_and_our_two():
     theirs = [op for op in OPS if op.extension is not True]
-    assert (sum(not op.micro for op in theirs), sum(op.micro for op in theirs)) == (228, 454)
+    newer = {op for op in OPS for c in op.declaration().history if isinstance(c, Added) and c.when is None}
+    assert Counter((op in newer, op.micro) for op in theirs) == {
+        (False, False): 228,
+        (False, True): 454,
+        (True, False): 5,
+        (True, True): 38,
+    }
     assert {op.name for op in OPS} - {op.name for op in theirs} == {"pto.spmd_launch", "pto.parallel_for"}
 
 

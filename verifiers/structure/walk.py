@@ -12,10 +12,19 @@ from ptodialect._xdsl import operands_of, successors_of
 from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch, arch_of, is_also_a3
+from ptodialect.ir.versions import (
+    VERSION_ATTRIBUTE,
+    Added,
+    Dropped,
+    UnreadAttribute,
+    has_changes,
+    stated_version,
+)
 from ptodialect.standard.checks import Symbols, Wrong, check_with_xdsl
 from ptodialect.standard.declaration import declaration_of
 from ptodialect.verifiers.structure.blocks import block_errors, placement_errors, property_error, roles_of
 from ptodialect.verifiers.structure.dominance import Dominance
+from ptodialect.verifiers.structure.versions import check_marks, check_versions, with_history
 from ptodialect.verifiers.structure.walk_cache import remembered_problem
 
 
@@ -25,6 +34,7 @@ def check_ops(module: Operation, *, level: int | None = None, cached: bool = Tru
     `cached` switches the fast path, so that it can be compared with the ordinary one.
     """
     walk = _Walk(level, cached)
+    walk.names_version = stated_version(module) is not None
     # Each open region or block is a generator here, so that depth costs no Python stack.
     stack = [walk.ops([module], {}, arch_of(module))]
     while stack:
@@ -32,7 +42,7 @@ def check_ops(module: Operation, *, level: int | None = None, cached: bool = Tru
             stack.pop()
         else:
             stack.append(inner)
-    return walk.found
+    return [*walk.found, *check_versions(walk.versioned, any_named=walk.names_version)]
 
 
 _Steps = Iterator["_Steps"]
@@ -49,6 +59,9 @@ class _Walk:
         self.symbols = Symbols()
         self.unmarked: ModuleOp | None = None
         """The module being checked, if it inherits A5 and ptoas checks it as A3 too."""
+        self.versioned: list[tuple[Op, Arch]] = []
+        """The legal ops that some version of ptoas may lack."""
+        self.names_version = False
 
     def ops(self, ops: Iterable[Operation], seen: _Seen, arch: Arch) -> _Steps:
         """Check the ops of one block, visiting each once: a long block outgrows the processor's cache."""
@@ -73,6 +86,9 @@ class _Walk:
                 except Wrong as wrong:
                     found.append(error(wrong.code, op, f"{op.name}: {wrong.message}", *wrong.notes))
             if op.regions:
+                if op.attributes:
+                    found += check_marks(op)
+                    self.names_version |= VERSION_ATTRIBUTE in op.attributes
                 if roles.holds_symbols:
                     found += self.symbols.redefinitions(op)
                 inner_arch, outer = arch, self.unmarked
@@ -99,10 +115,11 @@ class _Walk:
             remembered_problem(op, arch, self.level) if self.cached else op.problem(arch, level=self.level)
         )
         if problem is not None:
-            self.found.append(
-                error(problem.code, problem.op or op, problem.message, *map(hint, problem.hints))
-            )
+            found = error(problem.code, problem.op or op, problem.message, *map(hint, problem.hints))
+            self.found.append(with_history(found, op, arch))
             return
+        if has_changes(type(op), Added, Dropped, UnreadAttribute):
+            self.versioned.append((op, arch))
         if self.unmarked is not None and (problem := op.problem(Arch.A3)):
             why = note(self.unmarked, "this module names no target, so ptoas checks it as A2/A3 too")
             advice = hint('give it the attribute pto.target_arch = "a5"')

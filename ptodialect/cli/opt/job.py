@@ -87,7 +87,12 @@ def _process_source(source: Source, options: Options) -> Outcome:
 def _process_part(part: Part, options: Options) -> tuple[list[Diagnostic], bytes | None]:
     try:
         module = parse_text(
-            part.text, part.source.name, arch=options.arch, run=options.run, name=options.target
+            part.text,
+            part.source.name,
+            arch=options.arch,
+            ptoas=options.ptoas,
+            run=options.run,
+            name=options.target,
         )
     except pto.Error as refusal:
         return [part.locate(diagnostic) for diagnostic in refusal.diagnostics], None

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ptodialect.cli.entry import ArgumentParser, positive, unknown
+from ptodialect.cli.entry import ArgumentParser, add_ptoas_version, positive, unknown
 from ptodialect.cli.inputs import STDIN, is_folder, is_python, is_same_file, split_target
 from ptodialect.cli.outputs import STDOUT, is_stdout
 
@@ -31,7 +31,7 @@ EXEC_HELP = "run a .py file and take its `module`; FILE.py:NAME takes that varia
 _EPILOG = """\
 examples:
   pto-opt --verify kernels/                   check every .mlir and .pto file
-  pto-opt --verify --checks ops kernel.pto    will ptoas 0.60 read this?
+  pto-opt --verify --checks ops kernel.pto    will ptoas read this?
   pto-opt kernel.pto -p cse,dce -o out.pto    run two passes
   pto-opt kernel.pto --emit python            print it as Python
   pto-opt --explain pto.tadd                  look up an op
@@ -45,6 +45,7 @@ class Options(NamedTuple):
     """What to do with each file. Worker processes get a copy."""
 
     arch: str | None
+    ptoas: str | None
     checks: Literal["ops", "all"]
     ignore: tuple[str, ...]
     level: Level | None
@@ -129,7 +130,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
         "--checks",
         choices=["ops", "all"],
         default="all",
-        help="ops: what ptoas 0.60 checks as it reads; all (default): also the rules across ops",
+        help="ops: what ptoas checks as it reads; all (default): also the rules across ops",
     )
     add("--ignore", action="append", default=[], metavar="CODE", help="turn a rule off; may be repeated")
     add("--strict", action="store_true", help="fail on warnings too")
@@ -139,6 +140,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
         choices=["a2", "a3", "a5"],
         help="the target (default: the module's pto.target_arch, or else a3)",
     )
+    add_ptoas_version(add)
     add(
         "--pto-level",
         choices=["level1", "level2", "level3"],
@@ -190,6 +192,7 @@ def options_from(args: argparse.Namespace) -> Options:
         passes = parse_passes(args.passes)
     return Options(
         arch=args.pto_arch,
+        ptoas=args.ptoas_version,
         checks=args.checks,
         ignore=_codes(args.ignore),
         level=args.pto_level,

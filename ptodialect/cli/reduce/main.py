@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from ptodialect.cli.entry import ArgumentParser, launch, positive, unknown
+from ptodialect.cli.entry import ArgumentParser, add_ptoas_version, launch, positive, unknown
 from ptodialect.cli.inputs import is_same_file, load_module
 from ptodialect.cli.opt.options import core_counts
 from ptodialect.cli.outputs import STDOUT, write_files
@@ -66,6 +66,7 @@ def _parse_arguments(arguments: list[str]) -> argparse.Namespace:
     add("-o", "--output", default=STDOUT, metavar="FILE", help="where to write (default: standard output)")
     add("-q", "--quiet", action="store_true", help="show no progress")
     add("--pto-arch", type=str.lower, choices=["a2", "a3", "a5"], help="the target (default: the module's)")
+    add_ptoas_version(add)
     add = parser.add_argument_group("for --code, as in pto-opt").add_argument
     add("--pto-level", choices=["level1", "level2", "level3"])
     add("--blocks", type=positive, metavar="N")
@@ -86,7 +87,7 @@ def _command(arguments: list[str]) -> int:
         raise CommandError(f"cannot write {args.output}: it must be a file in a folder that exists")
     if args.code is not None and args.code not in codes():
         raise unknown("code", args.code, codes())
-    start = Candidate.of(load_module(args.file, arch=args.pto_arch))
+    start = Candidate.of(load_module(args.file, arch=args.pto_arch, ptoas=args.ptoas_version))
     with TemporaryDirectory(prefix="pto-reduce-") as folder:
         test: CommandTest | DiagnosticTest
         if args.test is None:

@@ -56,7 +56,12 @@ def _command(arguments: list[str], *, owns_process: bool) -> int:
 def _load(path: str, entry: str | None, args: Namespace, *, traced: bool = False) -> Runner:
     from ptodialect.cli.run.runner import Runner
 
-    return Runner(load_module(path, arch=args.pto_arch, run=args.exec), entry, args, traced=traced)
+    return Runner(
+        load_module(path, arch=args.pto_arch, ptoas=args.ptoas_version, run=args.exec),
+        entry,
+        args,
+        traced=traced,
+    )
 
 
 def _run(runners: list[Runner], args: Namespace, reporter: Reporter) -> int:

@@ -6,7 +6,7 @@ import argparse
 import math
 from typing import Any
 
-from ptodialect.cli.entry import ArgumentParser, positive
+from ptodialect.cli.entry import ArgumentParser, add_ptoas_version, positive
 from ptodialect.cli.inputs import STDIN
 from ptodialect.cli.opt.options import EXEC_HELP, core_counts
 from ptodialect.cli.run.tracing import core_pattern, line_range
@@ -72,6 +72,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
     add("--exec", action="store_true", help=EXEC_HELP)
     add("--entry", metavar="NAME", help="the function, or a pair as CUBE,VECTOR (default: the only kernel)")
     add("--pto-arch", type=str.lower, choices=["a2", "a3", "a5"], help="the target (default: the module's)")
+    add_ptoas_version(add)
     add("--seed", type=_natural, default=0, metavar="N", help="of the random inputs (default: 0)")
     add(
         "-o",

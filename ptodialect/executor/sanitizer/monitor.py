@@ -5,7 +5,6 @@ Each finding has the code and the severity of the verifier's rule for the same f
 
 from __future__ import annotations
 
-import warnings
 from collections import defaultdict, deque
 from collections.abc import Callable, Sized
 from typing import TYPE_CHECKING, Any
@@ -17,6 +16,7 @@ from ptodialect.executor.machine.footprints import Repeats
 from ptodialect.executor.machine.memory import ChipBuffer, Pointer
 from ptodialect.executor.machine.races import AccessRecord, AccessSite, Races
 from ptodialect.executor.machine.tiles import Tile
+from ptodialect.executor.remarks import warn_in_python
 from ptodialect.executor.sanitizer.findings import RunFinding, race
 from ptodialect.ir.ops.flags import BUFFER_LOCK_IDS
 
@@ -28,16 +28,12 @@ if TYPE_CHECKING:
 _FlagKey = tuple[str, str, int]
 
 
-def _warn_in_python(found: Diagnostic) -> None:
-    warnings.warn_explicit(f"{found.message} [{found.code}]", RuntimeWarning, found.file, found.line)
-
-
 class Sanitizer:
     """What the cores of one run share. With only one thread of control there are no `races` to look for."""
 
     def __init__(self, races: Races | None, warn: Callable[[Diagnostic], object] | None) -> None:
         self.races = races
-        self._warn = warn or _warn_in_python
+        self._warn = warn or warn_in_python
         self._warned: set[tuple[str, Operation]] = set()
         # The signals that a cross-core flag holds, and the op that last set it, by the identity of the first.
         self.counters: dict[int, tuple[Sized, Operation]] = {}

@@ -55,6 +55,11 @@ def tracking() -> Iterator[None]:
         _run.reset(token)
 
 
+def is_on_shadow() -> bool:
+    """Whether an op's function is being repeated on shadow memory, whose values mean nothing."""
+    return (run := _run.get(None)) is not None and run.on_shadow
+
+
 def undefined(array: Array) -> None:
     """For an op's function: a device leaves these on-chip elements with values that nothing may rely on.
 

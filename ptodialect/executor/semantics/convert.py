@@ -5,15 +5,26 @@ from typing import Any, cast
 
 import numpy as np
 
+from ptodialect.diagnostics import hint, warning
 from ptodialect.executor import rounding
 from ptodialect.executor.declarations import element_dtype, element_name
 from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import Like, Valid, semantics
+from ptodialect.executor.remarks import remarks
+from ptodialect.executor.sanitizer.shadow import is_on_shadow
 from ptodialect.ir.enums import RoundMode, SaturationMode
+from ptodialect.ir.ops.convert import SATURATES_SINCE
 from ptodialect.ir.target import Arch, arch_of
+from ptodialect.ir.versions import HOW_TO_NAME, Version, stated_version, version_of
 
 _HIF8 = "!pto.hif8"
+_SATURABLE = {
+    "f16",
+    "bf16",
+    "f32",
+    *(f"{sign}i{bits}" for sign in ("", "s", "u") for bits in (8, 16, 32, 64)),
+}
 _SMALL_FLOATS = ("f16", "bf16", "f8E4M3FN", "f8E5M2")
 # On a small tile, converting these at every call would cost as much as the arithmetic.
 _HALF_A_PLACE, _SHIFT = np.array(0x8000, np.uint32), np.array(16, np.uint32)
@@ -32,13 +43,64 @@ def _mode(op: Any) -> RoundMode:
     return RoundMode.NONE if mode is RoundMode.ODD and pair != ("f32", "f16") else cast(RoundMode, mode)
 
 
+def _asks_to_saturate(op: Any) -> bool:
+    if op.sat_mode is None:
+        return version_of(op) >= Version.of(SATURATES_SINCE)
+    return op.sat_mode is SaturationMode.ON
+
+
 def _saturates(op: Any) -> bool:
-    if op.sat_mode is SaturationMode.ON:
+    if _asks_to_saturate(op):
         return True
     # Unless it is given scratch, A2/A3 turns saturation off only for the pairs that can wrap at 16 bits.
     src, dst = element_dtype(op.src.type), element_dtype(op.dst.type)
     to_wide_integers = src.kind not in "iu" and dst.kind in "iu" and dst.itemsize >= 4
     return to_wide_integers and op.tmp is None and arch_of(op) is Arch.A3
+
+
+def _limits(dtype: DType) -> tuple[float, float]:
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min, np.iinfo(dtype).max
+    largest = float(rounding.float_limits(dtype).max)
+    return -largest, largest
+
+
+class DefaultWatch:
+    """Warns, once a run, where the result depends on a `satmode` that no version of ptoas settles."""
+
+    def __init__(self, op: Any) -> None:
+        self._dtype, self._mode, self._arch = element_dtype(op.dst.type), _mode(op), arch_of(op)
+        self._low, self._high = _limits(self._dtype)
+        message = (
+            f"{op.name}: a value does not fit in {_pair(op)[1]}, and there is no satmode. This run does not "
+            f"saturate, but ptoas does since {SATURATES_SINCE}; name its version"
+        )
+        self._warning = warning("ptoas-version", op, message, hint(f"give satmode, or {HOW_TO_NAME}"))
+
+    def __call__(self, values: Array) -> None:
+        if (
+            not values.size
+            or self._low <= values.item(values.argmin()) <= values.item(values.argmax()) <= self._high
+        ):
+            return
+        warn, made = remarks.get()
+        if self not in made and not is_on_shadow():
+            off, on = (
+                _as_numbers(values, self._dtype, self._mode, flag, self._arch) for flag in (False, True)
+            )
+            if off.tobytes() != on.tobytes():
+                made.add(self)
+                warn(self._warning)
+
+
+def _watch(op: Any) -> DefaultWatch | None:
+    src, dst = _pair(op)
+    # The library passes no mode on for low precision, and nothing is clamped on its way to f32.
+    if op.sat_mode is not None or dst == "f32" or not {src, dst} <= _SATURABLE:
+        return None
+    (low, high), (least, most) = (_limits(element_dtype(tile.type)) for tile in (op.src, op.dst))
+    fits = "i" in src and least <= low and high <= most
+    return None if fits or _saturates(op) or stated_version(op) else DefaultWatch(op)
 
 
 def _is_cast(op: Any) -> bool:
@@ -53,18 +115,22 @@ def _is_cast(op: Any) -> bool:
     return (narrows or (integers[0] and dst == "f32")) and rounding.is_nearest_even(_mode(op))
 
 
-@semantics("pto.tcvt", when=_is_cast)
-def tcvt_cast(src: Like, dst: Valid) -> None:
+@semantics("pto.tcvt", when=_is_cast, given={"watch": _watch})
+def tcvt_cast(src: Like, dst: Valid, watch: DefaultWatch | None) -> None:
+    if watch is not None:
+        watch(src)
     dst[...] = src
 
 
 def _rounds_to_bf16(op: Any) -> bool:
-    return _pair(op) == ("f32", "bf16") and op.rmode is RoundMode.ROUND and op.sat_mode is SaturationMode.OFF
+    return _pair(op) == ("f32", "bf16") and op.rmode is RoundMode.ROUND and not _asks_to_saturate(op)
 
 
-@semantics("pto.tcvt", when=_rounds_to_bf16)
-def tcvt_round_to_bf16(src: Like, dst: Valid) -> None:
+@semantics("pto.tcvt", when=_rounds_to_bf16, given={"watch": _watch})
+def tcvt_round_to_bf16(src: Like, dst: Valid, watch: DefaultWatch | None) -> None:
     """A bf16 is the high half of an f32, so adding half a last place rounds ties away from zero."""
+    if watch is not None:
+        watch(src)
     if src.size and isnan(src.item(src.argmax())):  # The quickest search: argmax stops at a NaN.
         src = np.where(np.isnan(src), np.float32(np.nan), src)  # Another NaN's bits could carry.
     words = src.view(_HALF_A_PLACE.dtype) + _HALF_A_PLACE
@@ -103,28 +169,36 @@ def _wrapped(values: Array, dtype: DType, mode: RoundMode, arch: Arch) -> Array:
     return whole
 
 
+def _as_numbers(values: Array, dtype: DType, mode: RoundMode, saturate: bool, arch: Arch) -> Array:
+    if dtype.kind not in "iu":
+        return rounding.to_floats(values, dtype, mode, saturate=saturate)
+    if dtype.itemsize < 4 and not (saturate or values.dtype.kind in "iu"):
+        return _wrapped(values, dtype, mode, arch)
+    return rounding.to_integers(values, dtype, mode, saturate=saturate)
+
+
 @semantics(
     "pto.tcvt",
     refuse=_unmodelled,
-    given={"rmode": _mode, "saturate": _saturates},
+    given={"rmode": _mode, "saturate": _saturates, "watch": _watch},
     note="As on a device: f32 to f32 rounds to whole numbers; `NONE`, and `ODD` other than from f32 to f16, "
     "truncate to an integer and are otherwise `RINT`; fp8 always rounds to nearest even, and `hif8` takes "
     "ties away from zero. NaN becomes the integer 0. Without saturation, infinity has all bits set in 8 or "
     "16; A2/A3 without `tmp` always saturates to wider integers.",
 )
-def tcvt(src: Tile, dst: Tile, rmode: RoundMode, saturate: bool, arch: Arch) -> None:
+def tcvt(
+    src: Tile, dst: Tile, rmode: RoundMode, saturate: bool, arch: Arch, watch: DefaultWatch | None
+) -> None:
     values, element = _values(src, dst), dst.layout.element
+    if watch is not None:
+        watch(values)
     if element in rounding.FP4:
         codes = rounding.FP4[element].encode(values, rmode)
         values = _along_lines(dst, rounding.pack_nibbles(_along_lines(dst, codes)))
     elif element == _HIF8:
         values = rounding.to_hif8(values, saturate=saturate)
-    elif dst.dtype.kind in "iu" and dst.dtype.itemsize < 4 and not (saturate or values.dtype.kind in "iu"):
-        values = _wrapped(values, dst.dtype, rmode, arch)
-    elif dst.dtype.kind in "iu":
-        values = rounding.to_integers(values, dst.dtype, rmode, saturate=saturate)
     elif element == src.layout.element == "f32":
         values = rounding.to_whole(values, rmode)
     else:
-        values = rounding.to_floats(values, dst.dtype, rmode, saturate=saturate and element != "f32")
+        values = _as_numbers(values, dst.dtype, rmode, saturate and element != "f32", arch)
     dst.corner(*values.shape)[...] = values

@@ -49,3 +49,18 @@ def tconcatidx(src0: Tile, src1: Tile, src0_idx: Tile, src1_idx: Tile, dst: Tile
         within = cols - start[rows, 0]
         joined[rows, cols] = src.corner(dst.rows, within.max(initial=-1) + 1)[rows, within]
     dst.out[...] = joined
+
+
+@semantics("pto.tinterleave")
+def tinterleave(src0: Tile, src1: Tile, dst0: Tile, dst1: Tile) -> None:
+    rows, cols = dst0.rows, dst0.cols
+    merged = np.stack([src0.corner(rows, cols), src1.corner(rows, cols)], axis=2).reshape(rows, 2 * cols)
+    dst0.corner(rows, cols)[...], dst1.corner(rows, cols)[...] = np.hsplit(merged, 2)
+
+
+@semantics("pto.tdeinterleave")
+def tdeinterleave(srcs: tuple[Tile, ...], dsts: tuple[Tile, ...]) -> None:
+    rows, cols = dsts[0].rows, dsts[0].cols
+    merged = np.hstack([src.corner(rows, 2 * cols // len(srcs)) for src in srcs])
+    for first, dst in enumerate(dsts):
+        dst.corner(rows, cols)[...] = merged[:, first::2]

@@ -61,3 +61,9 @@ def nothing() -> None:
 @semantics("pto.trap", role="control")
 def trap() -> None:
     raise Fault("trap", "the kernel trapped")
+
+
+@semantics("pto.assert", role="control")
+def assertion(condition: int, message: str | None) -> None:
+    if not condition:
+        raise Fault("trap", f"an assertion failed{f': {message}' if message else ''}")

@@ -21,7 +21,7 @@ from ptodialect.executor.semantics.movement import (
     tensor_result,
     unmodelled_conversion,
 )
-from ptodialect.ir.enums import AtomicType, ReluPreMode
+from ptodialect.ir.enums import AtomicType, LoadCachePolicy, ReluPreMode
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.target import Arch
 
@@ -86,6 +86,31 @@ def tload(arch: Arch, src: View, dst: Tile) -> None:
     left_open = dst.load(values if src.dtype is layout.dtype else values.view(layout.dtype))
     if left_open is not None:
         undefined(left_open)
+
+
+def _is_displaced(op: Any) -> bool:
+    return op.offset is not None and op.cache_policy is LoadCachePolicy.L2_BYPASS
+
+
+@semantics(
+    "pto.tload",
+    when=_is_displaced,
+    refuse=_padding,
+    given={"scales": lambda op: _loads_scales(op)},
+    note="Memory has no uncached alias here, so an `offset` that counts must be 0.",
+)
+def tload_past_l2(arch: Arch, src: View, dst: Tile, offset: int, scales: bool) -> None:
+    if offset:
+        raise invalid(f"its offset is {offset}, and memory has no uncached alias here; pass 0")
+    if scales:
+        tload_scales(src, dst)
+    else:
+        tload(arch, src, dst)
+
+
+@semantics("pto.get_l2_cache_offset", note="It is 0, since memory has no uncached alias here.")
+def l2_cache_offset() -> int:
+    return 0
 
 
 def _loads_scales(op: Any) -> bool:

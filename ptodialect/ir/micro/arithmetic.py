@@ -21,6 +21,7 @@ from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require
 from ptodialect.ir.rules.terms import Ref, as_term
 from ptodialect.ir.rules.vocabulary import full_precision, same, same_dtype
+from ptodialect.ir.versions import Obsolete
 
 
 class Lanewise(RegisterOp):
@@ -163,6 +164,14 @@ class VXorOp(Bitwise):
 
 class Shift(TwoRegisters):
     rules = require(lhs.of("int"), same_dtype(lhs, result), rhs.of("signed"), same(lhs.bits, rhs.bits))
+    history = (
+        Obsolete(
+            "0.60",
+            "with a count that is not signed",
+            rhs.of("int") & ~rhs.of("signed"),
+            instead="give rhs signed lanes with pto.vbitcast",
+        ),
+    )
 
 
 class VShlOp(Shift):

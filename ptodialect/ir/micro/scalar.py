@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from ptodialect.edits import DICTIONARY, TYPE, VALUE, Rewrite
 from ptodialect.ir.fields import gives, operand, optional, prop
 from ptodialect.ir.kinds import F32, I32, I64, Kind, scalars
 from ptodialect.ir.micro.base import MicroOp
 from ptodialect.ir.micro.enums import Rounding, Saturation, Signedness
+from ptodialect.ir.micro.generic.base import FLOATS
 from ptodialect.ir.micro.kinds import packed
-from ptodialect.ir.micro.spelling import Keywords
+from ptodialect.ir.micro.spelling import Keywords, Silent
 from ptodialect.ir.micro.vocabulary import lhs, result, rhs
 from ptodialect.ir.op import Purity
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.terms import Ref, Rule
 from ptodialect.ir.rules.vocabulary import dst, same, src
+from ptodialect.ir.syntax.pieces import Plan
+from ptodialect.ir.syntax.template import one_of
+from ptodialect.ir.versions import UNDATED, Added, Allowed, Doubted, Dropped, Version, version_of, written
 
 _FLOAT = scalars("f16 bf16 f32")
 _FLOAT_OR_PAIR = _FLOAT | packed("f16 bf16")
@@ -28,12 +33,44 @@ class Unary(ScalarOp):
     rules = require(same(Ref("value"), result))
 
 
+class _WithResultType(Silent):
+    """Picks the form that the module's version reads."""
+
+    def fits(self, plan: Plan) -> bool:
+        return version_of(plan.op) < Version.of("0.68")
+
+
+_ABSF = rf"pto\.absf {VALUE} (?:{DICTIONARY} )?: {TYPE}"
+
+
 class AbsFOp(Unary):
     """The absolute value of a float."""
 
     name = "pto.absf"
-    value = operand(scalars("f16 f32") | packed("f16 bf16"))
-    result = gives(value.kind, infer=value)
+    value = operand(FLOATS)
+    result = gives(FLOATS, infer=value)
+    syntax = one_of("%value{attrs} : !value -> !result$older", "%value{attrs} : !value")
+    directives = {"older": _WithResultType()}
+    history = (
+        Added(
+            "0.68",
+            "with one type",
+            written(rf"(?>{_ABSF})(?! ->)"),
+            earliest=UNDATED,
+            instead="write `: T -> T`",
+        ),
+        Allowed(
+            "0.68", "of this type", ~value.is_a(scalars("f16 f32") | packed("f16 bf16")), earliest=UNDATED
+        ),
+        Dropped(
+            "0.68",
+            "with a result type",
+            written(rf"{_ABSF} ->"),
+            earliest=UNDATED,
+            instead="write only one type",
+            fix=Rewrite(rf"{_ABSF}(?P<result> -> {TYPE})", {"result": ""}),
+        ),
+    )
 
 
 class Transcendental(Unary):
@@ -113,6 +150,7 @@ class Extreme(Binary):
     lhs = operand(_FLOAT_OR_PAIR)
     rhs = operand(_FLOAT_OR_PAIR)
     result = gives(_FLOAT_OR_PAIR, infer=lhs)
+    history = (Doubted("0.70", instead="write pto.maxf or pto.minf"),)
 
 
 class FMaxOp(Extreme):
@@ -213,6 +251,7 @@ class ConvertOp(Rounded):
     signedness = optional(prop(Keywords(Signedness)))
     dst = gives(_CONVERTIBLE)
     syntax = "%src round(#rounding) #saturation[? #signedness?]{attrs} : !src -> !dst"
+    history = (Doubted("0.70", instead="write pto.ftof, pto.ftoi or pto.itof"),)
     rules = require(
         _converts(I32, (_FLOAT, _USUAL)),
         _converts(I64, (F32, _USUAL)),

@@ -24,6 +24,7 @@ from ptodialect.ir.rules.survey import function_named
 from ptodialect.ir.rules.terms import Derived, Ref
 from ptodialect.ir.rules.vocabulary import same
 from ptodialect.ir.target import Arch
+from ptodialect.ir.versions import Doubted
 
 
 def _entry_type(launch: SimtLaunchOp) -> Attribute | None:
@@ -328,6 +329,7 @@ class Redux(WarpOp):
     value = operand(scalars("i32 f16 f32"))
     signedness = optional(prop(Keywords(Signedness)))
     result = gives(value.kind, infer=value)
+    history = (Doubted("0.70", instead="its successors, such as pto.redux_addi, are not yet read"),)
     syntax = "%value[? #signedness?]{attrs} : !value -> !result"
     rules = require(same(value, result), when(value.of("float"), signedness.absent))
 

@@ -3,20 +3,43 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
+from xdsl.dialects.builtin import MemRefType
+
 from ptodialect.ir.effects import AccessMode, Effect, Extent, Part, Rectangle
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.fields import Operand
+from ptodialect.ir.kinds import UNSIGNED
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.stages import Stages, Touches
+from ptodialect.ir.rules.surroundings import placed
 from ptodialect.ir.rules.terms import Term
 from ptodialect.ir.signatures import signature_of
 from ptodialect.ir.target import Arch
+from ptodialect.ir.versions import UNDATED, Allowed, Change, Obsolete
+
+MEMREF_OPERANDS = Obsolete(
+    "0.55",
+    "on a memref",
+    placed("on a memref", lambda op: any(isinstance(type, MemRefType) for type in op.operand_types)),
+    instead="pass a !pto.ptr, a view of one, or a tile from pto.alloc_tile",
+)
+
+
+def unsigned_allowed(scalar: Term) -> Allowed:
+    return Allowed(
+        "0.70",
+        "with an unsigned scalar",
+        scalar.is_a(UNSIGNED),
+        earliest=UNDATED,
+        instead="give it a signless type",
+    )
 
 
 class TileOp(Op):
     """An op that is given its output, `dst`, as an operand."""
 
     syntax = "ins(%* : !*) outs(%dst : !*){attrs}"
+    history: ClassVar[Sequence[Change]] = (MEMREF_OPERANDS,)
 
 
 class VectorOp(TileOp):

@@ -2,9 +2,9 @@
 
 from ptodialect.ir.enums import CmpMode
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
-from ptodialect.ir.kinds import DATA, SCALAR
+from ptodialect.ir.kinds import DATA, SCALAR, UNSIGNED
 from ptodialect.ir.op import Apart
-from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.base import VectorOp, unsigned_allowed
 from ptodialect.ir.ops.scratch import needs_scratch
 from ptodialect.ir.ops.stages import TO_VECTOR, Stages, Touches, on_scalar, on_vector
 from ptodialect.ir.ops.vector_demands import one_type, row_bytes
@@ -83,9 +83,10 @@ class TCmpSOp(Comparison):
 
     name = "pto.tcmps"
     src = reads()
-    scalar = operand(SCALAR)
+    scalar = operand(SCALAR | UNSIGNED)
     dst = writes()
     cmp_mode = prop(CmpMode, "cmpMode", default=CmpMode.EQ)
+    history = (unsigned_allowed(scalar),)
     rules = require(
         in_vec(src, dst),
         elements(src, a3=NUMBERS, a5=NUMBERS_AND_INT8),
@@ -144,8 +145,9 @@ class TSelSOp(VectorOp):
     mask = reads()
     src = reads()
     tmp = optional(scratch(only=is_a3))
-    scalar = operand(SCALAR)
+    scalar = operand(SCALAR | UNSIGNED)
     dst = writes()
+    history = (unsigned_allowed(scalar),)
     rules = require(
         full_precision(mask, tmp),
         same_dtype(src, dst),

@@ -21,6 +21,7 @@ from ptodialect.ir.rules.logic import (
     known,
     on_a3,
     on_a5,
+    possibly,
     require,
     surely,
     when,
@@ -40,6 +41,7 @@ from ptodialect.ir.rules.vocabulary import (
     src,
     vector_tiles,
 )
+from ptodialect.ir.versions import from_version
 
 A5_LOW_PRECISION_PAIRS = (
     ("f32", "fp8 hif8"),
@@ -125,11 +127,17 @@ def _scratch_bytes() -> Term:
     ).called("the scratch that this conversion uses")
 
 
-_wraps = described(
+SATURATES_SINCE = "0.63"
+"""The version from which a conversion with no `satmode` saturates."""
+_WRAPPING = "f32 to int16, or f16 to int16 or int8, without saturation"
+_may_wrap = described(
     "the conversion",
-    "f32 to int16, or f16 to int16 or int8, without saturation",
-    (Ref("sat_mode") == SaturationMode.OFF)
+    _WRAPPING,
+    possibly(Ref("sat_mode") == SaturationMode.OFF)
     & combinations((src, dst), ("f32", "int16"), ("f16", "int16 int8")),
+)
+_wraps = described(
+    "the conversion", _WRAPPING, _may_wrap & (Ref("sat_mode").present | ~from_version(SATURATES_SINCE))
 )
 # A2/A3 converts the whole repeats of every row before the rest of any.
 _in_two_passes = surely(
@@ -141,14 +149,17 @@ _in_two_passes = surely(
 
 
 class TCvtOp(VectorOp):
-    """Convert elements to the type of `dst`, rounding by `rmode`. Integers wrap unless `satmode` is ON."""
+    """Convert elements to the type of `dst`, rounding by `rmode`. Integers wrap unless `satmode` is ON.
+
+    With no `satmode` it saturates since ptoas 0.63, and wraps before.
+    """
 
     name = "pto.tcvt"
     src = reads()
-    tmp = optional(scratch(only=is_a3 & _wraps))
+    tmp = optional(scratch(only=is_a3 & _may_wrap))
     dst = writes()
     rmode = prop(RoundMode, default=RoundMode.CAST_RINT, shown=True)
-    sat_mode = prop(SaturationMode, default=SaturationMode.OFF, shown=True, spelled="satmode")
+    sat_mode = optional(prop(SaturationMode, spelled="satmode"))
     syntax = "ins(%*{attrs} : !*) outs(%dst : !*)"
 
     rules = require(

@@ -24,6 +24,7 @@ from ptodialect.ir.fields import operand, optional, prop, updates, variadic
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.kinds import I32, INDEX, PTR, TILE, VIEW
 from ptodialect.ir.op import Core, Op
+from ptodialect.ir.ops.base import MEMREF_OPERANDS
 from ptodialect.ir.ops.flags import core_with
 from ptodialect.ir.properties import next_is
 from ptodialect.ir.rules.logic import advise, choose, described, every, is_a5, on_a5, require, when
@@ -31,6 +32,7 @@ from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
 from ptodialect.ir.target import Arch
+from ptodialect.ir.versions import Obsolete
 
 WORKSPACE_WORDS = 16
 """The least that a soft barrier without scratch tiles needs."""
@@ -84,6 +86,15 @@ _id_in_range = _event_id.between(0, CROSS_CORE_FLAG_IDS - 1)
 class _Sync(CrossCoreFlagOp):
     ffts_mode = optional(prop(I32))
     rules = require(ffts_mode.between(0, 2), on_a5(_id_in_range, _signalling_pipe))
+    history = (
+        Obsolete(
+            "0.60",
+            "with an id for the second vector core",
+            is_a5 & _event_id.between(CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK * CROSS_CORE_FLAG_IDS - 1),
+            earliest="0.59",
+            instead="pto.set_intra_block and pto.wait_intra_block take these ids; change both ends of a flag",
+        ),
+    )
 
     @property
     def reach(self) -> int:
@@ -162,6 +173,7 @@ class SetFftsOp(Op):
     ffts = operand(PTR)
     syntax = "%ffts{attrs} : !!ffts"
     rules = require(ffts.of("int8 int64"))
+    history = (MEMREF_OPERANDS,)
 
 
 class _BarrierOperands(Piece):

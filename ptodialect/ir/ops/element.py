@@ -6,9 +6,9 @@ from typing import Any
 from ptodialect.ir.effects import DRAIN, Effect, Element, Extent
 from ptodialect.ir.enums import Pipe, PrintFormat, Space
 from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, scratch, writes
-from ptodialect.ir.kinds import DATA, FLOAT, INDEX, INTEGER, PARTITION, SCALAR, TENSOR, TILE
+from ptodialect.ir.kinds import DATA, FLOAT, INDEX, INTEGER, PARTITION, SCALAR, TENSOR, TILE, UNSIGNED
 from ptodialect.ir.op import Core, Op, Purity
-from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.ops.base import TileOp, unsigned_allowed
 from ptodialect.ir.ops.indexed import nd_view
 from ptodialect.ir.ops.vector_words import NUMBERS_AND_INT8
 from ptodialect.ir.properties import STRING
@@ -39,7 +39,8 @@ class TSetValOp(TileOp):
     name = "pto.tsetval"
     dst = writes(DATA)
     offset = operand(INDEX)
-    val = operand(SCALAR)
+    val = operand(SCALAR | UNSIGNED)
+    history = (unsigned_allowed(val),)
     runs_on = Pipe.S
     rules = require(when(dst.is_a(TENSOR), same_dtype(dst, val)))
     library = require(in_vec(dst))

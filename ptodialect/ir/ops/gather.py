@@ -1,5 +1,6 @@
 """Gathers and scatters from one tile to another."""
 
+from ptodialect.edits import DICTIONARY, TYPE, VALUE, Rewrite
 from ptodialect.ir.effects import Part
 from ptodialect.ir.enums import CmpMode, MaskPattern, Pipe
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
@@ -46,6 +47,7 @@ from ptodialect.ir.rules.vocabulary import (
     vector_tiles,
 )
 from ptodialect.ir.syntax.template import one_of
+from ptodialect.ir.versions import Obsolete, Unread, named
 
 MASK_FORM = "ins(%src, {maskPattern = ##mask_pattern} : !src[?, #axis?]) outs(%dst : !dst){attrs}"
 
@@ -137,6 +139,25 @@ class TGatherOp(Maskable):
             otherwise=when(cdst.present | k_value.present, _by_comparison, otherwise=_by_index),
         )
     )
+    history = (
+        Obsolete(
+            "0.56",
+            "with a mask pattern and no axis",
+            Maskable.mask_pattern.present & Maskable.axis.absent,
+            instead='write `, "row"` after the type of src',
+            fix=Rewrite(
+                rf"pto\.tgather ins \( {VALUE} , {DICTIONARY} : {TYPE}(?P<axis>) \)", {"axis": ', "row"'}
+            ),
+        ),
+        Obsolete(
+            "0.24",
+            "by index without tmp",
+            is_a3 & indices.present & tmp.absent,
+            earliest="0.1",
+            instead="add a tile like indices as the third operand",
+        ),
+        Unread("0.70", "without tmp", ((is_a3 & indices.present) | k_value.present) & tmp.absent),
+    )
     library = require(
         in_vec(src, dst, indices),
         no_such_call("with a scalar k_value", k_value.absent),
@@ -187,7 +208,7 @@ class TGatherBOp(VectorOp):
     rules = require(
         full_precision(src, offsets, dst),
         surely(dst.itemsize.among(1, 2, 4)),
-        on_a3(row_major(dst)),
+        on_a3(row_major(dst), when(dst.itemsize == 1, ~named("0.61", "0.62"))),
     )
     library = require(
         in_vec(src, offsets, dst),

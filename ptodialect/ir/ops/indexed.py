@@ -6,6 +6,7 @@ from typing import Any
 
 from xdsl.ir import SSAValue
 
+from ptodialect.edits import TYPE, VALUE, Rewrite
 from ptodialect.ir import fields
 from ptodialect.ir.effects import Access, AccessMode, Effect, Extent, FlushCache, Part, own_flag
 from ptodialect.ir.elements import bytes_of
@@ -44,6 +45,7 @@ from ptodialect.ir.rules.logic import (
 from ptodialect.ir.rules.surroundings import Behind
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import (
+    dn,
     elements,
     in_vec,
     nd,
@@ -54,6 +56,7 @@ from ptodialect.ir.rules.vocabulary import (
     unboxed,
 )
 from ptodialect.ir.target import Arch, arch_of
+from ptodialect.ir.versions import Obsolete
 
 mem, idx = Ref("mem"), Ref("idx")
 _by_element = surely(Ref("coalesce") == Coalesce.ELEM)
@@ -161,6 +164,22 @@ def _issued(accesses: Sequence[Access], pipe: Pipe) -> Iterator[Effect]:
     yield from (access for access in accesses if access.field.key != "idx")
 
 
+def _once_inferred(mode: Coalesce, shapes: Rule) -> Obsolete:
+    """`pto.mgather` used to choose its `coalesce` by the shape of the indices."""
+    entry = f"coalesce = {mode.attr}"
+    return Obsolete(
+        "0.48",
+        "without coalesce",
+        Ref("coalesce").absent & shapes,
+        instead=f"write {{{entry}}}",
+        fix=Rewrite(
+            rf"pto\.mgather ins \([^()]*\) outs \( {VALUE} : {TYPE} \)"
+            r"(?: \{(?P<first>)(?= \w)|(?P<only>)(?! \{))",
+            {"first": f"{entry}, ", "only": f" {{{entry}}}"},
+        ),
+    )
+
+
 class MGatherOp(TileOp):
     """Load from global memory by index: whole rows, `dst[i, j] = mem[idx[i], j]`, or single elements.
 
@@ -196,6 +215,15 @@ class MGatherOp(TileOp):
             ),
             otherwise=(scratch.absent, indexed_in_vec(dst, coalesce)),
         ),
+    )
+    history = (
+        _once_inferred(
+            Coalesce.ROW,
+            (nd(idx) & (idx.valid_rows == 1) & (idx.valid_cols == dst.valid_rows))
+            | (dn(idx) & (idx.valid_cols == 1) & (idx.valid_rows == dst.valid_rows)),
+        ),
+        _once_inferred(Coalesce.ELEM, nd(idx) & (idx.valid == dst.valid) & (idx.valid_cols > 1)),
+        Obsolete("0.48", "without coalesce", coalesce.absent, instead="give it as row or elem"),
     )
     library = require(table_demands(dst), scratch.volume >= dst.volume)
     apart = (Apart(dst, (idx,)),)

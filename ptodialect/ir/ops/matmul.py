@@ -35,6 +35,7 @@ from ptodialect.ir.rules.vocabulary import (
     zz,
 )
 from ptodialect.ir.target import Arch
+from ptodialect.ir.versions import UnreadAttribute
 
 LARGEST_EXTENT = 4095
 MX_GROUP = 32
@@ -162,6 +163,9 @@ def cube_demands(left: Term, right: Term) -> Rule:
     )
 
 
+_TF32 = UnreadAttribute("0.70", "tf32_mode")
+
+
 class Product(TileOp):
     """The cube unit is told only m, k and n, so it takes all three tiles to be packed by those."""
 
@@ -223,6 +227,7 @@ class TMatmulOp(Plain):
     """
 
     name = "pto.tmatmul"
+    history = (_TF32,)
     rules = require(matrix_product(lhs, rhs), on_a3(combinations((lhs, rhs, dst), *TYPES)))
 
 
@@ -230,6 +235,7 @@ class TMatmulAccOp(Accumulating):
     """Add a product to an accumulator: `dst = acc_in + lhs @ rhs`. On a device the two are the same bytes."""
 
     name = "pto.tmatmul.acc"
+    history = (_TF32,)
     rules = require(matrix_product(lhs, rhs), on_a3(full_precision(lhs, rhs)))
 
 
@@ -237,6 +243,7 @@ class TMatmulBiasOp(Biased):
     """Multiply two matrices and add a row to each row of the product: `dst = a @ b + bias`."""
 
     name = "pto.tmatmul.bias"
+    history = (_TF32,)
     rules = require(matrix_product(a, b), on_a3(combinations((a, b, dst), *TYPES)), bias_row)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
 from xdsl.ir import Attribute, Operation
 
+from ptodialect.edits import Rewrite
 from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.effects import Access, Effect, Element, Extent
 from ptodialect.ir.enums import Pipe, Space
@@ -13,10 +14,12 @@ from ptodialect.ir.facets import space_of
 from ptodialect.ir.fields import Operand, gives, operand, reads, writes
 from ptodialect.ir.kinds import I64, INDEX, INTEGER, PTR, Kind, scalars
 from ptodialect.ir.op import Op, Purity
+from ptodialect.ir.ops.base import MEMREF_OPERANDS
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.surroundings import enclosing, is_simt_code
 from ptodialect.ir.rules.terms import Topic, facet
 from ptodialect.ir.target import Arch
+from ptodialect.ir.versions import UNDATED, Dropped
 
 _ANY_MEMREF = Kind("a memref", lambda type: isinstance(type, MemRefType | UnrankedMemRefType))
 
@@ -27,6 +30,16 @@ def _stated_space(type: Attribute) -> Space | None:
 
 
 _memref_space = facet("{}'s memory space", Topic.SPACE, _stated_space)
+
+
+def _succeeded_by(name: str, version: str, earliest: str | None = None) -> Dropped:
+    """The successor has the same syntax, except that it wants a pointer's type in full."""
+    pattern = (
+        r'"(?P<quoted>[\w.]+)"|(?P<name>[\w.]+)(?:[^:{}]|\{[^{}]*\})*: '
+        r"(?:(?P<first>)(?=<)|\w+ -> (?P<last>)(?=<))?"
+    )
+    names = {"quoted": name, "name": name, "first": "!pto.ptr", "last": "!pto.ptr"}
+    return Dropped(version, earliest=earliest, instead=f"write {name}", fix=Rewrite(pattern, names))
 
 
 class AddPtrOp(Op):
@@ -64,6 +77,7 @@ class IntToPtrOp(Op):
     syntax = "%addr{attrs} : !addr -> !!result"
     purity = Purity.PURE
     rules = require(result.of("int8 int16 int32 int64 f16 bf16 f32 f64 fp8 hif8 fp4"))
+    history = (_succeeded_by(CastPtrOp.name, "0.68", UNDATED),)
 
 
 class PtrToIntOp(Op):
@@ -74,6 +88,7 @@ class PtrToIntOp(Op):
     result = gives(I64)
     syntax = "%ptr{attrs} : !!ptr -> !result"
     purity = Purity.PURE
+    history = IntToPtrOp.history
 
 
 VECTOR_SCOPES = ("pto.vecscope", "pto.strict_vecscope")
@@ -106,6 +121,7 @@ class LoadScalarOp(ScalarAccess):
     syntax = "%ptr[%offset]{attrs} : !!ptr -> !value"
     purity = Purity.OBSERVES
     rules = require(ptr.element == value)
+    history = (_succeeded_by("pto.load", "0.64"), MEMREF_OPERANDS)
 
 
 class StoreScalarOp(ScalarAccess):
@@ -117,3 +133,4 @@ class StoreScalarOp(ScalarAccess):
     value = operand(infer=ptr.element)
     syntax = "%value, %ptr[%offset]{attrs} : !!ptr, !value"
     rules = require(ptr.element == value)
+    history = (_succeeded_by("pto.store", "0.64"), MEMREF_OPERANDS)

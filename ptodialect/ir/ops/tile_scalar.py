@@ -6,9 +6,9 @@ from typing import ClassVar
 from ptodialect.ir.effects import Part
 from ptodialect.ir.enums import DivPrecision, Pipe, PowPrecision, Space
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, updates, writes
-from ptodialect.ir.kinds import DATA, F32, FLOAT, INTEGER, SCALAR, SIGNLESS, TILE
+from ptodialect.ir.kinds import DATA, F32, FLOAT, INTEGER, SCALAR, SIGNLESS, TILE, UNSIGNED
 from ptodialect.ir.op import Apart
-from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.base import VectorOp, unsigned_allowed
 from ptodialect.ir.ops.binary import (
     CONVERTS_IN_PLACE,
     REWRITES,
@@ -60,6 +60,7 @@ from ptodialect.ir.rules.vocabulary import (
     src0,
     src1,
 )
+from ptodialect.ir.versions import UNDATED, Allowed
 
 _ARITHMETIC = elements(dst, a3=NUMBERS, a5=ALL_NUMBERS)
 
@@ -83,8 +84,9 @@ def _matches_dst(tile: Term) -> Rule:
 
 class WithScalar(VectorOp):
     src = reads()
-    scalar = operand(SCALAR)
+    scalar = operand(SCALAR | UNSIGNED)
     dst = writes()
+    history = (unsigned_allowed(scalar),)
 
 
 class ScalarArithmetic(WithScalar):
@@ -124,8 +126,9 @@ class TMulSOp(VectorOp):
 
     name = "pto.tmuls"
     src0 = reads()
-    scalar = operand(SCALAR)
+    scalar = operand(SCALAR | UNSIGNED)
     dst = writes()
+    history = (unsigned_allowed(scalar),)
     rules = require(_matches_dst(src0), _ARITHMETIC)
     library = require(signed_on_a3(dst), ~dst.of("int8"), walked_by_rows(dst, src0))
 
@@ -179,9 +182,10 @@ class TRemSOp(VectorOp):
 
     name = "pto.trems"
     src = reads()
-    scalar = operand(SCALAR)
+    scalar = operand(SCALAR | UNSIGNED)
     tmp = optional(scratch(only=is_a3))
     dst = writes()
+    history = (unsigned_allowed(scalar),)
     rules = require(alike(src, dst), same_dtype(src, scalar), remainder_rules(scratch_rows=1))
     library = require(in_vec(src, dst), signed_on_a3(dst))
     apart = (Apart(dst, (src, tmp), only=is_a3), Apart(tmp, (src,), only=is_a3))
@@ -205,8 +209,9 @@ class TAxpyOp(VectorOp):
 
     name = "pto.taxpy"
     src = reads()
-    scalar = operand(SCALAR)
+    scalar = operand(SCALAR | UNSIGNED)
     dst = updates()
+    history = (unsigned_allowed(scalar),)
     rules = require(
         in_vec(src, dst),
         row_major(src, dst),
@@ -237,8 +242,9 @@ class TExpandSOp(VectorOp):
     """Fill the valid region of a tile in vec, or all of a tile in mat, with a scalar."""
 
     name = "pto.texpands"
-    scalar = operand(SCALAR)
+    scalar = operand(INTEGER | FLOAT)
     dst = writes()
+    history = (Allowed("0.70", "with a signed or unsigned scalar", ~scalar.is_a(SCALAR), earliest=UNDATED),)
     rules = require(
         dst.space.among(Space.VEC, Space.MAT),
         same_dtype(dst, scalar),
@@ -295,9 +301,10 @@ class TXorSOp(BitwiseWithScalar):
 
     name = "pto.txors"
     src = reads()
-    scalar = operand(SIGNLESS)
+    scalar = operand(SIGNLESS | UNSIGNED)
     tmp = optional(scratch(DATA, only=is_a3))
     dst = writes()
+    history = (unsigned_allowed(scalar),)
     rules = require(xor_scratch())
     apart = (*BitwiseWithScalar.apart, Apart(tmp, (src, dst), only=is_a3))
 
@@ -324,9 +331,10 @@ class TShrSOp(WithInteger):
 
 class TwoTilesWithScalar(VectorOp):
     src0 = reads(DATA)
-    scalar = operand(SCALAR)
+    scalar = operand(SCALAR | UNSIGNED)
     src1 = reads(DATA)
     dst = writes(DATA)
+    history = (unsigned_allowed(scalar),)
     library = require(two_steps(src0, src1))
     apart = (Apart(dst, (src1,)),)
 

@@ -18,6 +18,7 @@ from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import each, identical, same_dtype, same_shape
 from ptodialect.ir.syntax.template import one_of
 from ptodialect.ir.tiles import TileBufType
+from ptodialect.ir.versions import Unread
 
 _INTEGER_CASTS = ("arith.index_cast", "arith.extsi", "arith.extui", "arith.trunci")
 
@@ -200,6 +201,7 @@ class BitcastOp(Reinterpretation):
     src = operand(TILE)
     result = gives(TILE, view_of=src)
     syntax = "%src{attrs} : !src -> !result"
+    history = (Unread("0.70", "of a scalar or a vector", ~src.is_a(TILE), instead="write arith.bitcast"),)
     rules = require(
         _plain_numbers(src, result),
         advise("pto.treshape changes the shape or layout alone", result.dtype != src.dtype),

@@ -8,6 +8,7 @@ from ptodialect.ir.enums import (
     AccPhase,
     AtomicType,
     Layout,
+    LoadCachePolicy,
     PadMode,
     PadValue,
     Pipe,
@@ -15,10 +16,10 @@ from ptodialect.ir.enums import (
     Space,
     StorePhase,
 )
-from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, writes
+from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, since, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I64, INDEX, PARTITION, TENSOR
-from ptodialect.ir.op import Op
+from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.ops.routes import (
     AccumulatorReader,
@@ -62,6 +63,7 @@ from ptodialect.ir.rules.vocabulary import (
     zz,
 )
 from ptodialect.ir.target import Arch
+from ptodialect.ir.versions import UNDATED, Added
 
 A3_ELEMENTS = "int8 int16 int32 int64 f16 bf16 f32"
 A5_ELEMENTS = f"{A3_ELEMENTS} low_precision"
@@ -136,6 +138,16 @@ class Inbound(TileOp):
     )
 
 
+class GetL2CacheOffsetOp(Op):
+    """The bytes from global memory to its uncached alias, for the `offset` of `pto.tload`."""
+
+    name = "pto.get_l2_cache_offset"
+    result = gives(I64)
+    syntax = "{attrs}"
+    purity = Purity.OBSERVES
+    history = (Added("0.70", earliest=UNDATED, instead="pass the offset to the kernel"),)
+
+
 class TLoadOp(Inbound):
     """Copy a window of global memory into the valid region of a tile.
 
@@ -143,6 +155,8 @@ class TLoadOp(Inbound):
     that, with zeros in mat and with anything in vec. The rest of the tile keeps its contents.
 
     A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them.
+
+    Under `l2_bypass`, `offset` is added to the address: the bytes to an uncached alias of the same data.
     """
 
     name = "pto.tload"
@@ -150,6 +164,8 @@ class TLoadOp(Inbound):
     left_padding_num = optional(operand(INDEX))
     right_padding_num = optional(operand())
     init_condition = optional(operand())
+    offset = since("0.64", optional(operand(I64 | INDEX)))
+    cache_policy = since("0.61", optional(prop(LoadCachePolicy)))
     pad_mode = optional(prop(PadMode))
     init_out_buffer = prop(BOOL, default=False, stored=False)
     result = optional(gives(TENSOR))
@@ -161,6 +177,7 @@ class TLoadOp(Inbound):
         "[? init_out_buffer = #init_out_buffer?]"
         "[? right_padding_num = %right_padding_num : !right_padding_num?]"
         "[? init_condition = %init_condition : !init_condition?]"
+        "[? offset = %offset : !offset?]"
         "[? -> !result?]"
     )
     rules = require(

@@ -4,14 +4,17 @@ from xdsl.ir import Attribute, Operation
 from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind
 
 from ptodialect.ir.enums import Layout
+from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.fields import gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import INDEX, PARTITION, PTR, TENSOR_VIEW, VIEW
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.records import Shape
 from ptodialect.ir.rules.logic import every, require, when
+from ptodialect.ir.rules.surroundings import placed
 from ptodialect.ir.rules.terms import Derived, Ref
 from ptodialect.ir.rules.vocabulary import same_dtype
 from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
+from ptodialect.ir.versions import UNDATED, Allowed, Dropped
 
 
 def _dynamic_view(element: Attribute, rank: int) -> Attribute:
@@ -19,9 +22,16 @@ def _dynamic_view(element: Attribute, rank: int) -> Attribute:
 
 
 def _partition(source: Attribute, sizes: Shape) -> Attribute | None:
-    if not isinstance(source, TensorViewType) or len(sizes) != len(source.shape):
+    if not isinstance(source, TensorViewType | PartitionViewType) or len(sizes) != len(source.shape):
         return None
     return PartitionViewType([None if (size or 0) < 0 else size for size in sizes], source.element)
+
+
+def _leaves_constant_shape(op: "PartitionViewOp") -> bool:
+    maker = op.source.owner
+    axes = zip(op.offsets, op.sizes, maker.shape, strict=False) if isinstance(maker, MakeTensorViewOp) else ()
+    constants = (tuple(map(literal_integer, axis)) for axis in axes)
+    return any(size and whole is not None and (start or 0) + size > whole for start, size, whole in constants)
 
 
 class _ReadsDeclaredView(MemoryEffect):
@@ -52,10 +62,10 @@ class MakeTensorViewOp(Op):
 
 
 class PartitionViewOp(Op):
-    """The window of a tensor view that begins at `offsets` and has the extents `sizes`."""
+    """The window of a view that begins at `offsets` and has the extents `sizes`."""
 
     name = "pto.partition_view"
-    source = operand(TENSOR_VIEW)
+    source = operand(VIEW)
     offsets = variadic(operand(INDEX))
     sizes = variadic(operand(INDEX))
     result = gives(
@@ -65,6 +75,16 @@ class PartitionViewOp(Op):
     )
     syntax = "%source, offsets = [%offsets], sizes = [%sizes]{attrs} : !source[? -> !result?]"
     purity = Purity.PURE
+    history = (
+        Allowed(
+            "0.68",
+            "of a partition",
+            source.is_a(PARTITION),
+            earliest=UNDATED,
+            instead="cut the window from the tensor view, with the offsets added up",
+        ),
+        Dropped("0.61", "that leaves its view's constant shape", placed("so", _leaves_constant_shape)),
+    )
     structure = (_ReadsDeclaredView(),)
     rules = require(
         same_dtype(source, result),

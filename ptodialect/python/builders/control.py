@@ -15,7 +15,7 @@ from ptodialect.diagnostics import Error
 from ptodialect.ir.enums import KernelKind
 from ptodialect.ir.op import Op
 from ptodialect.ir.standard.attributes import metadata_of, set_metadata
-from ptodialect.ir.target import ARCH_ATTRIBUTE, ARCH_NAMES
+from ptodialect.ir.target import ARCH_ATTRIBUTE, ARCH_WORDS
 from ptodialect.parser.api import parse
 from ptodialect.python.builders.caller import KindError, wrong_kind, wrong_value
 from ptodialect.python.builders.cursor import (
@@ -36,7 +36,6 @@ from ptodialect.standard.kinds import is_integer
 
 KIND_ATTRIBUTE = "pto.kernel_kind"
 # pypto writes "a2a3".
-ARCH_WORDS = (*ARCH_NAMES, "a2a3")
 
 
 class Module:

@@ -10,9 +10,9 @@ from ptodialect.ir.standard.lookup import find_standard_op
 
 
 def python_name(name: str) -> str:
-    """`pto.tmatmul.acc` is `tmatmul_acc`, and `pto.yield` is `yield_`."""
+    """`pto.tmatmul.acc` is `tmatmul_acc`, and `pto.yield` is `yield_`. `constant` builds `arith`'s."""
     bare = name.removeprefix("pto.").replace(".", "_")
-    return bare + "_" * iskeyword(bare)
+    return "pto_constant" if bare == "constant" else bare + "_" * iskeyword(bare)
 
 
 @cache

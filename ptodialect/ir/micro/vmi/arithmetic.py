@@ -6,6 +6,9 @@ from ptodialect.ir.micro.vmi.vocabulary import FLOATS, IEEE_FLOATS, VECTOR
 from ptodialect.ir.micro.vocabulary import lhs, source
 from ptodialect.ir.rules.logic import require
 from ptodialect.ir.rules.vocabulary import same
+from ptodialect.ir.versions import Doubted
+
+_UNIFIED = (Doubted("0.70", instead="write the op whose name begins with v, such as pto.vmi.vadd"),)
 
 
 class Unary(RegisterOp):
@@ -39,24 +42,28 @@ class VmiAddFOp(FloatBinary):
     """Add float lanes."""
 
     name = "pto.vmi.addf"
+    history = _UNIFIED
 
 
 class VmiSubFOp(FloatBinary):
     """Subtract the float lanes of `rhs` from those of `lhs`."""
 
     name = "pto.vmi.subf"
+    history = _UNIFIED
 
 
 class VmiMulFOp(FloatBinary):
     """Multiply float lanes."""
 
     name = "pto.vmi.mulf"
+    history = _UNIFIED
 
 
 class VmiDivFOp(Binary):
     """Divide the float lanes of `lhs` by those of `rhs`."""
 
     name = "pto.vmi.divf"
+    history = _UNIFIED
     rules = require(lhs.of(IEEE_FLOATS))
 
 
@@ -64,18 +71,21 @@ class VmiMinFOp(FloatBinary):
     """The smaller of each pair of float lanes."""
 
     name = "pto.vmi.minf"
+    history = _UNIFIED
 
 
 class VmiMaxFOp(FloatBinary):
     """The larger of each pair of float lanes."""
 
     name = "pto.vmi.maxf"
+    history = _UNIFIED
 
 
 class VmiFmaOp(FloatBinary):
     """`lhs * rhs + acc` in each lane, rounded once."""
 
     name = "pto.vmi.fma"
+    history = _UNIFIED
     acc = operand(VECTOR)
     rules = require(same(lhs, acc))
 
@@ -84,36 +94,42 @@ class VmiNegFOp(FloatUnary):
     """Negate float lanes."""
 
     name = "pto.vmi.negf"
+    history = _UNIFIED
 
 
 class VmiAbsFOp(FloatUnary):
     """The magnitude of each float lane."""
 
     name = "pto.vmi.absf"
+    history = _UNIFIED
 
 
 class VmiSqrtOp(FloatUnary):
     """The square root of each lane."""
 
     name = "pto.vmi.sqrt"
+    history = _UNIFIED
 
 
 class VmiExpOp(FloatUnary):
     """e to the power of each lane."""
 
     name = "pto.vmi.exp"
+    history = _UNIFIED
 
 
 class VmiLnOp(FloatUnary):
     """The natural logarithm of each lane."""
 
     name = "pto.vmi.ln"
+    history = _UNIFIED
 
 
 class VmiReluOp(Unary):
     """Replace negative lanes with zero."""
 
     name = "pto.vmi.relu"
+    history = _UNIFIED
     rules = require(source.of(f"si32 {IEEE_FLOATS}"))
 
 
@@ -121,18 +137,21 @@ class VmiAddIOp(IntegerBinary):
     """Add integer lanes."""
 
     name = "pto.vmi.addi"
+    history = _UNIFIED
 
 
 class VmiSubIOp(IntegerBinary):
     """Subtract the integer lanes of `rhs` from those of `lhs`."""
 
     name = "pto.vmi.subi"
+    history = _UNIFIED
 
 
 class VmiMulIOp(Binary):
     """Multiply integer lanes, keeping the low half of each product."""
 
     name = "pto.vmi.muli"
+    history = _UNIFIED
     rules = require(lhs.of("int16 int32"))
 
 
@@ -140,18 +159,21 @@ class VmiMinIOp(IntegerBinary):
     """The smaller of each pair of integer lanes."""
 
     name = "pto.vmi.mini"
+    history = _UNIFIED
 
 
 class VmiMaxIOp(IntegerBinary):
     """The larger of each pair of integer lanes."""
 
     name = "pto.vmi.maxi"
+    history = _UNIFIED
 
 
 class VmiNegIOp(Unary):
     """Negate integer lanes."""
 
     name = "pto.vmi.negi"
+    history = _UNIFIED
     rules = require(source.of("int"))
 
 
@@ -159,6 +181,7 @@ class VmiAbsIOp(Unary):
     """The magnitude of each signed lane."""
 
     name = "pto.vmi.absi"
+    history = _UNIFIED
     rules = require(source.of("signed"))
 
 
@@ -191,12 +214,14 @@ class VmiShlIOp(IntegerBinary):
     """Shift each lane of `lhs` left by the same lane of `rhs`."""
 
     name = "pto.vmi.shli"
+    history = _UNIFIED
 
 
 class VmiShrSIOp(Binary):
     """Shift each lane of `lhs` right by the same lane of `rhs`, copying the sign bit."""
 
     name = "pto.vmi.shrsi"
+    history = _UNIFIED
     rules = require(lhs.of("signed"))
 
 
@@ -204,4 +229,5 @@ class VmiShrUIOp(Binary):
     """Shift each lane of `lhs` right by the same lane of `rhs`, filling with zeros."""
 
     name = "pto.vmi.shrui"
+    history = _UNIFIED
     rules = require(lhs.of("unsigned signless"))

@@ -27,6 +27,7 @@ from ptodialect.ir.rules.logic import every, require, unless, when
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import same, same_dtype
 from ptodialect.ir.syntax.template import one_of
+from ptodialect.ir.versions import Doubted
 
 
 def _gathers(indices: Term) -> Rule:
@@ -107,6 +108,7 @@ class VmiStrideLoadOp(Load):
     name = "pto.vmi.stride_load"
     block_stride = operand(I16)
     repeat_stride = operand(I16)
+    history = (Doubted("0.70", "with repeat_stride"),)
     mask = operand(PREDICATE)
     syntax = "%source[%offset], %*{attrs} : !source, !block_stride, !repeat_stride, !mask -> !result"
     rules = require(selects(mask, result))
@@ -183,6 +185,7 @@ class VmiVLoadOp(Predicated, Distributing):
     block_stride = optional(operand(I16))
     repeat_stride = optional(operand(I16))
     dist_mode = optional(prop(STRING))
+    history = (Doubted("0.70", "with repeat_stride or dist_mode", repeat_stride.present | dist_mode.present),)
     group = optional(prop(I64))
     loaded = variadic(gives(VECTOR))
     syntax = one_of(

@@ -20,6 +20,7 @@ from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import same, same_dtype
 from ptodialect.ir.syntax.pieces import Draft, Operands, Plan
 from ptodialect.ir.syntax.template import one_of
+from ptodialect.ir.versions import Doubted
 
 
 def _scatters(indices: Term) -> Rule:
@@ -102,6 +103,7 @@ class VmiStrideStoreOp(Store):
     name = "pto.vmi.stride_store"
     block_stride = operand(I16)
     repeat_stride = operand(I16)
+    history = (Doubted("0.70", "with repeat_stride"),)
     mask = operand(PREDICATE)
     syntax = (
         "%value, %destination[%offset], %*{attrs} : "
@@ -174,6 +176,7 @@ class VmiVStoreOp(StoringSeveral):
     repeat_stride = optional(operand(I16))
     mask = optional(operand(PREDICATE))
     dist_mode = optional(prop(STRING))
+    history = (Doubted("0.70", "with repeat_stride or dist_mode", repeat_stride.present | dist_mode.present),)
     group = optional(prop(I64))
     pmode = optional(prop(STRING))
     syntax = one_of(

@@ -1,0 +1,393 @@
+"""Generic arithmetic on scalars and short vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr, VectorType, i64
+from xdsl.ir import Attribute, SSAValue
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+from ptodialect.ir.fields import gives, operand, prop
+from ptodialect.ir.kinds import I1
+from ptodialect.ir.micro.generic.attributes import ScalarCmpPredicate
+from ptodialect.ir.micro.generic.base import (
+    BOOLEANS,
+    FLOATS,
+    INTEGERS,
+    INTEGERS_OR_INDEX,
+    NUMBERS,
+    GenericOp,
+    WithFastMath,
+    WithOverflow,
+    WithSignedness,
+    booleans_like,
+)
+from ptodialect.ir.micro.spelling import Keywords
+from ptodialect.ir.micro.vocabulary import lhs
+from ptodialect.ir.op import Make
+from ptodialect.ir.properties import PropertyKind
+from ptodialect.ir.rules.logic import require
+from ptodialect.ir.rules.terms import Ref
+from ptodialect.ir.rules.vocabulary import same
+from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
+
+_OVERFLOW = "[? overflow#overflow_flags?]{attrs}"
+_FAST_MATH = "[? fastmath#fastmath?]{attrs}"
+# In the order of the numbers that `arith` holds for them.
+_INTEGER_PREDICATES = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
+_PLAIN, _EXPLICIT = list(ScalarCmpPredicate)[:6], list(ScalarCmpPredicate)[6:]
+
+
+class _Literals(PropertyKind[Attribute]):
+    label = "a number or a dense vector, with its type"
+    python_type = Attribute
+
+    def accepts(self, attribute: Attribute) -> bool:
+        return isinstance(attribute, IntegerAttr | FloatAttr | DenseIntOrFPElementsAttr)
+
+
+class ConstantOp(GenericOp):
+    """A number, or a vector of numbers."""
+
+    name = "pto.constant"
+    stands_for = "arith.constant"
+    value = prop(_Literals())
+    result = gives(NUMBERS, infer=value.part("type"))
+    syntax = "{attrs} #value"
+    rules = require(result == value.part("type"))
+
+    def expand(self, make: Make) -> Sequence[SSAValue]:
+        return make(self.stands_for, (), self.result_types, value=self.value)
+
+
+class OnIntegers(GenericOp):
+    lhs = operand(INTEGERS_OR_INDEX)
+    rhs = operand(INTEGERS_OR_INDEX, infer=lhs)
+    rules = require(same(lhs, rhs))
+
+
+class IntegerBinary(OnIntegers):
+    result = gives(INTEGERS_OR_INDEX, infer=lhs)
+    syntax = "%lhs, %rhs{attrs} : !lhs"
+    rules = require(same(lhs, result))
+
+
+class Wrapping(IntegerBinary, WithOverflow):
+    syntax = f"%lhs, %rhs{_OVERFLOW} : !lhs"
+
+
+class SignedBinary(IntegerBinary, WithSignedness):
+    syntax = "%lhs, %rhs #signedness{attrs} : !lhs"
+
+
+class FloatBinary(WithFastMath):
+    lhs = operand(FLOATS)
+    rhs = operand(FLOATS, infer=lhs)
+    result = gives(FLOATS, infer=lhs)
+    syntax = f"%lhs, %rhs{_FAST_MATH} : !lhs"
+    rules = require(same(lhs, rhs, result))
+
+
+class AddIOp(Wrapping):
+    """The sum of two integers."""
+
+    name = "pto.addi"
+    stands_for = "arith.addi"
+
+
+class SubIOp(Wrapping):
+    """The difference of two integers."""
+
+    name = "pto.subi"
+    stands_for = "arith.subi"
+
+
+class MulIOp(Wrapping):
+    """The product of two integers."""
+
+    name = "pto.muli"
+    stands_for = "arith.muli"
+
+
+class ShlOp(Wrapping):
+    """Shift an integer left."""
+
+    name = "pto.shl"
+    stands_for = "arith.shli"
+    rules = require(lhs.is_a(INTEGERS))
+
+
+class ShrOp(SignedBinary):
+    """Shift an integer right."""
+
+    name = "pto.shr"
+    stands_for = "arith.shr{}i"
+    rules = require(lhs.is_a(INTEGERS))
+
+
+class DivIOp(SignedBinary):
+    """A quotient, rounded toward zero."""
+
+    name = "pto.divi"
+    stands_for = "arith.div{}i"
+
+
+class FloorDivOp(SignedBinary):
+    """A quotient, rounded down."""
+
+    name = "pto.floordiv"
+    stands_for = "arith.floordivsi"
+
+    def expand(self, make: Make) -> Sequence[SSAValue]:
+        return make(
+            "arith.divui" if self.letter == "u" else self.stands_for, self.operands, self.result_types
+        )
+
+
+class CeilDivOp(SignedBinary):
+    """A quotient, rounded up."""
+
+    name = "pto.ceildiv"
+    stands_for = "arith.ceildiv{}i"
+
+
+class RemIOp(SignedBinary):
+    """What `pto.divi` leaves over."""
+
+    name = "pto.remi"
+    stands_for = "arith.rem{}i"
+
+
+class MaxIOp(SignedBinary):
+    """The larger of two integers."""
+
+    name = "pto.maxi"
+    stands_for = "arith.max{}i"
+
+
+class MinIOp(SignedBinary):
+    """The smaller of two integers."""
+
+    name = "pto.mini"
+    stands_for = "arith.min{}i"
+
+
+class AndOp(IntegerBinary):
+    """The bits that two integers share."""
+
+    name = "pto.and"
+    stands_for = "arith.andi"
+
+
+class OrOp(IntegerBinary):
+    """The bits of either integer."""
+
+    name = "pto.or"
+    stands_for = "arith.ori"
+
+
+class XorOp(IntegerBinary):
+    """The bits in which two integers differ."""
+
+    name = "pto.xor"
+    stands_for = "arith.xori"
+
+
+class AddFOp(FloatBinary):
+    """The sum of two floats."""
+
+    name = "pto.addf"
+    stands_for = "arith.addf"
+
+
+class SubFOp(FloatBinary):
+    """The difference of two floats."""
+
+    name = "pto.subf"
+    stands_for = "arith.subf"
+
+
+class MulFOp(FloatBinary):
+    """The product of two floats."""
+
+    name = "pto.mulf"
+    stands_for = "arith.mulf"
+
+
+class DivFOp(FloatBinary):
+    """The quotient of two floats."""
+
+    name = "pto.divf"
+    stands_for = "arith.divf"
+
+
+class RemFOp(FloatBinary):
+    """The remainder of two floats, with the sign of `lhs`."""
+
+    name = "pto.remf"
+    stands_for = "arith.remf"
+
+
+class MaxFOp(FloatBinary):
+    """The larger of two floats. A NaN loses to a number."""
+
+    name = "pto.maxf"
+    stands_for = "arith.maxnumf"
+
+
+class MinFOp(FloatBinary):
+    """The smaller of two floats. A NaN loses to a number."""
+
+    name = "pto.minf"
+    stands_for = "arith.minnumf"
+
+
+class MaximumOp(FloatBinary):
+    """The larger of two floats, or NaN if either is."""
+
+    name = "pto.maximum"
+    stands_for = "arith.maximumf"
+
+
+class MinimumOp(FloatBinary):
+    """The smaller of two floats, or NaN if either is."""
+
+    name = "pto.minimum"
+    stands_for = "arith.minimumf"
+
+
+class AddUIExtendedOp(OnIntegers):
+    """The sum of two unsigned integers, and whether it wrapped."""
+
+    name = "pto.addui_extended"
+    stands_for = "arith.addui_extended"
+    sum = gives(INTEGERS_OR_INDEX, infer=lhs)
+    overflow = gives(BOOLEANS, infer=booleans_like(lhs))
+    syntax = "%lhs, %rhs{attrs} : !lhs, !overflow"
+    rules = require(same(lhs, sum), overflow == booleans_like(lhs))
+
+
+class MulExtendedOp(OnIntegers, WithSignedness):
+    """The two halves of the full product of two integers."""
+
+    name = "pto.mul_extended"
+    stands_for = "arith.mul{}i_extended"
+    low = gives(INTEGERS_OR_INDEX, infer=lhs)
+    high = gives(INTEGERS_OR_INDEX, infer=lhs)
+    syntax = SignedBinary.syntax
+    rules = require(same(lhs, low, high))
+
+
+class NegIOp(WithOverflow):
+    """An integer with its sign changed."""
+
+    name = "pto.negi"
+    stands_for = "arith.subi"
+    value = operand(INTEGERS_OR_INDEX)
+    result = gives(INTEGERS_OR_INDEX, infer=value)
+    syntax = f"%value{_OVERFLOW} : !value"
+    rules = require(same(value, result))
+
+    def expand(self, make: Make) -> Sequence[SSAValue]:
+        type: Any = self.value.type
+        zero = (
+            DenseIntOrFPElementsAttr.from_list(type, [0])
+            if isinstance(type, VectorType)
+            else IntegerAttr(0, type)
+        )
+        return make(self.stands_for, (*make("arith.constant", (), [type], value=zero), self.value), [type])
+
+
+class NegFOp(WithFastMath):
+    """A float with its sign changed."""
+
+    name = "pto.negf"
+    stands_for = "arith.negf"
+    value = operand(FLOATS)
+    result = gives(FLOATS, infer=value)
+    syntax = f"%value{_FAST_MATH} : !value"
+    rules = require(same(value, result))
+
+
+class AbsIOp(WithSignedness):
+    """The absolute value of an integer."""
+
+    name = "pto.absi"
+    stands_for = "math.absi"
+    value = operand(INTEGERS_OR_INDEX)
+    result = gives(INTEGERS_OR_INDEX, infer=value)
+    syntax = "%value #signedness{attrs} : !value"
+    rules = require(same(value, result))
+
+    def expand(self, make: Make) -> Sequence[SSAValue]:
+        return self.operands if self.letter == "u" else super().expand(make)
+
+
+class CmpIOp(OnIntegers, WithSignedness):
+    """Compare two integers."""
+
+    name = "pto.cmpi"
+    stands_for = "arith.cmpi"
+    predicate = prop(Keywords(ScalarCmpPredicate))
+    result = gives(BOOLEANS, infer=booleans_like(lhs))
+    syntax = f"#predicate {SignedBinary.syntax}"
+    rules = require(predicate.among(*_PLAIN), result == booleans_like(lhs))
+
+    def expand(self, make: Make) -> Sequence[SSAValue]:
+        word = self.predicate if self.predicate in _INTEGER_PREDICATES else self.letter + self.predicate
+        number = IntegerAttr(_INTEGER_PREDICATES.index(word), i64)
+        return make(self.stands_for, self.operands, self.result_types, predicate=number)
+
+
+class CmpFOp(WithFastMath):
+    """Compare two floats."""
+
+    name = "pto.cmpf"
+    stands_for = "arith.cmpf"
+    predicate = prop(Keywords(ScalarCmpPredicate))
+    lhs = operand(FLOATS)
+    rhs = operand(FLOATS, infer=lhs)
+    result = gives(BOOLEANS, infer=booleans_like(lhs))
+    syntax = f"#predicate {FloatBinary.syntax}"
+    rules = require(same(lhs, rhs), result == booleans_like(lhs))
+
+    def expand(self, make: Make) -> Sequence[SSAValue]:
+        explicit = ScalarCmpPredicate("o" * (self.predicate in _PLAIN) + self.predicate)
+        number = IntegerAttr(_EXPLICIT.index(explicit), i64)
+        return make(self.stands_for, self.operands, self.result_types, predicate=number)
+
+
+class _SelectTypes(Piece):
+    """The values' type, after the condition's if that does not follow from it."""
+
+    typed = ("condition", "true_value")
+
+    def parse(self, parser: Parser, draft: Draft) -> None:
+        first = parser.parse_type()
+        if parser.parse_optional_punctuation(","):
+            draft.types |= {"condition": [first], "true_value": [parser.parse_type()]}
+        else:
+            draft.types["true_value"] = [first]
+
+    def print(self, printer: Printer, plan: Plan) -> None:
+        keys = self.typed[plan.implied(plan.declaration.operands[0]) :]
+        printer.print_list((plan.values[key][0].type for key in keys), printer.print_attribute)
+
+
+class SelectOp(GenericOp):
+    """One of two values, by a condition."""
+
+    name = "pto.select"
+    stands_for = "arith.select"
+    condition = operand(BOOLEANS, infer=booleans_like(Ref("true_value")))
+    true_value = operand(NUMBERS)
+    false_value = operand(NUMBERS, infer=true_value)
+    result = gives(NUMBERS, infer=true_value)
+    syntax = "%condition, %true_value, %false_value{attrs} : $types"
+    directives = {"types": _SelectTypes()}
+    rules = require(
+        same(true_value, false_value, result), condition.is_a(I1) | (condition == booleans_like(result))
+    )

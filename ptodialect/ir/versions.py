@@ -1,0 +1,236 @@
+"""Versions of ptoas, what an op's declaration says about them, and which one a module is meant for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Attribute, Operation
+
+from ptodialect.edits import Rewrite, is_written
+from ptodialect.ir.declaration import SEGMENTS, segment_sizes
+from ptodialect.ir.legality import form_problem
+from ptodialect.ir.op import Op
+from ptodialect.ir.rules.surroundings import Around, ancestors, has_attribute, placed
+from ptodialect.ir.rules.survey import surveyed
+from ptodialect.ir.rules.terms import Rule, Test
+from ptodialect.ir.signatures import signature_of
+from ptodialect.ir.target import Arch, arch_of
+
+VERSION_ATTRIBUTE = "pto.ptoas_version"
+HOW_TO_NAME = f"name the version with --ptoas-version, ptoas= or the module's attribute {VERSION_ATTRIBUTE}"
+
+
+class Version(NamedTuple):
+    major: int
+    minor: int
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}"
+
+    @property
+    def next(self) -> Version:
+        return Version(self.major, self.minor + 1)
+
+    @staticmethod
+    def of(text: object) -> Version:
+        """Reads `0.74`, `v0.74` and `0.74.1`."""
+        pattern = r"v?([0-9]{1,4})\.([0-9]{1,4})(?:\.[0-9]+)?"
+        if not isinstance(text, str) or (match := re.fullmatch(pattern, text)) is None:
+            raise ValueError(f"a version of ptoas is a string such as '{NEWEST}', not {text!r}")
+        return Version(int(match[1]), int(match[2]))
+
+    @staticmethod
+    def chosen(text: object) -> Version:
+        """The version that a user names, which may be newer than any that is known."""
+        if (version := Version.of(text)) < BASELINE:
+            raise ValueError(f"the oldest known version of ptoas is {BASELINE}, and {version} is older")
+        return version
+
+
+BASELINE = Version(0, 60)
+"""The only version that the declarations were held against."""
+NEWEST = Version(0, 70)
+"""The last whose op definitions were read."""
+
+
+class Change:
+    """An entry of an op's `history`: a form of the op came or went with a version.
+
+    Args:
+        version: the first release that is known to have the change.
+        form: the form in words, where it is not the whole op.
+        when: tells the form from the op's others.
+        earliest: the first release that may have the change, where the sources do not say which did.
+        instead: what to write for the versions that lack the form.
+        fix: the edit that writes it.
+    """
+
+    def __init__(
+        self,
+        version: str,
+        form: str | None = None,
+        when: Rule | None = None,
+        *,
+        earliest: str | None = None,
+        instead: str | None = None,
+        fix: Rewrite | None = None,
+    ) -> None:
+        self.version = Version.of(version)
+        self.earliest = Version.of(earliest or version)
+        self.form, self.when, self.instead, self.fix = form, when, instead, fix
+        self._reads_types_only = when is None or all(term.local for term in when.walk())
+
+    def subject(self, name: str) -> str:
+        return name if self.form is None else f"{name} {self.form}"
+
+    def applies(self, op: Op, arch: Arch) -> bool:
+        """Whether a well-formed op has this form."""
+        if self.when is None:
+            return True
+        facts = signature_of(op, arch).facts if self._reads_types_only else {}
+        if self.when not in facts:
+            facts[self.when] = self.when.value(op.site(arch))
+        return bool(facts[self.when])
+
+    @property
+    def date(self) -> str:
+        return f"{'in' if self.earliest == self.version else 'by'} {self.version}"
+
+
+class Added(Change):
+    """An op or a piece of syntax that older versions lack. A file that has it is a newer one."""
+
+    def __str__(self) -> str:
+        return f"came to ptoas {self.date}"
+
+
+class Allowed(Added):
+    """A form that older versions read and then refuse. By itself it is as likely a slip as a newer file."""
+
+
+class Dropped(Change):
+    """A form that newer versions lack."""
+
+    def __str__(self) -> str:
+        return f"left ptoas {self.date}"
+
+
+class Doubted(Dropped):
+    """A form that only a fork of ptoas is known to have dropped."""
+
+    def __str__(self) -> str:
+        return f"may have left ptoas {self.date}"
+
+
+class Obsolete(Change):
+    """A form that left before the baseline. The op's rules refuse it, and this explains why."""
+
+    def __str__(self) -> str:
+        return f"is an old spelling, which left ptoas {self.date}"
+
+
+class Unread(Change):
+    """A newer form whose rules are not known. The op's rules refuse it, and this explains why."""
+
+    def __str__(self) -> str:
+        return f"is known from ptoas {self.version}, and is not yet read"
+
+
+class UnreadAttribute(Change):
+    """A newer attribute that changes what the op computes. The baseline keeps it as a foreign one."""
+
+    __str__ = Unread.__str__
+
+    def __init__(self, version: str, name: str) -> None:
+        super().__init__(version, f"with {name}", has_attribute(name))
+
+
+UNDATED = str(BASELINE.next)
+"""The `earliest` of a change that is only known to have come after the baseline."""
+
+
+def written(pattern: str) -> Rule:
+    """The op's text, from its name on, matches: for two spellings that give the same op."""
+    return placed("so written", lambda op: is_written(op, pattern))
+
+
+def name_version(op: Operation, version: Version) -> None:
+    """Say which version a module is meant for."""
+    op.attributes[VERSION_ATTRIBUTE] = StringAttr(str(version))
+
+
+def stated_version(op: Operation) -> Version | None:
+    """The version that the nearest op around names. The verifier reports one that is not a version."""
+    for holder in (op, *ancestors(op)):
+        if isinstance(name := holder.attributes.get(VERSION_ATTRIBUTE), StringAttr):
+            try:
+                return Version.chosen(name.data)
+            except ValueError:
+                return None
+    return None
+
+
+@cache
+def has_changes(cls: type[Op], *sorts: type[Change]) -> bool:
+    return any(isinstance(change, sorts) for change in cls.declaration().history)
+
+
+def changes(ops: Iterable[tuple[Op, Arch]], sort: type[Change]) -> Iterator[tuple[Op, Change]]:
+    """The changes of one sort that well-formed ops are subject to."""
+    for op, arch in ops:
+        for change in op.declaration().history:
+            if isinstance(change, sort) and change.applies(op, arch):
+                yield op, change
+
+
+def oldest_with(additions: Iterable[Change]) -> Version:
+    """The oldest version that is sure to have these forms."""
+    additions = list(additions)
+    if all(isinstance(change, Allowed) for change in additions):
+        return BASELINE
+    return max(change.version for change in additions)
+
+
+def additions_to(op: Operation, arch: Arch) -> list[Change]:
+    """The newer forms that an op has."""
+    if not isinstance(op, Op) or not has_changes(type(op), Added) or form_problem(op):
+        return []
+    return [change for _, change in changes([(op, arch)], Added)]
+
+
+@surveyed
+def _inferred(root: Operation) -> Version:
+    arch = arch_of(root)
+    return oldest_with(c for op in root.walk() for c in additions_to(op, arch) if stated_version(op) is None)
+
+
+def version_of(op: Operation) -> Version:
+    """The version that the op's module names or, failing that, the oldest that has all its ops and syntax."""
+    return stated_version(op) or _inferred([op, *ancestors(op)][-1])
+
+
+def generic_properties(op: Op) -> Mapping[str, Attribute]:
+    """The op's properties for its version, which knows no segment for an operand that came later."""
+    if form_problem(op):
+        return op.properties
+    declaration, version = op.declaration(), version_of(op)
+    values = declaration.values(op)
+    known = (
+        f for f in declaration.operands if f.since is None or Version.of(f.since) <= version or values[f.key]
+    )
+    return op.properties | {SEGMENTS: segment_sizes(tuple(len(values[field.key]) for field in known))}
+
+
+def from_version(version: str) -> Rule:
+    """For a rule that holds from a version on. It may search the module, so ask it last."""
+    first = Version.of(version)
+    return Test(f"{first} or later", lambda found: found >= first, Around("ptoas", version_of))
+
+
+def named(*versions: str) -> Rule:
+    """For a rule that only some versions have. No file's forms prove that it is meant for one of them."""
+    return Around("the ptoas named", stated_version).among(*map(Version.of, versions))
