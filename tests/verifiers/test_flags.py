@@ -64,8 +64,8 @@ WARNINGS = {
         "flag-never-set",
     ),
     "one address loaded twice": (
-        "%words = pto.castptr %in : !pto.ptr<f32> -> !pto.ptr<i32>;"
-        f"{peek('e')}; if %e {{; {SET}; {WAIT}; }}; {peek('f')}; if %f {{; {SET}; }}; !{WAIT}",
+        "%words = pto.castptr %out : !pto.ptr<f32> -> !pto.ptr<i32>; fill x; barrier ALL; store x;"
+        f"barrier ALL; {peek('e')}; if %e {{; {SET}; {WAIT}; }}; {peek('f')}; if %f {{; {SET}; }}; !{WAIT}",
         "flag-never-set",
     ),
     "set twice": (f"{SET}; !{SET}; {WAIT}; {WAIT}", "flag-set-twice"),
@@ -77,6 +77,10 @@ WARNINGS = {
     ),
 }
 CLEAN = {
+    "one input loaded twice": (
+        "%words = pto.castptr %in : !pto.ptr<f32> -> !pto.ptr<i32>;"
+        f"{peek('e')}; if %e {{; {SET}; }}; {peek('f')}; if %f {{; {WAIT}; }}"
+    ),
     "a count is not negative": f"""test %some ne %n %c0; if %some {{; {SET}; }}
     for %i %n {{; test %f eq %i %c0; if %f {{; {WAIT}; }}; }}""",
     "one float test made twice": f"""%e = arith.cmpf olt, %one, %one : f32; if %e {{; {SET}; }}
