@@ -16,6 +16,7 @@ from ptodialect.diagnostics import Error, Position, Source, error
 from ptodialect.parser.errors import shortened
 
 Place = tuple[Source, int]
+_MOST_CALLERS = 4
 
 interpreted_place: ContextVar[Place | None] = ContextVar("interpreted_place", default=None)
 """Set by the reader, whose calls stand for those of a file that is not running."""
@@ -57,20 +58,56 @@ class _Code(Source):
     def position(self, offset: int) -> Position:
         return python_position(self._file, *self._starts[offset // 2])
 
+    @cached_property
+    def _variables(self) -> dict[int, str]:
+        """By each offset within an instruction, the name that the next one assigns to."""
+        from dis import get_instructions
+
+        found, start = {}, 0
+        for each in get_instructions(self.code):
+            if each.opname.startswith(("STORE_FAST", "STORE_NAME", "STORE_DEREF", "STORE_GLOBAL")):
+                name = each.argval if isinstance(each.argval, str) else each.argval[0]
+                found.update(dict.fromkeys(range(start, each.offset, 2), name))
+            if each.opname != "EXTENDED_ARG":
+                start = each.offset
+        return found
+
+    def variable(self, offset: int) -> str | None:
+        return self._variables.get(offset)
+
 
 # By id, since hashing a code object reads all of it.
 _codes: WeakValueDictionary[int, _Code] = WeakValueDictionary()
 
 
-def caller() -> Place:
-    if (place := interpreted_place.get()) is not None:
-        return place
+def calling_frame() -> FrameType:
+    """The innermost frame that is not a builder's own."""
     frame: FrameType = sys._getframe(1)
     while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
         frame = frame.f_back
+    return frame
+
+
+def _place(frame: FrameType) -> Place:
     if (source := _codes.get(id(frame.f_code))) is None:
         source = _codes[id(frame.f_code)] = _Code(frame.f_code)
     return source, frame.f_lasti
+
+
+def caller() -> Place:
+    return interpreted_place.get() or _place(calling_frame())
+
+
+def call_stack(outermost: int | None) -> list[Place]:
+    """The line that is building, and the nearest calls that led to it from the frame with this `id`."""
+    if (place := interpreted_place.get()) is not None:
+        return [place]
+    frame = calling_frame()
+    places = [_place(frame)]
+    while outermost and id(frame) != outermost and frame.f_back and len(places) <= _MOST_CALLERS:
+        frame = frame.f_back
+        places.append(_place(frame))
+    return places
 
 
 def refusal(sort: type[Error], message: str, code: str = "python-call") -> Error:

@@ -10,10 +10,10 @@ from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr, LocationAtt
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ptodialect._xdsl import set_exact_name
-from ptodialect.diagnostics import copy_position, set_position
+from ptodialect.diagnostics import copy_position, set_callers, set_position
 from ptodialect.ir.standard.floats import to_bits
 from ptodialect.ir.standard.lookup import find_standard_op
-from ptodialect.python.builders.caller import caller
+from ptodialect.python.builders.caller import call_stack
 from ptodialect.python.builders.literals import Attrs, named_attributes
 
 OpT = TypeVar("OpT", bound=Operation)
@@ -86,6 +86,8 @@ class Cursor(NamedTuple):
     """The op that new ops go before; None is the end of the block."""
     previous: Cursor | None = None
     """Where building goes on after this `with` block."""
+    opener: int | None = None
+    """The `id` of the frame that holds the outermost `with` block."""
 
 
 open_cursor: ContextVar[Cursor | None] = ContextVar("open_cursor", default=None)
@@ -126,7 +128,10 @@ def describe(op: OpT, attrs: Attrs | None, loc: LocationAttr | None) -> OpT:
     if attrs:
         op.attributes.update(named_attributes(attrs))
     if (current := open_cursor.get()) is None or current.origin is None:
-        set_position(op, caller())
+        place, *callers = call_stack(current.opener if current else None)
+        set_position(op, place)
+        if callers:
+            set_callers(op, callers)
     else:
         copy_position(current.origin, op)
         op.location = current.origin.location

@@ -14,7 +14,7 @@ from ptodialect._xdsl import set_exact_name
 from ptodialect.diagnostics import copy_position
 from ptodialect.ir.standard.lookup import is_terminator
 from ptodialect.parser.limits import MAX_REGION_DEPTH
-from ptodialect.python.builders.caller import CallValueError, refusal
+from ptodialect.python.builders.caller import CallValueError, calling_frame, refusal
 from ptodialect.python.builders.cursor import Constants, Cursor, erase_unused, open_cursor, standard
 from ptodialect.python.builders.signatures import checked
 from ptodialect.python.builders.value import Value
@@ -58,7 +58,9 @@ class Body:
     def __enter__(self) -> Self:
         if self._implied is not None and self._implied is self.block.last_op:
             self.block.erase_op(self._implied)
-        open_cursor.set(self._cursor._replace(previous=open_cursor.get()))
+        previous = open_cursor.get()
+        opener = id(calling_frame()) if previous is None else previous.opener
+        open_cursor.set(self._cursor._replace(previous=previous, opener=opener))
         return self
 
     def __exit__(
