@@ -52,9 +52,7 @@ class CommandTest:
         self._match, self._seconds, self._path = os.fsencode(match), seconds, path
         self._status, output = self._run(start)
         if self._status is None:
-            raise CommandError(
-                f"{words[0]} takes more than {seconds:g} seconds on the input; raise --timeout"
-            )
+            raise CommandError(f"{words[0]} takes more than {seconds:g} s on the input; raise --timeout")
         if self._status == 0:
             raise CommandError(f"the input does not fail: {words[0]} exits with 0")
         if self._match not in output:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
 
@@ -89,24 +89,29 @@ def _outline(runs: list[Record]) -> list[object]:
     return [(record.core[:2], [result.shape for result in record.results]) for record in runs]
 
 
+def _suspects(history: History, store: Record, other: History) -> list[list[Record]]:
+    """The runs of each op that feeds a store, but for ops whose values some op gives in the other run too."""
+    feeding = {record.op for record in history.feeders([store])}
+    unmatched = Counter(map(_contents, _by_op(other).values()))
+    suspects = []
+    for op, runs in _by_op(history).items():
+        if unmatched[contents := _contents(runs)]:
+            unmatched[contents] -= 1
+        elif op in feeding:
+            suspects.append(runs)
+    return suspects
+
+
 def _pairs(
     histories: tuple[History, History], stores: tuple[Record | None, Record | None]
 ) -> list[tuple[list[Record], list[Record]]]:
-    """The runs of the ops that correspond, among those that feed a store and have no equal in the other run.
-
-    Ops that give the same values in both are set aside first, wherever they stand, so ops may have moved.
-    """
+    """The runs of the suspects that correspond. Ops that agree may have moved, as they are set aside."""
     if stores[0] is None or stores[1] is None:
         return []
-    runs = [_by_op(history) for history in histories]
-    suspects = []
-    for history, store, own, other in zip(histories, stores, runs, runs[::-1], strict=True):
-        assert store is not None
-        feeding, agreed = (
-            {record.op for record in history.feeders([store])},
-            set(map(_contents, other.values())),
-        )
-        suspects.append([each for op, each in own.items() if op in feeding and _contents(each) not in agreed])
+    suspects = (
+        _suspects(histories[0], stores[0], histories[1]),
+        _suspects(histories[1], stores[1], histories[0]),
+    )
     as_many = len(suspects[0]) == len(suspects[1])
 
     def correspond(pair: tuple[list[Record], list[Record]]) -> bool:

@@ -43,7 +43,7 @@ def _fault(sources: Sequence[Source], result: Value, numbers: Array, made: Array
     what = "a NaN" if np.isnan(numbers[index]) else "an infinity"
     message = f"it makes {what}: {result.name}{describe_index(index) * bool(index)} is {numbers[index]!s}"
     if (more := int(made.sum()) - 1) > 0:
-        message += f", and {more} more of its {made.size} elements {'is' if more == 1 else 'are'} not finite"
+        message += f" (and {more} more of its {made.size} elements)"
     return Fault("not-finite", message, *map(Note, dict.fromkeys(_inputs(sources, made.shape, index))))
 
 

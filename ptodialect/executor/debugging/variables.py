@@ -84,7 +84,9 @@ def describe_place(handle: Tile | Pointer) -> str:
 
 def _describe(value: Any) -> str | None:
     if isinstance(value, Tile):
-        return f"a {by(value.layout.shape)} tile in {describe_place(value)}, valid {value.rows}x{value.cols}"
+        return (
+            f"a tile of {by(value.layout.shape)} in {describe_place(value)}, valid {value.rows}x{value.cols}"
+        )
     if isinstance(value, View):
         return f"a {by(value.shape)} view of {describe_place(value)}, strides {describe_index(value.strides)}"
     if isinstance(value, Pointer):

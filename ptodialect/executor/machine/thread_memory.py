@@ -88,6 +88,8 @@ class _Places:
             low, high = int(index[0]), int(index[-1])
         self.dtype, self.unit, self.start, self.count = dtype, unit, start + low * unit, high - low + 1
         self.index: Any = slice(None) if adjacent else index - low if low else index
+        if threads.core.machine.tracer is not None:
+            self.touch(pointer)
 
     def rows(self, buffer: Buffer) -> Array:
         element = self.dtype.base
@@ -105,7 +107,7 @@ class _Places:
         return NUMBERS[: self.count] if isinstance(self.index, slice) else self.index
 
     def touch(self, pointer: Pointer) -> Array:
-        """Leave the bytes on the pointer, for races between pipes and cores. Gives each thread's first."""
+        """Leave the bytes on the pointer, for the race detector and the tracer. Gives each thread's first."""
         memory = np.ndarray(pointer.buffer.array.nbytes, np.uint8, pointer.buffer.array)
         starts: Array = self.start + self.indices * self.unit
         size = self.dtype.itemsize

@@ -47,7 +47,8 @@ def _lanewise(
 
         vars(masked)["__signature__"] = signature(masked)
         refuse = (nothing_to_merge,) if bitwise else (nothing_to_merge, not_numbers)
-        return on_vectors(*names, given=_OPERANDS, refuse=refuse, note=note)(wraps(function)(masked))
+        facts: dict[str, Any] = {"refuse": refuse, "note": note, "lanewise": True, "selects": bitwise}
+        return on_vectors(*names, given=_OPERANDS, **facts)(wraps(function)(masked))
 
     return mark
 
