@@ -18,8 +18,9 @@ def pieces(band):
         start = loop.induction_var
         count = ops.arith.minsi(width - start, COLS)
         tile = ops.alloc_tile("vec", (ROWS, COLS), ops.f32, valid=(height, count))
-        ops.tload(band[:, start : start + count], tile)
-        yield slice(start, start + count), tile
+        columns = slice(start, start + count)
+        ops.tload(band[:, columns], tile)
+        yield columns, tile
 
 
 def softmax(x, out):

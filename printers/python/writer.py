@@ -205,7 +205,7 @@ class _Writer:
 
     def _spell_folding(self, op: Operation) -> Spelling:
         """Fold in the last pending values, if Python would build them in order and the line has room."""
-        target = sum(len(exact_name(result) or "v999") + len("_ = ") for result in op.results)
+        target = sum(max(len(exact_name(result) or ""), len("v999")) + len("_ = ") for result in op.results)
         while True:
             spelling, folded = self._spell(op), self._attempt.folded
             room = self._room - (len("with  as branch_2:") if op.regions else target)

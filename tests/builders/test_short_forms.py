@@ -106,6 +106,18 @@ def test_a_transposed_tile_keeps_its_valid_shape(k):
     assert row.type.blayout is ops.BLayout.ROW_MAJOR
 
 
+def test_a_transpose_in_a_loop_sees_the_valid_shape_of_that_iteration():
+    with ops.module() as module, ops.func("k", [], returns=[ops.index], kind="vector"):
+        column = ops.alloc_tile("vec", (16, 1), ops.f32, valid=(None, None))
+        with ops.for_(0, 2, carried=[0]) as loop:
+            _, length = ops.get_validshape(column.T)
+            ops.set_validshape(column, 5, 1)
+            ops.yield_(length)
+        ops.return_(*loop.results)
+    assert pto.verify(module) == []
+    assert pto.run(module, "k", []) == 5
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

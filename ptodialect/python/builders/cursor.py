@@ -78,8 +78,8 @@ class Cursor(NamedTuple):
     constants: Constants
     depth: int
     """The regions around the block."""
-    slice_ends: list[tuple[SSAValue, Constants]]
-    """The `i + m` of each `view[i : i + m]`, which the window does not need."""
+    bypassed: list[tuple[SSAValue, Constants]]
+    """What a short form only looked through, such as the `i + m` of `view[i : i + m]`."""
     origin: Operation | None = None
     """Within `ops.before`, the op whose position and location new ops take."""
     following: Operation | None = None
@@ -105,16 +105,20 @@ def enclosing_op() -> Operation:
     return op
 
 
-def erase_unused(slice_ends: list[tuple[SSAValue, Constants]]) -> None:
-    """Erase the arithmetic that only told a slice its size. Until building ends, it may still find a use."""
-    while slice_ends:
-        value, constants = slice_ends.pop()
+def bypass(value: SSAValue) -> None:
+    cursor().bypassed.append((value, cursor().constants))
+
+
+def erase_unused(bypassed: list[tuple[SSAValue, Constants]]) -> None:
+    """Erase what was only looked through. Until building ends, it may still find a use."""
+    while bypassed:
+        value, constants = bypassed.pop()
         if value.uses or not isinstance(op := value.owner, Operation) or op.parent is None:
             continue
         if op.name == "arith.constant":
             constants.discard(op)
-        elif op.name in SUM_OPS:
-            slice_ends += ((operand, constants) for operand in op.operands)
+        elif op.name in (*SUM_OPS, "pto.make_tensor_view", "pto.partition_view"):
+            bypassed += ((operand, constants) for operand in op.operands)
             op.parent.erase_op(op)
 
 

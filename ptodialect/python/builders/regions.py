@@ -31,7 +31,7 @@ def cursor_within(op: Operation, block: Block, outer: Cursor | None) -> Cursor:
     if outer is None:
         return Cursor(block, Constants(block), 1, [])
     constants = Constants(block) if op.has_trait(IsolatedFromAbove) else outer.constants
-    return Cursor(block, constants, outer.depth + 1, outer.slice_ends, outer.origin)
+    return Cursor(block, constants, outer.depth + 1, outer.bypassed, outer.origin)
 
 
 class Body:
@@ -69,7 +69,7 @@ class Body:
         current = open_cursor.get()
         open_cursor.set(current and current.previous)
         if current is not None and (current.previous is None or self._cursor.following is not None):
-            erase_unused(self._cursor.slice_ends)
+            erase_unused(self._cursor.bypassed)
         if self._terminator is not None and not is_terminator(self.block.last_op):
             self._implied = standard(self._terminator).create()
             self.block.add_op(self._implied)

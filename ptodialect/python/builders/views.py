@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Operation, SSAValue, TypeAttribute
@@ -13,13 +13,13 @@ from ptodialect.ir.enums import Layout
 from ptodialect.ir.facets import literal_integer, shape_of, valid_shape_of
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import AllocTileOp
-from ptodialect.ir.ops.tile_views import SetValidShapeOp, SubViewOp, TReshapeOp
+from ptodialect.ir.ops.tile_views import GetValidShapeOp, SetValidShapeOp, SubViewOp, TReshapeOp
 from ptodialect.ir.ops.views import GetTensorViewDimOp, MakeTensorViewOp, PartitionViewOp
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.ir.types import TensorViewType
 from ptodialect.ir.wording import counted
 from ptodialect.python.builders.caller import KindError, wrong_kind, wrong_value
-from ptodialect.python.builders.cursor import SUM_OPS, cursor
+from ptodialect.python.builders.cursor import SUM_OPS, bypass, cursor
 from ptodialect.python.builders.derived import build
 from ptodialect.python.builders.literals import Attrs
 from ptodialect.python.builders.signatures import NO_MATCH, checked, form_of
@@ -121,6 +121,7 @@ def transposed(value: Value) -> Value:
     op = value.ssa.owner
     if isinstance(value.type, TileBufType):
         return _transposed_tile(value, value.type)
+    bypass(value.ssa)
     if isinstance(op, PartitionViewOp) and len(op.sizes) == len(op.offsets) >= 2:
         source = transposed(Value(op.source))
         return _built(PartitionViewOp, source=source, offsets=_swapped(op.offsets), sizes=_swapped(op.sizes))
@@ -139,8 +140,9 @@ def _transposed_tile(tile: Value, type: TileBufType) -> Value:
     if None not in type.valid:
         return _built(TReshapeOp, src=tile, type=type.transposed())
     rows, cols = valid(tile)
-    if rows is None or cols is None:
-        raise ValueError("the tile's valid shape is not known here; use ops.treshape and ops.set_validshape")
+    # In a loop, a later `set_validshape` may come round to this place.
+    if rows is None or cols is None or cast(Operation, tile.ssa.owner).parent is not cursor().block:
+        rows, cols = map(Value, build(GetValidShapeOp, {"source": tile}).results)
     result = _built(TReshapeOp, src=tile, type=type.transposed().replace(valid=(None, None)))
     build(SetValidShapeOp, {"source": result, "valid_row": cols, "valid_col": rows})
     return result
@@ -173,7 +175,7 @@ def _length(start: Index, stop: Index) -> Index:
     if _is(start, 0) and (isinstance(stop, int) or stop.type == INDEX):
         return stop
     if isinstance(stop, Value):
-        cursor().slice_ends.append((stop.ssa, cursor().constants))
+        bypass(stop.ssa)
         if isinstance(op := stop.ssa.owner, Operation) and op.name == "arith.addi" and stop.type == INDEX:
             lhs, rhs = op.operands
             if lhs is start.ssa if isinstance(start, Value) else literal_integer(lhs) == start:
@@ -228,6 +230,7 @@ def sliced(value: Value, key: object) -> Value:
     if isinstance(value.type, TileBufType):
         return _built(SubViewOp, source=value, offsets=offsets, sizes=list(map(_static, sizes)))
     if isinstance(op, PartitionViewOp):
+        bypass(value.ssa)
         pairs = zip(map(_plain, op.offsets), offsets, strict=True)
         value, offsets = (
             Value(op.source),

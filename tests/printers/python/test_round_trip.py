@@ -36,6 +36,7 @@ def round_trip(module):
     source = pto.to_python(module)
     assert pto.to_python(module) == source
     read = pto.from_python(source)
+    assert pto.to_python(read) == source
     for generic in (False, True):
         assert pto.to_mlir(read, generic=generic) == pto.to_mlir(module, generic=generic)
     namespace = {}
