@@ -15,6 +15,7 @@ from ptodialect.analysis.integers.affine import Affine, Symbol
 
 LONGEST_PERIOD = 16
 MOST_TURNS = 8
+_LONGEST_TAIL = 8
 
 
 class Dependence(NamedTuple):
@@ -27,11 +28,25 @@ class Dependence(NamedTuple):
     """Whether it changes other than with its period, at its turns, or once at an unknown place."""
     is_moving: bool = False
     """Whether it turns at an unknown place, as `i < n - 1` does."""
+    tail: int = 0
+    """How many of the loop's last iterations such a turn sets apart, where it is measured from the end."""
+
+
+def _tail(x: Affine, counter: Symbol, ends: Iterable[Affine]) -> int | None:
+    """How many iterations are left, at most, when `x` passes 0."""
+    factor = x.coefficient(counter)
+    for end in ends:
+        step = end.coefficient(counter)
+        if step and (offset := x.times(step).minus(end.times(factor)).known) is not None:
+            left = offset // (factor * step) + 1
+            return max(left, 0) if left <= _LONGEST_TAIL else None
+    return None
 
 
 @lru_cache(maxsize=4096)
-def dependence(form: Affine, counter: Symbol) -> Dependence:
-    period, turns, is_irregular, is_moving = 1, set(), False, False
+def dependence(form: Affine, counter: Symbol, ends: tuple[Affine, ...] = ()) -> Dependence:
+    """`ends` are forms that grow with the counter, and reach 0 where the loop ends."""
+    period, turns, is_irregular, is_moving, tail = 1, set(), False, False, 0
     forms, seen = [form], set()
     for symbol in (symbol for each in forms for symbol, _ in each.terms):
         if symbol in seen or counter not in symbol.unknowns:
@@ -49,8 +64,11 @@ def dependence(form: Affine, counter: Symbol) -> Dependence:
                     if name == "eq" and not inexact
                     else {turn + (factor < 0 or inexact != 0)}
                 )
-            is_moving |= bool(rest.terms)
-            is_irregular |= bool(rest.terms) and (name == "eq" or counter in rest.unknowns)
+            elif (left := _tail(x, counter, ends)) is not None:
+                is_moving, tail = True, max(tail, left)
+            else:
+                is_moving = True
+                is_irregular |= name == "eq" or counter in rest.unknowns
         elif name in ("remsi", "remui", "andi") and (modulus := operands[1].known or 0) > 0:
             period = lcm(
                 period,
@@ -59,7 +77,7 @@ def dependence(form: Affine, counter: Symbol) -> Dependence:
         else:
             is_irregular |= symbol is counter
             forms += operands
-    return Dependence(period, tuple(turns), is_irregular, is_moving)
+    return Dependence(period, tuple(turns), is_irregular, is_moving, tail)
 
 
 def _period(form: Affine, modulus: int, counter: Symbol) -> int:
@@ -75,15 +93,17 @@ def _period(form: Affine, modulus: int, counter: Symbol) -> int:
     return period
 
 
-def sampling(guards: Iterable[Affine], addresses: Iterable[Affine], counter: Symbol) -> Dependence:
+def sampling(
+    guards: Iterable[Affine], addresses: Iterable[Affine], counter: Symbol, ends: tuple[Affine, ...] = ()
+) -> Dependence:
     """How a whole loop depends on its counter. An address may move without steering anything."""
-    period, turns, is_irregular, is_moving = 1, set[int](), False, False
+    period, turns, is_irregular, is_moving, tail = 1, set[int](), False, False, 0
     for form, steers in (*((form, True) for form in guards), *((form, False) for form in addresses)):
-        found = dependence(form, counter)
+        found = dependence(form, counter, ends)
         fits = lcm(period, found.period) <= LONGEST_PERIOD
         period = lcm(period, found.period) if fits else period
         turns.update(turn for turn in found.turns if turn > 0)
         is_irregular |= steers and (found.is_irregular or not fits)
-        is_moving |= found.is_moving
+        is_moving, tail = is_moving or found.is_moving, max(tail, found.tail)
     is_irregular |= len(turns) > MOST_TURNS
-    return Dependence(period, tuple(sorted(turns)[:MOST_TURNS]), is_irregular, is_moving)
+    return Dependence(period, tuple(sorted(turns)[:MOST_TURNS]), is_irregular, is_moving, tail)

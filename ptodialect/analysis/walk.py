@@ -244,10 +244,12 @@ class Walk(Generic[S]):
             path.empty = path.empty or loop
         return paths
 
-    def _test(self, loop: Loop) -> Affine:
+    def _test(self, loop: Loop, ahead: int = 0) -> Affine:
+        """Whether this iteration runs or, of a counted loop, one that is further ahead."""
         if loop.bounds is None:
             return self.now(loop.test)
-        reached = self._arithmetic.apply("muli", self._bound[loop][loop.counter], self.now(loop.bounds.step))
+        count = self._bound[loop][loop.counter].plus(ahead)
+        reached = self._arithmetic.apply("muli", count, self.now(loop.bounds.step))
         return self._arithmetic.apply("slt", reached, self.now(loop.bounds.span))
 
     def _tested(self, node: Repeat, paths: list[Path[S]], left: list[Path[S]]) -> list[Path[S]]:
@@ -264,10 +266,10 @@ class Walk(Generic[S]):
         self._bound[loop] = {loop.counter: self._bound[loop][loop.counter].plus(1), **carried}
         return self._tested(node, self._merged(paths, loop.end - 1), left)
 
-    def _jump(self, loop: Loop, count: Affine, paths: list[Path[S]]) -> list[Path[S]]:
-        """Go to the start of a later iteration."""
+    def _jump(self, loop: Loop, count: Affine, paths: list[Path[S]], ahead: int = 0) -> list[Path[S]]:
+        """Go to the start of a later iteration, after which at least `ahead` more run."""
         self._bound[loop] = {loop.counter: count}
-        return self._paths.assuming(self._test(loop), [path.copy() for path in paths])
+        return self._paths.assuming(self._test(loop, ahead), [path.copy() for path in paths])
 
     def _sampling(self, loop: Loop) -> Dependence:
         if not self._is_sensitive:
@@ -276,17 +278,21 @@ class Walk(Generic[S]):
         guards, addresses = (
             list(by_loop.get(loop, ())) for by_loop in (self._plan.guards, self._plan.addresses)
         )
-        found = sampling(map(self.now, guards), map(self.now, addresses), loop.counter)
+        count, ends = Affine.of(loop.counter), list[Affine]()
+        if loop.bounds:
+            span, step = map(self.now, loop.bounds)
+            ends += self._arithmetic.apply("muli", count, step).minus(span), count.minus(self.now(loop.trips))
+        found = sampling(map(self.now, guards), map(self.now, addresses), loop.counter, tuple(ends))
         carried = {each.symbol for each in loop.variables}
         if not any(carried.intersection(form.unknowns) for form in (*guards, *addresses)):
             return found
         is_steered = any(carried.intersection(form.unknowns) for form in guards)
-        return Dependence(max(found.period, 2), found.turns, found.is_irregular or is_steered)
+        return found._replace(period=max(found.period, 2), is_irregular=found.is_irregular or is_steered)
 
     def _sampled(self, node: Repeat, paths: list[Path[S]]) -> list[Path[S]]:
         """Walk the first iterations of each stretch one by one, and then the rest at once."""
         loop, left, count = node.loop, list[Path[S]](), 0
-        period, turns, is_irregular, _ = self._sampling(loop)
+        period, turns, is_irregular, *_ = how = self._sampling(loop)
         trips = inf if loop.bounds is None else self.now(loop.trips).range.high
         paths = self._begin(node, paths, left)
         if self._analysis.precision is Precision.ANY_ITERATIONS:
@@ -310,9 +316,7 @@ class Walk(Generic[S]):
                     paths, count = self._iterate(node, paths, left), count + 1
                 if not paths or count == stop:
                     break
-                if (
-                    after := self._skip(node, paths, left, Range(count, stop), period, is_irregular)
-                ) is not None:
+                if (after := self._skip(node, paths, left, Range(count, stop), how)) is not None:
                     paths, count = after, int(min(stop, 2**63))
                     break
             else:
@@ -332,27 +336,40 @@ class Walk(Generic[S]):
         paths: list[Path[S]],
         left: list[Path[S]],
         stretch: Range,
-        period: int,
-        widens: bool,
+        how: Dependence,
     ) -> list[Path[S]] | None:
         """Walk one period that stands for all of a stretch. None if that changes a path's key."""
         loop, findings, leaving, after = node.loop, dict(self.findings), list[Path[S]](), []
-        bound = self._bound[loop]
+        bound, period, widens = self._bound[loop], how.period, how.is_irregular
+        # The period keeps clear of the last iterations, where guards set those apart.
+        ahead = how.tail and period + how.tail - 1
         if widens and self._is_exact and loop.bounds is None:
             self._paths.has_widened = True
             return []
         for key, group in self._paths.by_key(paths).items():
-            group = self._jump(loop, self._symbolic(loop, stretch, period), group)
+            self._bound[loop] = bound
+            self._run_out(node, group, leaving, ahead)
+            group = self._jump(loop, self._symbolic(loop, stretch, period), group, ahead)
             self._paths.widen(group if widens else ())
             for _ in range(period):
                 group = self._iterate(node, group, leaving)
             if any(path.state.key() != key for path in group):
                 self.findings, self._bound[loop] = findings, bound
                 return None
+            self._run_out(node, group, leaving, ahead)
             after += group
         self._paths.widen((*leaving, *after) if widens else ())
         left += leaving
-        return [] if stretch.high == inf else self._jump(loop, Affine(int(stretch.high)), after)
+        if stretch.high == inf:
+            return []
+        return self._jump(loop, Affine(int(stretch.high)), after, max(how.tail - 1, 0))
+
+    def _run_out(self, node: Repeat, paths: list[Path[S]], left: list[Path[S]], most: int) -> None:
+        """Walk the rest of a loop, on copies of the paths on which it has at most so many iterations more."""
+        if most:
+            paths = self._paths.assuming(ONE.minus(self._test(node.loop, most)), [p.copy() for p in paths])
+            for _ in range(most):
+                paths = paths and self._iterate(node, paths, left)
 
     def _settle(self, node: Repeat, paths: list[Path[S]], left: list[Path[S]], stretch: Range) -> None:
         """Walk any iteration of a loop again and again, until no path has a key that is new."""

@@ -50,6 +50,8 @@ class LoopEvaluation:
         self._solved: dict[int, Affine] = {}
         """The closed form of each carried integer that has one, in `_counter`."""
         self._counter: Symbol | None = None
+        self._tests_last = False
+        """Whether all its work comes before its test, so that the last run of the head is an iteration."""
 
     def run(self, probing: list[bool]) -> Task[Exits]:
         """`probing[0]` is true during a first evaluation, in which inner loops are evaluated only once."""
@@ -61,14 +63,23 @@ class LoopEvaluation:
             probing[0] = is_rough
             nexts = self._carried.packed(following)
             if is_rough or (is_solved and nexts is not None):
-                return (yield from self._finish(node, forms, nexts, leaving))
+                return (yield from self._finish(node, forms, nexts, leaving, probing))
             assert restore is not None
             restore()
             self._solved, self._bounds, is_solved = {}, self._parts.bounds, nexts is not None
+            self._tests_last = False
             if nexts is None:
                 self._carried.extend(following)
             else:
                 self._solve(node.loop, forms, nexts)
+                if self._bounds and node.head and not node.body:
+                    self._bounds, self._tests_last = self._one_more(self._bounds), True
+
+    def _one_more(self, bounds: Bounds) -> Bounds:
+        """The first iteration always runs. A guard before the loop may have made sure that it should."""
+        span, apply = bounds.span.plus(bounds.step), self._arithmetic.apply
+        is_guarded = any(each.condition == apply("sgt", span, ZERO) for each in self._builder.scope.guards())
+        return bounds._replace(span=span if is_guarded else apply("maxsi", span, ONE))
 
     def _solve(self, loop: Loop, forms: list[Affine], nexts: list[Affine]) -> None:
         if self._parts.share is not None:
@@ -138,7 +149,12 @@ class LoopEvaluation:
         return Repeat(loop, head, body), forms, following, leaving
 
     def _finish(
-        self, node: Repeat, forms: list[Affine], nexts: list[Affine] | None, leaving: Exits
+        self,
+        node: Repeat,
+        forms: list[Affine],
+        nexts: list[Affine] | None,
+        leaving: Exits,
+        probing: list[bool],
     ) -> Task[Exits]:
         loop, parts = node.loop, self._parts
         rows = enumerate(zip(forms, self._carried.first, nexts or forms, strict=True))
@@ -151,13 +167,22 @@ class LoopEvaluation:
         sources = (loop.trips, *(variable.following for variable in loop.variables))
         if self._bounds is None:
             return self._left(loop, leaving, sources)
-        count = self._arithmetic.apply("maxsi", loop.trips, ZERO)
+        count = self._arithmetic.apply("maxsi", loop.trips.minus(self._tests_last), ZERO)
         values = self._enter(
             self._at(count, lambda v, span, first: self._symbols.integer(v, span, first, *sources))
         )
         if parts.head is None:
             return {None: (ONE, values)}
-        _, _, leaving = yield parts.head(values)
+        if self._tests_last:
+            # The last iteration is in the schedule already, and only its values are wanted.
+            restore, was_probing, probing[0] = self._builder.checkpoint(), probing[0], True
+            _, _, leaving = yield parts.head(values)
+            tiles, probing[0] = list(map(self._env.value, self._tiles)), was_probing
+            restore()
+            for tile, value in zip(self._tiles, tiles, strict=True):
+                self._env.rebind(tile, value)
+        else:
+            _, _, leaving = yield parts.head(values)
         return {
             block: (when if len(leaving) > 1 else ONE, passed) for block, (when, passed) in leaving.items()
         }

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ptodialect.analysis.integers.affine import Affine, Role, Symbol
 from ptodialect.analysis.integers.solver import Model, Solver
-from ptodialect.analysis.schedule import Branch, Nodes, Repeat, Step, nodes_in
+from ptodialect.analysis.schedule import Branch, Nodes, Repeat, Step, nodes_in, steps_in
 from ptodialect.analysis.sync.cluster import (
     Act,
     Channel,
@@ -112,15 +112,30 @@ def script_of(cluster: Cluster, member: Member, inputs: Model) -> Script:
     return Script(unrolling.events, None)
 
 
-def sample_inputs(cluster: Cluster, trips: int) -> Model:
-    """Inputs with which each loop runs about so often."""
+def sample_inputs(cluster: Cluster, trips: int, wanted: Iterable[Affine] = ()) -> Model:
+    """Inputs with which some conditions hold, as far as they can, and each loop runs about so often."""
     schedule = next(iter(cluster.schedules.values()))
     known, apply = schedule.any_inputs, schedule.arithmetic.apply
+    for condition in wanted:
+        known = schedule.solver.assume(known, condition) or known
     for loop in cluster.loops:
         if not any(symbol.loops for symbol in loop.trips.unknowns):
             known = schedule.solver.assume(known, apply("sge", loop.trips, Affine(trips))) or known
     defaults = {s: 1 for s in cluster.unknowns if s.role is Role.ARGUMENT}
     return defaults | {symbol: n for symbol, n in known.model.items() if symbol in cluster.unknowns}
+
+
+def varied_inputs(cluster: Cluster) -> Iterator[Model]:
+    """Inputs for short loops, and then some that lead into each arm of each branch."""
+    yield from (sample_inputs(cluster, trips) for trips in (1, 2, 3))
+    seen: set[object] = set()
+    for branch in (n for nodes in cluster.nodes.values() for n in nodes_in(nodes) if isinstance(n, Branch)):
+        around = [scope.condition for scope in steps_in([branch])[0].scope.guards()]
+        for condition, _ in branch.arms:
+            inputs = sample_inputs(cluster, 2, (condition, *around))
+            if (key := frozenset(item for item in inputs.items() if not item[0].loops)) not in seen:
+                seen.add(key)
+                yield dict(key)
 
 
 def credit_batch(slots: int, arch: Arch) -> int:

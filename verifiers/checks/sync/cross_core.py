@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from ptodialect.analysis.callgraph import holders
 from ptodialect.analysis.integers.affine import Role
@@ -21,6 +22,7 @@ from ptodialect.analysis.sync.deadlock import (
     needs_room,
     sample_inputs,
     script_of,
+    varied_inputs,
 )
 from ptodialect.analysis.sync.pipe_ends import pipe_name
 from ptodialect.analysis.witness import Witness, explained
@@ -33,6 +35,7 @@ from ptodialect.verifiers.findings import once_each
 from ptodialect.verifiers.program import Program
 
 _RULES = "cross-core counts and deadlocks"
+_MOST_SAMPLES = 32
 _VERBS = {Act.CLAIM: "claims", Act.SEND: "pushes", Act.TAKE: "pops", Act.FREE: "frees"}
 Scripts = Mapping[Member, Script]
 
@@ -63,17 +66,16 @@ def _figures(a: Count, b: Count) -> str:
 def _with_inputs(
     cluster: Cluster, found: Diagnostic, step: Step, *counts: tuple[Member, Channel, Act]
 ) -> Diagnostic:
-    """With inputs for which two counts differ, if one of a few samples shows it."""
-    for trips in (1, 2, 3) if cluster.unknowns else ():
-        for inputs in (
-            sample := sample_inputs(cluster, trips),
-            *({**sample, s: 1 - sample.get(s, 0)} for s in cluster.unknowns[:4]),
-        ):
-            scripts = [(script_of(cluster, member, inputs), key) for member, *key in counts]
-            totals = {sum([*event[1:]] == key for event in script.events) for script, key in scripts}
-            if len(totals) > 1 and not any(script.stopped_at for script, _ in scripts):
-                return explained(found, step.scope.frame, Witness(inputs))
-    return explained(found, step.scope.frame, Witness({}))
+    """With inputs for which two counts differ. If runs show that they agree, it is only a warning."""
+    agrees = False
+    for inputs in islice(varied_inputs(cluster), _MOST_SAMPLES) if cluster.unknowns else ():
+        scripts = [(script_of(cluster, member, inputs), key) for member, *key in counts]
+        if any(script.stopped_at for script, _ in scripts):
+            break
+        if len({sum([*event[1:]] == key for event in script.events) for script, key in scripts}) > 1:
+            return explained(found, step.scope.frame, Witness(inputs))
+        agrees = True
+    return explained(found, step.scope.frame, Witness({}, is_sure=not agrees))
 
 
 def _lanes(cluster: Cluster) -> Iterator[Diagnostic]:
