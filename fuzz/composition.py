@@ -244,7 +244,6 @@ class _Composer:
             return
         if candidate.context or op.regions or candidate.op.structure or context - {Constant}:
             # Its rules look around it, so it brings the surroundings that it was solved in.
-            del module.attributes[ARCH_ATTRIBUTE]
             self.module.body.block.add_op(module)
             return
         operands = [

@@ -1,0 +1,1 @@
+"""Kernels that exercise flags, locks and pipes under control flow that their arguments steer."""
