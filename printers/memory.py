@@ -18,7 +18,7 @@ from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.analysis.memory.liveness import THROUGHOUT, Liveness, disjoint
 from ptodialect.analysis.memory.storage import Buffer, Storage
 from ptodialect.analysis.memory.targets import Target
-from ptodialect.analysis.schedule import Step
+from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.scheduling import schedule_of
 from ptodialect.diagnostics import position_of
 from ptodialect.ir.enums import Space
@@ -26,6 +26,7 @@ from ptodialect.ir.hardware import KIB, Device
 from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.ir.records import spell_shape
 from ptodialect.printers.plain import counted, printable
+from ptodialect.standard.expansion import for_analysis
 
 _MOST_RANGES = 3
 
@@ -60,7 +61,7 @@ class _Bar(NamedTuple):
 
 def memory_map(module: ModuleOp) -> RenderableType:
     """A Rich renderable. The module's ops must each be legal, but its tiles may overlap or overflow."""
-    program = AnalysisManager(module)
+    program = AnalysisManager(for_analysis(module)[0])
     parts = [part for function in program.functions for part in _function(program, function)]
     return Group(*parts[:-1]) if parts else Text("no function has an on-chip buffer")
 
@@ -134,7 +135,8 @@ def _memory(space: Space, buffers: list[Buffer], device: Device) -> Iterator[Ren
 def _lifetime(buffers: list[Buffer]) -> str:
     """The lines of the function in which some of these buffers may hold data that is needed."""
     schedule, lines = buffers[0].step.schedule, []
-    liveness, steps = schedule.program.analysis(Liveness, schedule), schedule.steps
+    liveness = schedule.program.analysis(Liveness, schedule)
+    steps = schedule.program.analysis(_written_steps, schedule)
     for tile in (buffer.step.result for buffer in buffers):
         ranges = liveness.ranges(tile) if isinstance(tile, Target) else [THROUGHOUT]
         if THROUGHOUT in ranges:
@@ -146,6 +148,11 @@ def _lifetime(buffers: list[Buffer]) -> str:
             lines += [(low, high)] * bool(low)
     shown = [f"{low}-{high}" if low < high else str(low) for low, high in disjoint(lines)]
     return ", ".join(shown if len(shown) <= _MOST_RANGES else [shown[0], "...", shown[-1]])
+
+
+def _written_steps(program: AnalysisManager, schedule: Schedule) -> list[Step]:
+    """Without those of the vector scopes that ptoas infers, which have no line."""
+    return [step for step in schedule.steps if not isinstance(step.op, FuncOp)]
 
 
 def _number(step: Step) -> int:

@@ -119,6 +119,10 @@ class Op(IRDLOperation):
     apart: ClassVar[Sequence[Apart]] = ()
     in_place: ClassVar[tuple[Ref, Ref] | None] = None
     """An output and an input that must be the same bytes, because the device reads only the output."""
+    inexact_in_place: ClassVar[Rule | None] = None
+    """When the op rounds in another way if its output lies on an input."""
+    retains_tiles: ClassVar[bool] = False
+    """Keeps the addresses of its tiles, which later ops use without naming them."""
     library_scratch: ClassVar[Rule | None] = None
     """When the op overwrites the device's `library_scratch` bytes, for want of a scratch operand."""
     extension: ClassVar[Rule | bool] = False

@@ -50,3 +50,8 @@ def _make(
     for new, old in zip(op.results, before.results, strict=True):
         set_exact_name(new, exact_name(old))
     return op.results
+
+
+def for_analysis(module: ModuleOp) -> tuple[ModuleOp, dict[Operation, Operation]]:
+    """What `expanded` gives or, where there is nothing to expand, the module itself and no origins."""
+    return expanded(module) if any(isinstance(op, Expansion) for op in module.walk()) else (module, {})

@@ -109,7 +109,9 @@ def _safe_in_place(step: Step) -> Iterator[tuple[Use, Use]]:
     is_plain = all(use.pipe is Pipe.V and use.access.extent is Part.VALID for use in step.uses)
     if len(outputs) != 1 or outputs[0].reads or not is_plain:
         return
-    (output,) = outputs
+    (output,), inexact = outputs, type(step.op).inexact_in_place
+    if inexact is not None and inexact.value(step.op.site(step.schedule.arch)):
+        return
     unsafe = {
         ref.key for apart in step.op.apart if apart.same_start_is_safe is not True for ref in apart.inputs
     }

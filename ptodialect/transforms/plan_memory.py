@@ -20,6 +20,7 @@ from ptodialect.ir.enums import Space
 from ptodialect.ir.hardware import DEVICES
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.reserved import ReserveBufferOp
+from ptodialect.standard.expansion import for_analysis
 from ptodialect.transforms.coalescing import tie_accumulators, work_in_place
 from ptodialect.transforms.demand import Demand, Group, Memory, needs_address
 from ptodialect.transforms.editing import Scalars, duplicate, refuse_if_any
@@ -39,7 +40,8 @@ class PlanMemoryPass(ModulePass):
     name = "pto-plan-memory"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        program = Program(op)
+        module, origins = for_analysis(op)
+        program = Program(module)
         if not (unplaced := _unplaced(program)):
             return
         demand = Demand(program)
@@ -50,7 +52,7 @@ class PlanMemoryPass(ModulePass):
         addresses = [found.get(each.results[0], 0) for each in unplaced]
         if any(schedule.has(*in_core.SYNCHRONISING) for cores in demand.kernels for schedule in cores):
             refuse_if_any(_new_races(program, addresses))
-        _assign(unplaced, addresses)
+        _assign([origins.get(each, each) for each in unplaced], addresses)
 
 
 def _unplaced(program: Program) -> list[Any]:
@@ -63,7 +65,7 @@ def _unplaced(program: Program) -> list[Any]:
     return list(filter(needs_address, ops))
 
 
-def _assign(ops: list[Allocation | ReserveBufferOp], addresses: list[int]) -> None:
+def _assign(ops: list[Any], addresses: list[int]) -> None:
     for op, address in zip(ops, addresses, strict=True):
         if isinstance(op, ReserveBufferOp):
             op.auto_alloc, op.base = False, address

@@ -146,6 +146,8 @@ def test_an_op_works_in_place_only_if_it_must_and_may():
     assert found["c"] == found["a"] != found["b"]
     assert len(set(addresses(body, arch="a5").values())) == 3
     assert refusal(f"{body}; get %a").code == "buffer-overflow"
+    divided = "new %a %b %c; put %a; put %b; pto.tdivs ins(%a, %one : !L, f32) outs(%c : !L); get %c; get %b"
+    assert refusal(divided).code == "buffer-overflow"
     transposed = "new %a %b %c; put %a; pto.ttrans ins(%a, %b : !L, !L) outs(%c : !L); get %c"
     assert refusal(transposed).code == "buffer-overflow"
 
@@ -241,3 +243,8 @@ def test_packing_keeps_apart_what_is_live_together(wanted):
         assert start + a.size <= 2048
         for b in (b for b in wanted if b is not a and start <= found[b] < start + a.size):
             assert not any(max(x[0], y[0]) <= min(x[1], y[1]) for x in a.ranges for y in b.ranges)
+
+
+def test_a_given_address_may_come_from_a_generic_scalar_op():
+    given = "%at = pto.constant 0 : i64; %t = pto.alloc_tile addr = %at : !T"
+    assert addresses(f"{given}; new %a") == {"a": 1024}

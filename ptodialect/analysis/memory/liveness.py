@@ -75,7 +75,7 @@ class Liveness:
         for use in step.uses:
             if not use.is_global:
                 self._events.setdefault(tile := storage_of(use.target), {}).setdefault(step, []).append(use)
-                if use.pipe is None or getattr(step.op, "retains_tiles", False):
+                if use.pipe is None or (isinstance(step.op, Op) and step.op.retains_tiles):
                     self._escaped.add(tile)
         if isinstance(step.result, Affine) and not step.uses:
             # An integer that is made from a pointer is its address.

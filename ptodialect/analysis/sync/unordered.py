@@ -19,13 +19,13 @@ def drop_ordered(dependences: Dependences, schedules: Iterable[Schedule]) -> Non
     """Leave each access only those sources that it can overtake."""
     signals = sum(1 << site.number for site in dependences.sites if site.place is None)
     for schedule in schedules:
-        walk = _Overtaking(schedule, dependences)
+        walk = Overtaking(schedule, dependences)
         walk.run()
         for site, overtaken in walk.overtaken.items():
             site.sources = site.sources.among(overtaken | signals)
 
 
-class _Overtaking(HappensBefore):
+class Overtaking(HappensBefore):
     """A site whose bytes move gets a further number for each place that it has in the walk."""
 
     def __init__(self, schedule: Schedule, dependences: Dependences) -> None:

@@ -139,8 +139,8 @@ def _fails(found: list[Diagnostic], options: Options) -> bool:
 
 
 def _still_drawable(module: ModuleOp, options: Options) -> bool:
-    """The memory map is wanted most when tiles overlap or overflow, so those errors do not stop it."""
-    return options.emit == "memory" and not _has_error(pto.verify(module, "ops"))
+    """The reports are wanted most when tiles overflow or pipes race, so those errors do not stop them."""
+    return options.emit in ("memory", "sync") and not _has_error(pto.verify(module, "ops"))
 
 
 def _transform(module: ModuleOp, found: list[Diagnostic], options: Options) -> list[Diagnostic]:
@@ -167,6 +167,10 @@ def _emit(module: ModuleOp, comments: Comments | None, options: Options) -> byte
         from ptodialect.printers.memory import memory_map
 
         return render(memory_map(module), for_stdout=options.to_stdout)
+    if options.emit == "sync":
+        from ptodialect.printers.sync import sync_report
+
+        return render(sync_report(module), for_stdout=options.to_stdout)
     if options.emit == "numpy":
         from ptodialect.executor.api import to_numpy
 

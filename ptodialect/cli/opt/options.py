@@ -118,10 +118,10 @@ def _add_arguments(parser: ArgumentParser) -> None:
     )
     add(
         "--emit",
-        choices=["mlir", "generic", "python", "numpy", "memory"],
+        choices=["mlir", "generic", "python", "numpy", "memory", "sync"],
         metavar="FORM",
         help="mlir (default), generic, python (default if OUT ends in .py), numpy (the source that "
-        "pto-run executes) or memory (a map of the on-chip buffers)",
+        "pto-run executes), memory (a map of the on-chip buffers) or sync (what each flag guards)",
     )
     add("--mlir-print-op-generic", dest="emit", action="store_const", const="generic", help="--emit generic")
 

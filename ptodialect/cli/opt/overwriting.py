@@ -11,7 +11,12 @@ from ptodialect.cli.inputs import is_python
 from ptodialect.cli.status import CommandError
 from ptodialect.diagnostics import Source
 
-_FORMS = {"python": "Python", "numpy": "its NumPy source", "memory": "its memory map"}
+_FORMS = {
+    "python": "Python",
+    "numpy": "its NumPy source",
+    "memory": "its memory map",
+    "sync": "a list of its flags",
+}
 
 
 def refuse_loss(source: Source, emit: str) -> None:

@@ -137,6 +137,7 @@ class TDivSOp(VectorOp):
     """Divide a tile by a scalar, or a scalar by a tile: `dst = src / scalar`, whichever is the tile."""
 
     name = "pto.tdivs"
+    inexact_in_place = is_a3
     src = reads(TILE | INTEGER | FLOAT, only=src.is_a(TILE))
     scalar = reads(TILE | INTEGER | FLOAT, only=scalar.is_a(TILE))
     dst = writes()

@@ -12,6 +12,7 @@ from ptodialect.analysis.scheduling import schedules
 from ptodialect.diagnostics import Diagnostic, Note, error, hint
 from ptodialect.ir.effects import Opaque
 from ptodialect.ir.ops.allocation import Allocation
+from ptodialect.transforms.demand import needs_address
 from ptodialect.verifiers.checks.sync import in_core
 from ptodialect.verifiers.findings import named
 from ptodialect.verifiers.program import Program
@@ -34,7 +35,11 @@ def _obstacles_at(step: Step) -> Iterator[Diagnostic]:
     for use in step.uses:
         if use.place.lost and use.pipe is not None:
             yield _refusal(step.op, f"which buffer {named(use.value)} is cannot be told")
-        elif (tile := use.place.base) is not None and isinstance(tile.owner, Allocation):
+        elif (
+            (tile := use.place.base) is not None
+            and isinstance(tile.owner, Allocation)
+            and needs_address(tile.owner)
+        ):
             advice = hint("flags are right only for given addresses; run pto-plan-memory first")
             yield _refusal(tile.owner, f"{named(tile)} has no address", advice)
 
