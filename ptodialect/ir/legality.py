@@ -94,12 +94,15 @@ def library_problem(op: Op, site: Site) -> Problem | None:
     The site may hold folded or real valid extents where the types say `?`.
     """
     rules = op.declaration().library
-    for site.doubts in (False, True):
-        if breach := first_breach(rules, site):
-            problem = explain(op.name, breach, site)
-            problem = problem if site.doubts else _with_remedy(op, site, problem)
-            return problem._replace(code=breach.code or LIBRARY_CODE, doubtful=site.doubts)
-    return None
+    site.doubts = True
+    if (doubt := first_breach(rules, site)) is None:
+        return None
+    site.doubts = False
+    breach = first_breach(rules, site)
+    site.doubts = breach is None
+    problem = explain(op.name, breach := breach or doubt, site)
+    problem = problem if site.doubts else _with_remedy(op, site, problem)
+    return problem._replace(code=breach.code or LIBRARY_CODE, doubtful=site.doubts)
 
 
 def problem_of(op: Op, arch: Arch, level: int | None) -> Problem | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from xdsl.ir import SSAValue
@@ -21,8 +21,11 @@ from ptodialect.ir.fields import Arity
 from ptodialect.ir.legality import library_problem, rule_problem
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.transfer import TStoreOp
+from ptodialect.ir.rules.logic import Index
 from ptodialect.ir.rules.messages import Problem
 from ptodialect.ir.rules.site import Site
+from ptodialect.ir.rules.surroundings import Around
+from ptodialect.ir.rules.terms import Term
 from ptodialect.ir.signatures import signature_of
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.ir.types import PtrType
@@ -99,10 +102,10 @@ def _check(schedule: Schedule) -> Iterator[Diagnostic]:
                 )
         if not op.declaration().library:
             continue
-        if op.declaration().library_is_local:
-            problem = _remembered(signature.library_problems, valid, _library_problem, step)
-        else:
-            problem = _library_problem(step)
+        context = _context_terms(type(op))
+        site = folded_site(step) if context else None
+        key = valid, *(term.value(site) for term in context if site)
+        problem = _remembered(signature.library_problems, key, _library_problem, step, site)
         if problem:
             report = warning if problem.doubtful else error
             yield from at_step(step, report(problem.code, op, problem.message, *map(hint, problem.hints)))
@@ -118,8 +121,18 @@ def _remembered(
     return verdicts[key]
 
 
-def _library_problem(step: Step) -> Problem | None:
-    return library_problem(step.op, folded_site(step))
+@cache
+def _context_terms(cls: type[Op]) -> list[Term]:
+    """What an op's library rules read besides its types and properties."""
+    terms = [term for rule in cls.declaration().library for term in rule.walk() if not term.local]
+    if any(isinstance(part, Index) for term in terms for part in term.walk()):
+        return [Around("what no other op shares", lambda op: object())]
+    named = {term.find if isinstance(term, Around) else (type(term), str(term)): term for term in terms}
+    return list(named.values())
+
+
+def _library_problem(step: Step, site: Site | None) -> Problem | None:
+    return library_problem(step.op, site or folded_site(step))
 
 
 def _last(step: Step, index: Affine | Target | None) -> int | None:
