@@ -137,6 +137,7 @@ class Solver:
     def __init__(self) -> None:
         self._computed: dict[Affine, list[Symbol]] = {}
         self._results: dict[tuple[object, ...], int | None] = {}
+        self._values: dict[Affine, tuple[tuple[Symbol, ...], dict[tuple[int, ...], int | None]]] = {}
         self._answers: dict[tuple[Facts, Affine], Conditions | None] = {}
         self._solved: dict[Facts, Model | None] = {}
         self._samples: dict[Symbol, list[int]] = {}
@@ -151,7 +152,13 @@ class Solver:
 
     def value(self, form: Affine, model: Model) -> int | None:
         """None where the arithmetic is undefined."""
-        known = {symbol: model[symbol] if symbol in model else _usual(symbol) for symbol in form.unknowns}
+        unknowns, results = self._values.get(form) or self._values.setdefault(form, (form.unknowns, {}))
+        given = tuple([model[symbol] if symbol in model else _usual(symbol) for symbol in unknowns])
+        if given not in results:
+            results[given] = self._evaluate(form, dict(zip(unknowns, given, strict=True)))
+        return results[given]
+
+    def _evaluate(self, form: Affine, known: dict[Symbol, int]) -> int | None:
         for symbol in self._recipes(form):
             assert symbol.recipe is not None
             name, operands = symbol.recipe
@@ -230,18 +237,22 @@ class Solver:
     def _mend(self, facts: list[Affine], model: Model) -> Model | None:
         pending = [(facts[0], model, frozenset[Symbol]())]
         for goal, values, changed in islice(pending, _MOST_REPAIRS):
+            unmet = [fact for fact in facts if changed and self.value(fact, values) != 1]
             for symbol in (symbol for symbol in goal.unknowns if symbol not in changed):
-                related = [fact for fact in facts if symbol in fact.unknowns]
+                # The simple facts refuse most guesses, and cost least.
+                related = [fact for fact in facts if symbol in fact.unknowns and fact is not goal]
+                simple = [fact for fact in related if len(fact.unknowns) == 1]
+                low, high = _tightest(frozenset(simple)).get(Affine.of(symbol), symbol.range)
+                related += (fact for fact in unmet if symbol not in fact.unknowns)
                 repairs: dict[Affine, Model] = {}
                 for guess in islice(self._guesses(goal, symbol, values), _MOST_GUESSES):
                     trial = {**values, symbol: guess}
-                    if self.value(goal, trial) == 1:
-                        broken = [f for f in facts if f is not goal] if changed else related
-                        broken = list(islice((f for f in broken if self.value(f, trial) != 1), 4))
-                        if not broken:
+                    if low <= guess <= high and self.value(goal, trial) == 1:
+                        broken = next((fact for fact in related if self.value(fact, trial) != 1), None)
+                        if broken is None:
                             return trial
-                        if all(len(fact.unknowns) > 1 for fact in broken):
-                            repairs.setdefault(broken[0], trial)
+                        if len(broken.unknowns) > 1 and all(self.value(f, trial) == 1 for f in simple):
+                            repairs.setdefault(broken, trial)
                 pending += ((fact, trial, changed | {symbol}) for fact, trial in repairs.items())
         return None
 
