@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import ptodialect as pto
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 STDIN = "-"
 _SUFFIXES = (".mlir", ".pto")
+_IMPORTS_BUILDERS = re.compile(rb"ptodialect(?:\.| import [\w, ]{0,80}\b)ops\b")
 
 
 def display_name(path: str) -> str:
@@ -120,12 +123,22 @@ def expand(paths: Iterable[str]) -> list[str]:
     """
     files: dict[str, str] = {}
     for path in paths:
-        for file in (is_folder(path) and sorted(_kernels_under(path))) or [path]:
+        for file in (is_folder(path) and sorted(_files_under(path, _SUFFIXES))) or [path]:
             files.setdefault(file if file == STDIN or ".." in file else os.path.abspath(file), file)
     return list(files.values())
 
 
-def _kernels_under(root: str) -> Iterator[str]:
+def python_kernels_under(paths: Iterable[str], checked: Iterable[str]) -> Iterator[str]:
+    """The Python files that import our builders, and that the walk of these folders passes over."""
+    seen = set(map(os.path.abspath, checked))
+    for file in (file for path in filter(is_folder, paths) for file in _files_under(path, (".py",))):
+        with suppress(OSError):
+            if os.path.abspath(file) not in seen and _IMPORTS_BUILDERS.search(read_bytes(file)):
+                seen.add(os.path.abspath(file))
+                yield file
+
+
+def _files_under(root: str, suffixes: tuple[str, ...]) -> Iterator[str]:
     folders = [root]
     while folders:
         folder = folders.pop()
@@ -140,7 +153,7 @@ def _kernels_under(root: str) -> Iterator[str]:
             if entry.is_dir(follow_symlinks=False):
                 folders.append(entry.path)
             # A broken link is reported, but opening a named pipe would wait forever.
-            elif entry.name.lower().endswith(_SUFFIXES) and (
+            elif entry.name.lower().endswith(suffixes) and (
                 os.path.isfile(entry.path) or not os.path.exists(entry.path)
             ):
                 yield entry.path

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -23,6 +24,8 @@ class Reporter:
         self.errors = 0
         self.warnings = 0
         self.fixed = 0
+        self.unchecked: Counter[str] = Counter()
+        """How many functions were not checked for races, by the reason."""
         self._json = json
         self._json_to_stderr = json_to_stderr
         self._drawn = not json and is_terminal(sys.stderr)
@@ -94,10 +97,14 @@ class Reporter:
         with bar:
             yield advance
 
-    def summarize(self, files: int) -> None:
-        """On a terminal, one line with the totals."""
+    def summarize(self, files: int, passed_over: Iterable[str] = ()) -> None:
+        """On a terminal, what was left out, and then one line with the totals."""
         if not self._drawn:
             return
+        for reason, count in self.unchecked.items():
+            write_stderr(f"{counted(count, 'function')} not checked for races: {reason}\n")
+        if count := sum(1 for _ in passed_over):
+            write_stderr(f"{counted(count, 'Python kernel')} not checked: a .py file has to be named\n")
         checked = f"Checked {counted(files, 'file')}{f', fixed {self.fixed}' if self.fixed else ''}: "
         if not (self.errors or self.warnings):
             write_stderr(checked + "no errors\n")  # Not worth the time it takes to import Rich.

@@ -288,6 +288,25 @@ def test_a_terminal_gets_an_excerpt_and_a_summary(pto_opt, monkeypatch):
     assert err.endswith("Checked 2 files: 1 error, 0 warnings\n")
 
 
+def test_the_summary_says_what_was_not_checked(pto_opt, folder):
+    flags = "pto.set_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]\npto.wait_flag[<PIPE_V>, <PIPE_S>, <EVENT_ID0>]"
+    bodies = {"a": "pto.barrier <PIPE_V>", "b": f"{flags}\ncall @c() : () -> ()", "c": "pto.barrier <PIPE_V>"}
+    (folder / "some").mkdir()
+    text = "".join(f"func.func @{name}() {{\n{body}\nreturn\n}}\n" for name, body in bodies.items())
+    (folder / "some/kernels.mlir").write_text(text)
+    (folder / "some/kernel.py").write_text("from ptodialect import ops\n")
+    (folder / "some/other.py").write_text("import sys\n")
+    assert pto_opt("--verify", "--strict", "some", terminal=True) == (
+        0,
+        "",
+        "1 function not checked for races: ptoas will insert the flags\n"
+        "1 Python kernel not checked: a .py file has to be named\n"
+        "Checked 1 file: no errors\n",
+    )
+    err = pto_opt("--verify", "--checks", "ops", "some", terminal=True).err
+    assert err.startswith("3 functions not checked for races: --checks ops")
+
+
 def test_many_files_get_a_progress_bar_on_a_terminal_only(pto_opt, folder):
     (folder / "many").mkdir()
     for number in range(25):

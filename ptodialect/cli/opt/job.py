@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -33,6 +35,8 @@ class Outcome(NamedTuple):
     bug: str = ""
     fixed: int = 0
     """How many fixes were written."""
+    unchecked: Mapping[str, int] = {}
+    """How many functions were not checked for races, by the reason. Counted only for a terminal."""
 
 
 def process_file(path: str, options: Options) -> Outcome:
@@ -70,8 +74,9 @@ def _process_source(source: Source, options: Options) -> Outcome:
         refuse_loss(source, options.emit)
     found: list[Diagnostic] = []
     outputs: list[bytes | None] = []
+    unchecked: Counter[str] = Counter()
     for part in split(source) if options.split else [Part(source, source.text, 0)]:
-        diagnostics, output = _process_part(part, options)
+        diagnostics, output = _process_part(part, options, unchecked)
         found += (replace(diagnostic, op=None) for diagnostic in diagnostics)
         outputs.append(output)
     if options.expectations:
@@ -81,10 +86,12 @@ def _process_source(source: Source, options: Options) -> Outcome:
     status = INVALID_INPUT if _fails(found, options) else OK
     separator = MARKER.replace("//", "#") if options.emit in ("python", "numpy") else MARKER
     joined = encode(separator + "\n").join(output for output in outputs if output is not None)
-    return Outcome(status, found, joined, complete=None not in outputs)
+    return Outcome(status, found, joined, complete=None not in outputs, unchecked=unchecked)
 
 
-def _process_part(part: Part, options: Options) -> tuple[list[Diagnostic], bytes | None]:
+def _process_part(
+    part: Part, options: Options, unchecked: Counter[str]
+) -> tuple[list[Diagnostic], bytes | None]:
     try:
         module = parse_text(
             part.text,
@@ -99,6 +106,8 @@ def _process_part(part: Part, options: Options) -> tuple[list[Diagnostic], bytes
     part.locate_ops(module)
     comments = _comments(module, part, options)
     found = _verify(module, options)
+    if options.emit is None and is_terminal(sys.stderr):
+        unchecked += _unchecked(module, found, options)
     try:
         if options.passes:
             found = _transform(module, found, options)
@@ -128,6 +137,17 @@ def _verify(module: ModuleOp, options: Options) -> list[Diagnostic]:
         sync=options.sync,
         cores=options.cores,
     )
+
+
+def _unchecked(module: ModuleOp, found: list[Diagnostic], options: Options) -> Counter[str]:
+    from ptodialect.verifiers.coverage import unchecked_for_races
+
+    stopped = None
+    if options.checks == "ops":
+        stopped = "--checks ops leaves that out"
+    elif _has_error(found) and _has_error(_verify(module, options._replace(checks="ops"))):
+        stopped = "an op has an error"
+    return unchecked_for_races(module, options.sync, stopped)
 
 
 def _has_error(found: list[Diagnostic]) -> bool:

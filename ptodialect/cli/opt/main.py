@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 
 from ptodialect.cli.entry import launch, unknown
-from ptodialect.cli.inputs import STDIN, expand
+from ptodialect.cli.inputs import STDIN, expand, python_kernels_under
 from ptodialect.cli.opt.job import Outcome, process_file
 from ptodialect.cli.opt.options import Options, options_from, parse_arguments
 from ptodialect.cli.outputs import write_files
@@ -34,14 +34,14 @@ def _command(arguments: list[str]) -> int:
     json = args.diagnostics_format == "json"
     if args.verify:
         prints = options.fix == "diff" or (options.fix == "write" and STDIN in args.files)
-        return _verify(expand(args.files), options, args.jobs, Reporter(json=json, json_to_stderr=prints))
+        return _verify(args.files, options, args.jobs, Reporter(json=json, json_to_stderr=prints))
     return _print(args.files[0], args.output, options, json=json)
 
 
-def _verify(files: list[str], options: Options, jobs: int | None, reporter: Reporter) -> int:
+def _verify(paths: list[str], options: Options, jobs: int | None, reporter: Reporter) -> int:
     from ptodialect.cli.opt.workers import process_files
 
-    status = OK
+    status, files = OK, expand(paths)
     many = len(files) >= _FILES_WORTH_A_PROGRESS_BAR
     with (
         reporter.progress("Checking", len(files)) if many else nullcontext(lambda: None) as advance,
@@ -52,9 +52,10 @@ def _verify(files: list[str], options: Options, jobs: int | None, reporter: Repo
             if outcome.output:
                 write_stdout(outcome.output)
             reporter.fixed += outcome.fixed
+            reporter.unchecked.update(outcome.unchecked)
             status = max(status, outcome.status)
             advance()
-    reporter.summarize(len(files))
+    reporter.summarize(len(files), python_kernels_under(paths, files))
     return status
 
 

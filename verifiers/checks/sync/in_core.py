@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import cast
 
-from xdsl.dialects.func import FuncOp
-
 from ptodialect.analysis.integers.affine import Affine
-from ptodialect.analysis.inventory import ops_of
 from ptodialect.analysis.memory.conflicts import Touch
 from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.scheduling import schedules
@@ -20,9 +17,9 @@ from ptodialect.diagnostics import Diagnostic, Note, diagnostic, error, hint, no
 from ptodialect.edits import with_edits
 from ptodialect.ir import effects
 from ptodialect.ir.enums import Pipe
-from ptodialect.ir.ops.flags import BufferLock, FlagOp
 from ptodialect.verifiers.checks.sync._fixes import draining, ordering
 from ptodialect.verifiers.checks.sync.flag_ids import flag_name
+from ptodialect.verifiers.coverage import orders_itself
 from ptodialect.verifiers.findings import named
 from ptodialect.verifiers.program import Program
 
@@ -57,19 +54,15 @@ _WORDING = {
 }
 
 
-def orders_itself(program: Program, function: FuncOp) -> bool:
-    """One flag turns ptoas's insertion of synchronisation off for the whole function. Locks replace flags."""
-    if program.sync != "auto":
-        return program.sync == "manual"
-    return bool(ops_of(program, function, FlagOp) or ops_of(program, function, BufferLock))
-
-
 def check(program: Program) -> Iterator[Diagnostic]:
     found: dict[object, Diagnostic] = {}
     for schedule in schedules(program):
         if program.sync == "manual" or schedule.has(*SYNCHRONISING):
             for each in _check(program, schedule):
-                found.setdefault((each.op, each.code, each.message.partition(":")[0]), each)
+                # One barrier at the end mends every store that is left in flight.
+                is_final = each.code == "work-in-flight"
+                key = schedule.function if is_final else (each.op, each.code, each.message.partition(":")[0])
+                found.setdefault(key, each)
     yield from found.values()
 
 
