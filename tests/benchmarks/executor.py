@@ -13,15 +13,16 @@ for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 
 import argparse
-import resource
-import subprocess
+import json
 import sys
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from ml_dtypes import bfloat16 as bf16
+from processes import cost_of, in_turn, report
 
 import ptodialect as pto
 from ptodialect.executor.api import compile_kernel
@@ -126,14 +127,23 @@ def best(*calls, seconds=1.5):
     return [min(taken) for taken in times]
 
 
-def report(what, ours, theirs, target, unit="ms", scale=1e3):
-    figures = f"{ours * scale:.3f} / {theirs * scale:.3f} {unit}"
-    print(f"{what:<52}{figures:>24}{ours / theirs:7.2f} x  (target {target})")
+def compiled(path):
+    """The kernel, plain and sanitized."""
+    module = pto.parse(path.read_text(), filename=str(path))
+    return compile_kernel(module), compile_kernel(module, sanitize=True)
+
+
+def kernel_times(paths):
+    found = {}
+    for by_hand, args, _ in kernels():
+        name = by_hand.__name__
+        runs = (partial(kernel, args) for kernel in compiled(paths[name]))
+        found[name], found[f"{name} sanitized"] = best(*runs, seconds=0.5)
+    return found
 
 
 def calls(path, by_hand, args, size):
-    module = pto.parse(path.read_text(), filename=str(path))
-    plain, sanitized = compile_kernel(module), compile_kernel(module, sanitize=True)
+    plain, sanitized = compiled(path)
     outputs = [n for n, parameter in enumerate(plain.parameters) if parameter.written]
     expected = [arg.copy() if n in outputs else arg for n, arg in enumerate(args)]
     by_hand(*expected)
@@ -146,20 +156,15 @@ def calls(path, by_hand, args, size):
     if size:
         m, k, n = size
         a, b = random(m * k, bf16).reshape(m, k), random(k * n, bf16).reshape(k, n)
-        times = best(lambda: plain(args), lambda: a.astype(f32) @ b.astype(f32))
-        report(f"{path.stem} against one float32 product", *times, 4)
+        pair = best(lambda: plain(args), lambda: a.astype(f32) @ b.astype(f32))
+        report(f"{path.stem} against one float32 product", *pair, 4)
 
 
 def start_up(path):
-    def cpu_time(*command):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([sys.executable, *command], check=True, stdout=subprocess.DEVNULL)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-    run = ("-c", "import sys; from ptodialect.cli.run.main import main; sys.exit(main())", str(path))
-    times = [(cpu_time(*run), cpu_time("-c", "import xdsl.parser, numpy")) for _ in range(7)]
-    report("pto-run on rmsnorm against importing xDSL and NumPy", *map(min, zip(*times, strict=True)), 1.6)
+    commands = (["pto-run", path], [sys.executable, "-c", "import xdsl.parser, numpy"])
+    runs = in_turn([partial(cost_of, command) for command in commands], 7)
+    least = (min(run.cpu for run in side) for side in runs)
+    report("pto-run on rmsnorm against importing xDSL and NumPy", *least, 1.6)
 
 
 # Each block doubles its own rows. The barrier keeps every block resident until the end.
@@ -238,10 +243,15 @@ def scaling():
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
+    parser.add_argument("--times", action="store_true", help="only print the four kernels' seconds, as JSON")
+    options = parser.parse_args()
+    folder = options.folder
     paths = {path.stem: path for path in folder.rglob("*.pto")}
     if missing := {"rmsnorm", "softmax", "qk_matmul", "kv_proj"} - paths.keys():
         parser.error(f"{folder} has no {min(missing)}.pto")
+    if options.times:
+        print(json.dumps(kernel_times(paths)))
+        return
     for by_hand, args, size in kernels():
         calls(paths[by_hand.__name__], by_hand, args, size)
     with_flags()

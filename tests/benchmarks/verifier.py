@@ -8,7 +8,6 @@ both sides run.
 
 import argparse
 import gc
-import resource
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from processes import SMALL, cost_of, in_turn, report
+
 import ptodialect as pto
 from ptodialect.parser.api import read_module
 from ptodialect.verifiers.structure.walk import check_ops
@@ -26,14 +27,16 @@ CPU, WALL = 0, 1
 PTO_OPT = ["pto-opt", "--verify"]
 YARDSTICK = ["mlir-opt-19", "--allow-unregistered-dialect", "--mlir-disable-threading"]
 IMPORTS = "import xdsl.parser, xdsl.dialects.func, xdsl.dialects.arith, xdsl.dialects.scf"
-SMALL = Path(__file__).parents[2] / "docs" / "examples" / "vector_add.mlir"
+API = "import pathlib, sys, ptodialect as pto; pto.verify(pto.parse(pathlib.Path(sys.argv[1]).read_text()))"
+# The cross-op rules find errors in a few production kernels.
+timed = partial(cost_of, statuses=(0, 1))
 
 
 def function(body, name="f"):
     return f"func.func @{name}(%a: i32, %c: i1) {{\n{body}return\n}}\n"
 
 
-TILE, WINDOW = "!pto.tile_buf<vec, 16x16xf32>", "!pto.partition_tensor_view<16x16xf32>"
+TILE, WINDOW = "!pto.tile_buf<vec, 1x8xf32>", "!pto.partition_tensor_view<1x8xf32>"
 
 
 def flag(src, dst):
@@ -44,24 +47,55 @@ COPY = (
     f"pto.tload ins(%src : {WINDOW}) outs(%x : {TILE})\n{flag('MTE2', 'MTE3')}"
     f"pto.tstore ins(%x : {TILE}) outs(%dst : {WINDOW})\n{flag('MTE3', 'MTE2')}"
 )
+DRAIN = "pto.barrier <PIPE_ALL>\n"
 CALL = f"call @copy(%src, %dst, %n) : ({WINDOW}, {WINDOW}, index) -> ()\n"
 
 
 def kernel(body, name="f"):
     return (
         f"func.func @{name}(%src: {WINDOW}, %dst: {WINDOW}, %n: index) {{\n"
-        f"%at = arith.constant 0 : i64\n%x = pto.alloc_tile addr = %at : {TILE}\n{body}return\n}}\n"
+        f"%at = arith.constant 0 : i64\n%x = pto.alloc_tile addr = %at : {TILE}\n{body}{DRAIN}return\n}}\n"
     )
 
 
+def condition(k):
+    return f"%k{k} = arith.constant {k} : index\n%t{k} = arith.cmpi sgt, %n, %k{k} : index\n"
+
+
 def guarded_copy(k):
-    test = f"%k{k} = arith.constant {k} : index\n%t{k} = arith.cmpi sgt, %n, %k{k} : index\n"
-    return f"{test}scf.if %t{k} {{\n{COPY}}}\n"
+    return f"{condition(k)}scf.if %t{k} {{\n{COPY}}}\n"
+
+
+def chosen_tile(k):
+    """A copy through a tile that is the last one chosen or a new one, so that it may be any of k + 2."""
+    last = f"%x{k - 1}" if k else "%x"
+    return (
+        f"{condition(k)}%at{k} = arith.constant {32 * (k + 1)} : i64\n"
+        f"%new{k} = pto.alloc_tile addr = %at{k} : {TILE}\n"
+        f"%x{k} = scf.if %t{k} -> ({TILE}) {{\nscf.yield {last} : {TILE}\n}} "
+        f"else {{\nscf.yield %new{k} : {TILE}\n}}\n{COPY.replace('%x', f'%x{k}')}"
+    )
+
+
+def scalar_copies(n):
+    """Each block copies n elements of its own, one at a time."""
+    copies = "".join(
+        f"%k{k} = arith.constant {k} : index\n%i{k} = arith.addi %first, %k{k} : index\n"
+        f"%v{k} = pto.load_scalar %src[%i{k}] : !pto.ptr<f32> -> f32\n"
+        f"pto.store_scalar %v{k}, %dst[%i{k}] : !pto.ptr<f32>, f32\n"
+        for k in range(n)
+    )
+    return (
+        "func.func @f(%src: !pto.ptr<f32>, %dst: !pto.ptr<f32>) {\n%id = pto.get_block_idx\n"
+        "%block = arith.index_cast %id : i64 to index\n%share = arith.constant 65536 : index\n"
+        f"%first = arith.muli %block, %share : index\n{copies}return\n}}\n"
+    )
 
 
 # A size, and from it to a text with flags, which every cross-op rule has to walk.
 KERNELS = {
     "sequential scf.if": (80, lambda n: kernel("".join(map(guarded_copy, range(n))))),
+    "choices of a tile": (500, lambda n: kernel("".join(map(chosen_tile, range(n))))),
     "ops with flags": (20_000, lambda n: kernel(COPY * (n // 6))),
     "functions": (2_000, lambda n: "".join(kernel(COPY, f"f{i}") for i in range(n))),
     "calls": (2_000, lambda n: kernel(COPY, "copy") + kernel(CALL * n)),
@@ -76,22 +110,6 @@ SHAPES = {
     ),
     "nesting": lambda n: function(("scf.if %c {\n" * n + "}\n" * n) * 30),
 }
-
-
-def timed(command, copies=1):
-    """The CPU time and the wall time of a command, or of several copies of it at once."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    for process in [subprocess.Popen(command, **quiet) for _ in range(copies)]:
-        if process.wait() not in (0, 1):
-            sys.exit(f"failed: {' '.join(command)}")
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall
-
-
-def in_turn(timings, repeat):
-    """For each timing, its CPU time and wall time in each round."""
-    return zip(*([timing() for timing in timings] for _ in range(repeat)), strict=True)
 
 
 def ratio(runs, others, clock=CPU):
@@ -126,6 +144,15 @@ def command_ratios(folder, repeat):
     starts = [partial(timed, [sys.executable, "-c", IMPORTS]), partial(timed, [*PTO_OPT, str(SMALL)])]
     imports, small = in_turn(starts, 5 * repeat)
     print(f"one small file against importing xDSL  {ratio(small, imports):5.2f} x")
+
+
+def command_memory(size=2_000):
+    """pto-opt collects garbage less often than a program that calls the API."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "scalars.mlir")
+        path.write_text(scalar_copies(size))
+        peaks = [cost_of([*command, path]).memory for command in (PTO_OPT, [sys.executable, "-c", API])]
+    report(f"memory on {size} scalar copies, pto-opt against the API", *peaks, 2, "MB", 1e-6)
 
 
 def peak_memory(step):
@@ -182,11 +209,18 @@ def cross_op_rules(folder, repeat):
     texts = [path.read_bytes() for path in files_in(folder)]
     first, *later = [rules_over_parsing(texts) for _ in range(1 + repeat)]
     print(f"cross-op rules, CPU against parsing    {first:5.2f} x; all caches warm {median(later):.2f} x")
+
+
+def kernel_growth(repeat):
+    print("ten times the size, as time (target 12):")
+    gc.disable()
     for shape, (size, text) in KERNELS.items():
         small, large = (partial(pto.verify, pto.parse(text(n))) for n in (size // 10, size))
-        if found := small():
-            sys.exit(f"{shape}: {found[0].message}")
-        print(f"verify, {size} {shape} against a tenth".ljust(48) + f"{growth(small, large, repeat):5.1f} x")
+        found = large()
+        if faults := [each for each in found if each.code != "not-checked"]:
+            sys.exit(f"{shape}: {faults[0].message}")
+        figure = f"{growth(small, large, repeat):5.1f} x"
+        print(f"  verify, {size} {shape}".ljust(39) + figure, *(f"({each.message})" for each in found[:1]))
 
 
 def scaling(repeat):
@@ -204,8 +238,11 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--repeat", type=int, default=7)
     options = parser.parse_args()
-    # First, while the caches are as cold as they are for a user.
+    # While this process is still smaller than its children.
+    command_memory()
+    # While the caches are as cold as they are for a user.
     cross_op_rules(options.folder, options.repeat)
     command_ratios(options.folder, options.repeat)
+    kernel_growth(options.repeat)
     # Short steps feel the machine's noise most, and cost little to repeat.
     scaling(3 * options.repeat)
