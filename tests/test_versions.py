@@ -284,7 +284,7 @@ def test_a_nested_window_adds_up_its_offsets():
         for at in ("%c16", "%c8")
     )
     (race,) = pto.verify(racy)
-    assert (race.code, race.op in racy.walk(), pto.verify(safe)) == ("pipe-race", True, [])
+    assert (race.code, race.severity, pto.verify(safe)) == ("pipe-race", "error", [])
     x = np.arange(32, dtype=np.float32)
     pto.run(safe, "k", [x, 0], sanitize=True)
     assert list(x) == [*range(16), *range(8), *range(24, 32)]

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from importlib import import_module
 from pkgutil import walk_packages
 from typing import Literal, get_args
@@ -16,7 +15,7 @@ from ptodialect.analysis.inventory import annotated
 from ptodialect.analysis.manager import ops_within
 from ptodialect.diagnostics import Diagnostic, closest, hint, warning
 from ptodialect.ir.legality import form_problem
-from ptodialect.ir.op import Expansion, Op
+from ptodialect.ir.op import Op
 from ptodialect.ir.rules.surroundings import ancestors
 from ptodialect.ir.rules.survey import unchanging
 from ptodialect.ir.rules.terms import Topic
@@ -76,27 +75,14 @@ def verify(
     if checks == "ops":
         found += _extensions(module)
     elif all(_is_harmless(diagnostic, ignored) for diagnostic in found):
-        found += _across_ops(module, partial(Program, blocks=blocks, sync=sync, cores=cores), rules)
+        program = Program(module, blocks=blocks, sync=sync, cores=cores)
+        for check in (*_own_checks(), *rules):
+            found += check(program)
+        found += not_checked(program)
+        if not rules:
+            found += _unknown_ignores(program)
     unique = {(d, d.op): d for d in found if not _is_ignored(d, ignored)}
     return sorted(unique.values(), key=lambda diagnostic: (diagnostic.line, diagnostic.column))
-
-
-def _across_ops(
-    module: ModuleOp, new_program: Callable[[ModuleOp], Program], rules: Iterable[Check]
-) -> list[Diagnostic]:
-    if any(isinstance(op, Expansion) for op in ops_within(module)):
-        from ptodialect.standard.expansion import expanded
-
-        copy, origins = expanded(module)
-        return [replace(d, op=d.op and origins.get(d.op)) for d in _across_ops(copy, new_program, rules)]
-    program = new_program(module)
-    found: list[Diagnostic] = []
-    for check in (*_own_checks(), *rules):
-        found += check(program)
-    found += not_checked(program)
-    if not rules:
-        found += _unknown_ignores(program)
-    return found
 
 
 def _require(name: str, value: object, choices: tuple[object, ...]) -> None:

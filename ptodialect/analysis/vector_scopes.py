@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation
 from ptodialect.analysis.callgraph import CallGraph
 from ptodialect.analysis.inventory import functions_with_micro_ops
 from ptodialect.analysis.manager import AnalysisManager
-from ptodialect.ir.op import Op, Purity
+from ptodialect.ir.op import Expansion, Op, Purity
 from ptodialect.ir.ops.pointers import VECTOR_SCOPES
 from ptodialect.ir.rules.surroundings import enclosing
 
@@ -37,7 +37,11 @@ def _place(op: Operation, places: dict[Operation, _Place]) -> _Place:
     if getattr(op, "needs_vector_scope", False):
         return _Place.INSIDE
     # A query of the launch has no operands, and cannot be made inside a scope.
-    return _Place.EITHER if op.purity is Purity.PURE and op.operands else _Place.OUTSIDE
+    return (
+        _Place.EITHER
+        if op.purity is Purity.PURE and (op.operands or isinstance(op, Expansion))
+        else _Place.OUTSIDE
+    )
 
 
 def _blocks(op: Operation) -> list[Block]:

@@ -119,7 +119,7 @@ def _program(module: ModuleOp) -> AnalysisManager:
     if errors := [d for d in verify(module, "ops") if d.severity == "error"]:
         raise Error(errors)
     if any(isinstance(op, Expansion) for op in ops_within(module)):
-        module, _ = expanded(module)
+        module = expanded(module)
     return AnalysisManager(module)
 
 

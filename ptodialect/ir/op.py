@@ -74,7 +74,7 @@ class Make(Protocol):
 
 
 class Expansion:
-    """Mixed into an op that only stands for others. Cross-op rules and the executor see those instead."""
+    """Mixed into an op that only stands for others. Analyses and the executor see those instead."""
 
     def expand(self, make: Make) -> Sequence[SSAValue]:
         """Make those ops, and give the values for this one's results."""

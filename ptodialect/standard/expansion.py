@@ -18,40 +18,43 @@ from ptodialect.ir.versions import name_version, version_of
 from ptodialect.standard.declaration import create
 
 
-def expanded(module: ModuleOp) -> tuple[ModuleOp, dict[Operation, Operation]]:
-    """A copy of a legal module with no `Expansion` left, and the op that each of its ops came from."""
+def standard_op(
+    name: str, operands: Sequence[SSAValue], types: Sequence[Attribute], properties: dict[str, Attribute]
+) -> Operation:
+    """An op that an `Expansion` asks for."""
+    kind = find_op(name) or find_standard_op(name)
+    assert kind is not None
+    return create(kind, properties, {}, operands=list(operands), result_types=list(types))
+
+
+def expanded(module: ModuleOp) -> ModuleOp:
+    """A copy of a legal module, with no `Expansion` left."""
     copy = module.clone()
     # The ops that tell the version are about to go.
     name_version(copy, version_of(module))
-    origins = dict(zip(copy.walk(), module.walk(), strict=True))
-    for op, origin in list(origins.items()):
-        copy_position(origin, op)
-        for new, old in zip(op.results, origin.results, strict=True):
-            set_exact_name(new, exact_name(old))
+    for op, origin in list(zip(copy.walk(), module.walk(), strict=True)):
+        _imitate(origin, op)
         if isinstance(op, Expansion):
-            Rewriter.replace_op(op, [], op.expand(partial(_make, op, origins)))
-    return copy, origins
+            Rewriter.replace_op(op, [], op.expand(partial(_insert, op)))
+    return copy
 
 
-def _make(
+def _insert(
     before: Operation,
-    origins: dict[Operation, Operation],
     name: str,
     operands: Sequence[SSAValue],
     types: Sequence[Attribute],
+    /,
     **properties: Attribute,
 ) -> Sequence[SSAValue]:
-    kind = find_op(name) or find_standard_op(name)
-    assert kind is not None
-    op = create(kind, properties, {}, operands=list(operands), result_types=list(types))
+    op = standard_op(name, operands, types, properties)
     Rewriter.insert_op(op, InsertPoint.before(before))
-    op.location, origins[op] = before.location, origins[before]
-    copy_position(before, op)
-    for new, old in zip(op.results, before.results, strict=True):
-        set_exact_name(new, exact_name(old))
+    _imitate(before, op)
     return op.results
 
 
-def for_analysis(module: ModuleOp) -> tuple[ModuleOp, dict[Operation, Operation]]:
-    """What `expanded` gives or, where there is nothing to expand, the module itself and no origins."""
-    return expanded(module) if any(isinstance(op, Expansion) for op in module.walk()) else (module, {})
+def _imitate(old: Operation, new: Operation) -> None:
+    new.location = old.location
+    copy_position(old, new)
+    for result, original in zip(new.results, old.results, strict=True):
+        set_exact_name(result, exact_name(original))

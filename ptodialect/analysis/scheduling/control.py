@@ -33,7 +33,7 @@ from ptodialect.ir.control_flow import (
     may_branch,
 )
 from ptodialect.ir.effects import SCOPE_ENTRY, Opaque
-from ptodialect.ir.op import Op
+from ptodialect.ir.op import Expansion, Op
 from ptodialect.ir.ops.structure import Section
 from ptodialect.ir.rules.surroundings import SIMT_ENTRY, SIMT_SECTION
 
@@ -105,6 +105,8 @@ class Scheduler:
                 )
             elif following is None and op.has_trait(IsTerminator, value_if_unregistered=False):
                 left = {None: (ONE, env.operands(op))}
+            elif isinstance(op, Expansion):
+                env.define(op.results, self._symbols.expansion(op, env.operands(op)))
             elif isinstance(op, Op):
                 builder.pto_op(op, env.operands(op))
             else:

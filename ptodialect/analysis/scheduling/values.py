@@ -12,7 +12,7 @@ from math import inf
 from typing import Any
 
 from xdsl.dialects.builtin import IndexType, IntegerType, MemRefType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ptodialect._xdsl import operands_of
 from ptodialect.analysis.integers.affine import ANY, ONE, ZERO, Affine, Range, Role, Symbol
@@ -33,6 +33,7 @@ from ptodialect.ir.effects import Element, FinishTransfer, Formula, Number
 from ptodialect.ir.enums import Space
 from ptodialect.ir.facets import literal_integer, size_of, space_of
 from ptodialect.ir.hardware import VECTOR_CORES_PER_BLOCK
+from ptodialect.ir.op import Expansion, Op
 from ptodialect.ir.ops import allocation, comm, pipe_base, pointers, reserved, structure, tile_views, views
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import (
@@ -43,6 +44,7 @@ from ptodialect.ir.types import (
     PtrType,
     TensorViewType,
 )
+from ptodialect.standard.expansion import standard_op
 from ptodialect.standard.integers import CASTS, fold_op, predicate_of, width_of, wrapped
 
 Memory = tuple[Target, ...]
@@ -183,11 +185,31 @@ class Symbols:
         is_lost = len(targets) > MOST_TARGETS or any(target.place.lost for target in targets)
         return self.unknown(value) if is_lost else targets
 
-    def standard(self, op: Operation, operands: Sequence[Value]) -> Value:
+    def expansion(self, op: Operation, operands: Sequence[Value]) -> list[Value]:
+        """The results of an `Expansion`, by way of stand-ins for the ops that it stands for."""
+        assert isinstance(op, Expansion)
+        known: dict[SSAValue, Value] = dict(zip(op.operands, operands, strict=True))
+
+        def make(
+            name: str, uses: Sequence[SSAValue], types: Sequence[Attribute], /, **properties: Attribute
+        ) -> Sequence[SSAValue]:
+            # A stand-in has operands of its own, or it would be among the uses of the real ones.
+            new = standard_op(name, Block(arg_types=[use.type for use in uses]).args, types, properties)
+            if len(types) == 1 and not isinstance(new, Op):
+                known[new.results[0]] = self.standard(new, [known.get(use) for use in uses], op.results[0])
+            return new.results
+
+        pairs = zip(op.expand(make), op.results, strict=True)
+        return [
+            known[new] if new in known else self.unknown(own, *(x for x in operands if isinstance(x, Affine)))
+            for new, own in pairs
+        ]
+
+    def standard(self, op: Operation, operands: Sequence[Value], stands_for: SSAValue | None = None) -> Value:
         """The one result of an op of another dialect."""
-        result, name = op.results[0], op.name
+        result, name = stands_for or op.results[0], op.name
         if name == "arith.constant":
-            number = literal_integer(result)
+            number = literal_integer(op.results[0])
             return None if number is None else _constant(number, width_of(result.type) or 64)
         if name == "arith.select" and isinstance(condition := operands[0], Affine):
             cases = [(condition, operands[1]), (ONE.minus(condition), operands[2])]
