@@ -26,7 +26,6 @@ from ptodialect.ir.hardware import KIB, Device
 from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.ir.records import spell_shape
 from ptodialect.printers.plain import counted, printable
-from ptodialect.standard.expansion import for_analysis
 
 _MOST_RANGES = 3
 
@@ -61,7 +60,7 @@ class _Bar(NamedTuple):
 
 def memory_map(module: ModuleOp) -> RenderableType:
     """A Rich renderable. The module's ops must each be legal, but its tiles may overlap or overflow."""
-    program = AnalysisManager(for_analysis(module)[0])
+    program = AnalysisManager(module)
     parts = [part for function in program.functions for part in _function(program, function)]
     return Group(*parts[:-1]) if parts else Text("no function has an on-chip buffer")
 

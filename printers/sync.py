@@ -22,7 +22,6 @@ from ptodialect.ir.enums import Pipe
 from ptodialect.ir.ops.flags import FlagOp, FlagSet, PipeBarrier
 from ptodialect.ir.target import arch_of
 from ptodialect.printers.plain import counted, printable
-from ptodialect.standard.expansion import for_analysis
 
 _MOST_LINES = 3
 
@@ -66,7 +65,7 @@ class _Findings:
 
 def sync_report(module: ModuleOp) -> RenderableType:
     """A Rich renderable. The module's ops must each be legal, but it may have races."""
-    program, parts = AnalysisManager(for_analysis(module)[0]), list[RenderableType]()
+    program, parts = AnalysisManager(module), list[RenderableType]()
     findings = _Findings(program)
     for function in program.functions:
         if ops := [op for op in program.ops(function) if isinstance(op, FlagOp | PipeBarrier)]:

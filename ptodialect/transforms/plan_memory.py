@@ -20,7 +20,6 @@ from ptodialect.ir.enums import Space
 from ptodialect.ir.hardware import DEVICES
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.reserved import ReserveBufferOp
-from ptodialect.standard.expansion import for_analysis
 from ptodialect.transforms.coalescing import tie_accumulators, work_in_place
 from ptodialect.transforms.demand import Demand, Group, Memory, needs_address
 from ptodialect.transforms.editing import Scalars, duplicate, refuse_if_any
@@ -40,8 +39,7 @@ class PlanMemoryPass(ModulePass):
     name = "pto-plan-memory"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        module, origins = for_analysis(op)
-        program = Program(module)
+        program = Program(op)
         if not (unplaced := _unplaced(program)):
             return
         demand = Demand(program)
@@ -52,7 +50,7 @@ class PlanMemoryPass(ModulePass):
         addresses = [found.get(each.results[0], 0) for each in unplaced]
         if any(schedule.has(*in_core.SYNCHRONISING) for cores in demand.kernels for schedule in cores):
             refuse_if_any(_new_races(program, addresses))
-        _assign([origins.get(each, each) for each in unplaced], addresses)
+        _assign(unplaced, addresses)
 
 
 def _unplaced(program: Program) -> list[Any]:
