@@ -36,6 +36,8 @@ class Plan:
         """The forms that paths part on before a step."""
         self.guards: dict[Loop, dict[Affine, None]] = {}
         self.addresses: dict[Loop, dict[Affine, None]] = {}
+        self.slots: dict[Loop, dict[Affine, None]] = {}
+        """The addresses that are on chip."""
         self.bounds: dict[Loop, dict[Affine, None]] = {}
         self.last_use: dict[Symbol, float] = {}
         """The last place at which facts about an unknown matter."""
@@ -71,6 +73,9 @@ class Plan:
         addresses = [use for use in step.uses if use.place.start.terms]
         for use in addresses:
             self._note(use.place.start, self.addresses, loops, step.number * (not use.is_global))
+        for use in addresses:
+            if not use.is_global:
+                self._note(use.place.start, self.slots, loops, 0)
         for form in identifiers:
             self._note(form, self.guards, loops, step.number)
         if cases := identifiers + [use.place.start for use in addresses if not use.is_global]:

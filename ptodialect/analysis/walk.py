@@ -12,7 +12,7 @@ from ptodialect.analysis.memory.footprint import Footprint
 from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.paths import Path, PathSet, State
 from ptodialect.analysis.plan import Plan, Precision
-from ptodialect.analysis.sampling import Dependence, sampling
+from ptodialect.analysis.sampling import LONGEST_PERIOD, Dependence, dependence, sampling
 from ptodialect.analysis.schedule import Branch, Loop, Nodes, Repeat, Step
 from ptodialect.analysis.witness import Witness, explained, reaching
 from ptodialect.diagnostics import Diagnostic
@@ -283,6 +283,9 @@ class Walk(Generic[S]):
             span, step = map(self.now, loop.bounds)
             ends += self._arithmetic.apply("muli", count, step).minus(span), count.minus(self.now(loop.trips))
         found = sampling(map(self.now, guards), map(self.now, addresses), loop.counter, tuple(ends))
+        slots = (dependence(self.now(form), loop.counter).period for form in self._plan.slots.get(loop, ()))
+        if any(found.period % period and period < loop.counter.range.high + 1 for period in slots):
+            self._give_up(loop, f"its buffers come round only after more than {LONGEST_PERIOD} iterations")
         carried = {each.symbol for each in loop.variables}
         if not any(carried.intersection(form.unknowns) for form in (*guards, *addresses)):
             return found

@@ -80,3 +80,13 @@ def test_accesses_are_not_compared_in_pairs(monkeypatch):
 def test_a_race_after_a_large_kernel_is_still_an_error(script):
     text = kernel(f"load z; barrier ALL; {script}; load z; !abs z y")
     assert [(d.severity, d.line) for d in synchronisation(text)] == [("error", *blamed(text))]
+
+
+def test_accesses_that_are_left_out_are_named(monkeypatch):
+    monkeypatch.setattr(conflicts, "_SPARE_COMPARISONS", 0)
+    monkeypatch.setattr(conflicts, "MOST_NEIGHBOURS", 4)
+    stores = ";".join(f"{constant(k)}; view w{k} out %k{k}; store x w{k}" for k in range(200))
+    found = pto.verify(pto.parse(kernel(f"fill x; sync V MTE3; {stores}; barrier ALL")))
+    assert [d.message for d in found if d.code == "not-checked"] == [
+        "not checked for races: too many accesses overlap"
+    ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, insort
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from math import inf
@@ -16,7 +16,8 @@ from ptodialect.analysis.schedule import Step
 from ptodialect.ir.enums import Pipe, Space
 
 MOST_NEIGHBOURS = 64
-"""A set of bytes is compared with this many others of each size, and remembers this many that it meets."""
+"""Each access earns this many comparisons. When they are spent, only the nearest and latest are compared."""
+_SPARE_COMPARISONS = 50_000
 
 
 class Bytes(NamedTuple):
@@ -44,7 +45,7 @@ class Area:
         self.bytes = bytes
         self.low = low
         self.accesses = 0
-        self.neighbours: deque[tuple[Area, bool]] = deque(maxlen=MOST_NEIGHBOURS)
+        self.neighbours: list[tuple[Area, bool]] = []
         """The areas that it overlaps, and whether it surely does."""
 
 
@@ -76,11 +77,15 @@ class Conflicts:
         self.touches: list[Touch] = []
         self.on: dict[Pipe | None, int] = defaultdict(int)
         self.writes = 0
+        self.is_complete = True
+        """Whether every two accesses that may meet have been compared."""
+        self._budget = _SPARE_COMPARISONS
         self._touches: dict[tuple[Use, Affine], Touch] = {}
         self._areas: dict[Bytes, Area] = {}
         self._shelves: dict[object, dict[float, list[Area]]] = defaultdict(dict)
 
     def touch(self, step: Step, use: Use, start: Affine) -> Touch:
+        self._budget += MOST_NEIGHBOURS
         if (touch := self._touches.get((use, start))) is None:
             place = use.place._replace(start=start, pitch=None, window=None)
             area = self._areas.get(bytes := Bytes(place, use.somewhere)) or self._add(bytes)
@@ -95,13 +100,20 @@ class Conflicts:
     def among(self, touch: Touch, candidates: int) -> tuple[int, int]:
         """The candidates that surely share bytes with an access, and those that probably do."""
         sure = 0 if touch.area.bytes.somewhere else touch.area.accesses & candidates
-        likely = 0
-        for other, surely in touch.area.neighbours:
+        likely, neighbours = 0, touch.area.neighbours
+        for other, surely in neighbours if self._affords(len(neighbours)) else neighbours[-MOST_NEIGHBOURS:]:
             if surely:
                 sure |= other.accesses & candidates
             else:
                 likely |= other.accesses & candidates
         return sure, likely
+
+    def _affords(self, comparisons: int) -> bool:
+        if comparisons > max(self._budget, MOST_NEIGHBOURS):
+            self.is_complete = False
+            return False
+        self._budget -= comparisons
+        return True
 
     def _add(self, bytes: Bytes) -> Area:
         """Areas are shelved by size and sorted by address, so that those near one are found by bisection."""
@@ -123,5 +135,5 @@ class Conflicts:
         for size, shelf in shelves.items():
             first, last = bisect_left(shelf, low - size, key=_low), bisect_left(shelf, high, key=_low)
             middle = bisect_left(shelf, low, first, last, key=_low)
-            reach = MOST_NEIGHBOURS // 2
+            reach = last - first if self._affords(last - first) else MOST_NEIGHBOURS // 2
             yield shelf[max(first, middle - reach) : min(last, middle + reach)]

@@ -153,6 +153,8 @@ class HappensBefore(ForwardAnalysis[CoreState]):
                         state.widen()
 
     def finish(self, state: CoreState, walk: Walk[CoreState]) -> None:
+        if not self._conflicts.is_complete:
+            self.schedule.program.give_up(self.schedule.function, "races", "too many accesses overlap")
         if self.schedule.is_partial:
             return
         for flag, raised in state.flags.items():

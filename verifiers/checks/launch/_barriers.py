@@ -57,6 +57,10 @@ def _crowded_lines(schedule: Schedule) -> Iterator[Diagnostic]:
     if any(step.op.workspace is None for step in barriers):
         return
     lines = {line_of(step.target(step.op.workspace).place): step.op for step in barriers}
+    for barrier in islice(lines.values(), _MOST_WORKSPACES, _MOST_WORKSPACES + 1):
+        schedule.program.give_up(
+            barrier, "stores to workspaces", f"there are more than {_MOST_WORKSPACES} of those"
+        )
     for line, barrier in islice(lines.items(), _MOST_WORKSPACES):
         for step in (step for step in schedule.accessing if not step.does(GridBarrier)):
             if any(use.is_store and meet(line, use.place) is Overlap.MUST for use in step.uses):

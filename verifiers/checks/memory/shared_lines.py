@@ -20,7 +20,7 @@ from ptodialect.ir.hardware import CACHE_LINE_BYTES
 from ptodialect.verifiers.findings import once_each
 from ptodialect.verifiers.program import Program
 
-_MOST_COMPARED = 16
+_MOST_COMPARED = 64
 _CORES_TRIED = 4
 _CORES = {Role.SUB_BLOCK: "vector cores", Role.BLOCK: "blocks", Role.SHARE: "blocks"}
 _ADVICE = f"give each core its own {CACHE_LINE_BYTES} bytes, or write with pto.tstore or an atomic add"
@@ -55,8 +55,15 @@ def _check(schedule: Schedule) -> Iterator[Diagnostic]:
             forms = (form for store in stores for form in (store.place.start, *_guards(store)))
             indices = {s: _CORES[s.role] for form in forms for s in form.unknowns if s.role in _CORES}
             indices = {s: cores for s, cores in indices.items() if several_blocks or s.role is Role.SUB_BLOCK}
-            for store in (store for store in stores if store.is_scalar):
-                yield from _collisions(schedule.arithmetic, store, stores[:_MOST_COMPARED], indices)
+            if not indices:
+                continue
+            # Stores to one line, under the same conditions, stand for each other.
+            lines = list({(line_of(each.place), *_guards(each)): each for each in stores}.values())
+            if len(lines) > _MOST_COMPARED:
+                reason = f"one buffer is stored to at more than {_MOST_COMPARED} places"
+                schedule.program.give_up(lines[_MOST_COMPARED].step.op, "shared cache lines", reason)
+            for store in (store for store in lines if store.is_scalar):
+                yield from _collisions(schedule.arithmetic, store, lines[:_MOST_COMPARED], indices)
 
 
 def _guards(store: _Store) -> list[Affine]:

@@ -87,6 +87,9 @@ class LaunchRun:
     def _nodes(self, nodes: Nodes, threads: list[int] | None, is_sure: bool) -> Iterator[Diagnostic]:
         for node in nodes if threads != [] else ():
             self._visits += 1
+            if self._visits > _MOST_VISITS and (steps := steps_in([node])):
+                reason = f"the threads take more than {_MOST_VISITS} steps"
+                steps[0].schedule.program.give_up(steps[0].op, "races between threads", reason)
             if threads is None or self._visits > _MOST_VISITS:
                 self._skip([node])
             elif isinstance(node, Branch):
