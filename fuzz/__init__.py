@@ -9,6 +9,7 @@ from ptodialect.fuzz.comparison import difference
 from ptodialect.fuzz.composition import modules
 from ptodialect.fuzz.ops import single_ops
 from ptodialect.fuzz.runnable.kernels import runnable_programs
+from ptodialect.fuzz.runnable.micro.kernels import micro_programs
 from ptodialect.fuzz.runnable.program import Runnable
 from ptodialect.fuzz.values import attributes, locations, types
 
@@ -17,6 +18,7 @@ __all__ = [
     "attributes",
     "difference",
     "locations",
+    "micro_programs",
     "modules",
     "runnable_programs",
     "single_ops",

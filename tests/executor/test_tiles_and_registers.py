@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from executor import micro_memory, virtual_vectors
 from executor.snippets import Tile, flag, kernel, op
 from executor.vector_scope import expanded, scope
 from executor.vector_scope import run as run_scope
@@ -72,6 +73,62 @@ def test_a_tile_op_and_its_micro_ops(name):
     expected = run_scope(by_tiles, IMAGE)
     assert expected.tobytes() != IMAGE.tobytes()
     assert run_scope(by_registers, IMAGE).tobytes() == expected.tobytes()
+
+
+ALL = f"<{ROWS * COLS}xf32>"
+VIRTUAL = {
+    **{f"t{name}": f"vmi:v{name} %x : {ALL} -> {ALL}" for name in ("abs", "neg", "exp", "relu")},
+    **{
+        f"t{name}": f"vmi:v{name} %x, %y : {ALL}, {ALL} -> {ALL}"
+        for name in ("add", "sub", "mul", "div", "max", "min")
+    },
+}
+PER_THREAD = {
+    "tabs": "pto.absf %x : f32 -> f32",
+    "texp": "pto.exp %x : f32 -> f32",
+    "tmax": "pto.fmax %x, %y : f32, f32 -> f32",
+    "tmin": "pto.fmin %x, %y : f32, f32 -> f32",
+    "tdiv": "arith.divf %x, %y : f32",
+}
+
+
+def by_tile_op(name):
+    return run_scope(scope("", IMAGE.nbytes, after=f"{X}{Y}{OUT}{PAIRS[name][0]}"), IMAGE).tobytes()
+
+
+@pytest.mark.parametrize("name", VIRTUAL)
+def test_a_tile_op_and_one_virtual_vector(name):
+    body = f"""%x = vmi:vload %pf32[%c0] : P<f32> -> {ALL}
+    %y = vmi:vload %pf32[%c{ROWS * COLS}] : P<f32> -> {ALL}
+    %z = {VIRTUAL[name]}
+    vmi:store %z, %pf32[%c{2 * ROWS * COLS}] : {ALL}, P<f32>"""
+    assert virtual_vectors.run(body, IMAGE).tobytes() == by_tile_op(name)
+
+
+@pytest.mark.parametrize("name", PER_THREAD)
+def test_a_tile_op_and_a_thread_for_each_element(name):
+    threads = f"""pto.section.simt<<<{ROWS * COLS}, 1, 1>>> {{
+      %tid = pto.get_tid_x : i32
+      %me = arith.index_cast %tid : i32 to index
+      %mine = pto.addptr %pf32, %me : P<f32> -> P<f32>
+      %x = pto.load %mine[%c0] : P<f32> -> f32
+      %y = pto.load %mine[%c{ROWS * COLS}] : P<f32> -> f32
+      %z = {PER_THREAD[name]}
+      pto.store %z, %mine[%c{2 * ROWS * COLS}] : P<f32>, f32
+    }}"""
+    assert run_scope(scope("", IMAGE.nbytes, after=threads), IMAGE).tobytes() == by_tile_op(name)
+
+
+@pytest.mark.parametrize("by_tile_ops", ["load", "store"])
+def test_a_window_of_a_matrix_moves_alike_by_either_kind_of_transfer(by_tile_ops):
+    tile, x, out = Tile(8, 32, addr=64, valid=(5, 24)), IMAGE[0].copy(), np.zeros((5, 40), np.float32)
+    load, store = tile.load("%x", pitch=COLS), tile.store("%out", pitch=40)
+    if by_tile_ops == "store":
+        load = f"pto.mte_gm_ub %x, %ub_64_f32, 0, 96 nburst(5, {4 * COLS}, 128)"
+    else:
+        store = "pto.mte_ub_gm %ub_64_f32, %out, 96 nburst(5, 128, 160)"
+    micro_memory.run(f"{tile}{load}\n{store}", sanitize=True, x=x, out=out)
+    assert (out == np.pad(x[:5, :24], ((0, 0), (0, 16)))).all()
 
 
 def test_registers_reach_a_tile_that_has_no_address():

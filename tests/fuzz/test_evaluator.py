@@ -22,7 +22,7 @@ SMALL_FLOATS = {
 
 
 def test_it_imports_neither_the_executor_nor_numpy():
-    for path in Path(evaluator.__file__).parent.glob("*.py"):
+    for path in Path(evaluator.__file__).parent.rglob("*.py"):
         imports = (
             node
             for node in ast.walk(ast.parse(path.read_text()))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
+from copy import copy
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -17,6 +18,7 @@ from xdsl.traits import SymbolTable
 
 from ptodialect.fuzz.runnable.evaluator.formulas import COMPARISONS, TWO, Formula, apply, shift
 from ptodialect.fuzz.runnable.evaluator.memory import Grid, Memory, Pointer, element_of, tile_at
+from ptodialect.fuzz.runnable.evaluator.micro import COLLECTIVES, MICRO_MEANINGS, run_threads
 from ptodialect.fuzz.runnable.evaluator.numbers import OPEN
 from ptodialect.fuzz.runnable.evaluator.tile_ops import MEANINGS
 from ptodialect.ir.effects import AccessMode
@@ -24,10 +26,10 @@ from ptodialect.ir.enums import Space, SyncCoreType
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.launch import ParallelForOp
-from ptodialect.ir.ops.structure import Section
+from ptodialect.ir.ops.structure import Section, SectionSimtOp
 from ptodialect.ir.target import arch_of
 
-Run = Generator[SyncAllOp, None, list[Any]]
+Run = Generator[Any, None, list[Any]]
 Ran = dict[Operation, Any]
 """The ops that have run, each with its fields once they have been looked up."""
 _MEMORY_BYTES = 256 * 1024
@@ -76,19 +78,23 @@ class _Core:
         }
         self.values: dict[SSAValue, Any] = {}
         self.memories: dict[Space, Memory] = defaultdict(partial(Memory, _MEMORY_BYTES))
+        self.registers: dict[str, Any] = {}
+        self.thread = 0
 
     def of(self, values: Iterable[SSAValue]) -> list[Any]:
         return [self.values[value] for value in values]
 
     def run(self, block: Block, arguments: Sequence[Any] = ()) -> Run:
-        """Yields at each barrier, and returns what the block's terminator passes on."""
+        """Yields at each barrier or collective, and returns what the block's terminator passes on."""
         self.values.update(zip(block.args, arguments, strict=True))
         for op in block.ops:
             self.ran.setdefault(op)
             if isinstance(op, scf.YieldOp | scf.ConditionOp | ReturnOp):
                 return self.of(op.operands)
-            if isinstance(op, SyncAllOp):
+            if isinstance(op, SyncAllOp) or op.name in COLLECTIVES:
                 yield op
+            elif op.name in MICRO_MEANINGS:
+                self.values.update(zip(op.results, self._micro(op), strict=False))
             elif isinstance(op, CallOp):
                 callee = SymbolTable.lookup_symbol(op, op.callee)
                 assert isinstance(callee, FuncOp)
@@ -119,11 +125,28 @@ class _Core:
             for k, i in enumerate(iterations):
                 if (k % self.blocks if op.parallel_stride_pattern else k // chunk) == self.block:
                     yield from self.run(first, [i])
+        elif op.name == "pto.vecscope":
+            yield from self.run(first)
+        elif isinstance(op, SectionSimtOp):
+            threads = [self._thread(number) for number in range(op.dim_x)]
+            run_threads(op, [(thread.values, thread.run(first)) for thread in threads])
         elif not isinstance(op, Section):
             raise NotImplementedError(f"the evaluator has no model of {op.name}")
         elif op.affinity is self.lane:
             yield from self.run(first)
         return []
+
+    def _thread(self, number: int) -> _Core:
+        thread = copy(self)
+        thread.thread, thread.values = number, dict(self.values)
+        return thread
+
+    def _micro(self, op: Any) -> tuple[Any, ...]:
+        its = self._fields(op)
+        its.core, its.operands = self, self.of(op.operands)
+        its.types, its.operand_types = op.result_types, op.operand_types
+        result = MICRO_MEANINGS[op.name](its)
+        return result if len(op.results) > 1 else (result,)
 
     def _compute(self, op: Operation) -> Any:
         if op.name in self.answers or op.name in _IGNORED:
@@ -158,7 +181,11 @@ class _Core:
             case "pto.make_tensor_view":
                 down, across = its.strides
                 return Grid(
-                    its.ptr.memory, its.ptr.element, 0, lambda i, j: i * down + j * across, *its.shape
+                    its.ptr.memory,
+                    its.ptr.element,
+                    its.ptr.start,
+                    lambda i, j: i * down + j * across,
+                    *its.shape,
                 )
             case "pto.partition_view":
                 return Grid.window(its.source, *its.offsets, *its.sizes)

@@ -47,6 +47,13 @@ class Memory:
 class Pointer(NamedTuple):
     memory: Memory
     element: Element
+    start: int = 0
+
+    def read(self, index: int) -> Number:
+        return self.memory.read(self.start + index * self.element.size, self.element)
+
+    def write(self, index: int, value: Number) -> None:
+        self.memory.write(self.start + index * self.element.size, self.element, value)
 
 
 class Grid(NamedTuple):

@@ -121,12 +121,12 @@ means("trowexpand")(lambda op: op.dst.fill(lambda i, _: op.src.at(i, 0)))
 means("tcolexpand")(lambda op: op.dst.fill(lambda _, j: op.src.at(0, j)))
 means("ttrans")(lambda op: op.dst.fill(lambda i, j: op.src.at(j, i)))
 means("tgetval")(lambda op: op.src.flat(op.offset))
-means("load_scalar")(lambda op: op.ptr.memory.read(op.offset * op.ptr.element.size, op.ptr.element))
+means("load_scalar")(lambda op: op.ptr.read(op.offset))
 
 
 @means("store_scalar")
 def _store_scalar(op: Any) -> None:
-    op.ptr.memory.write(op.offset * op.ptr.element.size, op.ptr.element, op.value)
+    op.ptr.write(op.offset, op.value)
 
 
 @means("tsetval")

@@ -1,0 +1,1 @@
+"""Runnable kernels of micro-ops, one family a file."""
