@@ -1,5 +1,6 @@
 """pto-reduce, as a user calls it."""
 
+import itertools
 import shlex
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 import ptodialect as pto
 from commands import EXAMPLE, run
 from ptodialect.cli.reduce.failures import DiagnosticTest
+from ptodialect.cli.reduce.search import Candidate
 
 MIXED = EXAMPLE.with_name("barrier_mix.mlir").read_text()
 RACY = "\n".join(line for line in MIXED.split("\n") if "<PIPE_MTE1>, <PIPE_M>" not in line)
@@ -98,6 +100,15 @@ def test_an_interruption_keeps_the_best_so_far(monkeypatch):
     small = Path("small.mlir").read_text()
     assert 20 < small.count("\n") < pto.to_mlir(pto.parse(RACY)).count("\n")
     assert any(found.code == "pipe-race" for found in pto.verify(pto.parse(small)))
+
+
+def test_a_candidate_that_the_verifier_is_slow_on_is_passed_over(monkeypatch):
+    start = Candidate.of(pto.parse(RACY))
+    test = DiagnosticTest(start, "pipe-race", "", {})
+    assert test(start)
+    test._seconds = 0.05
+    monkeypatch.setattr(pto, "verify", lambda module: [each for each in itertools.count() if each < 0])
+    assert not test(start)
 
 
 @pytest.mark.parametrize(

@@ -133,17 +133,20 @@ def test_a_failure_says_its_values():
 
 
 SCALARS = {
-    "micro_gemm": ["rows=128"],
-    "simt_histogram": ["n=100"],
-    "spmd_add": ["--entry", "add_on_4"],
-    "vector_scope": ["scale=2", "n=100"],
-    "vmi_softmax": ["rows=2", "cols=100"],
+    "attention.py": ["--exec", "keys=64"],
+    "gemm.py": ["--exec", "m=20", "n=24", "k=40"],
+    "softmax.py": ["--exec", "rows=5", "cols=30"],
+    "micro_gemm.mlir": ["rows=128"],
+    "simt_histogram.mlir": ["n=100"],
+    "spmd_add.mlir": ["--entry", "add_on_4"],
+    "vector_scope.mlir": ["scale=2", "n=100"],
+    "vmi_softmax.mlir": ["rows=2", "cols=100"],
 }
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.mlir")), ids=lambda path: path.stem)
-def test_every_example_runs_with_no_array_given(path):
-    status, _, err = pto_run(path, *SCALARS.get(path.stem, ()))
+@pytest.mark.parametrize("name", sorted({*SCALARS, *(path.name for path in EXAMPLES.glob("*.mlir"))}))
+def test_every_example_runs_with_no_array_given(name):
+    status, _, err = pto_run(EXAMPLES / name, *SCALARS.get(name, ()))
     assert (status, err) == (0, "")
 
 

@@ -5,20 +5,48 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import current_thread, main_thread
+from time import process_time
 from typing import Any
 
 import ptodialect as pto
 from ptodialect.cli.reduce.search import Candidate
 from ptodialect.cli.status import CommandError
 
+_LEAST_SECONDS = 2.0
 
-def _identity(found: pto.Diagnostic) -> tuple[object, ...]:
+
+def _identity(found: pto.Diagnostic) -> tuple[str, str, int, int]:
     """The same code at other ops would be another fault, and most likely one that the reduction made."""
-    other = next((note.position.line for note in found.notes if note.position and note.label == "note"), None)
+    other = next((note.position.line for note in found.notes if note.position and note.label == "note"), 0)
     return found.code, found.severity, found.line, other
+
+
+class _OutOfTime(BaseException):
+    pass
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Leaves the block once it has taken this much CPU time, where the system has such a timer."""
+
+    def stop(*_: object) -> None:
+        raise _OutOfTime
+
+    if not hasattr(signal, "setitimer") or current_thread() is not main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGVTALRM, stop)
+    with suppress(_OutOfTime):
+        try:
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    signal.signal(signal.SIGVTALRM, handler)
 
 
 class DiagnosticTest:
@@ -26,22 +54,30 @@ class DiagnosticTest:
 
     def __init__(self, start: Candidate, code: str, match: str, options: dict[str, Any]) -> None:
         self._match, self._options = match, options
+        began = process_time()
         findings = pto.verify(start.module(), **options)
+        # A candidate can be far harder to analyse than the input, and is then not worth waiting for.
+        self._seconds = max(_LEAST_SECONDS, 3 * (process_time() - began))
         wanted = [found for found in findings if found.code == code and match in found.message]
         if not wanted:
             others = ", ".join(sorted({found.code for found in findings})) or "nothing"
             what = code + f" with '{match}'" * bool(match)
             raise CommandError(f"the input does not fail: the verifier reports {others}, and no {what}")
         self._identity = _identity(wanted[0])
+        self.lines: Collection[int] = self._identity[2:]
         self.description = f"{code} at line {wanted[0].line}"
 
     def __call__(self, candidate: Candidate) -> bool:
-        findings = pto.verify(candidate.module(), **self._options)
+        findings = []
+        with _time_limit(self._seconds):
+            findings = pto.verify(candidate.module(), **self._options)
         return any(_identity(found) == self._identity and self._match in found.message for found in findings)
 
 
 class CommandTest:
     """A command still ends with the status that it does on the input."""
+
+    lines: Collection[int] = ()
 
     def __init__(
         self, start: Candidate, words: Sequence[str], match: str, seconds: float, path: Path

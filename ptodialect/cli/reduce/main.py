@@ -99,7 +99,7 @@ def _command(arguments: list[str]) -> int:
         search, say = Search(start, test), (lambda text: None) if args.quiet else write_stderr
         say(printable(f"Keeping {test.description}.") + "\n")
         try:
-            search.run(_progress(search, say))
+            search.run(_progress(search, say), test.lines)
         finally:
             say(_CLEAR_LINE * is_terminal(sys.stderr))
             write_files({args.output: encode(search.best.text)})

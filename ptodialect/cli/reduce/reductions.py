@@ -5,7 +5,7 @@ An edit need not keep the module's meaning, nor even leave it well formed: the s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
 from xdsl.dialects import arith, cf, func, scf
@@ -16,6 +16,7 @@ from xdsl.irdl import IRDLOperation, OptionalDef
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ptodialect._xdsl import exact_name, set_exact_name
+from ptodialect.diagnostics import position_of
 from ptodialect.ir.ops.launch import ParallelForOp, SpmdLaunchOp
 from ptodialect.ir.standard.lookup import is_terminator
 
@@ -54,6 +55,13 @@ def effects(module: ModuleOp) -> Iterator[Edit]:
     return (
         partial(_erase, op) for op in ops if not op.results and not isinstance(op, func.FuncOp | ModuleOp)
     )
+
+
+def bystanders(lines: Collection[int], module: ModuleOp) -> Iterator[Edit]:
+    """As `effects`, less the ops on these lines and those around them, so that long runs can go at once."""
+    for op in _ops(module):
+        if not op.results and all(position_of(inner).line not in lines for inner in op.walk()):
+            yield partial(_erase, op)
 
 
 def _erase_if_unused(op: Operation) -> None:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
 import ptodialect as pto
-from ptodialect.cli.reduce.reductions import REDUCTIONS, Reduction
+from ptodialect.cli.reduce.reductions import REDUCTIONS, Reduction, bystanders
 from ptodialect.diagnostics import Position, position_of, set_position
 
 
@@ -57,7 +57,10 @@ class Search:
         self._allowed = _faults(start.module())
         self._tried = {hash(start.text)}
 
-    def run(self, progress: Callable[[str], None]) -> None:
+    def run(self, progress: Callable[[str], None], lines: Collection[int]) -> None:
+        """`lines` are those of the input that the failure is known to need."""
+        if lines:
+            self._reduce(partial(bystanders, lines), partial(progress, "ops"))
         before = None
         while before is not self.best:
             before = self.best
