@@ -39,7 +39,7 @@ class Journal:
     def remove(self, op: Operation) -> None:
         assert op.parent is not None
         where, operands = InsertPoint(op.parent, op.next_op), tuple(op.operands)
-        op.detach()
+        op.parent.detach_op(op)
         op.operands = ()
         self._undo += partial(Rewriter.insert_op, op, where), partial(setattr, op, "operands", operands)
 

@@ -23,7 +23,7 @@ class Bits:
     def __init__(self, dependences: Dependences) -> None:
         effects = (effect for step in dependences.of for effect in step.effects if isinstance(effect, tuple))
         named = {Pipe.S, *dependences.on, *(x for effect in effects for x in effect if isinstance(x, Pipe))}
-        self.pipes = [pipe for pipe in Pipe if pipe in named and pipe is not Pipe.ALL]
+        self.pipes: list[Pipe] = [pipe for pipe in Pipe if pipe in named and pipe is not Pipe.ALL]
         self.count = len(dependences.sites)
         self.sites = (1 << self.count) - 1
         self.meanings: list[tuple[Holder, bool]] = []

@@ -60,7 +60,7 @@ class Node:
         node: Node | None = self
         while node is not None:
             yield node
-            node = node.parent and node.parent.owner
+            node = node.parent.owner if node.parent else None
 
 
 @dataclass(eq=False)

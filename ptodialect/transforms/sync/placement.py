@@ -82,7 +82,8 @@ class Placement:
         )
 
     def sites(self, steps: slice) -> int:
-        return (1 << self.numbers[steps.stop]) - (1 << self.numbers[steps.start])
+        first, last = self.numbers[int(steps.start)], self.numbers[int(steps.stop)]
+        return (1 << last) - (1 << first)
 
     def _step(self, step: Step) -> _Summary:
         ordering, entries = Ordering(self.bits), []
@@ -102,6 +103,7 @@ class _BodyPlacement:
         self._summaries = list(map(placement.summary, body.nodes))
         self._limits = [placement.numbers[node.steps.stop] for node in body.nodes]
         """For each node, the number past its last site."""
+        self._loop = next((node for node in body.owner.enclosing() if node.repeats), None)
         self._state = Ordering(self._bits)
         self._history: list[dict[Node | None, Ordering]] = []
         """For each walk, the state after each node."""
@@ -110,16 +112,27 @@ class _BodyPlacement:
     def run(self) -> _Summary:
         entries = self._walk(0)
         end = self._state.copy()
-        if any(node.repeats for node in self._body.owner.enclosing()):
+        if self._loop is not None:
             spans = (span for entry in entries for span in self._carried(entry.site))
             for distance in range(1, max(spans, default=1) + 1):
                 self._walk(distance)
-        settled = end.issued if self._body.owner.kind is not Kind.BLOCKS else -1
-        return _Summary(end, [_Entry(site, follows, settled) for site, follows, _ in entries])
+        return _Summary(end, [each._replace(settled=each.settled | self._settled(each.site)) for each in entries])
+
+    def _settled(self, site: Site) -> int:
+        """The sources whose earlier runs are ordered with a site here, and not in the body around.
+
+        An arm leaves out the pipes that it must wait for anyway, for work elsewhere in the loop.
+        """
+        owner, sites = self._body.owner, self._placement.sites
+        if owner.kind is not Kind.BRANCH or self._loop is None:
+            return sites(owner.steps)
+        own = sites(self._body.steps)
+        elsewhere = site.sources.always & sites(self._loop.steps) & ~own
+        return own & ~sum(work for work in self._bits.work.values() if work & elsewhere)
 
     def _walk(self, distance: int) -> list[_Entry]:
         """Go through the run of the body that comes so many after the one whose sites the state holds."""
-        state, entries = self._state, []
+        state, entries = self._state, list[_Entry]()
         self._history.append({None: state.copy()})
         for node, summary in zip(self._body.nodes, self._summaries, strict=True):
             for sync in self._waits[node]:
@@ -127,8 +140,8 @@ class _BodyPlacement:
             self._satisfy(node, summary.entries, distance)
             if not distance:
                 entries += (
-                    _Entry(site, state.resolve(follows) >> self._bits.count)
-                    for site, follows, _ in summary.entries
+                    _Entry(site, state.resolve(follows) >> self._bits.count, settled)
+                    for site, follows, settled in summary.entries
                 )
             state.then(summary.ordering, again=distance > 0)
             self._history[distance][node] = state.copy()
@@ -184,7 +197,7 @@ class _BodyPlacement:
         if not distance:
             return (always | sources.within_iteration) & issued | self._from_other_blocks(entry.site)
         carried = self._carried(entry.site).get(distance, 0)
-        return (carried | always & ~entry.settled) & issued
+        return (carried | always & self._settled(entry.site) & ~entry.settled) & issued
 
     def _carried(self, site: Site) -> dict[int, int]:
         """The sources whose bytes move with the loop that this is the body of, by their distance."""
