@@ -48,28 +48,28 @@ def _blocks(op: Operation) -> list[Block]:
     return [block for region in op.regions for block in region.blocks]
 
 
-def _starts_in(program: AnalysisManager, function: FuncOp) -> set[Operation]:
+def _scopes_in(program: AnalysisManager, function: FuncOp) -> dict[Operation, Operation]:
     places: dict[Operation, _Place] = {}
     for op in reversed(program.ops(function)):
         places[op] = _place(op, places)
-    starts, blocks = set(), _blocks(function)
+    scopes, blocks = {}, _blocks(function)
     for block in blocks:
-        is_open = False
+        first = None
         for op in block.ops:
             if places[op] is _Place.OUTSIDE:
-                is_open = False
+                first = None
                 blocks += [] if op.name in VECTOR_SCOPES else _blocks(op)
-            elif places[op] is _Place.INSIDE and not is_open:
-                is_open = True
-                starts.add(op)
-    return starts
+            elif places[op] is _Place.INSIDE:
+                first = first or op
+                scopes[first] = op
+    return scopes
 
 
-def inferred_scopes(program: AnalysisManager) -> set[Operation]:
-    """The first op of each. A scope takes a whole run of register ops and pure ones."""
+def inferred_scopes(program: AnalysisManager) -> dict[Operation, Operation]:
+    """The first and last register op of each. A scope takes a whole run of register ops and pure ones."""
     if not (functions := functions_with_micro_ops(program)):
-        return set()
+        return {}
     graph = program.analysis(CallGraph)
     in_scopes = (callee for call, callee in graph.callee.items() if enclosing(call, *VECTOR_SCOPES))
     called = set(graph.reached_from(in_scopes))
-    return {op for function in functions if function not in called for op in _starts_in(program, function)}
+    return dict(scope for f in functions if f not in called for scope in _scopes_in(program, f).items())

@@ -16,21 +16,29 @@ import json
 import math
 import re
 import sys
-import time
 import warnings
 from collections import Counter, defaultdict, deque
+from contextlib import suppress
 from pathlib import Path
 from statistics import geometric_mean, median
 from unittest.mock import patch
 
+import numpy as np
+from verifier import TILE, WINDOW, seconds
 from xdsl.context import Context
 
 import ptodialect as pto
 from ptodialect.executor.sanitizer.monitor import Monitor, Sanitizer
 from ptodialect.transforms import PASSES
 
+PLAN, INSERT = "pto-plan-memory", "pto-insert-sync"
+PARTS = ("quality", "pipeline", "speed", "growth")
 PIPELINE = Path(__file__).parents[2] / "docs" / "examples" / "three_slots.mlir"
-COUNTED = {"flags": r"pto\.set_flag", "barriers on one pipe": r"barrier <PIPE_(?!ALL)", "PIPE_ALL": "PIPE_ALL"}
+COUNTED = {
+    "flags": r"pto\.set_flag",
+    "barriers on one pipe": r"barrier <PIPE_(?!ALL)",
+    "PIPE_ALL": "PIPE_ALL",
+}
 
 
 class Stopwatch(Monitor):
@@ -119,16 +127,22 @@ def quality(folder, only):
     runs = {run["file"]: run for run in rows(folder / "runs.jsonl.gz")}
     ours, theirs, no_more, ratios = Counter(), Counter(), Counter(), {}
     for name, text, reference in (cases := kernels(folder, only)):
-        module = transformed(pto.parse(text), "pto-insert-sync")
+        module = transformed(pto.parse(text), INSERT)
         for what, pattern in COUNTED.items():
             a, b = (len(re.findall(pattern, each)) for each in (pto.to_mlir(module), reference))
-            ours[what], theirs[what], no_more[what] = ours[what] + a, theirs[what] + b, no_more[what] + (a <= b)
+            ours[what], theirs[what], no_more[what] = (
+                ours[what] + a,
+                theirs[what] + b,
+                no_more[what] + (a <= b),
+            )
             if a > b and what != "barriers on one pipe":
                 print(f"  {name}: {what} {a} against {b}")
         if run := runs.get(name):
             run = {**run, "npz": folder / "runs" / f"{run['name']}.npz"}
             entry = run["entry"] if isinstance(run["entry"], str) else tuple(run["entry"])
-            a, b = (longest_chain(each, entry, arguments(run)) for each in (module, named_as(module, reference)))
+            a, b = (
+                longest_chain(each, entry, arguments(run)) for each in (module, named_as(module, reference))
+            )
             ratios[name] = a / b if b else 1
             if a > b:
                 print(f"  {name}: chain {a} against {b}, {a / b:.3f} x")
@@ -140,28 +154,91 @@ def quality(folder, only):
     print(f", geometric mean {geometric_mean(ratios.values()):.3f}")
 
 
-def seconds(step):
-    gc.collect()
-    start = time.process_time()
-    step()
-    return time.process_time() - start
+def pipeline():
+    text = PIPELINE.read_text()
+    modules = [
+        transformed(pto.parse(each), INSERT) for each in (text, text.replace("%count, %c3", "%count, %c1"))
+    ]
+    loop = next(op for op in modules[0].walk() if op.name == "scf.for")
+    barriers = sum(op.name == "pto.barrier" for op in loop.walk())
+    three, one = (longest_chain(each, "double", [np.ones(1024 * 64, np.float32), 1024]) for each in modules)
+    print(
+        f"three slots in place: {barriers} barriers in the loop; chain {three / one:.2f} x that with one slot"
+    )
 
 
 def cost(text):
-    """The CPU time of verifying a kernel, and of giving it addresses and flags."""
-    pto.verify(pto.parse(text))  # Fills the caches that both use.
-    bare, module = (pto.parse(re.sub(r"(?<=alloc_tile) addr = %[\w.$-]+", "", text)), pto.parse(text))
-    verifying = seconds(lambda: pto.verify(module))
-    inserting = seconds(lambda: transformed(module, "pto-insert-sync"))
-    return verifying, inserting, bare
+    """The CPU time of both passes on a kernel without its addresses, and of verifying it before and after."""
+    module = pto.parse(re.sub(r"(?<=alloc_tile) addr = %[\w.$-]+", "", text))
+    before = seconds(lambda: pto.verify(module))
+    passes = seconds(lambda: transformed(module, PLAN, INSERT))
+    return passes, before, seconds(lambda: pto.verify(module))
+
+
+def speed(folder, only):
+    costs, texts = [], [text for _, text, _ in kernels(folder, only)]
+    for text in texts:
+        with suppress(pto.Error):  # The planner cannot place every kernel's tiles.
+            cost(text)  # Fills the caches, which both sides use.
+            costs.append(cost(text))
+    passes, before, after = map(sum, zip(*costs, strict=True))
+    print(f"both passes on {len(costs)} of {len(texts)} kernels, CPU against verifying")
+    print(f"  their input {passes / before:.2f} x, their output {passes / after:.2f} x")
+
+
+def kernel(body, name="f"):
+    return (
+        f"func.func @{name}(%src: {WINDOW}, %dst: {WINDOW}, %n: index, %c: i1) {{\n"
+        f"%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index\n{body}return\n}}\n"
+    )
+
+
+def work(k):
+    return (
+        f"%x{k} = pto.alloc_tile : {TILE}\npto.tload ins(%src : {WINDOW}) outs(%x{k} : {TILE})\n"
+        f"pto.tabs ins(%x{k} : {TILE}) outs(%x{k} : {TILE})\n"
+        f"pto.tstore ins(%x{k} : {TILE}) outs(%dst : {WINDOW})\n"
+    )
+
+
+CALL = f"call @copy(%src, %dst, %n, %c) : ({WINDOW}, {WINDOW}, index, i1) -> ()\n"
+SHAPES = {
+    "tiles in a row": lambda n: kernel("".join(map(work, range(n)))),
+    "branches": lambda n: kernel("".join(f"scf.if %c {{\n{work(k)}}}\n" for k in range(n))),
+    "loops": lambda n: kernel(
+        "".join(f"scf.for %i = %c0 to %n step %c1 {{\n{work(k)}}}\n" for k in range(n))
+    ),
+    "calls": lambda n: kernel(work(0), "copy") + kernel(CALL * n),
+    "functions": lambda n: "".join(kernel(work(0), f"f{k}") for k in range(n)),
+}
+
+
+def growth(size=1000):
+    def both(text):
+        module = pto.parse(text)
+        return seconds(lambda: transformed(module, PLAN, INSERT))
+
+    print(f"both passes, {size} against a tenth:")
+    for shape, text in SHAPES.items():
+        small = median(both(text(size // 10)) for _ in range(5))
+        print(f"  {shape:16}{both(text(size)) / small:5.1f} x")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", default="", help="kernels whose name matches")
+    parser.add_argument("--only", default="", help="the kernels whose name matches")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
-    quality(options.folder, options.only)
+    if "quality" in options.parts:
+        quality(options.folder, options.only)
+    if "pipeline" in options.parts:
+        pipeline()
+    gc.disable()
+    if "speed" in options.parts:
+        speed(options.folder, options.only)
+    if "growth" in options.parts:
+        growth()
 
 
 if __name__ == "__main__":

@@ -222,7 +222,9 @@ class _Sweep:
     def _rivals(self, area: _Area) -> int:
         """The sites that an area depends on if it overlaps them."""
         found = self._lingering if area.writes else self._writes
-        is_unordered = overtakes_itself(area.pipe, area.writes, self._schedule.arch)
+        # Two stores to the same bytes may land in either order, though the race rule lets them pass.
+        is_store = area.writes and area.bytes.place.space is Space.GM and area.pipe is not Pipe.S
+        is_unordered = is_store or overtakes_itself(area.pipe, area.writes, self._schedule.arch)
         return found if is_unordered else found & ~self._on[area.pipe]
 
     def _compare(self, first: int, then: int) -> None:

@@ -6,7 +6,7 @@ that it fills. The schedule gives each popped tile a buffer of its own; here the
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import groupby
 
@@ -15,7 +15,7 @@ from xdsl.ir import SSAValue
 from ptodialect.analysis.integers.affine import Affine, Range, Symbol
 from ptodialect.analysis.memory.footprint import Footprint
 from ptodialect.analysis.memory.targets import Use
-from ptodialect.analysis.schedule import Step
+from ptodialect.analysis.schedule import Loop, Step
 from ptodialect.ir.ops.pipe_base import PipeUse, Pop
 
 _PITCH = 2**32
@@ -41,8 +41,9 @@ class PoppedTiles:
         for pops in rings.values():
             if not pops[0].op.is_in_place(pops[0].schedule.arch):
                 self._buffer |= {pop.uses[0].target.root: pops[0].uses[0].target.root for pop in pops}
+                in_loop = Counter(loop for pop in pops for loop in pop.scope.loops)
                 for _, series in groupby(pops, key=lambda pop: pop.scope):
-                    self._number(list(series), pops)
+                    self._number(list(series), in_loop)
 
     def place(self, use: Use) -> Footprint:
         """The bytes of any access, with those of a copied tile counted from its ring's buffer."""
@@ -54,13 +55,13 @@ class PoppedTiles:
                 return place._replace(base=buffer, start=place.start.plus(self._shift[symbol]))
         return Footprint(place.space, buffer, Affine(-_PITCH))
 
-    def _number(self, series: list[Step], pops: list[Step]) -> None:
+    def _number(self, series: list[Step], in_loop: Counter[Loop]) -> None:
         """Pops that follow each other take consecutive slots, from one that is not known."""
         scope, apply = series[0].scope, series[0].schedule.arithmetic.apply
         slots = Affine(getattr(series[0].op.initializer, "local_slots", 1))
         loops, before = scope.loops, Affine(0)
         is_loop_body = bool(loops) and scope.op is loops[-1].op
-        if is_loop_body and sum(loops[-1] in pop.scope.loops for pop in pops) == len(series):
+        if is_loop_body and in_loop[loops[-1]] == len(series):
             loops, before = loops[:-1], Affine.of(loops[-1].counter).times(len(series))
         first = Affine.of(Symbol(None, Range(0, slots.constant - 1), loops))
         for index, pop in enumerate(series):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
 from functools import partial
 
@@ -61,9 +61,12 @@ class _Turn(IntEnum):
 
 
 class Emitter:
-    def __init__(self, journal: Journal, lane: Core | None) -> None:
-        """With a `lane`, the function is run by both kinds of core, and the flags are for that kind only."""
-        self._journal, self._lane = journal, lane
+    def __init__(self, journal: Journal, origins: Mapping[Operation, Operation], lane: Core | None) -> None:
+        """`origins` leads from the ops that were analysed to the module's own, where those differ.
+
+        With a `lane`, the function is run by both kinds of core, and the flags are for that kind only.
+        """
+        self._journal, self._origins, self._lane = journal, origins, lane
         self._ops: dict[tuple[Operation, bool], list[tuple[_Turn, Operation]]] = defaultdict(list)
         self._slots: dict[tuple[Node, range], SSAValue] = {}
 
@@ -76,6 +79,12 @@ class Emitter:
                 ops = [standing_for(anchor, _SECTIONS[self._lane].create(regions=[Region(Block(ops))]))]
             self._journal.insert(ops, InsertPoint.after(anchor) if follows else InsertPoint.before(anchor))
 
+    def drain(self, block: Block) -> None:
+        """Let all work finish at the end of a function's block, if it returns."""
+        if (last := block.last_op) is not None and not last.successors:
+            last = self._origins.get(last, last)
+            self._journal.insert([standing_for(last, BarrierOp(Pipe.ALL))], InsertPoint.before(last))
+
     def _plan(self, flag: Numbered) -> None:
         sync = flag.sync
         src, dst = sync.src, sync.dst
@@ -85,7 +94,7 @@ class Emitter:
         pair: tuple[Operation, Operation]
         if sync.distance > 1:
             id = self._slot(sync.body.owner, flag.ids)
-            pair = SetFlagDynOp(src, dst, id), WaitFlagDynOp(src, dst, id)
+            pair = SetFlagDynOp(id, src, dst), WaitFlagDynOp(id, src, dst)
         else:
             pair = _pair(src, dst, flag.id)
         if flag.is_collapsed:
@@ -101,13 +110,14 @@ class Emitter:
                 self._add(flag.primed[1], _Turn.DRAIN, drain)
 
     def _add(self, node: Node, turn: _Turn, op: Operation) -> None:
-        self._ops[node.op, turn >= _Turn.SET].append((turn, op))
+        anchor = node.last if (follows := turn >= _Turn.SET) else node.op
+        self._ops[self._origins.get(anchor, anchor), follows].append((turn, op))
 
     def _slot(self, node: Node, ids: range) -> SSAValue:
         """Each of some ids in turn, from one iteration of a loop to the next."""
         if (node, ids) in self._slots:
             return self._slots[node, ids]
-        loop, ops = flow_of(node.op), list[Operation]()
+        loop, ops = flow_of(self._origins.get(node.op, node.op)), list[Operation]()
         assert isinstance(loop, For)
 
         def new(op: Operation) -> SSAValue:

@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation
 from xdsl.passes import ModulePass
-from xdsl.rewriter import InsertPoint
 
 from ptodialect.analysis.callgraph import CallGraph
 from ptodialect.analysis.manager import ops_within
 from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.sync.dependences import Dependences
 from ptodialect.analysis.sync.unordered import drop_ordered
-from ptodialect.ir.control_flow import exits
 from ptodialect.ir.effects import SetFlag, UseFlag, WaitFlag
-from ptodialect.ir.enums import Pipe
 from ptodialect.ir.hardware import EVENT_IDS
-from ptodialect.ir.op import Core
-from ptodialect.ir.ops.flags import BarrierOp, FlagOp, PipeBarrier
-from ptodialect.transforms.editing import refuse_if_any, standing_for
+from ptodialect.ir.op import Core, Expansion
+from ptodialect.ir.ops.flags import FlagOp, PipeBarrier
+from ptodialect.standard.expansion import expanded
+from ptodialect.transforms.editing import refuse_if_any
 from ptodialect.transforms.sync.emission import Emitter, Journal
 from ptodialect.transforms.sync.event_ids import EventIds, Id
 from ptodialect.transforms.sync.outline import Outline
@@ -49,32 +48,39 @@ class InsertSyncPass(ModulePass):
             if self.replace:
                 for old in [each for each in ops_within(op) if isinstance(each, FlagOp | PipeBarrier)]:
                     journal.remove(old)
-            program = Program(op)
+            program, origins = _analysed(op)
             refuse_if_any(obstacles(program))
-            _Inserter(program, journal).run()
-            refuse_if_any(faults_left(op))
+            _Inserter(program, partial(Emitter, journal, origins)).run()
+            refuse_if_any(faults_left(_analysed(op)[0]))
         except BaseException:
             journal.roll_back()
             raise
 
 
+def _analysed(module: ModuleOp) -> tuple[Program, dict[Operation, Operation]]:
+    """What the verifier would look at: a copy, if some ops only stand for others, and its ops' origins."""
+    has_expansions = any(isinstance(op, Expansion) for op in ops_within(module))
+    module, origins = expanded(module) if has_expansions else (module, {})
+    return Program(module, sync="manual"), origins
+
+
 class _Inserter:
-    def __init__(self, program: Program, journal: Journal) -> None:
-        self._program, self._journal = program, journal
+    def __init__(self, program: Program, emitter: Callable[[Core | None], Emitter]) -> None:
+        self._program, self._emitter = program, emitter
         self._given: dict[FuncOp, set[Id]] = defaultdict(set)
         """The ids of each function's new flags, which are all down again when it returns."""
 
     def run(self) -> None:
-        undrained: dict[FuncOp, None] = {}
+        undrained: dict[Block, None] = {}
         for (function, lane), runs in runs_by_function(self._program).items():
-            is_drained = self._synchronise(function, lane, runs)
-            if not is_drained and any(run.frame.caller is None for run in runs):
-                undrained[function] = None
-        for last in chain.from_iterable(exits(function.body) for function in undrained):
-            self._journal.insert([standing_for(last, BarrierOp(Pipe.ALL))], InsertPoint.before(last))
+            blocks = self._synchronise(function, lane, runs)
+            if any(run.frame.caller is None for run in runs):
+                undrained |= dict.fromkeys(blocks)
+        for block in undrained:
+            self._emitter(None).drain(block)
 
-    def _synchronise(self, function: FuncOp, lane: Core | None, runs: list[Run]) -> bool:
-        """Gives whether the function's work has finished when it returns."""
+    def _synchronise(self, function: FuncOp, lane: Core | None, runs: list[Run]) -> list[Block]:
+        """Gives the function's blocks that may end with work going on."""
         outline, around = Outline(function, runs), list(dict.fromkeys(run.schedule for run in runs))
         has_flags = any(step.does(*SYNCHRONISING) for step in outline.steps)
         dependences = Dependences(outline.steps, cross_core_flags=not has_flags)
@@ -84,9 +90,9 @@ class _Inserter:
         taken = set[Id]().union(*(self._program.analysis(_written_ids, schedule) for schedule in around))
         is_called = bool(self._program.analysis(CallGraph).calls_of[function])
         flags = EventIds(taken, self._borrowed(outline), spread=not is_called).assign(placement.syncs)
-        Emitter(self._journal, lane).write(flags)
+        self._emitter(lane).write(flags)
         self._given[function] |= {((each.sync.src, each.sync.dst), id) for each in flags for id in each.ids}
-        return placement.is_drained
+        return placement.undrained
 
     def _borrowed(self, outline: Outline) -> dict[Id, list[int]]:
         """The places at which an op's library code, or a callee, uses each id."""

@@ -40,6 +40,10 @@ class Bits:
             self._awaited[holder] = self._add(holder, False)
         return self._awaited[holder]
 
+    def earlier_work(self, sites: int) -> int:
+        """All the work before the code on the pipes of some sites."""
+        return sum(bit for pipe, bit in self.earlier.items() if sites & self.work[pipe])
+
     def _add(self, holder: Holder, is_work: bool) -> int:
         self.meanings.append((holder, is_work))
         return 1 << self.count + len(self.meanings) - 1

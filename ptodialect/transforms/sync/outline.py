@@ -13,6 +13,7 @@ from xdsl.ir import Block, Operation, Region
 
 from ptodialect.analysis.manager import ops_within
 from ptodialect.analysis.schedule import Frame, Loop, Step
+from ptodialect.analysis.vector_scopes import inferred_scopes
 from ptodialect.ir.control_flow import For, Inline, Switch, While, flow_of
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.structure import Section
@@ -31,6 +32,8 @@ class Kind(Enum):
 @dataclass(eq=False)
 class Node:
     op: Operation
+    last: Operation
+    """Another than `op` only for a run of register ops, which ptoas makes one vector scope of."""
     kind: Kind
     parent: Body | None
     start: int
@@ -68,6 +71,7 @@ class Body:
     """Nodes that run one after another. Sections, and other regions that run once, are looked through."""
 
     owner: Node
+    block: Block
     start: int
     nodes: list[Node] = field(default_factory=list)
     steps: slice = field(default_factory=lambda: slice(0))
@@ -75,6 +79,7 @@ class Body:
 
 class Outline:
     def __init__(self, function: FuncOp, runs: Sequence[Run]) -> None:
+        self._scopes = runs[0].schedule.program.analysis(inferred_scopes)
         self.steps: dict[Step, Frame] = {}
         """In the order of the text, each with its run."""
         self.leaves: list[Node] = []
@@ -97,14 +102,14 @@ class Outline:
     def _compound(self, op: Operation, kind: Kind, regions: Sequence[Region], parent: Body | None) -> Node:
         if any(len(region.blocks) > 1 for region in regions):
             kind = Kind.BLOCKS
-        node, first = Node(op, kind, parent, next(self._places)), len(self.steps)
+        node, first = Node(op, op, kind, parent, next(self._places)), len(self.steps)
         node.may_be_skipped = kind is not Kind.BRANCH
         if kind is Kind.FOR:
             node.loops, node.may_be_skipped = self._loops[op], self._entering[op] < self._runs
             self.counted_loops.update(node.loops)
         for region in regions:
             for block in list(region.blocks) or [Block()]:
-                body, start = Body(node, next(self._places)), len(self.steps)
+                body, start = Body(node, block, next(self._places)), len(self.steps)
                 self._fill(body, block)
                 body.steps = slice(start, len(self.steps))
                 node.bodies.append(body)
@@ -112,10 +117,16 @@ class Outline:
         return node
 
     def _fill(self, body: Body, block: Block) -> None:
-        for op in block.ops:
+        ops = iter(block.ops)
+        for op in ops:
             match flow_of(op) if op.regions else None:
+                case _ if op in self._scopes:
+                    run = [op]
+                    while run[-1] is not self._scopes[op]:
+                        run.append(next(ops))
+                    node = self._leaf(run, body)
                 case Inline() if isinstance(op, Op) and not isinstance(op, Section):
-                    node = self._leaf(op, [op, *ops_within(op)], body)
+                    node = self._leaf([op], body)
                 case Inline(region) if len(region.blocks) == 1:
                     self._fill(body, region.block)
                     continue
@@ -126,17 +137,18 @@ class Outline:
                 case Inline() | While():
                     node = self._compound(op, Kind.BLOCKS, op.regions, body)
                 case _ if op in self._steps:
-                    node = self._leaf(op, [op], body)
+                    node = self._leaf([op], body)
                 case _:
                     continue
             if node.steps.start < node.steps.stop:
                 body.nodes.append(node)
 
-    def _leaf(self, op: Operation, ops: list[Operation], parent: Body) -> Node:
-        steps = dict(found for each in ops for found in self._steps.get(each, ()))
-        node = Node(op, Kind.LEAF, parent, next(self._places), next(self._places))
+    def _leaf(self, ops: list[Operation], parent: Body) -> Node:
+        inner = (each for op in ops for each in (op, *ops_within(op)))
+        steps = dict(found for each in inner for found in self._steps.get(each, ()))
+        node = Node(ops[0], ops[-1], Kind.LEAF, parent, next(self._places), next(self._places))
         node.steps = slice(len(self.steps), len(self.steps) + len(steps))
-        node.may_be_skipped = any(step.op is not op for step in steps)
+        node.may_be_skipped = any(step.op is not node.op for step in steps)
         self.steps |= steps
         self.leaves.append(node)
         return node

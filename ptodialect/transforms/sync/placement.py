@@ -65,9 +65,14 @@ class Placement:
         self.counted_loops, self._steps = outline.counted_loops, list(outline.steps)
         self.numbers = list(accumulate((len(dependences.of[step]) for step in self._steps), initial=0))
         """The number of each step's first site."""
-        end = self.summary(outline.root).ordering
-        self.is_drained = not self.bits.sites & ~end.done(Pipe.S) & ~self.bits.work[Pipe.S]
-        """Whether all its work has finished when the function returns."""
+        ends = [(body, _BodyPlacement(self, body).run().ordering) for body in outline.root.bodies]
+        self.undrained = [body.block for body, end in ends if self._running(body, end)]
+        """The function's blocks at whose end some work may still be going on."""
+
+    def _running(self, body: Body, end: Ordering) -> int:
+        own, bits = self.sites(body.steps), self.bits
+        others = bits.earlier_work(bits.sites & ~own)
+        return (own | others) & ~end.done(Pipe.S) & ~bits.work[Pipe.S]
 
     def summary(self, node: Node) -> _Summary:
         """Decides all that goes inside a node."""
@@ -116,7 +121,9 @@ class _BodyPlacement:
             spans = (span for entry in entries for span in self._carried(entry.site))
             for distance in range(1, max(spans, default=1) + 1):
                 self._walk(distance)
-        return _Summary(end, [each._replace(settled=each.settled | self._settled(each.site)) for each in entries])
+        return _Summary(
+            end, [each._replace(settled=each.settled | self._settled(each.site)) for each in entries]
+        )
 
     def _settled(self, site: Site) -> int:
         """The sources whose earlier runs are ordered with a site here, and not in the body around.
@@ -215,4 +222,4 @@ class _BodyPlacement:
         sources = site.sources.all & sites(owner.steps)
         if owner.repeats or not site.step.scope.loops:
             sources &= ~sites(self._body.steps)
-        return sum(bit for pipe, bit in self._bits.earlier.items() if sources & self._bits.work[pipe])
+        return self._bits.earlier_work(sources)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from ptodialect.analysis.kernels import is_unsplit
 from ptodialect.analysis.schedule import Step
 from ptodialect.analysis.scheduling import schedules
 from ptodialect.diagnostics import Diagnostic, Note, error, hint
@@ -23,8 +23,11 @@ def _refusal(op: Operation, reason: str, *notes: Note) -> Diagnostic:
 
 
 def obstacles(program: Program) -> Iterator[Diagnostic]:
-    for schedule in schedules(program):
-        for step in schedule.steps if schedule.accessing else ():
+    for schedule in (each for each in schedules(program) if each.accessing):
+        if is_unsplit(program, schedule.function):
+            reason = f"@{schedule.function.sym_name.data} has cube and vector work, and no sections"
+            yield _refusal(schedule.function, reason, hint("run pto-split-mixed-kernel first"))
+        for step in schedule.steps:
             yield from _obstacles_at(step)
 
 
@@ -44,12 +47,11 @@ def _obstacles_at(step: Step) -> Iterator[Diagnostic]:
             yield _refusal(tile.owner, f"{named(tile)} has no address", advice)
 
 
-def faults_left(module: ModuleOp) -> Iterator[Diagnostic]:
+def faults_left(program: Program) -> Iterator[Diagnostic]:
     """All that the verifier's own rule has to say of the result, or cannot check."""
-    program = Program(module, sync="manual")
     advice = hint("if the kernel's own flags are at fault, pto-insert-sync{replace=true} discards them")
     for found in in_core.check(program):
         notes = [note for note in found.notes if note.label != "help"]
-        yield _refusal(found.op or module, f"{found.message} ({found.code})", *notes, advice)
+        yield _refusal(found.op or program.module, f"{found.message} ({found.code})", *notes, advice)
     for op, _, reason in program.unchecked:
         yield _refusal(op, f"the result cannot be checked, since {reason}")

@@ -32,7 +32,7 @@ def runs_by_function(program: AnalysisManager) -> dict[tuple[FuncOp, Core | None
     found: dict[tuple[FuncOp, Core | None], list[Run]] = defaultdict(list)
     depths: dict[FuncOp, int] = defaultdict(int)
     for schedule in schedules(program):
-        for run in _runs(schedule):
+        for run in _runs(schedule) if schedule.accessing else ():
             function = run.frame.function
             is_mixed = function in program.analysis(divided) and declared_lane(function) is None
             found[function, schedule.lane if is_mixed else None].append(run)
