@@ -374,7 +374,8 @@ def random_script(seed):
         return ";".join(lines)
 
     tiles = ";".join(f"{tile(f's{n}', 8192 + 1024 * n)}; fill s{n}" for n in range(3))
-    return f"{tiles}; fill x; fill y; fill z; {block([], 2)}; for %i %n {{; {block(['%i'], 1)}; }}; {block([], 0)}"
+    loop = f"for %i %n {{; {block(['%i'], 1)}; }}"
+    return f"{tiles}; fill x; fill y; fill z; {block([], 2)}; {loop}; {block([], 1)}"
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 from functools import partial
 
@@ -61,12 +61,9 @@ class _Turn(IntEnum):
 
 
 class Emitter:
-    def __init__(self, journal: Journal, origins: Mapping[Operation, Operation], lane: Core | None) -> None:
-        """`origins` leads from the ops that were analysed to the module's own, where those differ.
-
-        With a `lane`, the function is run by both kinds of core, and the flags are for that kind only.
-        """
-        self._journal, self._origins, self._lane = journal, origins, lane
+    def __init__(self, journal: Journal, lane: Core | None) -> None:
+        """With a `lane`, the function is run by both kinds of core, and the flags are for that kind only."""
+        self._journal, self._lane = journal, lane
         self._ops: dict[tuple[Operation, bool], list[tuple[_Turn, Operation]]] = defaultdict(list)
         self._slots: dict[tuple[Node, range], SSAValue] = {}
 
@@ -78,12 +75,6 @@ class Emitter:
             if self._lane and not any(isinstance(outer, Section) for outer in ancestors(anchor)):
                 ops = [standing_for(anchor, _SECTIONS[self._lane].create(regions=[Region(Block(ops))]))]
             self._journal.insert(ops, InsertPoint.after(anchor) if follows else InsertPoint.before(anchor))
-
-    def drain(self, block: Block) -> None:
-        """Let all work finish at the end of a function's block, if it returns."""
-        if (last := block.last_op) is not None and not last.successors:
-            last = self._origins.get(last, last)
-            self._journal.insert([standing_for(last, BarrierOp(Pipe.ALL))], InsertPoint.before(last))
 
     def _plan(self, flag: Numbered) -> None:
         sync = flag.sync
@@ -111,13 +102,13 @@ class Emitter:
 
     def _add(self, node: Node, turn: _Turn, op: Operation) -> None:
         anchor = node.last if (follows := turn >= _Turn.SET) else node.op
-        self._ops[self._origins.get(anchor, anchor), follows].append((turn, op))
+        self._ops[anchor, follows].append((turn, op))
 
     def _slot(self, node: Node, ids: range) -> SSAValue:
         """Each of some ids in turn, from one iteration of a loop to the next."""
         if (node, ids) in self._slots:
             return self._slots[node, ids]
-        loop, ops = flow_of(self._origins.get(node.op, node.op)), list[Operation]()
+        loop, ops = flow_of(node.op), list[Operation]()
         assert isinstance(loop, For)
 
         def new(op: Operation) -> SSAValue:
@@ -140,6 +131,12 @@ class Emitter:
         id.name_hint, self._slots[node, ids] = "event", id
         self._journal.insert(ops, InsertPoint.at_start(loop.body.block))
         return id
+
+
+def drain(block: Block, journal: Journal) -> None:
+    """Let all work finish at the end of a function's block, if it returns."""
+    if (last := block.last_op) is not None and not last.successors:
+        journal.insert([standing_for(last, BarrierOp(Pipe.ALL))], InsertPoint.before(last))
 
 
 def _literal(number: int | SSAValue) -> int | None:

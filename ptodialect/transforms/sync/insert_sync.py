@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block
 from xdsl.passes import ModulePass
 
 from ptodialect.analysis.callgraph import CallGraph
@@ -20,11 +19,10 @@ from ptodialect.analysis.sync.dependences import Dependences
 from ptodialect.analysis.sync.unordered import drop_ordered
 from ptodialect.ir.effects import SetFlag, UseFlag, WaitFlag
 from ptodialect.ir.hardware import EVENT_IDS
-from ptodialect.ir.op import Core, Expansion
+from ptodialect.ir.op import Core
 from ptodialect.ir.ops.flags import FlagOp, PipeBarrier
-from ptodialect.standard.expansion import expanded
 from ptodialect.transforms.editing import refuse_if_any
-from ptodialect.transforms.sync.emission import Emitter, Journal
+from ptodialect.transforms.sync.emission import Emitter, Journal, drain
 from ptodialect.transforms.sync.event_ids import EventIds, Id
 from ptodialect.transforms.sync.outline import Outline
 from ptodialect.transforms.sync.placement import Placement
@@ -48,25 +46,18 @@ class InsertSyncPass(ModulePass):
             if self.replace:
                 for old in [each for each in ops_within(op) if isinstance(each, FlagOp | PipeBarrier)]:
                     journal.remove(old)
-            program, origins = _analysed(op)
+            program = Program(op)
             refuse_if_any(obstacles(program))
-            _Inserter(program, partial(Emitter, journal, origins)).run()
-            refuse_if_any(faults_left(_analysed(op)[0]))
+            _Inserter(program, journal).run()
+            refuse_if_any(faults_left(op))
         except BaseException:
             journal.roll_back()
             raise
 
 
-def _analysed(module: ModuleOp) -> tuple[Program, dict[Operation, Operation]]:
-    """What the verifier would look at: a copy, if some ops only stand for others, and its ops' origins."""
-    has_expansions = any(isinstance(op, Expansion) for op in ops_within(module))
-    module, origins = expanded(module) if has_expansions else (module, {})
-    return Program(module, sync="manual"), origins
-
-
 class _Inserter:
-    def __init__(self, program: Program, emitter: Callable[[Core | None], Emitter]) -> None:
-        self._program, self._emitter = program, emitter
+    def __init__(self, program: Program, journal: Journal) -> None:
+        self._program, self._journal = program, journal
         self._given: dict[FuncOp, set[Id]] = defaultdict(set)
         """The ids of each function's new flags, which are all down again when it returns."""
 
@@ -77,7 +68,7 @@ class _Inserter:
             if any(run.frame.caller is None for run in runs):
                 undrained |= dict.fromkeys(blocks)
         for block in undrained:
-            self._emitter(None).drain(block)
+            drain(block, self._journal)
 
     def _synchronise(self, function: FuncOp, lane: Core | None, runs: list[Run]) -> list[Block]:
         """Gives the function's blocks that may end with work going on."""
@@ -90,7 +81,7 @@ class _Inserter:
         taken = set[Id]().union(*(self._program.analysis(_written_ids, schedule) for schedule in around))
         is_called = bool(self._program.analysis(CallGraph).calls_of[function])
         flags = EventIds(taken, self._borrowed(outline), spread=not is_called).assign(placement.syncs)
-        self._emitter(lane).write(flags)
+        Emitter(self._journal, lane).write(flags)
         self._given[function] |= {((each.sync.src, each.sync.dst), id) for each in flags for id in each.ids}
         return placement.undrained
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ptodialect.analysis.kernels import is_unsplit
@@ -47,11 +48,12 @@ def _obstacles_at(step: Step) -> Iterator[Diagnostic]:
             yield _refusal(tile.owner, f"{named(tile)} has no address", advice)
 
 
-def faults_left(program: Program) -> Iterator[Diagnostic]:
+def faults_left(module: ModuleOp) -> Iterator[Diagnostic]:
     """All that the verifier's own rule has to say of the result, or cannot check."""
+    program = Program(module, sync="manual")
     advice = hint("if the kernel's own flags are at fault, pto-insert-sync{replace=true} discards them")
     for found in in_core.check(program):
         notes = [note for note in found.notes if note.label != "help"]
-        yield _refusal(found.op or program.module, f"{found.message} ({found.code})", *notes, advice)
+        yield _refusal(found.op or module, f"{found.message} ({found.code})", *notes, advice)
     for op, _, reason in program.unchecked:
         yield _refusal(op, f"the result cannot be checked, since {reason}")
