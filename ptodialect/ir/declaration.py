@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from xdsl.dialects.builtin import DenseArrayBase, i32
@@ -14,6 +15,7 @@ from ptodialect._xdsl import operands_of
 from ptodialect.ir.fields import Arity, Field, Operand, Property, RegionField, Result, ValueField
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.terms import Rule
+from ptodialect.ir.target import Arch
 from ptodialect.ir.wording import counted
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ FieldT = TypeVar("FieldT", bound=Field[Any])
 ItemT = TypeVar("ItemT")
 
 SEGMENTS = "operandSegmentSizes"
+_MOST_LAYOUTS = 256
+_Layout = dict[str, slice]
 
 
 def _gather(cls: type, sort: type[FieldT]) -> tuple[FieldT, ...]:
@@ -73,7 +77,6 @@ def segment_sizes(sizes: tuple[int, ...]) -> Attribute:
     return DenseArrayBase.from_list(i32, list(sizes))
 
 
-@lru_cache(maxsize=1024)
 def _unpacked(declaration: Declaration, packed: bytes) -> tuple[int, ...] | None:
     """The segment sizes in these bytes, if each suits its field."""
     sizes = tuple(i32.iter_unpack(packed))
@@ -96,6 +99,7 @@ class Declaration:
         self.fields: dict[str, Field[Any]] = {
             field.key: field for field in (*self.operands, *self.results, *self.properties, *self.regions)
         }
+        self._variadic = {key for key, field in self.fields.items() if field.arity is Arity.VARIADIC}
         self.property_names = {field.name: field for field in self.properties}
         self.segmented = cls.segmented or sum(field.arity is not Arity.ONE for field in self.operands) > 1
         """Whether `operandSegmentSizes` says where each operand field ends."""
@@ -108,6 +112,8 @@ class Declaration:
         self.later_operands = tuple(field for field in self.operands if field.since is not None)
         self.rules = _inherited(cls, "rules")
         self.library = _inherited(cls, "library")
+        # By the counts of operands and results, and by the id of the segment sizes, which the entry keeps.
+        self._layouts: dict[tuple[int, int, int], tuple[_Layout, Attribute | None]] = {}
 
     @cached_property
     def history(self) -> tuple[Change, ...]:
@@ -153,22 +159,50 @@ class Declaration:
             )
         return sizes
 
+    def layout(self, op: Operation) -> _Layout:
+        """Where each field lies among the operands followed by the results.
+
+        Raises VerifyException when they cannot be shared out.
+        """
+        operands, results = len(operands_of(op)), len(op.results)
+        segments = op.properties.get(SEGMENTS)
+        if known := self._layouts.get(key := (operands, results, id(segments))):
+            return known[0]
+        sizes = self._segments(op) if self.segmented else self._sizes(self.operands, operands, "operand")
+        ends = accumulate((*sizes, *self._sizes(self.results, results, "result")), initial=0)
+        parts = zip((*self.operands, *self.results), pairwise(ends), strict=True)
+        layout = {field.key: slice(*bounds) for field, bounds in parts}
+        if len(self._layouts) >= _MOST_LAYOUTS:
+            self._layouts.clear()
+        self._layouts[key] = layout, segments
+        return layout
+
     def values(self, op: Operation) -> dict[str, tuple[SSAValue, ...]]:
         """The operands and results of each field. Raises VerifyException when they cannot be shared out."""
-        operands = operands_of(op)
-        sizes = self._segments(op) if self.segmented else self._sizes(self.operands, len(operands), "operand")
-        values = cut(self.operands, sizes, operands)
-        if self.results or op.results:
-            values |= cut(self.results, self._sizes(self.results, len(op.results), "result"), op.results)
-        return values
+        whole = operands_of(op) + op.results
+        return {key: whole[part] for key, part in self.layout(op).items()}
 
     def facts(
         self, types: Mapping[str, Sequence[Attribute]], properties: Mapping[str, Attribute]
     ) -> dict[str, Any]:
         """What a `Site` holds, from types by field and properties by MLIR name. Either may be incomplete."""
-        facts = {
-            f.key: f.shaped(tuple(types[f.key])) for f in (*self.operands, *self.results) if f.key in types
-        }
+        facts = self._plain(properties)
+        for field in (*self.operands, *self.results):
+            if field.key in types:
+                facts[field.key] = field.shaped(tuple(types[field.key]))
+        return facts
+
+    def site(self, op: Operation, arch: Arch, level: int | None) -> Site:
+        values, facts = self.values(op), self._plain(op.properties)
+        for key, group in values.items():
+            if key in self._variadic:
+                facts[key] = tuple([value.type for value in group])
+            else:
+                facts[key] = group[0].type if group else None
+        return Site(arch, facts, values=values, op=op, level=level)
+
+    def _plain(self, properties: Mapping[str, Attribute]) -> dict[str, Any]:
+        facts = {}
         for field in self.properties:
             attribute = properties.get(field.name)
             given = attribute is not None and field.kind.accepts(attribute)

@@ -1,6 +1,7 @@
 """What can be asked of any type, PTO's or builtin. The answer is None where the question does not apply."""
 
 from math import prod
+from typing import TypeGuard
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, MemRefType, TensorType, VectorType
 from xdsl.ir import Attribute, OpResult, SSAValue
@@ -13,11 +14,14 @@ from ptodialect.ir.records import Shape
 _BUILTIN_SHAPED = (TensorType, MemRefType, VectorType)
 
 
+def _is_builtin_shaped(type: Attribute) -> TypeGuard[TensorType | MemRefType | VectorType]:
+    # These classes are final, and `isinstance` is slow to say no for an abstract base's subclass.
+    return type.__class__ in _BUILTIN_SHAPED
+
+
 def element_of(type: Attribute) -> Attribute:
     """What a container holds or a pointer points at; a scalar is its own element."""
-    element: Attribute = (
-        type.element_type if isinstance(type, _BUILTIN_SHAPED) else getattr(type, "element", type)
-    )
+    element: Attribute = type.element_type if _is_builtin_shaped(type) else getattr(type, "element", type)
     return element
 
 
@@ -26,7 +30,7 @@ def dtype_of(type: Attribute) -> str:
 
 
 def shape_of(type: Attribute) -> Shape | None:
-    if isinstance(type, _BUILTIN_SHAPED):
+    if _is_builtin_shaped(type):
         return tuple(None if extent == DYNAMIC_INDEX else extent for extent in type.get_shape())
     return getattr(type, "shape", None)
 
@@ -36,7 +40,7 @@ def valid_shape_of(type: Attribute) -> Shape | None:
 
 
 def space_of(type: Attribute) -> Space | None:
-    if isinstance(type, MemRefType):
+    if _is_builtin_shaped(type) and isinstance(type, MemRefType):
         space = type.memory_space
         return space.data if isinstance(space, CaseAttr) and isinstance(space.data, Space) else None
     return getattr(type, "space", None)

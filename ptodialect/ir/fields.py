@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
+from ptodialect._xdsl import operands_of
 from ptodialect.ir.cases import Case
 from ptodialect.ir.effects import AccessMode
 from ptodialect.ir.kinds import ANY, TILE, Kind, OtherT
@@ -39,6 +40,9 @@ class Arity(Enum):
     VARIADIC = auto()
 
 
+_VARIADIC = Arity.VARIADIC  # Reading a member from an Enum is slow enough to show.
+
+
 class Field(Ref, Generic[T_co]):
     arity = Arity.ONE
     since: str | None = None
@@ -54,8 +58,8 @@ class Field(Ref, Generic[T_co]):
     def __get__(self, op: None, owner: type) -> Self: ...
     @overload
     def __get__(self, op: object, owner: type) -> T_co: ...
-    def __get__(self, op: Any, owner: type) -> Self | T_co:
-        return self if op is None else cast(T_co, self.read(op))
+    def __get__(self, op: Any, owner: type) -> Any:
+        return self if op is None else self.read(op)
 
     def read(self, op: Op) -> Any:
         raise NotImplementedError
@@ -71,11 +75,11 @@ class ValueField(Field[T_co]):
         """The type that follows from the other fields, where syntax or a builder leaves it out."""
 
     def read(self, op: Op) -> Any:
-        return self.shaped(op.declaration().values(op)[self.key])
+        return self.shaped((operands_of(op) + op.results)[op.declaration().layout(op)[self.key]])
 
     def shaped(self, items: tuple[Any, ...]) -> Any:
         """The tuple itself for a variadic field; otherwise its one item, or None."""
-        return items if self.arity is Arity.VARIADIC else items[0] if items else None
+        return items if self.arity is _VARIADIC else items[0] if items else None
 
 
 class Operand(ValueField[T_co]):
@@ -140,7 +144,7 @@ class Property(Field[T]):
         if default is not None:
             self.arity = Arity.OPTIONAL
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The property's name in MLIR."""
         return self._name or self.key

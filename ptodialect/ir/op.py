@@ -207,11 +207,7 @@ class Op(IRDLOperation):
         """Bring an op that was read in an older generic form up to date."""
 
     def site(self, arch: Arch | None = None, *, level: int | None = None) -> Site:
-        declaration = self.declaration()
-        values = declaration.values(self)
-        types = {key: [value.type for value in group] for key, group in values.items()}
-        facts = declaration.facts(types, self.properties)
-        return Site(arch or arch_of(self), facts, values=values, op=self, level=level)
+        return self.declaration().site(self, arch or arch_of(self), level)
 
     def problem(self, arch: Arch | None = None, *, level: int | None = None) -> Problem | None:
         """Why ptoas would refuse to read this op or, given a level from 1 to 3, to compile it."""

@@ -13,6 +13,7 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait, 
 from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir.op import Op
 from ptodialect.ir.standard.lookup import name_of
+from ptodialect.ir.versions import Added, Dropped, UnreadAttribute, has_changes
 from ptodialect.standard.declaration import inherent_names
 
 _TERMINATORS = {"func.func": "return", "llvm.func": "llvm.return", "scf.execute_region": "scf.yield"}
@@ -28,6 +29,7 @@ class Roles(NamedTuple):
     holds_symbols: bool
     needs_terminators: bool
     refuses_properties: bool
+    has_history: bool
     # The traits of a PTO op that have their own checks.
     other_traits: tuple[OpTrait, ...]
 
@@ -47,6 +49,7 @@ def roles_of(kind: type[Operation]) -> Roles:
         holds_symbols=has(SymbolTable),
         needs_terminators=not is_unknown and not has(NoTerminator),
         refuses_properties=_refuses_properties(kind),
+        has_history=issubclass(kind, Op) and has_changes(kind, Added, Dropped, UnreadAttribute),
         other_traits=tuple(t for t in kind.structure if not isinstance(t, covered))
         if issubclass(kind, Op)
         else (),

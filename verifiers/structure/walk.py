@@ -12,17 +12,16 @@ from ptodialect._xdsl import operands_of, successors_of
 from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch, arch_of, is_also_a3
-from ptodialect.ir.versions import (
-    VERSION_ATTRIBUTE,
-    Added,
-    Dropped,
-    UnreadAttribute,
-    has_changes,
-    stated_version,
-)
+from ptodialect.ir.versions import VERSION_ATTRIBUTE, stated_version
 from ptodialect.standard.checks import Symbols, Wrong, check_with_xdsl
 from ptodialect.standard.declaration import declaration_of
-from ptodialect.verifiers.structure.blocks import block_errors, placement_errors, property_error, roles_of
+from ptodialect.verifiers.structure.blocks import (
+    Roles,
+    block_errors,
+    placement_errors,
+    property_error,
+    roles_of,
+)
 from ptodialect.verifiers.structure.dominance import Dominance
 from ptodialect.verifiers.structure.versions import check_marks, check_versions, with_history
 from ptodialect.verifiers.structure.walk_cache import remembered_problem
@@ -76,7 +75,7 @@ class _Walk:
             if op.properties and roles.refuses_properties:
                 found.append(property_error(op))
             if roles.is_pto:
-                self._pto_op(op, arch)  # type: ignore[arg-type]
+                self._pto_op(op, roles, arch)  # type: ignore[arg-type]
             elif not roles.is_unknown:
                 try:
                     if (declared := declaration_of(op.name)) is None:
@@ -110,7 +109,7 @@ class _Walk:
             while len(seen) > outer:
                 seen.popitem()
 
-    def _pto_op(self, op: Op, arch: Arch) -> None:
+    def _pto_op(self, op: Op, roles: Roles, arch: Arch) -> None:
         problem = (
             remembered_problem(op, arch, self.level) if self.cached else op.problem(arch, level=self.level)
         )
@@ -118,13 +117,13 @@ class _Walk:
             found = error(problem.code, problem.op or op, problem.message, *map(hint, problem.hints))
             self.found.append(with_history(found, op, arch))
             return
-        if has_changes(type(op), Added, Dropped, UnreadAttribute):
+        if roles.has_history:
             self.versioned.append((op, arch))
         if self.unmarked is not None and (problem := op.problem(Arch.A3)):
             why = note(self.unmarked, "this module names no target, so ptoas checks it as A2/A3 too")
             advice = hint('give it the attribute pto.target_arch = "a5"')
             self.found.append(error(problem.code, problem.op or op, problem.message, why, advice))
-        for trait in roles_of(type(op)).other_traits:
+        for trait in roles.other_traits:
             try:
                 trait.verify(op)
             except VerifyException as fault:

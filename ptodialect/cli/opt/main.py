@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 
 from ptodialect.cli.entry import launch, unknown
 from ptodialect.cli.inputs import STDIN, expand, python_kernels_under
+from ptodialect.cli.opt.garbage import collect_seldom
 from ptodialect.cli.opt.job import Outcome, process_file
 from ptodialect.cli.opt.options import Options, options_from, parse_arguments
 from ptodialect.cli.outputs import write_files
@@ -21,8 +21,7 @@ _FILES_WORTH_A_PROGRESS_BAR = 20
 
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
-        # Almost nothing is garbage until a file is done with, and `workers` collects then.
-        gc.disable()
+        collect_seldom()
     return launch("pto-opt", _command, argv)
 
 

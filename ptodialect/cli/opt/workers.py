@@ -9,10 +9,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 
 import ptodialect as pto
 from ptodialect.cli.inputs import STDIN
+from ptodialect.cli.opt.garbage import collect_between_files, collect_seldom
 from ptodialect.cli.opt.job import Outcome, process_file
 from ptodialect.cli.opt.options import Options
 from ptodialect.cli.status import CommandError
@@ -21,9 +22,6 @@ from ptodialect.cli.status import CommandError
 _WORK_PER_FILE = 2_000
 _WORK_PER_BATCH = 150_000
 _WORK_WORTH_A_PROCESS = 400_000
-
-_FILES_PER_FULL_COLLECTION = 2_000
-_files_begun = count(1)
 
 
 @contextmanager
@@ -91,19 +89,9 @@ def _batches(files: list[str], work: list[int]) -> Iterator[list[str]]:
 def _process_batch(batch: list[str], options: Options) -> list[Outcome]:
     outcomes = []
     for file in batch:
-        _collect_garbage()
+        collect_between_files()
         outcomes.append(process_file(file, options))
     return outcomes
-
-
-def _collect_garbage() -> None:
-    """IR is full of cycles, so finished modules pile up while the collector is off.
-
-    Freeing the last file's at once costs least: it is the youngest generation, and still in the
-    processor's cache. Older objects are mostly cache entries, and are seldom garbage.
-    """
-    if not gc.isenabled():
-        gc.collect(0 if next(_files_begun) % _FILES_PER_FULL_COLLECTION else 2)
 
 
 def start_worker() -> None:
@@ -116,7 +104,7 @@ def start_worker() -> None:
             parent.join()
             os._exit(1)
 
-    gc.disable()
+    collect_seldom()
     gc.freeze()  # A collection would copy every page that is shared with the parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends us.
     threading.Thread(target=end_with_parent, daemon=True).start()

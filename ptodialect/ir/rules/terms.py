@@ -37,7 +37,7 @@ class Topic:
 
 def facet(label: str, topic: str, read: Callable[[Any], Any]) -> Callable[[Term], Term]:
     """Define a question that can be asked of any term, such as "{}'s row count"."""
-    return lambda subject: Derived(label, read, subject, topic=topic)
+    return lambda subject: _OfOne(label, read, subject, topic=topic)
 
 
 class _Facet:
@@ -192,10 +192,15 @@ def equal(left: Any, right: Any) -> bool | None:
     """Equality in which an unknown extent may turn out to be anything."""
     if not (isinstance(left, tuple) and isinstance(right, tuple)):
         return bool(left == right)
-    pairs = list(zip(left, right, strict=False))
-    if len(left) != len(right) or any(a is not None and b is not None and a != b for a, b in pairs):
+    if len(left) != len(right):
         return False
-    return None if any(a is None or b is None for a, b in pairs) else True
+    verdict: bool | None = True
+    for a, b in zip(left, right, strict=True):
+        if a is None or b is None:
+            verdict = None
+        elif a != b:
+            return False
+    return verdict
 
 
 class Literal(Term):
@@ -227,14 +232,14 @@ class Ref(Term):
         return self.key
 
 
-def _values(terms: Sequence[Term], site: Site, total: bool) -> list[Any] | None:
-    """The value of each term; None if one is unknown and the reader is not `total`."""
+def _applied(function: Callable[..., Any], terms: Sequence[Term], site: Site, total: bool) -> Any:
+    """The function of the terms' values; None if one is unknown and the function is not `total`."""
     values = []
     for term in terms:
         if (value := term.value(site)) is None and not total:
             return None
         values.append(value)
-    return values
+    return function(*values)
 
 
 class Derived(Term):
@@ -255,11 +260,18 @@ class Derived(Term):
         self.total = total
 
     def value(self, site: Site) -> Any:
-        values = _values(self.parts, site, self.total)
-        return None if values is None else self.compute(*values)
+        return _applied(self.compute, self.parts, site, self.total)
 
     def __str__(self) -> str:
         return self.label.format(*self.parts)
+
+
+class _OfOne(Derived):
+    """A function of one term, as most are."""
+
+    def value(self, site: Site) -> Any:
+        subject = self.parts[0].value(site)
+        return None if subject is None else self.compute(subject)
 
 
 class Item(Term):
@@ -379,8 +391,8 @@ class Test(Rule):
         self.evident = evident
 
     def value(self, site: Site) -> bool | None:
-        values = _values(self.parts, site, self.total)
-        return None if values is None or (verdict := self.check(*values)) is None else bool(verdict)
+        verdict = _applied(self.check, self.parts, site, self.total)
+        return None if verdict is None else bool(verdict)
 
     def evidence(self) -> Iterator[Term]:
         return iter(()) if self.evident else super().evidence()
