@@ -1,4 +1,4 @@
-"""Diagnostics, the error that carries them, and the side table of source positions."""
+"""Diagnostics, the error that carries them, and where each op came from."""
 
 from __future__ import annotations
 
@@ -135,13 +135,17 @@ class Error(Exception):
         return "\n".join(line for found in self.diagnostics for line in found.lines(found.notes))
 
 
-_positions: WeakKeyDictionary[Operation, Position | tuple[Source, int]] = WeakKeyDictionary()
 _callers: WeakKeyDictionary[Operation, Iterable[tuple[Source, int]]] = WeakKeyDictionary()
 
 
 def set_position(op: Operation, where: Position | tuple[Source, int]) -> None:
     """Remember where an op came from: a position, or an offset into a source."""
-    _positions[op] = where
+    # On the op, since every op has one and a weak table of them all costs a tenth of parsing.
+    op._pto_position = where  # type: ignore[attr-defined]
+
+
+def _stored_position(op: Operation) -> Position | tuple[Source, int] | None:
+    return getattr(op, "_pto_position", None)
 
 
 def set_callers(op: Operation, places: Iterable[tuple[Source, int]]) -> None:
@@ -151,20 +155,20 @@ def set_callers(op: Operation, places: Iterable[tuple[Source, int]]) -> None:
 
 def variable_of(op: Operation) -> str | None:
     """The Python variable that took the result of the call which built an op."""
-    where = _positions.get(op)
+    where = _stored_position(op)
     return None if where is None or isinstance(where, Position) else where[0].variable(where[1])
 
 
 def copy_position(old: Operation, new: Operation) -> None:
     if (places := _callers.get(old)) is not None:
         _callers[new] = places
-    if (where := _positions.get(old)) is not None:
-        _positions[new] = where
+    if (where := _stored_position(old)) is not None:
+        set_position(new, where)
 
 
 def offset_of(op: Operation) -> tuple[Source, int] | None:
     """Where the MLIR parser read the op's name."""
-    where = _positions.get(op)
+    where = _stored_position(op)
     return None if isinstance(where, Position) else where
 
 
@@ -172,7 +176,7 @@ def position_of(op: Operation) -> Position:
     """Where the op came from or, failing that, the nearest op around it."""
     current: Operation | None = op
     while current is not None:
-        if (where := _positions.get(current)) is not None:
+        if (where := _stored_position(current)) is not None:
             return where if isinstance(where, Position) else where[0].position(where[1])
         current = current.parent_op()
     return NOWHERE

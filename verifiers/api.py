@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pkgutil import walk_packages
 from typing import Literal, get_args
@@ -102,9 +102,14 @@ def _own_checks() -> tuple[Check, ...]:
     return tuple(import_module(name).check for name in names)
 
 
+@lru_cache(maxsize=2048)
+def _may_be_extended(cls: type[Operation]) -> bool:
+    return issubclass(cls, Op) and (cls.extension is not False or bool(cls.declaration().extensions))
+
+
 def _extensions(module: ModuleOp) -> Iterator[Diagnostic]:
     for op in ops_within(module):
-        if isinstance(op, Op):
+        if _may_be_extended(type(op)) and isinstance(op, Op):
             for extension in op.extensions_used():
                 advice = hint("the pass pto-lower-to-ptoas rewrites it away, or says why it cannot")
                 yield warning("not-in-ptoas", op, f"ptoas does not read {extension}", advice)

@@ -36,15 +36,17 @@ def _pitch(tile: Tile, rows: int, cols: int) -> int | None:
 def note_written(tile: Tile, rows: int, cols: int) -> None:
     """For the sanitizer: the pitch at which a product or one of its factors now lies."""
     pitches, start = tile.place[0].pitches, tile.address
-    for address in [address for address in pitches if start <= address < start + tile.layout.size]:
-        del pitches[address]
+    end = start + tile.layout.size
+    for address in list(pitches):
+        if start <= address < end:
+            del pitches[address]
     if pitch := _pitch(tile, rows, cols):
         pitches[start] = pitch
 
 
 def check_read(tile: Tile, rows: int, cols: int) -> None:
-    written, read = tile.place[0].pitches.get(tile.address), _pitch(tile, rows, cols)
-    if written and read and written != read:
+    written = tile.place[0].pitches.get(tile.address)
+    if written and written != tile.place[2].pitch and (read := _pitch(tile, rows, cols)):
         lines = "columns" if tile.place[2].order == "row" else "rows"
         raise Fault(
             "compact-mismatch",

@@ -24,8 +24,9 @@ def first_reader(memory: OnChipMemory, first: int, end: int) -> Operation | None
 def forget(region: TileRegion) -> None:
     """What is undefined here is new."""
     readers = region.tile.place[0].readers
-    for low, high in [key for key in readers if region.first <= key[0] and key[1] <= region.end]:
-        del readers[low, high]
+    for low, high in list(readers):
+        if region.first <= low and high <= region.end:
+            del readers[low, high]
 
 
 def inherit(op: Operation, read: Sequence[TileRegion], written: Sequence[TileRegion]) -> None:

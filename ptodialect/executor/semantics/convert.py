@@ -1,6 +1,6 @@
 """Conversion between element types."""
 
-from math import isnan
+from math import isfinite
 from typing import Any, cast
 
 import numpy as np
@@ -129,9 +129,10 @@ def _rounds_to_bf16(op: Any) -> bool:
 @semantics("pto.tcvt", when=_rounds_to_bf16, given={"watch": _watch})
 def tcvt_round_to_bf16(src: Like, dst: Valid, watch: DefaultWatch | None) -> None:
     """A bf16 is the high half of an f32, so adding half a last place rounds ties away from zero."""
-    if watch is not None:
-        watch(src)
-    if src.size and isnan(src.item(src.argmax())):  # The quickest search: argmax stops at a NaN.
+    # The quickest search for a NaN, or for a value that is near to overflowing.
+    if not isfinite(np.vdot(src, src)):
+        if watch is not None:
+            watch(src)
         src = np.where(np.isnan(src), np.float32(np.nan), src)  # Another NaN's bits could carry.
     words = src.view(_HALF_A_PLACE.dtype) + _HALF_A_PLACE
     words >>= _SHIFT
