@@ -47,7 +47,7 @@ class Signature:
         """The same for the demands of the device's library."""
         self.facts: dict[Term, Any] = {}
         """Other terms of the declaration, once they have been asked for."""
-        self._alive = op.operand_types, tuple(op.properties.values())
+        self._alive = op.operand_types, op.result_types, tuple(op.properties.values())
 
 
 _signatures: dict[tuple[Any, ...], Signature] = {}
@@ -60,7 +60,8 @@ def signature_of(op: Op, arch: Arch) -> Signature:
     key = (
         type(op),
         arch,
-        *[id(value.type) for value in operands_of(op)],
+        len(op.results),
+        *[id(value.type) for value in operands_of(op) + op.results],
         *properties,
         *map(id, properties.values()),
     )
