@@ -16,8 +16,8 @@ from ptodialect.analysis.manager import ops_within
 from ptodialect.diagnostics import Diagnostic, closest, hint, warning
 from ptodialect.ir.legality import form_problem
 from ptodialect.ir.op import Op
+from ptodialect.ir.rules.query_cache import unchanging
 from ptodialect.ir.rules.surroundings import ancestors
-from ptodialect.ir.rules.survey import unchanging
 from ptodialect.ir.rules.terms import Topic
 from ptodialect.verifiers.catalog import codes
 from ptodialect.verifiers.findings import not_checked

@@ -11,7 +11,7 @@ from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 from ptodialect._xdsl import operands_of
 from ptodialect.diagnostics import Error, error
 from ptodialect.ir.op import Op
-from ptodialect.ir.rules.survey import unchanging
+from ptodialect.ir.rules.query_cache import unchanging
 from ptodialect.ir.standard.attributes import metadata_of
 from ptodialect.ir.standard.lookup import DIALECTS, is_terminator, name_of
 from ptodialect.ir.versions import generic_properties

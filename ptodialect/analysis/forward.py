@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 from ptodialect.analysis.integers.affine import Affine
 from ptodialect.analysis.integers.solver import Conditions
 from ptodialect.analysis.paths import State
-from ptodialect.analysis.plan import Plan, Precision
+from ptodialect.analysis.plan import Precision, WalkPlan
 from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.walk import Finding, Walk
 from ptodialect.diagnostics import Diagnostic
@@ -56,7 +56,7 @@ class ForwardAnalysis(Generic[S]):
         """The kernel returns."""
 
     def run(self) -> list[Diagnostic]:
-        schedule, plan = self.schedule, Plan(self)
+        schedule, plan = self.schedule, WalkPlan(self)
         survey = Walk(self, plan, schedule.any_inputs, exact=False)
         if not (survey.findings and self.precision is Precision.PATHS):
             return [finding.explained() for finding in survey.findings.values()]

@@ -24,7 +24,7 @@ class Precision(Enum):
     """One state, and any two iterations of each loop. No pair of steps is missed."""
 
 
-class Plan:
+class WalkPlan:
     """The steps that matter to one analysis, and what decides their course."""
 
     def __init__(self, analysis: ForwardAnalysis[Any]) -> None:

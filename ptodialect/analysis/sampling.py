@@ -18,7 +18,7 @@ MOST_TURNS = 8
 _LONGEST_TAIL = 8
 
 
-class Dependence(NamedTuple):
+class Sampling(NamedTuple):
     """How a form changes with a loop's counter."""
 
     period: int = 1
@@ -44,7 +44,7 @@ def _tail(x: Affine, counter: Symbol, ends: Iterable[Affine]) -> int | None:
 
 
 @lru_cache(maxsize=4096)
-def dependence(form: Affine, counter: Symbol, ends: tuple[Affine, ...] = ()) -> Dependence:
+def dependence(form: Affine, counter: Symbol, ends: tuple[Affine, ...] = ()) -> Sampling:
     """`ends` are forms that grow with the counter, and reach 0 where the loop ends."""
     period, turns, is_irregular, is_moving, tail = 1, set(), False, False, 0
     forms, seen = [form], set()
@@ -77,7 +77,7 @@ def dependence(form: Affine, counter: Symbol, ends: tuple[Affine, ...] = ()) -> 
         else:
             is_irregular |= symbol is counter
             forms += operands
-    return Dependence(period, tuple(turns), is_irregular, is_moving, tail)
+    return Sampling(period, tuple(turns), is_irregular, is_moving, tail)
 
 
 def _period(form: Affine, modulus: int, counter: Symbol) -> int:
@@ -95,7 +95,7 @@ def _period(form: Affine, modulus: int, counter: Symbol) -> int:
 
 def sampling(
     guards: Iterable[Affine], addresses: Iterable[Affine], counter: Symbol, ends: tuple[Affine, ...] = ()
-) -> Dependence:
+) -> Sampling:
     """How a whole loop depends on its counter. An address may move without steering anything."""
     period, turns, is_irregular, is_moving, tail = 1, set[int](), False, False, 0
     for form, steers in (*((form, True) for form in guards), *((form, False) for form in addresses)):
@@ -106,4 +106,4 @@ def sampling(
         is_irregular |= steers and (found.is_irregular or not fits)
         is_moving, tail = is_moving or found.is_moving, max(tail, found.tail)
     is_irregular |= len(turns) > MOST_TURNS
-    return Dependence(period, tuple(sorted(turns)[:MOST_TURNS]), is_irregular, is_moving, tail)
+    return Sampling(period, tuple(sorted(turns)[:MOST_TURNS]), is_irregular, is_moving, tail)

@@ -11,8 +11,8 @@ from ptodialect.analysis.integers.solver import Conditions
 from ptodialect.analysis.memory.footprint import Footprint
 from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.paths import Path, PathSet, State
-from ptodialect.analysis.plan import Plan, Precision
-from ptodialect.analysis.sampling import LONGEST_PERIOD, Dependence, dependence, sampling
+from ptodialect.analysis.plan import Precision, WalkPlan
+from ptodialect.analysis.sampling import LONGEST_PERIOD, Sampling, dependence, sampling
 from ptodialect.analysis.schedule import Branch, Loop, Nodes, Repeat, Step
 from ptodialect.analysis.witness import Witness, explained, reaching
 from ptodialect.diagnostics import Diagnostic
@@ -49,7 +49,9 @@ class Finding(NamedTuple):
 class Walk(Generic[S]):
     """One walk of a schedule. A rule's `transfer` uses `now`, `place` and `report`."""
 
-    def __init__(self, analysis: ForwardAnalysis[S], plan: Plan, start: Conditions, *, exact: bool) -> None:
+    def __init__(
+        self, analysis: ForwardAnalysis[S], plan: WalkPlan, start: Conditions, *, exact: bool
+    ) -> None:
         self._analysis, self._plan, self._schedule = analysis, plan, analysis.schedule
         self._is_exact, self._is_sensitive = exact, analysis.precision is Precision.PATHS
         self._arithmetic, self._solver = self._schedule.arithmetic, self._schedule.solver
@@ -271,9 +273,9 @@ class Walk(Generic[S]):
         self._bound[loop] = {loop.counter: count}
         return self._paths.assuming(self._test(loop, ahead), [path.copy() for path in paths])
 
-    def _sampling(self, loop: Loop) -> Dependence:
+    def _sampling(self, loop: Loop) -> Sampling:
         if not self._is_sensitive:
-            return Dependence()
+            return Sampling()
         self._bound[loop] = {loop.counter: Affine.of(loop.counter)}
         guards, addresses = (
             list(by_loop.get(loop, ())) for by_loop in (self._plan.guards, self._plan.addresses)
@@ -339,7 +341,7 @@ class Walk(Generic[S]):
         paths: list[Path[S]],
         left: list[Path[S]],
         stretch: Range,
-        how: Dependence,
+        how: Sampling,
     ) -> list[Path[S]] | None:
         """Walk one period that stands for all of a stretch. None if that changes a path's key."""
         loop, findings, leaving, after = node.loop, dict(self.findings), list[Path[S]](), []

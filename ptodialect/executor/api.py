@@ -22,8 +22,8 @@ from ptodialect.executor.lowering.module import Lowering, is_built_in
 from ptodialect.executor.lowering.source import annotated
 from ptodialect.ir.op import Expansion
 from ptodialect.ir.ops.launch import SpmdLaunchOp
+from ptodialect.ir.rules.query_cache import unchanging
 from ptodialect.ir.rules.surroundings import SIMT_ENTRY
-from ptodialect.ir.rules.survey import unchanging
 from ptodialect.standard.expansion import expanded
 from ptodialect.transforms.launch_records import LaunchRecord, launch_records
 from ptodialect.verifiers.api import verify

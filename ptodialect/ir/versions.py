@@ -14,8 +14,8 @@ from ptodialect.edits import Rewrite, is_written
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
 from ptodialect.ir.legality import form_problem
 from ptodialect.ir.op import Op
+from ptodialect.ir.rules.query_cache import cached_query
 from ptodialect.ir.rules.surroundings import Around, ancestors, has_attribute, placed
-from ptodialect.ir.rules.survey import surveyed
 from ptodialect.ir.rules.terms import Rule, Test
 from ptodialect.ir.signatures import signature_of
 from ptodialect.ir.target import Arch, arch_of
@@ -202,7 +202,7 @@ def additions_to(op: Operation, arch: Arch) -> list[Change]:
     return [change for _, change in changes([(op, arch)], Added)]
 
 
-@surveyed
+@cached_query
 def _inferred(root: Operation) -> Version:
     arch = arch_of(root)
     return oldest_with(c for op in root.walk() for c in additions_to(op, arch) if stated_version(op) is None)

@@ -24,7 +24,7 @@ from ptodialect.parser.errors import shortened, suggestion
 from ptodialect.parser.lexer import BARE, INTEGER, PERCENT, STRING, Token
 from ptodialect.parser.limits import MAX_REGION_DEPTH
 from ptodialect.parser.names import Names
-from ptodialect.parser.statements import Lesson, recall_statements
+from ptodialect.parser.statements import PendingEntry, recall_statements
 from ptodialect.standard.declaration import create, declaration_of
 
 AttributeT = TypeVar("AttributeT", bound=Attribute)
@@ -52,7 +52,7 @@ class Parser(AttributeParser):
         self.forward: dict[str, dict[int, tuple[SSAValue, int]]] = {}
         self.labels = Labels()
         self.region_depth = 0
-        self.lesson: Lesson | None = None
+        self.pending_entry: PendingEntry | None = None
 
     # The file
 
@@ -100,7 +100,7 @@ class Parser(AttributeParser):
         return self.parse_operation() if self.token.kind in (PERCENT, BARE, STRING) else None
 
     def parse_operation(self) -> Operation:
-        start, lesson, uses = self.pos, self.lesson, self.context_uses
+        start, pending_entry, uses = self.pos, self.pending_entry, self.context_uses
         self.last_symbol = None
         bound = self._result_names() if self.token.kind is PERCENT else []
         token = self.token
@@ -113,9 +113,9 @@ class Parser(AttributeParser):
         if bound and (count := sum(count for _, _, count in bound)) != len(op.results):
             name, has = lookup.name_of(op), len(op.results)
             self.fail(start, f"'{name}' has {has} result{'s' * (has != 1)}, but {count} named")
-        self.lesson = None
-        if lesson is not None and uses == self.context_uses:
-            lesson.conclude(self, op, bound, token.start)
+        self.pending_entry = None
+        if pending_entry is not None and uses == self.context_uses:
+            pending_entry.conclude(self, op, bound, token.start)
         if self.token.text == "loc":
             op.location = self.parse_optional_location() or op.location
         set_position(op, (self.source, token.start))
@@ -242,8 +242,8 @@ class Parser(AttributeParser):
             self._no_such_result(name, operand.index, len(named), pos)
         if value.type is not type and value.type != type:
             self._wrong_type(name, pos, used=type, defined=value.type)
-        if self.lesson is not None:
-            self.lesson.uses.append((operand, value))
+        if self.pending_entry is not None:
+            self.pending_entry.uses.append((operand, value))
         return cast("SSAValue[AttributeT]", value)
 
     def resolve_operands(
@@ -314,8 +314,8 @@ class Parser(AttributeParser):
         if self.region_depth == MAX_REGION_DEPTH:
             self.fail(self.pos, f"regions are nested more than {MAX_REGION_DEPTH} deep", code="input-limit")
         opening = self.advance()
-        outer = self.scope, self.labels, self.lesson
-        self.scope, self.labels, self.lesson = [], Labels(), None
+        outer = self.scope, self.labels, self.pending_entry
+        self.scope, self.labels, self.pending_entry = [], Labels(), None
         self.region_depth += 1
         blocks = []
         if arguments and self.token.kind is Kind.CARET_IDENT:
@@ -331,7 +331,7 @@ class Parser(AttributeParser):
         self._check_labels()
         for name in self.scope:
             del self.ssa_values[name]
-        self.scope, self.labels, self.lesson = outer
+        self.scope, self.labels, self.pending_entry = outer
         self.region_depth -= 1
         return Region(blocks)
 
@@ -341,11 +341,11 @@ class Parser(AttributeParser):
             if argument.location is not None:
                 value.location = argument.location
         while True:
-            lesson = None if self.caches is None else recall_statements(self, self.caches, block)
+            pending_entry = None if self.caches is None else recall_statements(self, self.caches, block)
             kind = self.state.current_token.kind
             if kind is not PERCENT and kind is not BARE and kind is not STRING:
                 return block
-            self.lesson = lesson
+            self.pending_entry = pending_entry
             block.add_op(self.parse_operation())
 
     def _labelled_block(self) -> Block:

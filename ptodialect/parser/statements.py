@@ -48,7 +48,7 @@ class Statement(NamedTuple):
     implied_dialect: str | None
 
 
-class Lesson:
+class PendingEntry:
     """One line that the ordinary parser is reading, watched so that its shape can be kept."""
 
     def __init__(self, caches: Caches, key: str, start: int, end: int, follower: int) -> None:
@@ -103,11 +103,11 @@ def _follows_from_text(op: Operation, last_symbol: Attribute | None, *, is_gener
     return list(op.result_types) == [last_symbol] and last_symbol not in op.operand_types
 
 
-def recall_statements(parser: Parser, caches: Caches, block: Block) -> Lesson | None:
-    """Add ops to the block while their shapes are known. Returns the lesson that the next line offers."""
+def recall_statements(parser: Parser, caches: Caches, block: Block) -> PendingEntry | None:
+    """Add ops to the block while their shapes are known. Returns the entry that the next line can fill."""
     text, values, scope, source = parser.text, parser.ssa_values, parser.scope, parser.source
     statements, forward = caches.statements, parser.forward
-    lesson = None
+    pending_entry = None
     pos = resume = parser.pos
     while (end := text.find("\n", pos, pos + MAX_KEY_LENGTH)) > pos:
         line = text[pos:end]
@@ -122,7 +122,7 @@ def recall_statements(parser: Parser, caches: Caches, block: Block) -> Lesson | 
         key = "%".join(pieces[::2]) + "\n\1\2\3\4\5"[group]
         if (statement := statements.get(key)) is None:
             if sum(map(line.count, "<[({")) < 40:
-                lesson = Lesson(caches, key, pos, end, follower.start(group))
+                pending_entry = PendingEntry(caches, key, pos, end, follower.start(group))
             break
         kind, count, wanted, is_bound, result_types, properties, attributes, indent, dialect = statement
         if count != len(pieces) or (dialect is not None and dialect != parser.default_dialect):
@@ -157,4 +157,4 @@ def recall_statements(parser: Parser, caches: Caches, block: Block) -> Lesson | 
             pos = resume = parser.pos
     if pos != resume:
         rewind(parser, pos)
-    return lesson
+    return pending_entry

@@ -5,7 +5,7 @@ from sync_kernels import blamed, kernel, synchronisation
 
 import ptodialect as pto
 from ptodialect.analysis.memory import conflicts
-from ptodialect.analysis.plan import Plan
+from ptodialect.analysis.plan import WalkPlan
 from ptodialect.analysis.scheduling import schedules
 from ptodialect.analysis.sync.happens_before import HappensBefore
 from ptodialect.analysis.walk import Walk
@@ -45,7 +45,7 @@ def steps(text):
     (schedule,) = schedules(program)
     # This base class raises at a race.
     analysis = HappensBefore(schedule, lambda function: True)
-    return Walk(analysis, Plan(analysis), schedule.any_inputs, exact=False).steps
+    return Walk(analysis, WalkPlan(analysis), schedule.any_inputs, exact=False).steps
 
 
 @pytest.mark.parametrize("shape", [ifs, paired_ifs, rows])

@@ -22,7 +22,7 @@ class Raised(NamedTuple):
     unordered: int
 
 
-class CoreState:
+class SyncState:
     """Each integer is a set of accesses: those that have been issued and that its holder may overtake.
 
     A set hands on what its pipe may still overtake, less that pipe's own work; a wait intersects.
@@ -44,7 +44,7 @@ class CoreState:
         self.locks: dict[Affine, tuple[Step, Pipe]] | None = {}
         """The buffer locks that are held, each with its acquisition; None once that is not known."""
 
-    def copy(self) -> CoreState:
+    def copy(self) -> SyncState:
         twin = copy(self)
         twin._holders, twin.flags, twin.consumed = dict(self._holders), dict(self.flags), dict(self.consumed)
         twin.locks = None if self.locks is None else dict(self.locks)
@@ -107,7 +107,7 @@ class CoreState:
         self.consumed[flag] = by
         self.acquire(flag[0][1], oldest.unordered)
 
-    def join(self, other: CoreState) -> bool:
+    def join(self, other: SyncState) -> bool:
         """Only the order that is common to both is kept."""
         self._settle()
         other._settle()

@@ -28,7 +28,7 @@ MOST_SETS = 15
 _SPARE_STEPS = 8192
 
 
-class Event(NamedTuple):
+class Action(NamedTuple):
     step: Step
     channel: Channel
     act: Act
@@ -37,7 +37,7 @@ class Event(NamedTuple):
 class Script(NamedTuple):
     """What one core does with some inputs, in order."""
 
-    events: list[Event]
+    events: list[Action]
     stopped_at: Step | Branch | Repeat | None
     """Where the rest is not known, or is too long."""
 
@@ -54,7 +54,7 @@ class _Unrolling:
             **{symbol: form.constant for symbol, form in cluster.identity(member).items()},
         }
         self._left = _SPARE_STEPS + 4 * sum(1 for _ in nodes_in(cluster.nodes[member.lane]))
-        self.events: list[Event] = []
+        self.events: list[Action] = []
         self.at: Step | Branch | Repeat | None = None
 
     def _value(self, form: Affine) -> int:
@@ -70,7 +70,7 @@ class _Unrolling:
                 raise _Stopped
             if isinstance(node, Step):
                 acts = self._cluster.acts(self._member, node, list(map(self._value, flag_ids(node))))
-                self.events += (Event(node, channel, act) for channel, act in acts)
+                self.events += (Action(node, channel, act) for channel, act in acts)
             elif isinstance(node, Branch):
                 self.run(next((arm for condition, arm in node.arms if self._value(condition)), []))
             else:
@@ -169,13 +169,13 @@ class Simulation:
         self.stuck = {member: events[-1] for member, events in left.items() if events and known}
         """Where each core waits for ever."""
 
-    def _advance(self, member: Member, events: list[Event]) -> int:
+    def _advance(self, member: Member, events: list[Action]) -> int:
         before = len(events)
         while events and self._takes(member, events[-1]):
             events.pop()
         return before - len(events)
 
-    def _takes(self, member: Member, event: Event) -> bool:
+    def _takes(self, member: Member, event: Action) -> bool:
         (step, channel, act), done = event, self._done
         if (link := self._cluster.links.get(channel)) is None:
             return True

@@ -19,7 +19,7 @@ from ptodialect.analysis.integers.affine import Affine
 from ptodialect.analysis.memory.footprint import Footprint, meet
 from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.schedule import Schedule, Step
-from ptodialect.analysis.sync.core_state import CoreState, FlagKey
+from ptodialect.analysis.sync.core_state import FlagKey, SyncState
 from ptodialect.analysis.sync.dependences import Dependences, Site, members
 from ptodialect.analysis.sync.unordered import Overtaking
 from ptodialect.analysis.walk import Walk
@@ -52,7 +52,7 @@ class _Entry:
     is_credited: bool = False
 
 
-class _Histories(CoreState):
+class _Histories(SyncState):
     def __init__(self, work_of: Mapping[Pipe | None, int]) -> None:
         super().__init__(work_of)
         self.latest: dict[tuple[_Holder, Pipe | None], _Entry] = {}
@@ -67,7 +67,7 @@ class _Histories(CoreState):
         twin.latest, twin.setters = dict(self.latest), dict(self.setters)
         return twin
 
-    def join(self, other: CoreState) -> bool:
+    def join(self, other: SyncState) -> bool:
         assert isinstance(other, _Histories)
         for key, theirs in other.latest.items():
             if (ours := self.latest.setdefault(key, theirs)) is not theirs:
@@ -124,10 +124,10 @@ class Guards(Overtaking):
         """For each wait, the sets that it may consume."""
         self.run()
 
-    def initial(self) -> CoreState:
+    def initial(self) -> SyncState:
         return _Histories(self._work)
 
-    def transfer(self, state: CoreState, step: Step, walk: Walk[CoreState]) -> None:
+    def transfer(self, state: SyncState, step: Step, walk: Walk[SyncState]) -> None:
         assert isinstance(state, _Histories)
         state.step = step
         if state.untracked and step.does(WaitFlag):
@@ -139,18 +139,18 @@ class Guards(Overtaking):
         for site in signals:
             state.issue(1 << site.number)
 
-    def finish(self, state: CoreState, walk: Walk[CoreState]) -> None:
+    def finish(self, state: SyncState, walk: Walk[SyncState]) -> None:
         """All work is to be done by now. The stores come first, as the best reason to give."""
         stores = sum(1 << site.number for use, site in self._sites.items() if cast(Use, use).is_store)
         for sources in (stores, (1 << self._first) - 1):
             self._credit(cast(_Histories, state), None, sources, None)
 
-    def _access(self, state: CoreState, step: Step, use: Use, own: int, walk: Walk[CoreState]) -> int:
+    def _access(self, state: SyncState, step: Step, use: Use, own: int, walk: Walk[SyncState]) -> int:
         if (site := self._sites.get(use)) and site.place:
             self._credit(cast(_Histories, state), site, site.sources.all, walk.place(site.place))
         return super()._access(state, step, use, own, walk)
 
-    def _wait(self, state: CoreState, step: Step, flag: FlagKey, walk: Walk[CoreState]) -> None:
+    def _wait(self, state: SyncState, step: Step, flag: FlagKey, walk: Walk[SyncState]) -> None:
         self.setters[step.op] |= cast(_Histories, state).setters.get(flag, frozenset())
         super()._wait(state, step, flag, walk)
 

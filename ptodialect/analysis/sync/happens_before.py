@@ -19,7 +19,7 @@ from ptodialect.analysis.integers.affine import Affine, Role
 from ptodialect.analysis.memory.conflicts import Conflicts, Touch
 from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.schedule import Boundary, Frame, Schedule, Step
-from ptodialect.analysis.sync.core_state import CoreState, FlagKey
+from ptodialect.analysis.sync.core_state import FlagKey, SyncState
 from ptodialect.analysis.walk import Walk
 from ptodialect.ir import effects
 from ptodialect.ir.effects import RingAction
@@ -56,7 +56,7 @@ class LockMisuse(Enum):
     NEVER_RELEASED = "is still held at the return"
 
 
-class HappensBefore(ForwardAnalysis[CoreState]):
+class HappensBefore(ForwardAnalysis[SyncState]):
     """A rule or a pass says what to do with each finding."""
 
     rules = "races, flags and locks"
@@ -82,27 +82,27 @@ class HappensBefore(ForwardAnalysis[CoreState]):
                 # ptoas inserts nothing into SIMT code, which its launcher must order.
                 self._helpers[frame] = self._helpers[frame.caller] or (None if frame.is_simt else frame)
 
-    def race(self, dependence: Dependence, walk: Walk[CoreState]) -> None:
+    def race(self, dependence: Dependence, walk: Walk[SyncState]) -> None:
         raise NotImplementedError
 
     def misuse(
-        self, kind: Misuse, step: Step, flag: FlagKey, other: Step | None, walk: Walk[CoreState]
+        self, kind: Misuse, step: Step, flag: FlagKey, other: Step | None, walk: Walk[SyncState]
     ) -> None:
         pass
 
     def lock_misuse(
-        self, kind: LockMisuse, step: Step, lock: Affine, other: Step | None, walk: Walk[CoreState]
+        self, kind: LockMisuse, step: Step, lock: Affine, other: Step | None, walk: Walk[SyncState]
     ) -> None:
         pass
 
-    def early_free(self, free: Step, pipe: Pipe, access: Touch, walk: Walk[CoreState]) -> None:
+    def early_free(self, free: Step, pipe: Pipe, access: Touch, walk: Walk[SyncState]) -> None:
         """A slot goes back to its producer, from a pipe that has not waited for an access to it."""
 
-    def in_flight(self, store: Touch, walk: Walk[CoreState]) -> None:
+    def in_flight(self, store: Touch, walk: Walk[SyncState]) -> None:
         """The kernel returns, and a store to global memory may not have finished."""
 
-    def initial(self) -> CoreState:
-        return CoreState(self._conflicts.on)
+    def initial(self) -> SyncState:
+        return SyncState(self._conflicts.on)
 
     def selects(self, step: Step) -> bool:
         return step.scope.frame in self._helpers or len(step.effects) > len(step.uses)
@@ -114,7 +114,7 @@ class HappensBefore(ForwardAnalysis[CoreState]):
             elif isinstance(effect, _LOCKS):
                 yield step.integer(effect.lock)
 
-    def transfer(self, state: CoreState, step: Step, walk: Walk[CoreState]) -> None:
+    def transfer(self, state: SyncState, step: Step, walk: Walk[SyncState]) -> None:
         own = 0
         for effect in step.effects:
             match effect:
@@ -152,7 +152,7 @@ class HappensBefore(ForwardAnalysis[CoreState]):
                     ):
                         state.widen()
 
-    def finish(self, state: CoreState, walk: Walk[CoreState]) -> None:
+    def finish(self, state: SyncState, walk: Walk[SyncState]) -> None:
         if not self._conflicts.is_complete:
             self.schedule.program.give_up(self.schedule.function, "races", "too many accesses overlap")
         if self.schedule.is_partial:
@@ -164,7 +164,7 @@ class HappensBefore(ForwardAnalysis[CoreState]):
         if self._is_manual(self.schedule.function) and (running := state.unordered(Pipe.S) & self._stores):
             self.in_flight(self._conflicts.touches[running.bit_length() - 1], walk)
 
-    def _access(self, state: CoreState, step: Step, use: Use, own: int, walk: Walk[CoreState]) -> int:
+    def _access(self, state: SyncState, step: Step, use: Use, own: int, walk: Walk[SyncState]) -> int:
         """Gives the access's bit. `own` is the earlier ones of its op, with which it does not race."""
         conflicts, pipe, frame = self._conflicts, use.pipe, step.scope.frame
         if pipe is None or frame not in self._helpers or not use.place.run:
@@ -195,7 +195,7 @@ class HappensBefore(ForwardAnalysis[CoreState]):
             state.issue(bit)
         return bit
 
-    def _free(self, state: CoreState, step: Step, use: PipeUse, pipe: Pipe, walk: Walk[CoreState]) -> None:
+    def _free(self, state: SyncState, step: Step, use: PipeUse, pipe: Pipe, walk: Walk[SyncState]) -> None:
         """The producer may overwrite a slot as soon as the free is sent, so that counts as a write."""
         hits = (
             state.unordered(pipe) & self._in_slot[use.initializer, use.direction] & ~self._conflicts.on[pipe]
@@ -216,7 +216,7 @@ class HappensBefore(ForwardAnalysis[CoreState]):
                     break
                 hits ^= 1 << earlier.number
 
-    def _set(self, state: CoreState, step: Step, flag: FlagKey, walk: Walk[CoreState]) -> None:
+    def _set(self, state: SyncState, step: Step, flag: FlagKey, walk: Walk[SyncState]) -> None:
         if not (state.tracks(flag) and _is_an_id(flag[1])):
             return
         if up := state.flags.get(flag):
@@ -233,7 +233,7 @@ class HappensBefore(ForwardAnalysis[CoreState]):
                 return
         state.raise_flag(flag, step)
 
-    def _wait(self, state: CoreState, step: Step, flag: FlagKey, walk: Walk[CoreState]) -> None:
+    def _wait(self, state: SyncState, step: Step, flag: FlagKey, walk: Walk[SyncState]) -> None:
         route, id = flag
         if flag in state.flags:
             state.lower_flag(flag, step)
@@ -245,7 +245,7 @@ class HappensBefore(ForwardAnalysis[CoreState]):
         state.acquire(route[1], state.release(route[0]))
 
     def _lock(
-        self, state: CoreState, step: Step, effect: effects.Acquire | effects.Release, walk: Walk[CoreState]
+        self, state: SyncState, step: Step, effect: effects.Acquire | effects.Release, walk: Walk[SyncState]
     ) -> None:
         lock, held = walk.now(step.integer(effect.lock)), state.locks
         if held is not None and lock not in held and any(other.minus(lock).terms for other in held):

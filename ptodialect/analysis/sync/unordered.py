@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from ptodialect.analysis.memory.footprint import Footprint, meet
 from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.schedule import Schedule, Step
-from ptodialect.analysis.sync.core_state import CoreState
+from ptodialect.analysis.sync.core_state import SyncState
 from ptodialect.analysis.sync.dependences import Dependences, Site, members
 from ptodialect.analysis.sync.happens_before import HappensBefore
 from ptodialect.analysis.walk import Walk
@@ -37,10 +37,10 @@ class Overtaking(HappensBefore):
         self._first = len(dependences.sites)
         self._instances: list[tuple[Site, Footprint]] = []
 
-    def initial(self) -> CoreState:
-        return CoreState(self._work)
+    def initial(self) -> SyncState:
+        return SyncState(self._work)
 
-    def _access(self, state: CoreState, step: Step, use: Use, own: int, walk: Walk[CoreState]) -> int:
+    def _access(self, state: SyncState, step: Step, use: Use, own: int, walk: Walk[SyncState]) -> int:
         if (site := self._sites.get(use)) is None or site.place is None:
             return 0
         place, sources = walk.place(site.place), site.sources.all

@@ -22,7 +22,7 @@ import numpy as np
 
 from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.machine.cores import CoreState
-from ptodialect.executor.machine.dependences import Footprint, Touch, reordered
+from ptodialect.executor.machine.dependences import BatchAccess, BatchFootprint, reordered
 from ptodialect.executor.machine.memory import Buffer, Pointer
 from ptodialect.executor.machine.vector_unit import vector_unit
 from ptodialect.standard.integers import wrapped
@@ -66,16 +66,16 @@ class Batch:
         self.outer = outer
         self.shape: tuple[int, ...] = (count, *(outer.shape if outer else (1,)))
         self.size: int = count * (outer.size if outer else 1)
-        self.touches: list[Touch] = []
+        self.touches: list[BatchAccess] = []
         # By memory, the one range of bytes whose earlier contents are among `_saved`.
         self._covered: dict[int, tuple[int, int]] = {}
         self._saved: list[tuple[Array, Array]] = []
 
-    def note(self, buffer: Buffer, footprint: Footprint, writes: bool) -> None:
+    def note(self, buffer: Buffer, footprint: BatchFootprint, writes: bool) -> None:
         """Called ahead of each access."""
         if len(self.touches) * self.size >= _MOST_ACCESSES:
             raise _Misspeculation
-        self.touches.append(Touch(id(buffer.array), footprint, writes))
+        self.touches.append(BatchAccess(id(buffer.array), footprint, writes))
         if writes:
             self._save(buffer, footprint.low, footprint.high)
 

@@ -18,7 +18,7 @@ from ptodialect.executor.elements import Array
 NOWHERE = 1 << 62
 
 
-class Footprint:
+class BatchFootprint:
     """The runs of bytes that one op touches, by iteration and along the last axis; or one run for all."""
 
     __slots__ = ("ends", "high", "low", "starts", "strides")
@@ -31,7 +31,7 @@ class Footprint:
         """Where `starts` are evenly spaced upwards along each axis, how far."""
 
 
-def runs_at(starts: int | Array, length: int) -> Footprint:
+def runs_at(starts: int | Array, length: int) -> BatchFootprint:
     """A kernel that streams data comes back to the same few, and so the work on them is remembered."""
     if isinstance(starts, int):
         return _runs_at(starts, (), length)
@@ -39,25 +39,25 @@ def runs_at(starts: int | Array, length: int) -> Footprint:
 
 
 @lru_cache(maxsize=256)
-def _runs_at(data: int | bytes, shape: tuple[int, ...], length: int) -> Footprint:
+def _runs_at(data: int | bytes, shape: tuple[int, ...], length: int) -> BatchFootprint:
     if isinstance(data, int):
-        return Footprint(data, data + length)
+        return BatchFootprint(data, data + length)
     starts = np.frombuffer(data, np.int64).reshape(shape)
-    footprint = Footprint(starts, starts + length)
+    footprint = BatchFootprint(starts, starts + length)
     steps = [np.diff(starts, axis=axis) for axis in range(starts.ndim)]
     if all(not step.size or 0 <= step.min() == step.max() for step in steps):
         footprint.strides = tuple(step.item(0) if step.size else 0 for step in steps)
     return footprint
 
 
-class Touch(NamedTuple):
+class BatchAccess(NamedTuple):
     memory: int
-    footprint: Footprint
+    footprint: BatchFootprint
     writes: bool
 
 
 @lru_cache(maxsize=8)
-def reordered(touches: tuple[Touch, ...], shape: tuple[int, ...]) -> bool:
+def reordered(touches: tuple[BatchAccess, ...], shape: tuple[int, ...]) -> bool:
     """Whether a batch may have changed the order of two dependent accesses along its first axis."""
     return any(
         any(touch.writes for touch in cluster) and _hulls_cross(cluster, shape) and _shared(cluster, shape)
@@ -65,7 +65,7 @@ def reordered(touches: tuple[Touch, ...], shape: tuple[int, ...]) -> bool:
     )
 
 
-def _clusters(touches: Sequence[Touch]) -> Iterator[list[int]]:
+def _clusters(touches: Sequence[BatchAccess]) -> Iterator[list[int]]:
     """The positions of the accesses, in groups that share no bytes."""
     cluster: list[int] = []
     reach = (0, 0)
@@ -79,7 +79,7 @@ def _clusters(touches: Sequence[Touch]) -> Iterator[list[int]]:
     yield cluster
 
 
-def _hulls_cross(touches: Sequence[Touch], shape: tuple[int, ...]) -> bool:
+def _hulls_cross(touches: Sequence[BatchAccess], shape: tuple[int, ...]) -> bool:
     """False for accesses that move in step, even if a load runs on into later iterations' bytes."""
     # By access, iteration and outer iteration. With its end negated, a hull of hulls is a minimum.
     hulls = np.empty((2, len(touches), *shape), np.int64)
@@ -105,7 +105,7 @@ def _overtaken(hulls: Array, others: Array) -> bool:
     return bool(((hulls[0, :, :-1] < -ahead[1]) & (ahead[0] < -hulls[1, :, :-1])).any())
 
 
-def _shared(touches: Sequence[Touch], shape: tuple[int, ...]) -> bool:
+def _shared(touches: Sequence[BatchAccess], shape: tuple[int, ...]) -> bool:
     """False for iterations that keep to bytes of their own, however those are interleaved."""
     numbers = np.arange(shape[0]).reshape(-1, *[1] * (len(shape) - 1))
     tables = [np.broadcast_arrays(where.starts, where.ends, numbers, writes) for _, where, writes in touches]

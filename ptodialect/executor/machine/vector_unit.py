@@ -13,7 +13,7 @@ import numpy as np
 
 from ptodialect.executor.elements import Array, DType
 from ptodialect.executor.faults import invalid
-from ptodialect.executor.machine.dependences import NOWHERE, Footprint, runs_at
+from ptodialect.executor.machine.dependences import NOWHERE, BatchFootprint, runs_at
 from ptodialect.executor.machine.memory import Buffer, ChipBuffer, Pointer
 from ptodialect.executor.machine.registers import BYTE, filled, reinterpreted
 from ptodialect.ir.hardware import BLOCK_BYTES
@@ -48,18 +48,18 @@ def _runs(buffer: Buffer, length: int) -> Array:
     return np.ndarray(buffer.array.nbytes - length + 1, f"V{length}", buffer.array, 0, (1,))
 
 
-def _in_place(buffer: Buffer, where: Footprint, lanes: int, dtype: DType) -> Array:
+def _in_place(buffer: Buffer, where: BatchFootprint, lanes: int, dtype: DType) -> Array:
     assert where.strides is not None
     shape, strides = (*where.starts.shape[:-1], lanes), (*where.strides[:-1], dtype.itemsize)
     return np.ndarray(shape, dtype, buffer.array, where.low, strides)
 
 
-def _footprint(starts: Array, length: int, active: Array | None) -> Footprint:
+def _footprint(starts: Array, length: int, active: Array | None) -> BatchFootprint:
     """The active runs or, where there are more than a register has blocks, their hull."""
     starts, ends = filled(starts, active, NOWHERE), filled(starts + length, active, -NOWHERE)
     if starts.shape[-1] > REGISTER_BYTES // BLOCK_BYTES:
         starts, ends = starts.min(axis=-1, keepdims=True), ends.max(axis=-1, keepdims=True)
-    return Footprint(starts, ends)
+    return BatchFootprint(starts, ends)
 
 
 class VectorUnit:
@@ -116,7 +116,7 @@ class VectorUnit:
         idle = active[..., ::-1].argmax(axis=-1, keepdims=True)
         some = active.any(axis=-1, keepdims=True)
         end = np.where(some, start + (lanes - idle) * size, -NOWHERE)
-        self._touch(buffer, Footprint(np.where(some, start, NOWHERE), end), writes=True)
+        self._touch(buffer, BatchFootprint(np.where(some, start, NOWHERE), end), writes=True)
         # Most iterations of a loop with a tail store every lane, which is quicker by whole registers.
         starts, values, active = np.broadcast_arrays(start, values, active)
         whole = active.all(axis=-1)
@@ -137,7 +137,7 @@ class VectorUnit:
         starts, runs, picked = np.broadcast_arrays(starts, runs, True if active is None else active)
         _put(buffer, starts[picked], runs[picked])
 
-    def _touch(self, buffer: Buffer, where: Footprint, *, writes: bool) -> None:
+    def _touch(self, buffer: Buffer, where: BatchFootprint, *, writes: bool) -> None:
         if not isinstance(buffer, ChipBuffer):
             raise invalid(f"registers reach only the chip's memory, but this points into {buffer.name}")
         if where.low < where.high:

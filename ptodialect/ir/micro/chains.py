@@ -9,8 +9,8 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue, Use
 
 from ptodialect.ir.micro.types import AlignType
 from ptodialect.ir.rules.logic import advise
+from ptodialect.ir.rules.query_cache import cached_query
 from ptodialect.ir.rules.surroundings import ancestors, enclosing, placed
-from ptodialect.ir.rules.survey import surveyed
 from ptodialect.ir.rules.terms import Rule
 from ptodialect.ir.wording import either
 
@@ -111,7 +111,7 @@ class Chain(NamedTuple):
             return None
         return self._runs_straight(state)
 
-    @surveyed
+    @cached_query
     def _runs_straight(self, start: SSAValue) -> bool:
         state: SSAValue | None = start
         seen: set[SSAValue] = set()

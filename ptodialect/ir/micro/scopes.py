@@ -39,7 +39,7 @@ def _synchronising_op(scope: Operation) -> Operation | None:
         op = waiting.pop()
         if op.name in _SYNCHRONISING:
             return op
-        if op is scope or not isinstance(op, Scope):
+        if op is scope or not isinstance(op, VectorScope):
             waiting += reversed(
                 [inner for body in op.regions for block in body.blocks for inner in block.ops]
             )
@@ -49,7 +49,7 @@ def _synchronising_op(scope: Operation) -> Operation | None:
 _arguments = Around("body's argument types", lambda op: tuple(arg.type for arg in op.body.block.args))
 
 
-class Scope(VectorMicroOp):
+class VectorScope(VectorMicroOp):
     body = region()
     rules = require(
         advise(
@@ -67,7 +67,7 @@ class Scope(VectorMicroOp):
         return [SCOPE_ENTRY]
 
 
-class VecScopeOp(Scope):
+class VecScopeOp(VectorScope):
     """Run the body as one function of the vector unit."""
 
     name = "pto.vecscope"
@@ -76,7 +76,7 @@ class VecScopeOp(Scope):
     rules = require(_arguments.count.called("body's argument count") == 0)
 
 
-class StrictVecScopeOp(Scope):
+class StrictVecScopeOp(VectorScope):
     """A `pto.vecscope` that sees nothing from outside but its captures, as the body's arguments."""
 
     name = "pto.strict_vecscope"

@@ -19,8 +19,8 @@ from ptodialect.ir.micro.vocabulary import in_simt_code, in_simt_function
 from ptodialect.ir.op import Purity
 from ptodialect.ir.properties import SYMBOL
 from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.query_cache import function_named
 from ptodialect.ir.rules.surroundings import SIMT_ENTRY, Around, enclosing, placed
-from ptodialect.ir.rules.survey import function_named
 from ptodialect.ir.rules.terms import Derived, Ref
 from ptodialect.ir.rules.vocabulary import same
 from ptodialect.ir.target import Arch

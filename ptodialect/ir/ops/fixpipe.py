@@ -28,8 +28,8 @@ from ptodialect.ir.ops.pipe_base import (
 )
 from ptodialect.ir.ops.reserved import ImportReservedBufferOp, ReserveBufferOp
 from ptodialect.ir.rules.logic import advise, every, on_a3, require, when
+from ptodialect.ir.rules.query_cache import cached_query, ops_in
 from ptodialect.ir.rules.surroundings import Around, definer, enclosing, placed
-from ptodialect.ir.rules.survey import ops_in, surveyed
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import dn, elements, nd, nz
 
@@ -101,7 +101,7 @@ def _serves(init: PipeInitializer, lane: Core, owner: Operation | None, name: st
     return isinstance(source, ImportReservedBufferOp) and source.buffer_name == name and source.peer is owner
 
 
-@surveyed
+@cached_query
 def _consumer_end(producer: PipeInitializer) -> PipeInitializer | None:
     if not isinstance(source := _buffer_source(producer), ImportReservedBufferOp):
         return None
@@ -109,7 +109,7 @@ def _consumer_end(producer: PipeInitializer) -> PipeInitializer | None:
     return _only([init for init in ops_in(owner, PipeInitializer) if _serves(init, Core.VECTOR, owner, name)])
 
 
-@surveyed
+@cached_query
 def _producer_end(consumer: PipeInitializer) -> PipeInitializer | None:
     if not isinstance(source := _buffer_source(consumer), ReserveBufferOp):
         return None

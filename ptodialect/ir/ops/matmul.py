@@ -15,8 +15,8 @@ from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.ops.padding import TFillPadOp
 from ptodialect.ir.ops.routes import as_written
 from ptodialect.ir.rules.logic import advise, doubtful, first_known, is_a3, is_a5, on_a3, on_a5, require, when
+from ptodialect.ir.rules.query_cache import cached_query, ops_in
 from ptodialect.ir.rules.surroundings import Behind, enclosing, placed
-from ptodialect.ir.rules.survey import ops_in, surveyed
 from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Topic
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
@@ -296,7 +296,7 @@ scaled_row = require(
 )
 
 
-@surveyed
+@cached_query
 def _loads_scales(function: Operation) -> bool:
     return any(getattr(op, "loads_scales", False) for op in function.walk())
 

@@ -27,8 +27,8 @@ from ptodialect.ir.ops.routes import AccumulatorReader, is_compact
 from ptodialect.ir.ops.structure import SectionCubeOp, SectionVectorOp, function_is_marked
 from ptodialect.ir.properties import BOOL, Instances, Integers
 from ptodialect.ir.rules.logic import advise, by_arch, choose, doubtful, is_a5, require, unless, when
+from ptodialect.ir.rules.query_cache import ops_in
 from ptodialect.ir.rules.surroundings import Around, ancestors, enclosing, kernel_kind_of, placed
-from ptodialect.ir.rules.survey import ops_in
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import nd, nz
 from ptodialect.ir.target import Arch

@@ -38,8 +38,8 @@ from ptodialect.ir.ops.pipe_base import (
 )
 from ptodialect.ir.ops.tile_views import dynamic_valid
 from ptodialect.ir.rules.logic import advise, choose, is_a3, on_a5, require, when
+from ptodialect.ir.rules.query_cache import ops_in
 from ptodialect.ir.rules.surroundings import inside, placed
-from ptodialect.ir.rules.survey import ops_in
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import same_dtype, same_shape
 from ptodialect.ir.target import Arch

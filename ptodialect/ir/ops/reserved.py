@@ -13,8 +13,8 @@ from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.pipe_base import function_of
 from ptodialect.ir.properties import BOOL, STRING, SYMBOL
 from ptodialect.ir.rules.logic import advise, by_arch, choose, level, require, when
+from ptodialect.ir.rules.query_cache import cached_query, function_named, ops_in
 from ptodialect.ir.rules.surroundings import Around, enclosing, inside, placed
-from ptodialect.ir.rules.survey import function_named, ops_in, surveyed
 from ptodialect.ir.rules.terms import Ref, Test
 
 RESERVED_ALIGNMENT = 256
@@ -28,7 +28,7 @@ def _text(op: Operation, name: str) -> str | None:
     return attribute.data if isinstance(attribute, StringAttr) else None
 
 
-@surveyed
+@cached_query
 def _public_functions(outer: Operation) -> dict[str | None, list[Operation]]:
     """By symbol, and by the name that a frontend gave."""
     functions: dict[str | None, list[Operation]] = {}

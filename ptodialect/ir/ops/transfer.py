@@ -44,8 +44,8 @@ from ptodialect.ir.rules.logic import (
     unless,
     when,
 )
+from ptodialect.ir.rules.query_cache import ops_in
 from ptodialect.ir.rules.surroundings import enclosing, placed
-from ptodialect.ir.rules.survey import ops_in
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import (
     combinations,

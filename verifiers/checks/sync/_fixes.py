@@ -13,7 +13,7 @@ from ptodialect.analysis.integers.affine import Affine
 from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.scheduling import schedules
-from ptodialect.analysis.sync.core_state import CoreState, Route
+from ptodialect.analysis.sync.core_state import Route, SyncState
 from ptodialect.analysis.sync.happens_before import Dependence, HappensBefore
 from ptodialect.analysis.walk import Walk
 from ptodialect.diagnostics import Edit
@@ -22,7 +22,7 @@ from ptodialect.ir.control_flow import exits
 from ptodialect.ir.effects import Opaque, SetFlag, UseFlag, WaitFlag
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.hardware import EVENT_IDS
-from ptodialect.ir.micro.scopes import Scope as VectorScope
+from ptodialect.ir.micro.scopes import VectorScope as VectorScope
 from ptodialect.ir.ops.flags import PipeBarrier
 from ptodialect.ir.rules.surroundings import ancestors
 
@@ -109,10 +109,10 @@ class _Raised(HappensBefore):
         super().__init__(schedule, lambda _: True)
         self.ids: dict[tuple[Operation, Route], set[int]] = defaultdict(set)
 
-    def race(self, dependence: Dependence, walk: Walk[CoreState]) -> None:
+    def race(self, dependence: Dependence, walk: Walk[SyncState]) -> None:
         pass
 
-    def transfer(self, state: CoreState, step: Step, walk: Walk[CoreState]) -> None:
+    def transfer(self, state: SyncState, step: Step, walk: Walk[SyncState]) -> None:
         for route, id in state.flags:
             self.ids[step.op, route].update(_values(id))
         for route in self.schedule.program.analysis(_used_ids, self.schedule) if state.untracked else ():

@@ -15,7 +15,7 @@ from ptodialect.analysis.sync.cluster import Act, Channel, Cluster, FlagChannel,
 from ptodialect.analysis.sync.counts import Count, Gap, constant, gap, unknowns_of
 from ptodialect.analysis.sync.deadlock import (
     MOST_SETS,
-    Event,
+    Action,
     Script,
     Simulation,
     credit_batch,
@@ -264,7 +264,7 @@ def _uneven(cluster: Cluster, scripts: Scripts, inputs: Model) -> Diagnostic | N
     return None
 
 
-def _awaited(cluster: Cluster, member: Member, event: Event) -> str:
+def _awaited(cluster: Cluster, member: Member, event: Action) -> str:
     if not isinstance(channel := event.channel, RingChannel):
         return f"{member} waits for {_name(channel)}"
     if event.act is Act.TAKE:

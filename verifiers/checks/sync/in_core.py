@@ -10,7 +10,7 @@ from ptodialect.analysis.integers.affine import Affine
 from ptodialect.analysis.memory.conflicts import Touch
 from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.scheduling import schedules
-from ptodialect.analysis.sync.core_state import CoreState, FlagKey
+from ptodialect.analysis.sync.core_state import FlagKey, SyncState
 from ptodialect.analysis.sync.happens_before import Dependence, HappensBefore, LockMisuse, Misuse
 from ptodialect.analysis.walk import Walk
 from ptodialect.diagnostics import Diagnostic, Note, diagnostic, error, hint, note, warning
@@ -103,7 +103,7 @@ class _Rules(HappensBefore):
             if flag is None or each.code == Misuse.BORROWED.value or first.setdefault(flag, each) is each:
                 yield each
 
-    def race(self, dependence: Dependence, walk: Walk[CoreState]) -> None:
+    def race(self, dependence: Dependence, walk: Walk[SyncState]) -> None:
         earlier, later, is_sure = dependence
         first, then, op = cast(Pipe, earlier.use.pipe), cast(Pipe, later.use.pipe), later.step.op
         does, doing = (
@@ -133,7 +133,7 @@ class _Rules(HappensBefore):
         walk.report(later.step, with_edits(found, self._ordering(later.step, first, then)), first)
 
     def misuse(
-        self, kind: Misuse, step: Step, flag: FlagKey, other: Step | None, walk: Walk[CoreState]
+        self, kind: Misuse, step: Step, flag: FlagKey, other: Step | None, walk: Walk[SyncState]
     ) -> None:
         ((src, dst), id), (message, beside, fix) = flag, _WORDING[kind]
         message = message.format(flag=flag_name(src, dst, id.known), dst=dst.name, op=step.op.name)
@@ -162,7 +162,7 @@ class _Rules(HappensBefore):
         ]
 
     def lock_misuse(
-        self, kind: LockMisuse, step: Step, lock: Affine, other: Step | None, walk: Walk[CoreState]
+        self, kind: LockMisuse, step: Step, lock: Affine, other: Step | None, walk: Walk[SyncState]
     ) -> None:
         notes = [note(other.op, "it is taken here")] if other else []
         message = f"{'a buffer lock' if lock.terms else f'buffer lock {lock.constant}'} {kind.value}"
@@ -176,7 +176,7 @@ class _Rules(HappensBefore):
             diagnostic("error" if is_sure else "warning", "lock-unpaired", step.op, message, *notes, advice),
         )
 
-    def early_free(self, free: Step, pipe: Pipe, access: Touch, walk: Walk[CoreState]) -> None:
+    def early_free(self, free: Step, pipe: Pipe, access: Touch, walk: Walk[SyncState]) -> None:
         first, user = cast(Pipe, access.use.pipe).name, access.step.op
         message = (
             f"no flag orders {first} before {pipe.name}: this gives back the slot "
@@ -188,7 +188,7 @@ class _Rules(HappensBefore):
         found = error("pipe-race", free.op, message, note(user, f"{first} uses it here"), advice)
         walk.report(free, with_edits(found, self._ordering(free, cast(Pipe, access.use.pipe), pipe)))
 
-    def in_flight(self, store: Touch, walk: Walk[CoreState]) -> None:
+    def in_flight(self, store: Touch, walk: Walk[SyncState]) -> None:
         message = f"the kernel can return while {store.step.op.name} is still writing {_bytes(store)}"
         advice = hint("end the kernel with pto.barrier <PIPE_ALL>")
         found = warning("work-in-flight", store.step.op, message, advice)

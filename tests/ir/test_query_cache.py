@@ -8,7 +8,7 @@ from xdsl.utils.exceptions import VerifyException
 
 import ptodialect as pto
 from ptodialect.ir.ops.reserved import ReserveBufferOp
-from ptodialect.ir.rules.survey import function_named, ops_in, surveyed, unchanging
+from ptodialect.ir.rules.query_cache import cached_query, function_named, ops_in, unchanging
 
 PAIR = (Path(__file__).parents[1] / "filecheck/ops/fixpipe.mlir").read_text().split("// -----")[0]
 ALIASES, FUNCTIONS = PAIR[: PAIR.index("func.func")], PAIR[PAIR.index("func.func") :]
@@ -49,7 +49,7 @@ def test_a_change_is_seen_once_the_promise_has_ended():
 def test_a_search_that_meets_a_malformed_op_is_not_repeated():
     calls = []
 
-    @surveyed
+    @cached_query
     def search():
         calls.append(None)
         raise VerifyException("malformed")

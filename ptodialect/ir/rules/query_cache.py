@@ -29,7 +29,7 @@ def unchanging() -> Iterator[None]:
         _answers.reset(token)
 
 
-def surveyed(search: Callable[[*Ts], T]) -> Callable[[*Ts], T]:
+def cached_query(search: Callable[[*Ts], T]) -> Callable[[*Ts], T]:
     """Remember the answers of `search` within `unchanging`. Elsewhere they last for one outermost call."""
 
     @wraps(search)
@@ -50,7 +50,7 @@ def surveyed(search: Callable[[*Ts], T]) -> Callable[[*Ts], T]:
     return ask
 
 
-@surveyed
+@cached_query
 def _grouped(root: Operation, cls: type[Operation], *fields: str) -> Mapping[Hashable, Sequence[Any]]:
     groups: dict[Hashable, list[Operation]] = {}
     for op in root.walk():
@@ -64,7 +64,7 @@ def ops_in(root: Operation | None, cls: type[OpT], **fields: Hashable) -> Sequen
     return () if root is None else _grouped(root, cls, *fields).get(tuple(fields.values()), ())
 
 
-@surveyed
+@cached_query
 def _functions(module: Operation) -> Mapping[str, Operation]:
     members = (op for body in module.regions for block in body.blocks for op in block.ops)
     named = [(op.get_attr_or_prop("sym_name"), op) for op in members if op.name == "func.func"]
