@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from xdsl.ir import SSAValue
@@ -73,8 +74,8 @@ def _next_reader(step: Step, tile: SSAValue) -> Step | None:
     """The tile's next use, if that wants what it holds before the step."""
     schedule: Schedule = step.schedule
     users = schedule.program.analysis(Storage, schedule).users[tile]
-    following = next((each for each in users if each.number > step.number), None)
-    if following is None or following.scope is not step.scope:
+    index = bisect_right(users, step.number, key=lambda each: each.number)
+    if index == len(users) or (following := users[index]).scope is not step.scope:
         return None
     return following if any(use.reads and use.target.root is tile for use in following.uses) else None
 
