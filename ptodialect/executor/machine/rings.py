@@ -139,6 +139,8 @@ class End:
             raise invalid(f"the block has no vector core {lane}")
         for each in self._lanes(ring) if lane is None else [lane]:
             ring.entries[each].append(entry)
+            if self.core.monitor is not None and not self._any_lane_will_do(split):
+                self.core.monitor.expect_emptied(ring.entries[each], "pipe-count")
         yield None
 
     def _take(self, to_cube: bool, split: int) -> Blocking[tuple[list[int], list[Pushed]]]:
@@ -158,6 +160,8 @@ class End:
         for entry in entries:
             self.core.acquire(entry.clock)
         self.popped += 1
+        if self.core.monitor is not None and self.in_place:
+            self.core.monitor.expect_emptied(self.held, "pipe-free")
         return lanes, entries
 
     def pop_tile(

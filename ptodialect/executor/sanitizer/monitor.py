@@ -26,6 +26,14 @@ if TYPE_CHECKING:
     from ptodialect.executor.machine.cores import CoreState
 
 _FlagKey = tuple[str, str, int]
+_LEFT_OVER = {
+    "cross-core-flag-count": (
+        "its flag is still set when the launch ends, and lets a wait in the next one pass",
+        "give every set one wait",
+    ),
+    "pipe-count": ("its pipe still holds an entry when the launch ends", "give every push one pop"),
+    "pipe-free": ("a slot of its pipe is still held when the launch ends", "give every pop one free"),
+}
 
 
 class Sanitizer:
@@ -35,15 +43,15 @@ class Sanitizer:
         self.races = races
         self._warn = warn or warn_in_python
         self._warned: set[tuple[str, Operation]] = set()
-        # The signals that a cross-core flag holds, and the op that last set it, by the identity of the first.
-        self.counters: dict[int, tuple[Sized, Operation]] = {}
+        # Each queue that must end empty, the op that last added to it and its code, by the queue's identity.
+        self.queues: dict[int, tuple[Sized, Operation, str]] = {}
 
     def finish(self) -> None:
         """Every core has returned."""
-        for signals, op in self.counters.values():
-            if signals:
-                message = "its flag is still set when the launch ends, and lets a wait in the next one pass"
-                self.warn("cross-core-flag-count", op, message, hint("give every set one wait"))
+        for queue, op, code in self.queues.values():
+            if queue:
+                message, advice = _LEFT_OVER[code]
+                self.warn(code, op, message, hint(advice))
 
     def monitor(self, core: CoreState) -> Monitor:
         return Monitor(self, core)
@@ -236,9 +244,9 @@ class Monitor:
     def receive(self, clock: Clock) -> None:
         self.timeline.acquire(clock, self._waits)
 
-    def expect_waits(self, signals: Sized) -> None:
-        """The running op has added to the signals of a cross-core flag, which must all be consumed."""
-        self._sanitizer.counters[id(signals)] = signals, self.op
+    def expect_emptied(self, queue: Sized, code: str) -> None:
+        """The running op has added to a flag's signals or a pipe's entries, which must all be consumed."""
+        self._sanitizer.queues[id(queue)] = queue, self.op, code
 
     def open_transfer(self, session: object) -> None:
         """The running op's accesses are made by a session's engine, which has a timeline of its own."""

@@ -115,7 +115,7 @@ def _inbox(core: CoreState, who: _CoreId, flag: object) -> deque[Clock | None]:
 def _signal(core: CoreState, inbox: deque[Clock | None], clock: Clock | None) -> None:
     inbox.append(clock)
     if core.monitor is not None:
-        core.monitor.expect_waits(inbox)
+        core.monitor.expect_emptied(inbox, "cross-core-flag-count")
 
 
 def _flag_id(event_id: int | None, event_id_dyn: int | None, limit: int) -> int:
