@@ -17,6 +17,10 @@ def _guarded(pick: Pick, lines: list[Line], prefix: str) -> list[Line]:
     return listing.lines
 
 
+def _sort(line: Line) -> str:
+    return re.split("[ ([]", line.text)[0]
+
+
 def _is_plain(line: Line) -> bool:
     """Whether a neighbour may change places with it."""
     return line.text.startswith("pto.") and "initialize" not in line.text and "set_ffts" not in line.text
@@ -27,7 +31,9 @@ def damage(pick: Pick, listing: Listing, prefix: str) -> None:
     lines = listing.lines
     if not (places := [index for index, line in enumerate(lines) if line.synchronises]):
         return
-    start = pick(places)
+    # Each sort of op is as likely as another, however many flags there are.
+    sort = pick(list({_sort(lines[index]): None for index in places}))
+    start = pick([index for index in places if _sort(lines[index]) == sort])
     stop = start + (pick((1, 2, 2)) if start + 1 in places else 1)
     chosen = lines[start:stop]
     match pick(("drop", "guard", "guard", "repeat", "repeat at times", "renumber", "later", "earlier")):

@@ -81,6 +81,8 @@ def _row_conditions(lead: int, rows: int, count: Affine, arithmetic: Arithmetic)
 
 def bounds_of(test: Affine, counter: Symbol) -> Bounds | None:
     """The bounds of a loop that goes on while `test` holds, if that compares a count with a fixed limit."""
+    if test == ZERO:
+        return Bounds(ZERO, ONE)
     name, x = test.comparison() or ("", ZERO)
     moving = [term for term in x.terms if counter.loops[-1] in term[0].loops]
     if name not in ("slt", "ne") or len(moving) != 1:

@@ -12,8 +12,8 @@ from math import inf, prod
 from random import Random
 from typing import NamedTuple
 
-from ptodialect.analysis.integers.affine import ONE, Affine, Range, Symbol
-from ptodialect.analysis.integers.arithmetic import folded
+from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Symbol
+from ptodialect.analysis.integers.arithmetic import Arithmetic, folded
 
 _MOST_GUESSES = 32
 _MOST_REPAIRS = 4
@@ -112,6 +112,16 @@ def _contradict(facts: Facts) -> bool:
     ) or any(ONE.minus(fact) in facts for fact in facts)
 
 
+def _folds_to_false(facts: Facts) -> bool:
+    """Whether a fact fails for all the values that the others leave its unknowns."""
+    narrowed = {
+        sum_.terms[0][0]: Affine.of(Symbol(None, within))
+        for sum_, within in _tightest(facts).items()
+        if sum_ == Affine.of(sum_.terms[0][0])
+    }
+    return any(Arithmetic().substitute(fact, narrowed) == ZERO for fact in facts)
+
+
 def without_implied(facts: Facts) -> Facts:
     """The same conditions, less the comparisons that tighter ones imply."""
     ranges = _tightest(facts)
@@ -181,7 +191,7 @@ class Solver:
     def refutes(self, known: Conditions, fact: Affine) -> bool:
         """Whether a fact that `assume` has refused surely cannot hold."""
         group = _linked(known.facts.union(_conjuncts(fact)), set(fact.unknowns).__contains__)
-        return not fact.terms or _are_few(_unknowns(group)) or _contradict(group)
+        return not fact.terms or _are_few(_unknowns(group)) or _contradict(group) or _folds_to_false(group)
 
     def relevant(self, known: Conditions, needed: Callable[[Symbol], bool]) -> Conditions:
         """Without the facts that have no bearing on the unknowns still needed."""
