@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from ptodialect.analysis.integers.affine import Affine, Role, Symbol
@@ -26,6 +27,7 @@ from ptodialect.ir.tiles import TileBufType
 MOST_SETS = 15
 """What the four bits of a cross-core flag can count."""
 _SPARE_STEPS = 8192
+_MOST_BRANCHES = 64
 
 
 class Action(NamedTuple):
@@ -125,11 +127,11 @@ def sample_inputs(cluster: Cluster, trips: int, wanted: Iterable[Affine] = ()) -
     return defaults | {symbol: n for symbol, n in known.model.items() if symbol in cluster.unknowns}
 
 
-def varied_inputs(cluster: Cluster) -> Iterator[Model]:
-    """Inputs for short loops, and then some that lead into each arm of each branch."""
-    yield from (sample_inputs(cluster, trips) for trips in (1, 2, 3))
+def branch_inputs(cluster: Cluster) -> Iterator[Model]:
+    """Inputs that lead into each arm of each branch, with loops that are short."""
     seen: set[object] = set()
-    for branch in (n for nodes in cluster.nodes.values() for n in nodes_in(nodes) if isinstance(n, Branch)):
+    branches = (n for nodes in cluster.nodes.values() for n in nodes_in(nodes) if isinstance(n, Branch))
+    for branch in islice(branches, _MOST_BRANCHES):
         around = [scope.condition for scope in steps_in([branch])[0].scope.guards()]
         for condition, _ in branch.arms:
             inputs = sample_inputs(cluster, 2, (condition, *around))

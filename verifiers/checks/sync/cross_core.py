@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 
 from ptodialect.analysis.callgraph import holders
 from ptodialect.analysis.integers.affine import Role
@@ -18,11 +18,11 @@ from ptodialect.analysis.sync.deadlock import (
     Action,
     Script,
     Simulation,
+    branch_inputs,
     credit_batch,
     needs_room,
     sample_inputs,
     script_of,
-    varied_inputs,
 )
 from ptodialect.analysis.sync.pipe_ends import pipe_name
 from ptodialect.analysis.witness import Witness, explained
@@ -68,7 +68,8 @@ def _with_inputs(
 ) -> Diagnostic:
     """With inputs for which two counts differ. If runs show that they agree, it is only a warning."""
     agrees = False
-    for inputs in islice(varied_inputs(cluster), _MOST_SAMPLES) if cluster.unknowns else ():
+    samples = chain((sample_inputs(cluster, trips) for trips in (1, 2, 3)), branch_inputs(cluster))
+    for inputs in islice(samples, _MOST_SAMPLES) if cluster.unknowns else ():
         scripts = [(script_of(cluster, member, inputs), key) for member, *key in counts]
         if any(script.stopped_at for script, _ in scripts):
             break
@@ -239,6 +240,17 @@ def _runs(cluster: Cluster) -> Iterator[Diagnostic]:
             cluster.program.give_up(
                 op, "deadlocks", "the cores' steps from here on are too many, or depend on data"
             )
+            return
+    # Then with inputs that take the other arms. A run that is too long to follow shows nothing.
+    for sample in islice(branch_inputs(cluster), _MOST_SAMPLES // 2) if not any(mismatches) else ():
+        scripts = {member: script_of(cluster, member, sample) for member in cluster.all_members}
+        if any(script.stopped_at for script in scripts.values()):
+            continue
+        if not is_even and (mismatch := _uneven(cluster, scripts, sample)):
+            mismatches.append(mismatch)
+            break
+        if found := [*_waits(cluster, scripts, sample, 2)]:
+            yield from found
             return
     if (
         is_free

@@ -57,7 +57,8 @@ _WORDING = {
 def check(program: Program) -> Iterator[Diagnostic]:
     found: dict[object, Diagnostic] = {}
     for schedule in schedules(program):
-        if program.sync == "manual" or schedule.has(*SYNCHRONISING):
+        # A function's flags may all be in another core's section, and it is manual for this core too.
+        if schedule.has(*SYNCHRONISING) or orders_itself(program, schedule.function):
             for each in _check(program, schedule):
                 # One barrier at the end mends every store that is left in flight.
                 is_final = each.code == "work-in-flight"
