@@ -25,9 +25,11 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 from xdsl.rewriter import Rewriter
 
 from ptodialect.ir.op import Op, Purity
+from ptodialect.ir.ops.cross_core import CrossCoreFlagOp, SetFftsOp
 from ptodialect.ir.ops.flags import BufferLock, FlagOp
 from ptodialect.ir.ops.pipe_base import PipeInitializer, PipeUse, function_of, lane_of
 from ptodialect.ir.ops.structure import Section
+from ptodialect.ir.target import Arch, arch_of
 
 Rewrite = tuple[str, int, int]
 """A name from `REWRITES`, which of the places that suit it, and how many ops to take there."""
@@ -251,10 +253,12 @@ def _can_move(*ops: Operation) -> bool:
 
 
 def _can_outline(*ops: Operation) -> bool:
-    """A pipe's id means something in one function only, and so does one flag, which makes it manual."""
+    """A pipe's id and a `set_ffts` hold in one function only, and so does the flag that makes it manual."""
     caller = function_of(ops[0])
     moved = {inner for op in ops for inner in op.walk()}
     if caller is None or not _can_move(*ops) or any(isinstance(op, PipeUse) for op in moved):
+        return False
+    if any(isinstance(op, CrossCoreFlagOp | SetFftsOp) for op in moved) and arch_of(caller) is not Arch.A5:
         return False
     if lane_of(ops[0]) is None and any(isinstance(op, Section) for op in caller.walk()):
         return False
