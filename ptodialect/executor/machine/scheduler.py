@@ -209,8 +209,8 @@ class Machine:
             # NumPy refused the operands: shapes or types that no verifier could see.
             failure = Fault("invalid-operands", f"its operands do not fit together: {failure}")
         notes = [note for note in failure.notes if note.label != "help"]
-        notes += self.program.operands_at(frames) if frames else ()
         notes += [Note("called from here", position_of(op)) for op in reversed(ops[:-1])][:8]
+        notes += self.program.operands_at(frames) if frames else ()
         notes.append(Note(describe_moment(core.name, self.program.loops_at(frames))))
         notes += [note for note in failure.notes if note.label == "help"]
         return Error([error(failure.code, ops[-1], f"{ops[-1].name}: {failure.message}", *notes)])
