@@ -270,6 +270,11 @@ def test_an_inferred_scope_ends_at_an_op_that_cannot_stand_in_one(between, expec
     assert verdicts(broken("vmi with no scope", BARRIER, between)) == (expected, expected)
 
 
+def test_a_missing_barrier_between_two_loops_is_doubtful():
+    text = broken("registers", BARRIER, "}\nscf.for %at = %c0 to %c256 step %c64 {")
+    assert verdicts(text) == ("missing-mem-bar?", "missing-mem-bar?")
+
+
 SET_LOOP = "pto.set_loop_size_outtoub 1, 4\npto.set_loop1_stride_outtoub 256, 256\n"
 FAR = "pto.barrier <PIPE_V>\n" * 300
 UNKNOWN = "%block = pto.get_block_idx\n%first = arith.cmpi eq, %block, %a0 : i64\n"
@@ -353,6 +358,12 @@ WAIT = "pto.wait_intra_block <PIPE_V>, 0"
 )
 def test_a_write_into_another_core(cube, vector, static, sanitized):
     assert verdicts(mixed(cube, vector)) == (static, sanitized)
+
+
+@pytest.mark.parametrize(("value", "sanitized"), [("%a1", ""), ("%lane", "core-race")])
+def test_both_vector_cores_may_copy_the_same_data_to_l1(value, sanitized):
+    fill = f"%lane = pto.get_subblock_idx\npto.store {value}, %ub_0_i64[%c0] : !pto.ptr<i64, ub>, i64"
+    assert verdicts(mixed("", fill + flag("S", "MTE3") + TO_L1)) == ("", sanitized)
 
 
 SCALES = "pto.mte_gm_l1 %x, %l1_0_f32, 1024 nburst(1, 0, 0)" + flag("MTE2", "MTE1")

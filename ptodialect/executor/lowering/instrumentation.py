@@ -116,6 +116,8 @@ class Instrumentation:
         self._later = list(self._calls(self.effects[self._split :]))
         if self._transfer is not None:
             self._later.insert(0, f"core.monitor.open_transfer({self.function[self._transfer.session]})")
+        if any(access.by_register and access.reads for access in self.accesses):
+            add(f"core.monitor.op = {self.function.source.refer(op, 'op')}", op)  # For `missing-mem-bar`.
         if earlier or self._later or self.exchanges:
             pointers = (access.value for access in self.accesses if self._is_told(access))
             self._add(

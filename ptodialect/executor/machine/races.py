@@ -151,6 +151,8 @@ class Races:
         # The running op, and the places in other cores at which its write through a pointer lands.
         self._redirected: tuple[Timeline, int, Pointer] | None = None
         self._landings: list[tuple[Pointer, str]] = []
+        self.changes_nothing = False
+        """Whether that write finds its bytes there. Two cores may copy the same data to one place."""
         # Arrays that overlap, such as one passed to several ranks, share a history.
         groups: list[tuple[int, int, list[Buffer]]] = []
         for buffer in sorted(buffers, key=lambda buffer: _address(buffer.array)):
@@ -181,12 +183,8 @@ class Races:
     def redirect(self, timeline: Timeline, pointer: Pointer, there: Pointer, core: str) -> None:
         """What the running op writes through a pointer lands in the memory of another core."""
         if self._redirected != (running := (timeline, timeline.time, pointer)):
-            self._redirected, self._landings = running, []
+            self._redirected, self._landings, self.changes_nothing = running, [], False
         self._landings.append((there, core))
-
-    def _places(self, access: AccessRecord, pointer: Pointer) -> list[tuple[Pointer, str]]:
-        is_redirected = self._redirected == (access.timeline, access.time, pointer)
-        return self._landings if is_redirected else [(pointer, access.timeline.name)]
 
     # Each of the rest notes an access, unless it races with an earlier one, which it then returns.
 
@@ -203,10 +201,13 @@ class Races:
         self, access: AccessRecord, operand: Tile | Pointer, offset: int, run: int, steps: Repeats
     ) -> AccessRecord | None:
         """Runs of bytes from an operand's first, less those outside its memory."""
-        if isinstance(operand, Tile) or self._redirected is None:
+        if self._redirected != (access.timeline, access.time, operand):
             return self._span(access, operand, access.timeline.name, offset, run, steps)
-        rivals = (self._span(access, *place, offset, run, steps) for place in self._places(access, operand))
-        return next(filter(None, rivals), None)
+        for there, core in self._landings:
+            rival = self._span(access, there, core, offset, run, steps)
+            if rival and not (self.changes_nothing and rival.site.verb == "writes"):
+                return rival
+        return None
 
     def _span(
         self, access: AccessRecord, operand: Tile | Pointer, core: str, offset: int, run: int, steps: Repeats

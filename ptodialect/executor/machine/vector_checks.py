@@ -12,10 +12,15 @@ from ptodialect.executor.faults import Fault, invalid
 from ptodialect.executor.machine.memory import Pointer, Scattered
 from ptodialect.executor.machine.registers import BYTE, reinterpreted, undefined
 from ptodialect.executor.machine.vector_unit import Offset, VectorUnit
+from ptodialect.executor.sanitizer.findings import RunFinding
+from ptodialect.ir.rules.surroundings import enclosing
 
 if TYPE_CHECKING:
     from xdsl.ir import Operation
 
+    from ptodialect.executor.sanitizer.monitor import Monitor
+
+_LOOPS = ("scf.for", "scf.while")
 _NO_STORES = np.zeros(0, np.int32)
 
 
@@ -31,8 +36,9 @@ def _agreed(offsets: Array, active: Array | None) -> Array:
 
 
 class SanitizedVectorUnit(VectorUnit):
-    def __init__(self) -> None:
+    def __init__(self, monitor: Monitor) -> None:
         super().__init__()
+        self._monitor = monitor
         self._plain = VectorUnit()
         # In a vector scope: by memory, the number of the store to each byte that no barrier has finished.
         self._unfinished: dict[int, Array] | None = None
@@ -54,8 +60,9 @@ class SanitizedVectorUnit(VectorUnit):
         defined = _agreed(offsets, active).repeat(length)
         if (stores := self._stores_to(pointer)).size:
             early = stores[touched].reshape(-1, length)
-            if early[:, 0].any():
-                raise self._too_soon(int(early[:, 0].max()))
+            for number in filter(None, np.unique(early).tolist()):
+                if not self._check_store(number, is_first_byte=number in early[:, 0]):
+                    early[early == number] = 0
             # A load may run on past what it wants, so its later bytes are at fault only if they are used.
             defined[... if active is None else _value(active).repeat(length)] &= early.ravel() == 0
         return undefined(both, defined)
@@ -113,13 +120,15 @@ class SanitizedVectorUnit(VectorUnit):
             pointer.touched = Scattered(memory, addresses)
         return addresses
 
-    def _too_soon(self, number: int) -> Fault:
-        return Fault(
-            "missing-mem-bar",
-            "this loads bytes that an earlier store in its vector scope may not have written yet",
-            note(list(self._stores)[number - 1], "they are stored here"),
-            hint('put `pto.mem_bar "VST_VLD"` between the two'),
-        )
+    def _check_store(self, number: int, *, is_first_byte: bool) -> bool:
+        """Whether an unfinished store is too near the running load. One in another loop is only doubtful."""
+        store, load = list(self._stores)[number - 1], self._monitor.op
+        is_near = enclosing(store, *_LOOPS) is enclosing(load, *_LOOPS)
+        if is_first_byte:
+            message = "this loads bytes that an earlier store in its vector scope may not have written yet"
+            notes = note(store, "they are stored here"), hint('put `pto.mem_bar "VST_VLD"` between the two')
+            self._monitor.report(load, RunFinding("missing-mem-bar", message, notes, doubtful=not is_near))
+        return is_near
 
     def defined(self, flags: Array) -> Array:
         if (flags != _value(flags)).any():

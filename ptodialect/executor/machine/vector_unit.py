@@ -37,7 +37,7 @@ def vector_unit(core: CoreState, store: Operation | None = None) -> VectorUnit:
         else:
             from ptodialect.executor.machine.vector_checks import SanitizedVectorUnit
 
-            unit = SanitizedVectorUnit()
+            unit = SanitizedVectorUnit(core.monitor)
         core.own[VectorUnit] = unit
     unit.store = store
     return unit

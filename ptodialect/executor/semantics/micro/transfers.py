@@ -111,7 +111,10 @@ def copy(source: Pointer, destination: Pointer, bursts: Bursts) -> None:
 
 @semantics("pto.mte_ub_l1", "pto.copy_ubuf_to_cbuf", given=_BURSTS)
 def copy_to_cube(core: CoreState, source: Pointer, destination: Pointer, bursts: Bursts) -> None:
-    copy(source, on_core(core, destination, "cube"), bursts)
+    there = on_core(core, destination, "cube")
+    if core.monitor and (races := core.monitor.races):
+        races.changes_nothing = np.array_equal(bytes_of(there, bursts.written), bytes_of(source, bursts.read))
+    copy(source, there, bursts)
 
 
 @semantics("pto.copy_cbuf_to_ubuf", given=_BURSTS, note="`sid` picks the vector core.")
