@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache, lru_cache
-from importlib import import_module
-from pkgutil import walk_packages
+from functools import lru_cache
 from typing import Literal, get_args
 
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
@@ -75,8 +73,10 @@ def verify(
     if checks == "ops":
         found += _extensions(module)
     elif all(_is_harmless(diagnostic, ignored) for diagnostic in found):
+        from ptodialect.verifiers.checks import checks_for
+
         program = Program(module, blocks=blocks, sync=sync, cores=cores)
-        for check in (*_own_checks(), *rules):
+        for check in (*checks_for(program), *rules):
             found += check(program)
         found += not_checked(program)
         if not rules:
@@ -92,14 +92,6 @@ def _require(name: str, value: object, choices: tuple[object, ...]) -> None:
 
 def _is_count(value: object) -> bool:
     return isinstance(value, int) and not isinstance(value, bool) and value > 0
-
-
-@cache
-def _own_checks() -> tuple[Check, ...]:
-    package = f"{__package__}.checks"
-    found = walk_packages(import_module(package).__path__, f"{package}.")
-    names = (each.name for each in found if not each.ispkg and "._" not in each.name)
-    return tuple(import_module(name).check for name in names)
 
 
 @lru_cache(maxsize=2048)

@@ -16,7 +16,7 @@ from ptodialect.analysis.schedule import Step
 from ptodialect.analysis.scheduling.values import Symbols, Value
 from ptodialect.ir.effects import Number
 from ptodialect.ir.ops.allocation import TAssignOp
-from ptodialect.ir.ops.matmul import TGetScaleAddrOp
+from ptodialect.ir.ops.base import ScaleBinding
 from ptodialect.ir.ops.pipe_base import Pop
 from ptodialect.ir.ops.tile_views import SetValidShapeOp
 
@@ -34,7 +34,7 @@ class Rebindings:
             self.aliases[move.result] = self.tile[move] = self.aliases.get(move.tile, move.tile)
         changed: list[tuple[Operation, SSAValue | None]] = [
             *((op, operands_of(op)[0]) for op in ops_of(program, function, SetValidShapeOp)),
-            *((op, op.dst) for op in ops_of(program, function, TGetScaleAddrOp)),
+            *((op, op.dst) for op in ops_of(program, function, ScaleBinding)),
             *((op, op.payload) for op in ops_of(program, function, Pop) if not op.results),
         ]
         self.tile |= {op: self.aliases.get(tile, tile) for op, tile in changed if tile is not None}
@@ -104,7 +104,7 @@ class Environment:
             target = target._replace(valid=(step.integer(op.valid_row), step.integer(op.valid_col)))
         elif isinstance(op, TAssignOp):
             target = target._replace(place=tile_place(op.result.type, None, step.integer(op.addr)))
-        elif isinstance(op, TGetScaleAddrOp):
+        elif isinstance(op, ScaleBinding):
             target = target._replace(place=tile_place(type, step.target(op.src).root, ZERO))  # type: ignore[arg-type]
         else:
             target = self._symbols.popped(tile, target.valid)

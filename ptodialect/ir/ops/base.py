@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import MemRefType
 
 from ptodialect.ir.effects import AccessMode, Effect, Extent, Part, Rectangle
 from ptodialect.ir.enums import Pipe
-from ptodialect.ir.fields import Operand
-from ptodialect.ir.kinds import UNSIGNED
+from ptodialect.ir.fields import Operand, changes, inspects
+from ptodialect.ir.kinds import TILE, UNSIGNED
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.stages import Stages, Touches
 from ptodialect.ir.rules.surroundings import placed
@@ -75,3 +75,10 @@ class VectorOp(TileOp):
             if self._fact(stages.when, arch):
                 return stages.effects(self.accesses(arch))
         return self.accesses(arch)
+
+
+class ScaleBinding(TileOp):
+    """Gives `dst` an address that follows from `src`'s."""
+
+    src = inspects(TILE)
+    dst = changes(TILE)

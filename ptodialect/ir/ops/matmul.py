@@ -7,11 +7,11 @@ from xdsl.ir import Operation, SSAValue
 
 from ptodialect.ir.effects import Access, AccessMode, Effect, Order
 from ptodialect.ir.enums import AccPhase, CompactMode, Pipe, Space
-from ptodialect.ir.fields import changes, gives, inspects, optional, prop, reads, writes
-from ptodialect.ir.kinds import TENSOR, TILE
+from ptodialect.ir.fields import gives, optional, prop, reads, writes
+from ptodialect.ir.kinds import TENSOR
 from ptodialect.ir.op import Core
 from ptodialect.ir.ops.allocation import box_cols, box_rows
-from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.ops.base import ScaleBinding, TileOp
 from ptodialect.ir.ops.padding import TFillPadOp
 from ptodialect.ir.ops.routes import as_written
 from ptodialect.ir.rules.logic import advise, doubtful, first_known, is_a3, is_a5, on_a3, on_a5, require, when
@@ -393,12 +393,11 @@ class TGemvMxBiasOp(ScaledBiased):
     rules = require(scaled_row, bias.cols == dst.cols, same_valid(dst, bias))
 
 
-class TGetScaleAddrOp(TileOp):
+class TGetScaleAddrOp(ScaleBinding):
     """Bind `dst` to the address at which the cube unit looks for the MX scales of `src`. No data moves."""
 
     name = "pto.tget_scale_addr"
-    src = inspects(TILE)
-    dst = changes(TILE)
+    src, dst = ScaleBinding.src, ScaleBinding.dst
     runs_on = Pipe.S
     affinity = Core.CUBE
 

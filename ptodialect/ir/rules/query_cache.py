@@ -51,10 +51,16 @@ def cached_query(search: Callable[[*Ts], T]) -> Callable[[*Ts], T]:
 
 
 @cached_query
+def _all_ops(root: Operation) -> Sequence[Operation]:
+    return list(root.walk())
+
+
+@cached_query
 def _grouped(root: Operation, cls: type[Operation], *fields: str) -> Mapping[Hashable, Sequence[Any]]:
     groups: dict[Hashable, list[Operation]] = {}
-    for op in root.walk():
-        if isinstance(op, cls):
+    wanted = {kind for kind in set(map(type, _all_ops(root))) if issubclass(kind, cls)}
+    for op in _all_ops(root):
+        if type(op) in wanted:
             groups.setdefault(tuple(getattr(op, field, None) for field in fields), []).append(op)
     return groups
 

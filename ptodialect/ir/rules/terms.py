@@ -72,9 +72,13 @@ class Term:
         return ()
 
     def walk(self) -> Iterator[Term]:
-        yield self
-        for part in self.parts:
-            yield from part.walk()
+        """This term and those within it, outer before inner. One that is shared comes once."""
+        stack, seen = [self], set()
+        while stack:
+            if id(term := stack.pop()) not in seen:
+                seen.add(id(term))
+                yield term
+                stack += term.parts[::-1]
 
     dtype = _Facet("element type", Topic.ELEMENT, facets.dtype_of)
     element = _Facet("element type", Topic.ELEMENT, facets.element_of)

@@ -24,7 +24,6 @@ from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
 from ptodialect.ir.effects import GridBarrier, Part, Ring, WaitCrossCore
 from ptodialect.ir.enums import PadValue, Space
 from ptodialect.ir.ops.allocation import Allocation
-from ptodialect.ir.ops.matmul import Product
 from ptodialect.ir.ops.routes import AccumulatorReader
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.findings import named, once_each
@@ -341,7 +340,11 @@ class _Reading(ForwardAnalysis[Contents]):
     def _packing(self, step: Step, use: Use, write: Write, walk: Walk[Contents]) -> None:
         """A product lies at the pitch of its valid rows, and its reader has to use the same."""
         pitch, valid, op = use.target.place.pitch, use.target.valid, step.op
-        if not (isinstance(write.step.op, Product) and isinstance(op, AccumulatorReader) and pitch and valid):
+        if not (isinstance(op, AccumulatorReader) and pitch and valid):
+            return
+        from ptodialect.ir.ops.matmul import Product  # Vector kernels need not import it.
+
+        if not isinstance(write.step.op, Product):
             return
         factor = next((each.target.valid for each in write.step.uses if each.place.space is Space.LEFT), None)
         if (

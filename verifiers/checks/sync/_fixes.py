@@ -22,9 +22,9 @@ from ptodialect.ir.control_flow import exits
 from ptodialect.ir.effects import Opaque, SetFlag, UseFlag, WaitFlag
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.hardware import EVENT_IDS
-from ptodialect.ir.micro.scopes import VectorScope as VectorScope
 from ptodialect.ir.ops.flags import PipeBarrier
-from ptodialect.ir.rules.surroundings import ancestors
+from ptodialect.ir.ops.pointers import VECTOR_SCOPES
+from ptodialect.ir.rules.surroundings import enclosing
 
 _ALL_IDS = range(EVENT_IDS)
 
@@ -58,7 +58,7 @@ def _place(step: Step, is_manual: Callable[[FuncOp], bool]) -> Operation:
     op, frame = cast(Operation, step.op), step.scope.frame
     while frame.call and frame.caller and not is_manual(frame.function):
         op, frame = frame.call, frame.caller
-    return next((each for each in ancestors(op) if isinstance(each, VectorScope)), op)
+    return enclosing(op, *VECTOR_SCOPES) or op
 
 
 def _free_id(program: AnalysisManager, op: Operation, route: Route) -> int | None:
