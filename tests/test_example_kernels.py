@@ -17,13 +17,21 @@ def softmax(x):
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-@pytest.fixture
-def computed(tmp_path):
+@pytest.fixture(params=["as written", "compiled"])
+def computed(tmp_path, request):
     """Runs an example on these arguments, and gives the array `result`."""
 
     def compute(name, result, blocks=1, **arguments):
-        kernel = ["--exec", str(ROOT / f"docs/examples/{name}.py")]
-        assert run("pto-opt", *kernel, "--verify", "--strict") == (0, "", "")
+        kernel, checks = ["--exec", str(ROOT / f"docs/examples/{name}.py")], []
+        if request.param == "compiled":
+            placed = str(tmp_path / "placed.pto")
+            assert run("pto-opt", *kernel, "-p", "pto-plan-memory,pto-insert-sync", "-o", placed) == (
+                0,
+                "",
+                "",
+            )
+            kernel, checks = [placed], ["--pto-level", "level3", "--sync", "manual"]
+        assert run("pto-opt", *kernel, "--verify", "--strict", *checks) == (0, "", "")
         arrays = {key: each for key, each in arguments.items() if isinstance(each, np.ndarray)}
         np.savez(tmp_path / "in.npz", **arrays)
         numbers = [f"{key}={each}" for key, each in arguments.items() if key not in arrays]

@@ -10,6 +10,7 @@ WIDTH = 120
 INDENT = " " * 4
 _MOST_UNFILLED = 4
 _LONGEST_FILLED = 60
+_ASSIGNMENT = re.compile(r"\w+ = ")
 _CALL = re.compile(r"\w[(\[]$")
 
 
@@ -88,6 +89,12 @@ def _wrapped(expression: Expression, indent: str, end: str = "") -> Iterator[str
         return
     _, head, items, tail, separator = expression
     inner = indent + INDENT
+    if len(indent + head) > WIDTH and (assignment := _ASSIGNMENT.match(head)):
+        cut = assignment.end()
+        yield f"{indent}{head[:cut]}("
+        yield from _wrapped(expression._replace(flat=expression.flat[cut:], head=head[cut:]), inner)
+        yield f"{indent})"
+        return
     yield indent + head
     together = inner + f"{separator} ".join(map(flat, items))
     # Arguments and slices may share a line. The items of a list or a tuple stand one to a line, or fill them.

@@ -18,8 +18,9 @@ from ptodialect.ir.legality import form_problem, undeclared_properties
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import is_storable
 from ptodialect.ir.target import arch_of
+from ptodialect.ir.types import TensorViewType
 from ptodialect.printers.python.forms import ATOM, Context, Part, Spelling, extras, has_one_block, is_located
-from ptodialect.printers.python.layout import Expression, bracketed, call, call_with, listed
+from ptodialect.printers.python.layout import Expression, bracketed, call, call_with, listed, tupled
 from ptodialect.printers.python.standard_forms import loop_bounds, spell_standard
 from ptodialect.python.builders import derived, views
 from ptodialect.python.builders.names import python_name
@@ -132,17 +133,25 @@ def _used(context: Context, **values: Any) -> Keywords:
 
 
 def _alloc_tile(context: Context, op: Any) -> Spelling | None:
-    """A tile that its memory, shape and element say all about needs no type."""
+    """A tile in its memory's usual layout needs no type."""
     tile, speller = op.result.type, context.speller
-    operands = {key: getattr(op, key) for key in ("addr", "valid_row", "valid_col")}
-    keywords = {key: context.use_number(value) for key, value in operands.items() if value is not None}
-    is_usual = tile == usual_tile(tile.space, tile.shape, tile.element, arch_of(op)) and is_storable(tile)
-    args = (
-        [speller.keyword(tile.space), speller.value(tile.shape), speller.attribute(tile.element)]
-        if is_usual and keywords.keys() <= {"addr"}
-        else [speller.attribute(tile)]
-    )
-    return Spelling(call_with("alloc_tile", args, {**keywords, **extras(context, op)}))
+    keywords: Keywords = {"addr": op.addr and context.use_number(op.addr)}
+    operands = {"valid_row": op.valid_row, "valid_col": op.valid_col}
+    usual = usual_tile(tile.space, tile.shape, tile.element, arch_of(op)).replace(valid=tile.valid)
+    is_complete = [each is None for each in tile.valid] == [each is not None for each in operands.values()]
+    if not (tile == usual and is_complete and is_storable(tile)):
+        keywords |= {key: value and context.use_number(value) for key, value in operands.items()}
+        return Spelling(call("alloc_tile", speller.attribute(tile), **keywords, **extras(context, op)))
+    valid, numbers = list(map(str, tile.valid)), {}
+    for axis, (key, value) in enumerate(operands.items()):
+        if value is not None and context.number(value) is None:
+            valid[axis] = context.use(value)
+        # A `?` that is given no extent starts out whole.
+        elif value is not None and (number := context.use_number(value)) != str(tile.shape[axis]):
+            numbers[key] = number
+    keywords |= {"valid": None if tile.valid == tile.shape else tupled(valid), **numbers}
+    args = speller.keyword(tile.space), speller.value(tile.shape), speller.attribute(tile.element)
+    return Spelling(call("alloc_tile", *args, **keywords, **extras(context, op)))
 
 
 def _flag(context: Context, op: Any) -> Spelling | None:
@@ -211,7 +220,9 @@ def _slices(context: Context, op: Any, sizes: Sequence[SSAValue | int]) -> Spell
 
 
 def _partition_view(context: Context, op: Any) -> Spelling | None:
-    return _slices(context, op, op.sizes) or _derived(context, op)
+    # A slice of a window is cut from the view behind it.
+    is_view = isinstance(op.source.type, TensorViewType)
+    return (_slices(context, op, op.sizes) if is_view else None) or _derived(context, op)
 
 
 def _subview(context: Context, op: Any) -> Spelling | None:

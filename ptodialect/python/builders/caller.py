@@ -106,7 +106,9 @@ def call_stack(outermost: int | None) -> list[Place]:
     places = [_place(frame)]
     while outermost and id(frame) != outermost and frame.f_back and len(places) <= _MOST_CALLERS:
         frame = frame.f_back
-        places.append(_place(frame))
+        # A helper that is entered with `with` is called by way of this module.
+        if frame.f_globals.get("__name__") != "contextlib":
+            places.append(_place(frame))
     return places
 
 

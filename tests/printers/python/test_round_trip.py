@@ -288,6 +288,11 @@ SHORT_FORMS = [
         + "%w = pto.subview %t[%c4, %c0] sizes [4, 8] : !pto.tile_buf<vec, 8x8xf32>",
         ["w = t[4:8, :8]"],
     ),
+    (
+        arith("%c8 = constant 8")
+        + "%w = pto.alloc_tile valid_row = %a valid_col = %c8 : !pto.tile_buf<vec, 8x8xf32, valid=?x?>",
+        ['w = ops.alloc_tile("vec", (8, 8), ops.f32, valid=(a, None))'],
+    ),
     ("pto.set_flag_dyn[<PIPE_V>, <PIPE_S>, %a]", ["ops.set_flag(ops.Pipe.V, ops.Pipe.S, a)"]),
 ]
 
@@ -295,6 +300,16 @@ SHORT_FORMS = [
 @pytest.mark.parametrize(("body", "expected"), SHORT_FORMS, ids=[lines[-1] for _, lines in SHORT_FORMS])
 def test_a_short_form_is_used_where_it_builds_the_same(body, expected):
     assert statements(body) == expected
+
+
+def test_long_names_are_wrapped_within_the_width():
+    view, window = "%" + "v" * 70, "%" + "w" * 70
+    body = VIEW.format("%b, %a").replace("%w", view) + "\n" + WINDOW.format("%a, %a", "%b, %b")
+    assert statements(body.replace("%w =", f"{window} =").replace("%v,", f"{view},"))[-3:] == [
+        f"{window[1:]} = (",
+        f"{view[1:]}[a : a + b, a : a + b]",
+        ")",
+    ]
 
 
 def test_zeros_of_both_signs_stay_apart():
