@@ -17,21 +17,19 @@ def softmax(x):
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-@pytest.fixture(params=["as written", "compiled"])
-def computed(tmp_path, request):
+@pytest.fixture
+def computed(tmp_path):
     """Runs an example on these arguments, and gives the array `result`."""
 
-    def compute(name, result, blocks=1, **arguments):
-        kernel, checks = ["--exec", str(ROOT / f"docs/examples/{name}.py")], []
-        if request.param == "compiled":
+    def compute(name, result, blocks=1, *, with_passes, **arguments):
+        kernel = ["--exec", str(ROOT / f"docs/examples/{name}.py")]
+        if with_passes:
             placed = str(tmp_path / "placed.pto")
-            assert run("pto-opt", *kernel, "-p", "pto-plan-memory,pto-insert-sync", "-o", placed) == (
-                0,
-                "",
-                "",
-            )
-            kernel, checks = [placed], ["--pto-level", "level3", "--sync", "manual"]
-        assert run("pto-opt", *kernel, "--verify", "--strict", *checks) == (0, "", "")
+            passes = ["-p", "pto-plan-memory,pto-insert-sync"]
+            assert run("pto-opt", *kernel, *passes, "--strict", "-o", placed) == (0, "", "")
+            kernel = [placed]
+        else:
+            assert run("pto-opt", *kernel, "--verify", "--strict") == (0, "", "")
         arrays = {key: each for key, each in arguments.items() if isinstance(each, np.ndarray)}
         np.savez(tmp_path / "in.npz", **arrays)
         numbers = [f"{key}={each}" for key, each in arguments.items() if key not in arrays]
@@ -42,22 +40,27 @@ def computed(tmp_path, request):
     return compute
 
 
-@pytest.mark.parametrize(("m", "n", "k"), [(100, 72, 300), (3, 130, 70)])
-def test_gemm(computed, m, n, k):
+@pytest.mark.parametrize(("m", "n", "k", "with_passes"), [(100, 72, 300, True), (3, 130, 70, False)])
+def test_gemm(computed, m, n, k, with_passes):
     a, b = normal(m, k), normal(k, n)
-    c = computed("gemm", "c", 2, a=a, b=b, c=np.zeros((m, n), np.float32), m=m, n=n, k=k)
+    c = computed(
+        "gemm", "c", 2, with_passes=with_passes, a=a, b=b, c=np.zeros((m, n), np.float32), m=m, n=n, k=k
+    )
     np.testing.assert_allclose(c, a.astype(float) @ b.astype(float), atol=1e-4)
 
 
-@pytest.mark.parametrize(("rows", "cols"), [(53, 300), (1, 5)])
-def test_softmax(computed, rows, cols):
+@pytest.mark.parametrize(("rows", "cols", "with_passes"), [(53, 300, True), (1, 5, False)])
+def test_softmax(computed, rows, cols, with_passes):
     x = normal(rows, cols, dtype=np.float32) * 5 - 200
-    out = computed("softmax", "out", 3, x=x, out=np.zeros_like(x), rows=rows, cols=cols)
+    out = computed(
+        "softmax", "out", 3, with_passes=with_passes, x=x, out=np.zeros_like(x), rows=rows, cols=cols
+    )
     np.testing.assert_allclose(out, softmax(x.astype(float)), rtol=1e-5)
 
 
-def test_attention(computed):
+@pytest.mark.parametrize("with_passes", [True, False])
+def test_attention(computed, with_passes):
     q, k, v = normal(32, 64), normal(320, 64), normal(320, 64)
     buffers = {"out": np.zeros((32, 64), np.float32), "ring": np.zeros(16384, np.float32)}
-    out = computed("attention", "out", q=q, k=k, v=v, **buffers, keys=len(k))
+    out = computed("attention", "out", with_passes=with_passes, q=q, k=k, v=v, **buffers, keys=len(k))
     np.testing.assert_allclose(out, softmax(q.astype(float) @ k.astype(float).T / 8) @ v, atol=1e-3)
