@@ -79,10 +79,19 @@ def _row_conditions(lead: int, rows: int, count: Affine, arithmetic: Arithmetic)
     return [arithmetic.apply("eq", form, Affine(number)) for form, number in tests]
 
 
-def bounds_of(test: Affine, counter: Symbol) -> Bounds | None:
+def bounds_of(test: Affine, counter: Symbol, arithmetic: Arithmetic) -> Bounds | None:
     """The bounds of a loop that goes on while `test` holds, if that compares a count with a fixed limit."""
     if test == ZERO:
         return Bounds(ZERO, ONE)
+    if (
+        test.terms
+        and test == Affine.of(both := test.terms[0][0])
+        and both.recipe
+        and both.recipe[0] == "andi"
+    ):
+        a, b = (bounds_of(each, counter, arithmetic) for each in both.recipe[1])
+        is_alike = a is not None and b is not None and a.step == b.step
+        return a and b and a._replace(span=arithmetic.apply("minsi", a.span, b.span)) if is_alike else None
     name, x = test.comparison() or ("", ZERO)
     moving = [term for term in x.terms if counter.loops[-1] in term[0].loops]
     if name not in ("slt", "ne") or len(moving) != 1:

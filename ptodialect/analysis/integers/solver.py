@@ -117,7 +117,7 @@ def _folds_to_false(facts: Facts) -> bool:
     narrowed = {
         sum_.terms[0][0]: Affine.of(Symbol(None, within))
         for sum_, within in _tightest(facts).items()
-        if sum_ == Affine.of(sum_.terms[0][0])
+        if sum_ == Affine.of(sum_.unknowns[0])
     }
     return any(Arithmetic().substitute(fact, narrowed) == ZERO for fact in facts)
 

@@ -13,7 +13,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Role, Symbol
 from ptodialect.analysis.integers.recurrences import Bounds, Variable, bounds_of, closed_forms
-from ptodialect.analysis.schedule import Loop, Nodes, Repeat
+from ptodialect.analysis.schedule import Branch, Loop, Nodes, Repeat
 from ptodialect.analysis.scheduling.builder import Builder, Exits, Task
 from ptodialect.analysis.scheduling.carried import Carried
 from ptodialect.analysis.scheduling.values import Value
@@ -71,25 +71,31 @@ class LoopEvaluation:
             if nexts is None:
                 self._carried.extend(following)
             else:
-                self._solve(node.loop, forms, nexts)
-                if self._bounds and node.head and not node.body:
-                    self._bounds, self._tests_last = self._one_more(self._bounds), True
+                self._solve(node, forms, nexts)
 
-    def _one_more(self, bounds: Bounds) -> Bounds:
-        """The first iteration always runs. A guard before the loop may have made sure that it should."""
-        span, apply = bounds.span.plus(bounds.step), self._arithmetic.apply
-        is_guarded = any(each.condition == apply("sgt", span, ZERO) for each in self._builder.scope.guards())
-        return bounds._replace(span=span if is_guarded else apply("maxsi", span, ONE))
-
-    def _solve(self, loop: Loop, forms: list[Affine], nexts: list[Affine]) -> None:
+    def _solve(self, node: Repeat, forms: list[Affine], nexts: list[Affine]) -> None:
         if self._parts.share is not None:
             return
-        symbols = [form.terms[0][0] for form in forms]
+        loop, symbols = node.loop, [form.terms[0][0] for form in forms]
         variables = list(map(Variable, symbols, self._carried.first, nexts))
         solved = closed_forms(variables, loop.counter, self._arithmetic)
         self._counter = loop.counter
         self._solved = {index: solved[symbol] for index, symbol in enumerate(symbols) if symbol in solved}
-        self._bounds = self._bounds or bounds_of(self._arithmetic.substitute(loop.test, solved), loop.counter)
+
+        def counted(test: Affine) -> Bounds | None:
+            return bounds_of(self._arithmetic.substitute(test, solved), loop.counter, self._arithmetic)
+
+        self._bounds = bounds = self._bounds or counted(loop.test)
+        if bounds and node.head and not node.body:
+            # The first iteration always runs, unless a test before the loop or around its work skips that.
+            apply, whole = self._arithmetic.apply, bounds._replace(span=bounds.span.plus(bounds.step))
+            before = [each.condition for each in self._builder.scope.guards()]
+            is_guarded = apply("sgt", whole.span, ZERO) in before or all(
+                isinstance(each, Branch) and all(counted(when) == whole for when, arm in each.arms if arm)
+                for each in node.head
+            )
+            self._bounds = whole if is_guarded else whole._replace(span=apply("maxsi", whole.span, ONE))
+            self._tests_last = True
 
     def _at(
         self, count: Affine, otherwise: Callable[[SSAValue | None, Range, Affine], Affine]

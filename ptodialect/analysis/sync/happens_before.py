@@ -53,6 +53,7 @@ class Misuse(Enum):
 class LockMisuse(Enum):
     TAKEN_TWICE = "is taken again before its release"
     NOT_HELD = "is released, and is not held"
+    OTHER_PIPE = "is released on another pipe than the one that holds it"
     NEVER_RELEASED = "is still held at the return"
 
 
@@ -185,7 +186,11 @@ class HappensBefore(ForwardAnalysis[SyncState]):
         if ring := self._popped.get(use.target.root):
             self._in_slot[ring] |= bit
         if candidates := state.unordered(pipe) & rivals:
-            for dependence in self._dependences(touch, *conflicts.among(touch, candidates)):
+            found = self._dependences(touch, *conflicts.among(touch, candidates))
+            # Other pipes come first, since a flag from one often orders this pipe's own work too.
+            for dependence in sorted(found, key=lambda each: each.earlier.use.pipe is pipe):
+                if not state.unordered(pipe) >> dependence.earlier.number & 1:
+                    continue
                 self.race(dependence, walk)
                 # Go on as if it were mended, so that one missing flag is reported once.
                 if dependence.is_sure and (source := dependence.earlier.use.pipe):
@@ -251,7 +256,10 @@ class HappensBefore(ForwardAnalysis[SyncState]):
         if held is not None and lock not in held and any(other.minus(lock).terms for other in held):
             held = state.locks = None
         if isinstance(effect, effects.Release):
-            if held is not None and held.pop(lock, None) is None and not self.schedule.is_partial:
+            taken = None if held is None else held.pop(lock, None)
+            if taken and taken[1] is not effect.pipe:
+                self.lock_misuse(LockMisuse.OTHER_PIPE, step, lock, taken[0], walk)
+            elif held is not None and not taken and not self.schedule.is_partial:
                 self.lock_misuse(LockMisuse.NOT_HELD, step, lock, None, walk)
             state.acquire(lock, state.release(effect.pipe))
             return
