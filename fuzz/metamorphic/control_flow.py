@@ -1,7 +1,4 @@
-"""Rewrites of control flow: the same loop or branch in another form, and ops moved into a region or a callee.
-
-PTO ops are moved and never copied, so a diagnostic before a rewrite can be matched with one after it.
-"""
+"""Rewrites of control flow: a loop or branch in another form, and ops moved into a region or a callee."""
 
 from __future__ import annotations
 
@@ -180,6 +177,21 @@ def _for_rotated(loop: scf.ForOp) -> None:
     _as_jumps(loop, lower)
 
 
+def _for_with_break(loop: scf.ForOp) -> None:
+    """With two ways out: the test at its top, and a break at the end of its last iteration."""
+
+    def lower(before: Block, after: Block) -> list[Block]:
+        body = loop.body.detach_block(0)
+        test, values = Block(arg_types=body.arg_types), _next_count(loop, body)
+        before.add_op(cf.BranchOp(test, loop.lb, *loop.iter_args))
+        for block, onward, passed in ((test, body, test.args), (body, test, values)):
+            block.add_op(ended := arith.CmpiOp(passed[0], loop.ub, "sge"))
+            block.add_op(cf.ConditionalBranchOp(ended, after, passed[1:], onward, passed))
+        return [test, body]
+
+    _as_jumps(loop, lower)
+
+
 def _while_as_jumps(loop: scf.WhileOp) -> None:
     def lower(before: Block, after: Block) -> list[Block]:
         test, body = (region.detach_block(0) for region in loop.regions)
@@ -281,6 +293,7 @@ REWRITES = {
     "for-as-countdown": _on(scf.ForOp, _for_as_countdown),
     "for-as-jumps": _on(scf.ForOp, _for_as_jumps),
     "for-rotated": _on(scf.ForOp, _for_rotated),
+    "for-with-break": _on(scf.ForOp, _for_with_break),
     "while-as-jumps": _on(scf.WhileOp, _while_as_jumps),
     "if-negated": _on(scf.IfOp, _if_negated),
     "if-as-index-switch": _on(scf.IfOp, _if_as_index_switch),
@@ -293,7 +306,7 @@ REWRITES = {
     ),
     "in-callee": _Rule(_in_callee, _can_outline, True),
 }
-MOST_PLACES, MOST_MOVED = 256, 12
+_MOST_PLACES, _MOST_MOVED = 256, 12
 
 
 def _from(op: Operation, count: int) -> list[Operation]:
@@ -321,5 +334,7 @@ def apply_rewrites(module: ModuleOp, rewrites: Iterable[Rewrite]) -> list[str]:
 
 
 def rewrite_lists(least: int = 1) -> st.SearchStrategy[list[Rewrite]]:
-    one = st.tuples(st.sampled_from(list(REWRITES)), st.integers(0, MOST_PLACES), st.integers(1, MOST_MOVED))
+    one = st.tuples(
+        st.sampled_from(list(REWRITES)), st.integers(0, _MOST_PLACES), st.integers(1, _MOST_MOVED)
+    )
     return st.lists(one, min_size=least, max_size=8)

@@ -18,6 +18,7 @@ from xdsl.transforms.dead_code_elimination import DeadCodeElimination
 
 from ptodialect.diagnostics import Diagnostic, Error
 from ptodialect.fuzz.case import Case
+from ptodialect.fuzz.metamorphic.control_flow import apply_rewrites, rewrite_lists
 from ptodialect.fuzz.properties import holds_for, require
 from ptodialect.fuzz.runnable.faults import FAULTS, faulty_programs
 from ptodialect.fuzz.runnable.kernels import Wanted, chooser, programs, sweep_of
@@ -115,6 +116,19 @@ def sanitizer_is_silent(case: Case) -> None:
         _require_same(
             program.difference(program.evaluate(), program.run(sanitize=True)), "under the sanitizer"
         )
+
+
+@holds_for(
+    st.builds(Runnable.case, programs(Wanted(statements=3, blocks=_FEW)), rewrites=rewrite_lists(2)),
+    examples=4,
+)
+def control_flow_keeps_kernels(case: Case) -> None:
+    """With its control flow in another form, a kernel stays clean and race-free, and keeps its results."""
+    program = Runnable.of(case)._replace(module=parse(case.text))
+    expected = program.evaluate()
+    after = f"after {', '.join(apply_rewrites(program.module, case.options['rewrites']))}"
+    require(not (found := program.verify()), f"{after}, the kernel draws {_listed(found)}")
+    _require_same(program.difference(expected, program.run(sanitize=True)), after)
 
 
 @cache

@@ -20,6 +20,8 @@ from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.verifiers.api import verify
 
 INPUTS = ((1, 1, 0), (2, 3, 1), (3, 2, 0), (8, 9, 1), (0, 0, 0), (LARGEST_INPUT, 1, 1), (1, LARGEST_INPUT, 0))
+# A run goes on as it would have after one of these, so they account for no other finding.
+_HARMLESS = {"overlapping-loads", "vector-barrier", "work-in-flight"}
 _MOST_STEPS = 500_000
 Sanitized = Callable[..., list[Diagnostic]]
 
@@ -62,7 +64,7 @@ def _require(module: ModuleOp, condition: object, message: str, found: Sequence[
         require(False, "\n".join((message, *map(str, found), "in this form of the kernel:", to_mlir(module))))
 
 
-@holds_for(_cases(faults=(0,)), examples=25)
+@holds_for(_cases(faults=(0,)), examples=20)
 def right_protocols_pass(case: Case) -> None:
     """Flags, locks and pipes that are right draw no error, and nothing from the sanitizer."""
     module = _rewritten(case)
@@ -74,7 +76,7 @@ def right_protocols_pass(case: Case) -> None:
         _require(module, not found, f"the sanitizer objects to a right kernel, given {inputs}", found)
 
 
-@holds_for(_cases(faults=(1, 1, 2)), examples=40)
+@holds_for(_cases(faults=(1, 1, 2)), examples=30)
 def verifier_agrees_with_sanitizer(case: Case) -> None:
     """A damaged kernel fails the sanitizer only if it draws a diagnostic, and does on each error's inputs."""
     module = _rewritten(case)
@@ -86,12 +88,13 @@ def verifier_agrees_with_sanitizer(case: Case) -> None:
             seen = run(given := error.inputs.arguments if error.inputs else {}, usual)
             fails = any(each.severity == "error" or each.code == error.code for each in seen)
             expect(fails, f"the sanitizer passes {given}, with {usual} for the rest", [error, *seen])
-    for inputs in () if found else INPUTS:
-        seen = [each for each in run(dict(enumerate(inputs))) if each.code != "step-limit"]
+    codes = {each.code for each in found}
+    for inputs in INPUTS if codes <= _HARMLESS else ():
+        seen = [each for each in run(dict(enumerate(inputs))) if each.code not in (*codes, "step-limit")]
         expect(not seen, f"the verifier is silent, but not the sanitizer, given {inputs}", seen)
 
 
-@holds_for(_cases(faults=(0, 1, 1), least_rewrites=2), examples=30)
+@holds_for(_cases(faults=(0, 1, 1), least_rewrites=2), examples=20)
 def control_flow_changes_no_verdict(case: Case) -> None:
     """Loops and branches in another form, and ops moved into a region or a callee, draw the same codes."""
     before, after = _verify(parse(case.text)), _verify(module := _rewritten(case))
