@@ -33,10 +33,10 @@ from ptodialect.fuzz.runnable.evaluator.numbers import (
 Lanes = list[Number]
 LANEWISE: dict[str, Formula] = {
     **{name: ONE[name] for name in ("neg", "not", "abs", "relu", "exp", "sqrt")},
-    **{name: TWO[name] for name in ("add", "sub", "mul", "div", "max", "min", "and", "or", "xor", "prelu")},
+    **{name: TWO[name] for name in ("add", "sub", "mul", "div", "max", "min", "and", "or", "xor")},
     **{f"{name}s": TWO[name] for name in ("add", "mul", "max", "min", "shl", "shr")},
     "ln": ONE["log"],
-    "lrelu": TWO["prelu"],
+    **dict.fromkeys(("lrelu", "prelu"), lambda _, x, slope: x if x >= 0 else x * slope),
 }
 """By the op's name without its `v`."""
 _ROUNDINGS = {"R": "RINT", "A": "ROUND", "F": "FLOOR", "C": "CEIL", "Z": "TRUNC"}
@@ -76,6 +76,8 @@ def _lanewise(formula: Formula, op: Any) -> Lanes:
 
 for _name, _formula in LANEWISE.items():
     means(*_both(f"v{_name}"))(partial(_lanewise, _formula))
+# For a virtual vector the manual multiplies in every lane, so a slope that is not finite gives NaN.
+means("vmi.vlrelu", "vmi.vprelu")(partial(_lanewise, lambda _, x, slope: max(x, 0) + slope * min(x, 0)))
 
 
 def fused(element: Element, a: Number, b: Number, c: Number) -> Number:
