@@ -1,5 +1,6 @@
 """Pipe races. The executor's sanitizer gives a second opinion on each kernel that it can run."""
 
+import re
 from itertools import product
 from random import Random
 
@@ -143,6 +144,24 @@ def test_a_race_that_takes_an_empty_loop_is_a_warning_that_names_it():
     (loop,) = (note for note in found.notes if "only if this loop is empty" in note.message)
     assert "scf.for" in found.source.line(loop.position.line)
     assert {d.line for d in sanitizer_faults(text, INPUTS)} == {found.line}
+
+
+SLOTS = """for %i %c2 {; %k = arith.index_cast %i : index to i64; %at = arith.muli %k, %at512 : i64
+    %t = pto.alloc_tile addr = %at : !T; load t; sync MTE2 MTE3; store t; }"""
+
+
+@pytest.mark.parametrize(
+    ("script", "shared"),
+    [
+        ("%w = pto.alloc_tile addr = %at512 : !T; load y; fill w", ["bytes 1024 to 1536"]),
+        (SLOTS, ["bytes 512 to 1024"]),
+        (SLOTS.replace("%at512", "%at0"), []),
+        ("load x; fill x", []),
+    ],
+)
+def test_the_help_says_where_two_tiles_overlap(script, shared):
+    (found,) = (d for d in synchronisation(kernel(f"{MANUAL}; {script}")) if d.code == "pipe-race")
+    assert re.findall("the two tiles overlap in (.*);", "\n".join(n.message for n in found.notes)) == shared
 
 
 def test_the_message_shows_both_ops_and_the_fix():

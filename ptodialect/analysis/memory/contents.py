@@ -27,8 +27,8 @@ class Write:
     is_first: bool = False
     """Whether nothing wrote these bytes before."""
     was_read: bool = False
-    spoils: Write | None = None
-    """Of the padding that a transfer leaves: the data there that had not been read."""
+    spoils: tuple[Footprint, Write] | None = None
+    """The padding that a transfer leaves, and the data there that had not been read."""
 
 
 _Log = tuple[Write, "_Log", int] | None

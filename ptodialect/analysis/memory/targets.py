@@ -151,6 +151,13 @@ def valid_part(target: Target, tile: Attribute) -> Footprint:
     return _corner(place, rows, cols)._replace(exact=exact) if place.exact and place.pitch else place
 
 
+def line_ends(place: Footprint) -> Footprint | None:
+    """The bytes from the end of each run of an exact footprint to the end of its last block."""
+    if not place.exact or not (missing := -place.run % BLOCK_BYTES):
+        return None
+    return place._replace(start=place.start.plus(int(place.run)), run=missing)
+
+
 def _is_counted(offset: Affine) -> bool:
     """Whether an offset into a tile is known in each iteration. Otherwise the whole tile is named."""
     return all(symbol.role is Role.ITERATION for symbol in offset.unknowns)

@@ -63,7 +63,11 @@ class TPrintOp(Op):
         (src.space == Space.VEC, Core.VECTOR), (src.is_a(TILE), Core.CUBE), otherwise=Core.SHARED
     )
     rules = require(
-        when(src.is_a(TILE), src.of(NUMBERS_AND_INT8), otherwise=tmp.absent),
+        when(
+            src.is_a(TILE),
+            advise("print a view of it in global memory, or use pto-run --trace", src.of(NUMBERS_AND_INT8)),
+            otherwise=tmp.absent,
+        ),
         when(tmp.absent, in_vec(src)),
         when(
             is_a3,

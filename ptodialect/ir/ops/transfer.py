@@ -13,6 +13,7 @@ from ptodialect.ir.enums import (
     PadValue,
     Pipe,
     ReluPreMode,
+    SLayout,
     Space,
     StorePhase,
 )
@@ -223,6 +224,12 @@ class TLoadOp(Inbound):
         ),
         on_a3(when(view_rows(src) > 1, when(nd(dst), _same_lines(src, dst)))),
     )
+
+    @property
+    def pads_with_anything(self) -> bool:
+        """Whether the rest of each line's last block is left undefined."""
+        tile = self.dst.type
+        return tile.space is Space.VEC and tile.pad is PadValue.NULL and tile.slayout is SLayout.NONE_BOX
 
 
 class TPrefetchOp(Inbound):

@@ -13,7 +13,7 @@ from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Role
 from ptodialect.analysis.memory.contents import Contents, Write
 from ptodialect.analysis.memory.footprint import Footprint, Overlap, meet
 from ptodialect.analysis.memory.storage import Storage
-from ptodialect.analysis.memory.targets import Use
+from ptodialect.analysis.memory.targets import Use, line_ends
 from ptodialect.analysis.plan import Precision
 from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.scheduling import schedules
@@ -25,6 +25,7 @@ from ptodialect.ir.effects import GridBarrier, Part, Ring, WaitCrossCore
 from ptodialect.ir.enums import PadValue, Space
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.routes import AccumulatorReader
+from ptodialect.ir.ops.transfer import TLoadOp
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.verifiers.findings import named, once_each
 from ptodialect.verifiers.program import Program
@@ -65,6 +66,20 @@ def _sends(step: Step) -> bool:
 
 def _is_unread(write: Write) -> bool:
     return write.use is not None and write.place.exact and not (write.use.is_scratch or write.was_read)
+
+
+def _padding(step: Step, use: Use, place: Footprint) -> Footprint | None:
+    """The bytes past its data that a transfer leaves undefined."""
+    if isinstance(use.value.type, TileBufType):
+        return line_ends(place) if isinstance(step.op, TLoadOp) and step.op.pads_with_anything else None
+    return place if use.is_scratch and place.exact else None
+
+
+def _is_spoilt(write: Write, read: Footprint, writes: list[Write]) -> bool:
+    """Whether a read takes a transfer's padding, which none of the other writes has replaced."""
+    if write.spoils is None or meet(padding := write.spoils[0], read) is not Overlap.MUST:
+        return False
+    return not any(other.time > write.time and meet(other.place, padding) for other in writes)
 
 
 def _allocation(use: Use) -> Operation | None:
@@ -145,8 +160,11 @@ class _Reading(ForwardAnalysis[Contents]):
             else:
                 before = list(filter(None, state.stretches(place)))
                 write = Write(step, use, place, self._time, None if use.is_scratch else garbage, not before)
-                if use.is_scratch and place.exact and not isinstance(use.value.type, TileBufType):
-                    write.spoils = next(filter(_is_unread, before), None)
+                if padding := _padding(step, use, place):
+                    spoilt = (each for each in state.stretches(padding) if each and _is_unread(each))
+                    write.spoils = next(
+                        ((padding, each) for each in spoilt if meet(each.place, padding)), None
+                    )
                 state.write(write)
 
     def _read(
@@ -162,8 +180,8 @@ class _Reading(ForwardAnalysis[Contents]):
                 and not _exclude(step, write.step)
             ):
                 garbage = write.garbage_from
-            if write.spoils and not use.is_scratch and meet(write.place, place) is Overlap.MUST:
-                self._report_tail(step, write, write.spoils, walk)
+            if write.spoils and not use.is_scratch and _is_spoilt(write, place, writes):
+                self._report_tail(step, write.step, *write.spoils, walk)
             elif write is not own or (write.use and write.use.is_scratch):
                 self._overwritten(step, use, place, own, write, walk)
         for write in writes:
@@ -316,12 +334,14 @@ class _Reading(ForwardAnalysis[Contents]):
             self._blamed.add(write.step)
             walk.report(step, warning("tile-clobbered", step.op, message, *notes, advice))
 
-    def _report_tail(self, step: Step, tail: Write, spoilt: Write, walk: Walk[Contents]) -> None:
-        op = tail.step.op
-        message = f"{op.name} fills its last block past its data, over {tail.place}, which are still needed"
+    def _report_tail(
+        self, step: Step, load: Step, padding: Footprint, spoilt: Write, walk: Walk[Contents]
+    ) -> None:
+        op, first = load.op, padding._replace(repeats=())
+        message = f"{op.name} fills its last block past its data, over {first}, which are still needed"
         notes = note(spoilt.step.op, "they are written here"), note(step.op, "and read here")
-        advice = hint("start each buffer at a multiple of 32 bytes, or load this one first")
-        walk.report(tail.step, warning("tile-clobbered", op, message, *notes, advice))
+        advice = hint("load whole blocks of 32 bytes, give the load a pad value, or load first")
+        walk.report(load, warning("tile-clobbered", op, message, *notes, advice))
 
     def _is_read_later(self, root: SSAValue, write: Step) -> bool:
         later = (step for step in self._storage.users[root] if step.number > write.number)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache, partial
+from math import inf
 from typing import cast
 
 from ptodialect.analysis.integers.affine import Affine
@@ -17,6 +18,7 @@ from ptodialect.diagnostics import Diagnostic, Note, diagnostic, error, hint, no
 from ptodialect.edits import with_edits
 from ptodialect.ir import effects
 from ptodialect.ir.enums import Pipe
+from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.verifiers.checks.sync._fixes import draining, ordering
 from ptodialect.verifiers.checks.sync.flag_ids import flag_name
 from ptodialect.verifiers.coverage import orders_itself
@@ -87,6 +89,25 @@ def _bytes(touch: Touch) -> str:
     return f"{name} ({place})" if name and touch.use.value is not place.base else str(place)
 
 
+def _overlap(a: Touch, b: Touch) -> list[Note]:
+    """For two tiles that share bytes, where the fault may be in their addresses and not in the flags."""
+    roots = a.use.target.root, b.use.target.root
+    # One allocation in a loop is a new tile wherever its address has moved.
+    first, second = (each.place.start.minus(each.use.place.start) for each in (a, b))
+    is_moved = first != second and all(each.use.place.start == each.use.target.place.start for each in (a, b))
+    if (
+        a.use.is_global
+        or a.place.base is not None
+        or not all(isinstance(root.owner, Allocation) for root in roots)
+        or (roots[0] is roots[1] and not (is_moved and a.use.value is b.use.value is roots[0]))
+    ):
+        return []
+    (low, high), (other_low, other_high) = a.place.bounds, b.place.bounds
+    is_known = not (a.place.start.terms or b.place.start.terms) and min(high, other_high) < inf
+    where = f" in bytes {max(low, other_low):.0f} to {min(high, other_high):.0f}" if is_known else ""
+    return [hint(f"the two tiles overlap{where}; unless that is meant, give them addresses that do not")]
+
+
 class _Rules(HappensBefore):
     def __init__(self, *arguments: object, **options: bool) -> None:
         super().__init__(*arguments, **options)  # type: ignore[arg-type]
@@ -129,8 +150,10 @@ class _Rules(HappensBefore):
                 "add set_flag and wait_flag here, "
                 f"from PIPE_{first.name} to PIPE_{then.name}, with an id that is free"
             )
+        overlap = _overlap(earlier, later)
+        advice = *overlap, hint(f"if it is meant, {fix}" if overlap else fix)
         severity = "error" if is_sure and first is not then else "warning"
-        found = diagnostic(severity, code, op, message, other, hint(fix))  # type: ignore[arg-type]
+        found = diagnostic(severity, code, op, message, other, *advice)  # type: ignore[arg-type]
         walk.report(later.step, with_edits(found, self._ordering(later.step, first, then)), first)
 
     def misuse(
