@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
 from typing import Literal, get_args
 
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 from xdsl.ir import Operation
 
 from ptodialect.analysis.inventory import annotated
-from ptodialect.analysis.manager import ops_within
 from ptodialect.diagnostics import Diagnostic, closest, hint, warning
 from ptodialect.ir.legality import form_problem
 from ptodialect.ir.op import Op
@@ -65,14 +63,14 @@ def verify(
     ignored = {ignore} if isinstance(ignore, str) else set(ignore)
 
     number = None if level is None else int(level[-1])
-    found = [with_advice(diagnostic) for diagnostic in check_ops(module, level=number)]
+    found = [
+        with_advice(diagnostic) for diagnostic in check_ops(module, level=number, extensions=checks == "ops")
+    ]
     if number is not None:
         from ptodialect.verifiers.structure.entries import check_entries
 
         found += check_entries(module, number)
-    if checks == "ops":
-        found += _extensions(module)
-    elif all(_is_harmless(diagnostic, ignored) for diagnostic in found):
+    if checks == "all" and all(_is_harmless(diagnostic, ignored) for diagnostic in found):
         from ptodialect.verifiers.checks import checks_for
 
         program = Program(module, blocks=blocks, sync=sync, cores=cores)
@@ -92,19 +90,6 @@ def _require(name: str, value: object, choices: tuple[object, ...]) -> None:
 
 def _is_count(value: object) -> bool:
     return isinstance(value, int) and not isinstance(value, bool) and value > 0
-
-
-@lru_cache(maxsize=2048)
-def _may_be_extended(cls: type[Operation]) -> bool:
-    return issubclass(cls, Op) and (cls.extension is not False or bool(cls.declaration().extensions))
-
-
-def _extensions(module: ModuleOp) -> Iterator[Diagnostic]:
-    for op in ops_within(module):
-        if _may_be_extended(type(op)) and isinstance(op, Op):
-            for extension in op.extensions_used():
-                advice = hint("the pass pto-lower-to-ptoas rewrites it away, or says why it cannot")
-                yield warning("not-in-ptoas", op, f"ptoas does not read {extension}", advice)
 
 
 def _listed(op: Operation) -> list[str]:

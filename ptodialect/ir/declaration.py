@@ -46,6 +46,8 @@ def _inherited(cls: type, name: str) -> tuple[Rule, ...]:
 
 def share_out(fields: Sequence[ValueField[Any]], count: int) -> list[int] | None:
     """How many of `count` values each field gets: one if required, then the spare ones from the left."""
+    if len(fields) == 1 and (count == 1 or fields[0].arity is Arity.VARIADIC):
+        return [count]
     spare = count - sum(field.arity is Arity.ONE for field in fields)
     if spare < 0:
         return None
@@ -94,6 +96,7 @@ class Declaration:
         self.cls = cls
         self.operands: tuple[Operand[Any], ...] = _gather(cls, Operand)
         self.results: tuple[Result[Any], ...] = _gather(cls, Result)
+        self.operands_and_results: tuple[ValueField[Any], ...] = (*self.operands, *self.results)
         self.properties: tuple[Property[Any], ...] = _gather(cls, Property)
         self.regions = _gather(cls, RegionField)
         self.fields: dict[str, Field[Any]] = {
@@ -135,6 +138,12 @@ class Declaration:
         return tuple(rule for rule in self.rules if not all(term.local for term in rule.walk()))
 
     @cached_property
+    def inference_is_local(self) -> bool:
+        """Whether the types that are left out follow from the other types and the properties."""
+        inferred = (field.infer for field in self.operands_and_results if field.infer is not None)
+        return all(term.local for infer in inferred for term in infer.walk())
+
+    @cached_property
     def library_is_local(self) -> bool:
         """Whether the library demands the same of all ops with the same types and properties."""
         return all(term.local for rule in self.library for term in rule.walk())
@@ -170,7 +179,7 @@ class Declaration:
             return known[0]
         sizes = self._segments(op) if self.segmented else self._sizes(self.operands, operands, "operand")
         ends = accumulate((*sizes, *self._sizes(self.results, results, "result")), initial=0)
-        parts = zip((*self.operands, *self.results), pairwise(ends), strict=True)
+        parts = zip(self.operands_and_results, pairwise(ends), strict=True)
         layout = {field.key: slice(*bounds) for field, bounds in parts}
         if len(self._layouts) >= _MOST_LAYOUTS:
             self._layouts.clear()
@@ -187,7 +196,7 @@ class Declaration:
     ) -> dict[str, Any]:
         """What a `Site` holds, from types by field and properties by MLIR name. Either may be incomplete."""
         facts = self._plain(properties)
-        for field in (*self.operands, *self.results):
+        for field in self.operands_and_results:
             if field.key in types:
                 facts[field.key] = field.shaped(tuple(types[field.key]))
         return facts

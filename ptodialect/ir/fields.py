@@ -59,7 +59,9 @@ class Field(Ref, Generic[T_co]):
     @overload
     def __get__(self, op: object, owner: type) -> T_co: ...
     def __get__(self, op: Any, owner: type) -> Any:
-        return self if op is None else self.read(op)
+        if op is None:
+            return self
+        return vars(op)[self.key] if op.is_adaptor else self.read(op)
 
     def read(self, op: Op) -> Any:
         raise NotImplementedError

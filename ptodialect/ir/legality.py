@@ -42,7 +42,7 @@ def form_problem(op: Op) -> Problem | None:
         if text := _region_problem(op):
             raise VerifyException(text)
         values = declaration.values(op)
-        for field in (*declaration.operands, *declaration.results):
+        for field in declaration.operands_and_results:
             for value in values[field.key]:
                 if not field.kind.accepts(value.type):
                     raise VerifyException(f"{field} must be {field.kind}, but it is {value.type}")

@@ -136,6 +136,9 @@ class Op(IRDLOperation):
     structure: ClassVar[Sequence[OpTrait]] = ()
     """xDSL traits such as `IsTerminator`."""
 
+    is_adaptor: ClassVar[bool] = False
+    """An op's fields read the op itself, unlike those of a standard op's declaration."""
+
     __signature__ = _ConstructorSignature()
     _declaration: ClassVar[Declaration | None] = None
     _syntax: ClassVar[Syntax | None] = None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.parser import UnresolvedOperand
 
-from ptodialect._xdsl import append_plain_op, name_new_value, rewind
+from ptodialect._xdsl import append_plain_op, name_new_value, operands_of, rewind
 from ptodialect.diagnostics import set_position
 from ptodialect.ir.op import Op
 from ptodialect.parser.caches import MAX_KEY_LENGTH, Caches
@@ -69,7 +69,7 @@ class PendingEntry:
         accounted = {use.span.start for use, _ in self.uses} | {start for start, _, _ in bound}
         if accounted != places.keys() or self.key.count("%") != len(places):
             return
-        if [value for _, value in self.uses] != list(op.operands):
+        if [value for _, value in self.uses] != list(operands_of(op)):
             return
         self.caches.make_room()
         self.caches.statements[self.key] = Statement(
@@ -93,11 +93,9 @@ def _follows_from_text(op: Operation, last_symbol: Attribute | None, *, is_gener
         )
     if is_generic:
         return type(op).normalize is Op.normalize
-    declaration = op.declaration()
     if getattr(type(op).parse, "__func__", None) is not vars(Op)["parse"].__func__:
         return False
-    fields = (*declaration.operands, *declaration.results)
-    if all(term.local for field in fields if field.infer is not None for term in field.infer.walk()):
+    if op.declaration().inference_is_local:
         return True
     # A result type that is left out may come from the constants among the operands: it must be written.
     return list(op.result_types) == [last_symbol] and last_symbol not in op.operand_types

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from xdsl.ir import Attribute, Operation, ParametrizedAttribute
 from xdsl.irdl import IRDLOperation
@@ -59,6 +59,8 @@ class StandardOp:
     leans_on_xdsl: ClassVar[bool] = False
     """Whether the declaration leaves rules to xDSL's verifier."""
     segmented: ClassVar[bool] = False
+    is_adaptor: ClassVar[bool] = True
+    """Tells each field to find its part among the instance's own."""
 
     def __init_subclass__(cls, ops: str = "") -> None:
         dialect = cls.__module__.rpartition(".")[2]
@@ -73,17 +75,17 @@ class StandardOp:
             facts = {field.key: field.read(op) for field in declaration.properties}
         except VerifyException as fault:
             raise Wrong(str(fault)) from None
-        vars(self).update(facts)
-        fields = (*declaration.operands, *declaration.results)
-        for field in fields:
+        parts = vars(self)
+        parts.update(facts)
+        for field in declaration.operands_and_results:
             types = tuple([value.type for value in values[field.key]])
             for type in types:
                 must_be(field.kind.accepts(type), field, field.kind, type)
-            vars(self)[field.key], facts[field.key] = field.shaped(values[field.key]), field.shaped(types)
+            parts[field.key], facts[field.key] = field.shaped(values[field.key]), field.shaped(types)
         site = Site(Arch.A3, facts)
-        for field in fields:
+        for field in declaration.operands_and_results:
             wanted = None if field.infer is None else field.infer.value(site)
-            if wanted is not None and wanted != facts[field.key]:
+            if wanted is not None and wanted is not facts[field.key] and wanted != facts[field.key]:
                 _check_inferred(field, wanted, facts[field.key])
         if declaration.regions or op.regions:
             self._take_regions(declaration)
@@ -92,13 +94,6 @@ class StandardOp:
                 f"it has {counted(self.successors or 0, 'successor')}, but it is written with {count}"
             )
         self.check()
-
-    if not TYPE_CHECKING:
-
-        def __getattribute__(self, key):
-            """The parts read above hide the fields, which would take an adaptor for an op of PTO's."""
-            parts = object.__getattribute__(self, "__dict__")
-            return parts[key] if key in parts else object.__getattribute__(self, key)
 
     def _take_regions(self, declaration: Declaration) -> None:
         fields: Any = declaration.regions
@@ -158,6 +153,11 @@ class StandardOp:
         except Wrong:
             return False
         return True
+
+    @classmethod
+    def is_self_contained(cls) -> bool:
+        """Whether `verify` looks at nothing but the op."""
+        return cls.check_in_module is StandardOp.check_in_module and not (cls.parents or cls.leans_on_xdsl)
 
     @classmethod
     def verify(cls, op: Operation, symbols: Symbols) -> None:

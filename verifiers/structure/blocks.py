@@ -15,6 +15,7 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.standard.lookup import name_of
 from ptodialect.ir.versions import Added, Dropped, UnreadAttribute, has_changes
 from ptodialect.standard.declaration import inherent_names
+from ptodialect.verifiers.structure.walk_cache import VerdictCache, cache_for
 
 _TERMINATORS = {"func.func": "return", "llvm.func": "llvm.return", "scf.execute_region": "scf.yield"}
 
@@ -32,6 +33,8 @@ class Roles(NamedTuple):
     has_history: bool
     # The traits of a PTO op that have their own checks.
     other_traits: tuple[OpTrait, ...]
+    may_be_extended: bool
+    cache: VerdictCache | None
 
 
 @lru_cache(maxsize=2048)
@@ -41,6 +44,7 @@ def roles_of(kind: type[Operation]) -> Roles:
 
     is_unknown = issubclass(kind, UnregisteredOp)
     covered = IsTerminator | IsolatedFromAbove | SymbolTable
+    traits = kind.structure if issubclass(kind, Op) else ()
     return Roles(
         is_pto=issubclass(kind, Op),
         is_unknown=is_unknown,
@@ -50,9 +54,12 @@ def roles_of(kind: type[Operation]) -> Roles:
         needs_terminators=not is_unknown and not has(NoTerminator),
         refuses_properties=_refuses_properties(kind),
         has_history=issubclass(kind, Op) and has_changes(kind, Added, Dropped, UnreadAttribute),
-        other_traits=tuple(t for t in kind.structure if not isinstance(t, covered))
-        if issubclass(kind, Op)
-        else (),
+        other_traits=tuple(
+            t for t in traits if not isinstance(t, covered) and type(t).verify is not OpTrait.verify
+        ),
+        may_be_extended=issubclass(kind, Op)
+        and bool(kind.extension is not False or kind.declaration().extensions),
+        cache=cache_for(kind),
     )
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, Region
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect._xdsl import operands_of, successors_of
-from ptodialect.diagnostics import Diagnostic, error, hint, note
+from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
 from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch, arch_of, is_also_a3
 from ptodialect.ir.versions import VERSION_ATTRIBUTE, stated_version
@@ -24,12 +25,14 @@ from ptodialect.verifiers.structure.blocks import (
 )
 from ptodialect.verifiers.structure.dominance import Dominance
 from ptodialect.verifiers.structure.versions import check_marks, check_versions, with_history
-from ptodialect.verifiers.structure.walk_cache import remembered_problem
 
 
-def check_ops(module: Operation, *, level: int | None = None, cached: bool = True) -> list[Diagnostic]:
+def check_ops(
+    module: Operation, *, level: int | None = None, extensions: bool = False, cached: bool = True
+) -> list[Diagnostic]:
     """What ptoas would refuse as it reads the module or, given a level, before it lowers anything.
 
+    `extensions` warns of what only this project reads.
     `cached` switches the fast path, so that it can be compared with the ordinary one.
     """
     walk = _Walk(level, cached)
@@ -41,7 +44,15 @@ def check_ops(module: Operation, *, level: int | None = None, cached: bool = Tru
             stack.pop()
         else:
             stack.append(inner)
-    return [*walk.found, *check_versions(walk.versioned, any_named=walk.names_version)]
+    found = [*walk.found, *check_versions(walk.versioned, any_named=walk.names_version)]
+    return [*found, *_extensions(walk.extensible)] if extensions else found
+
+
+def _extensions(ops: Iterable[Op]) -> Iterator[Diagnostic]:
+    for op in ops:
+        for extension in op.extensions_used():
+            advice = hint("the pass pto-lower-to-ptoas rewrites it away, or says why it cannot")
+            yield warning("not-in-ptoas", op, f"ptoas does not read {extension}", advice)
 
 
 _Steps = Iterator["_Steps"]
@@ -60,30 +71,34 @@ class _Walk:
         """The module being checked, if it inherits A5 and ptoas checks it as A3 too."""
         self.versioned: list[tuple[Op, Arch]] = []
         """The legal ops that some version of ptoas may lack."""
+        self.extensible: list[Op] = []
         self.names_version = False
 
-    def ops(self, ops: Iterable[Operation], seen: _Seen, arch: Arch) -> _Steps:
+    def ops(self, ops: Iterable[Any], seen: _Seen, arch: Arch) -> _Steps:
         """Check the ops of one block, visiting each once: a long block outgrows the processor's cache."""
-        found = self.found
+        found, level = self.found, self.level
+        cached = self.cached and self.unmarked is None
         for op in ops:
-            for operand in operands_of(op):
+            operands, successors = operands_of(op), successors_of(op)
+            for operand in operands:
                 if id(operand) not in seen and (fault := self.dominance.error(op, operand)):
                     found.append(fault)
             roles = roles_of(type(op))
-            if roles.ends_block or successors_of(op):
+            if roles.ends_block or successors:
                 found += placement_errors(op)
-            if op.properties and roles.refuses_properties:
+            if roles.refuses_properties and op.properties:
                 found.append(property_error(op))
-            if roles.is_pto:
-                self._pto_op(op, roles, arch)  # type: ignore[arg-type]
-            elif not roles.is_unknown:
-                try:
-                    if (declared := declaration_of(op.name)) is None:
-                        check_with_xdsl(op)
-                    else:
-                        declared.verify(op, self.symbols)
-                except Wrong as wrong:
-                    found.append(error(wrong.code, op, f"{op.name}: {wrong.message}", *wrong.notes))
+            cache = roles.cache if cached and not (op.regions or successors) else None
+            if not (is_legal := cache is not None and cache.is_legal(op, operands, arch, level)):
+                is_legal = self._pto_op(op, arch) if roles.is_pto else self._other_op(op, roles)
+                if is_legal and cache is not None:
+                    cache.add(op, operands, arch, level)
+            if is_legal and roles.other_traits:
+                self._traits(op, roles)
+            if is_legal and roles.has_history:
+                self.versioned.append((op, arch))
+            if roles.may_be_extended:
+                self.extensible.append(op)
             if op.regions:
                 if op.attributes:
                     found += check_marks(op)
@@ -109,20 +124,31 @@ class _Walk:
             while len(seen) > outer:
                 seen.popitem()
 
-    def _pto_op(self, op: Op, roles: Roles, arch: Arch) -> None:
-        problem = (
-            remembered_problem(op, arch, self.level) if self.cached else op.problem(arch, level=self.level)
-        )
-        if problem is not None:
+    def _other_op(self, op: Operation, roles: Roles) -> bool:
+        """Report what is wrong with an op of another dialect. True if nothing is."""
+        try:
+            if (declared := declaration_of(op.name)) is not None:
+                declared.verify(op, self.symbols)
+            elif not roles.is_unknown:
+                check_with_xdsl(op)
+        except Wrong as wrong:
+            self.found.append(error(wrong.code, op, f"{op.name}: {wrong.message}", *wrong.notes))
+            return False
+        return True
+
+    def _pto_op(self, op: Op, arch: Arch) -> bool:
+        """Report what is wrong with a PTO op. True if it keeps its own rules."""
+        if (problem := op.problem(arch, level=self.level)) is not None:
             found = error(problem.code, problem.op or op, problem.message, *map(hint, problem.hints))
             self.found.append(with_history(found, op, arch))
-            return
-        if roles.has_history:
-            self.versioned.append((op, arch))
+            return False
         if self.unmarked is not None and (problem := op.problem(Arch.A3)):
             why = note(self.unmarked, "this module names no target, so ptoas checks it as A2/A3 too")
             advice = hint('give it the attribute pto.target_arch = "a5"')
             self.found.append(error(problem.code, problem.op or op, problem.message, why, advice))
+        return True
+
+    def _traits(self, op: Op, roles: Roles) -> None:
         for trait in roles.other_traits:
             try:
                 trait.verify(op)

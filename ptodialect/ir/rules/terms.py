@@ -307,8 +307,10 @@ class Constant(Term):
 
     def value(self, site: Site) -> Any:
         subject = self.parts[0]
-        values = tuple(map(site.fold, subject.ssa(site)))
-        return values if isinstance(subject.value(site), tuple) else values[0] if values else None
+        values = subject.ssa(site)
+        if not isinstance(subject, Item) and isinstance(subject.value(site), tuple):
+            return tuple(map(site.fold, values))
+        return site.fold(values[0]) if values else None
 
     def __str__(self) -> str:
         return str(self.parts[0])

@@ -361,8 +361,10 @@ class Group(Piece):
         """The groups just before this one, nearest first, which a reader tries before it."""
 
     def parse(self, parser: Parser, draft: Draft) -> None:
+        if self.lead and not next_is(parser, self.lead[0]):
+            return
         start = parser.pos
-        opened = all(parser.parse_optional_characters(token) for token in self.lead)
+        opened = all(map(parser.parse_optional_characters, self.lead))
         if opened and self.rest[0].comes_next(parser, draft):
             pieces = iter(self.rest)
             if self.lead or self._parsed_first(next(pieces), parser, draft):
