@@ -16,6 +16,7 @@ from ptodialect.fuzz.properties import holds_for, require
 from ptodialect.fuzz.values import attributes, constants, float_types, types
 from ptodialect.ir.target import ARCH_ATTRIBUTE
 from ptodialect.parser.api import parse
+from ptodialect.printers.mlir.names import Names
 from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.printers.python.writer import to_python
 from ptodialect.python.reader.api import from_python
@@ -27,8 +28,12 @@ def require_same(module: ModuleOp, copy: ModuleOp, route: str, *, names: bool = 
     require(found is None, f"{route} changed the {found}")
     if names:
         uses = Counter(map(exact_name, values_in(module)))
-        for old, new in zip(*(map(exact_name, values_in(each)) for each in (module, copy)), strict=True):
-            require(old is None or old == new or uses[old] > 1, f"{route} renamed %{old} to %{new}")
+        printed = Names(copy).values
+        for before, after in zip(values_in(module), values_in(copy), strict=True):
+            old, new = exact_name(before), exact_name(after)
+            # A folded temporary has no name, but must print under the number that it had.
+            is_kept = old == new or (new is None and printed[id(after)] == f"%{old}")
+            require(old is None or is_kept or uses[old] > 1, f"{route} renamed %{old} to %{new}")
 
 
 def check_text(module: ModuleOp) -> None:

@@ -88,7 +88,7 @@ def test_the_source_is_never_written_over(pto_opt):
     assert Path("k.py").read_text() == KERNEL
 
 
-@pytest.mark.parametrize(("heading", "status"), [("Wrong", 1), ("Right", 0)])
+@pytest.mark.parametrize(("heading", "status"), [("Fails under --exec", 1), ("Runs under --exec", 0)])
 def test_the_examples_of_the_codes_page(pto_opt, heading, status):
     Path("k.py").write_text(
         catalog.page("python-exec").partition(f"## {heading}\n\n```python\n")[2].partition("```")[0]
