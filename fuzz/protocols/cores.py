@@ -166,18 +166,26 @@ class VectorListing(CoreListing):
             with self.when(guard):
                 self.flag(verb, flag)
 
-    def stage(self, slot: Term, waits: Term | None = None, sets: Term | None = None) -> None:
-        """One tile through a double buffer. It waits for its slot's last use, and signals its own."""
-        x, y = self._buffer("%x", slot), self._buffer("%y", slot)
+    def fetch(self, slot: Term, waits: Term | None = None) -> None:
+        """Load one half of a double buffer, once its last use is over. `waits` says when there was one."""
         self._guarded("wait", ("V", "MTE2", slot), waits)
-        self.add(self.spelled("tload", "%source", x))
-        self._pass(("MTE2", "V", slot))
+        self.add(self.spelled("tload", "%source", self._buffer("%x", slot)))
+        self.flag("set", ("MTE2", "V", slot))
+
+    def finish(self, slot: Term, waits: Term | None = None, sets: Term | None = None) -> None:
+        """Compute on what was fetched, and store that. `sets` says when the slot will be used again."""
+        x, y = self._buffer("%x", slot), self._buffer("%y", slot)
+        self.flag("wait", ("MTE2", "V", slot))
         self._guarded("wait", ("MTE3", "V", slot), waits)
         self.add(self.spelled("tabs", x, y))
         self._guarded("set", ("V", "MTE2", slot), sets)
         self._pass(("V", "MTE3", slot))
         self.add(self.spelled("tstore", y, "%result"))
         self._guarded("set", ("MTE3", "V", slot), sets)
+
+    def stage(self, slot: Term, waits: Term | None = None, sets: Term | None = None) -> None:
+        self.fetch(slot, waits)
+        self.finish(slot, waits, sets)
 
     def every_slot(self, verb: str) -> None:
         """Prime the flags of both slots, or take them down."""

@@ -48,7 +48,7 @@ class _Kernel:
     def write(self) -> None:
         statements = [self.vector.work, self.vector.work]
         if self.vector.style == "flags":
-            statements += self._primed_pipeline, self._guarded_pipeline
+            statements += self._primed_pipeline, self._guarded_pipeline, self._prefetching_pipeline
         if self.kind != "vector":
             for core in self.cores if self.arch == "a3" else ():
                 core.add("pto.set_ffts %ffts : !pto.ptr<i64>")
@@ -89,14 +89,16 @@ class _Kernel:
         """A loop's bound, and the most that it is with the inputs that are tried."""
         stops: list[tuple[Term, int]] = [(2, 2), ("%n", 10), (3, 3), ("%m", 10), (8, 8), (1, 1), (0, 1)]
         stops += (LARGEST_INPUT, LARGEST_INPUT), (("minsi", "%n", 6), 6), (("ceildivsi", "%n", 4), 3)
+        stops += (("addi", "%n", 1), 10), (("subi", "%n", 1), 10), (("minsi", "%n", "%m"), 10)
         stops += ((("remsi", name, 3), 2) for name, _ in self.vector.counters[-1:])
         stops += ((("minsi", name, 4), 4) for name, _ in self.vector.counters[-1:])
         return self.pick([each for each in stops if each[1] * self._iterations <= _MOST_ITERATIONS])
 
     @contextmanager
-    def _loop(self, *, plain: bool = False) -> Iterator[Counter]:
-        (stop, most), number = self._stop(), next(self._numbers)
-        start, step = (0, 1) if plain else self.pick(((0, 1), (0, 1), (1, 1), (0, 2)))
+    def _loop(self, bound: tuple[Term, int] | None = None) -> Iterator[Counter]:
+        """Given a bound from `_stop`, it counts from 0 in steps of 1."""
+        (stop, most), number = bound or self._stop(), next(self._numbers)
+        start, step = (0, 1) if bound else self.pick(((0, 1), (0, 1), (1, 1), (0, 2), (2, 3)))
         toggles = [f"%toggle{number}"] * self.pick((0, 0, 1))
         counter, outer = Counter(f"%i{number}", stop), (self._iterations, self._toggles)
         self._iterations, self._toggles = self._iterations * most, self._toggles + toggles
@@ -123,10 +125,25 @@ class _Kernel:
         """The first iterations wait for nothing, and the last ones signal nothing."""
         self.vector.hand_over(None)
         slots = self.pick((1, 2))
-        with self._loop(plain=True) as (i, stop):
+        with self._loop(self._stop()) as (i, stop):
             sets = self.pick((("slt", ("addi", i, slots), stop), ("slt", i, ("subi", stop, slots))))
             self.vector.stage(("remsi", i, 2) if slots == 2 else 0, ("sge", i, slots), sets)
         self.vector.drain()
+
+    def _prefetching_pipeline(self) -> None:
+        """Each iteration loads the tile of the next, and the first one's is loaded before the loop."""
+        vector = self.vector
+        vector.hand_over(None)
+        vector.every_slot("set")
+        stop = self._stop()
+        with vector.when(("sgt", stop[0], 0)):
+            vector.fetch(0)
+        with self._loop(stop) as (i, _):
+            with vector.when(("slt", ("addi", i, 1), stop[0])):
+                vector.fetch(("remsi", ("addi", i, 1), 2))
+            vector.finish(("remsi", i, 2))
+        vector.every_slot("wait")
+        vector.drain()
 
     def _open_pipe(self) -> None:
         self._slots = self.pick((2, 1, 4))

@@ -91,6 +91,10 @@ def some_guard(pick: Pick, counters: Sequence[Counter]) -> Term:
             ("eq", i, late),
             ("eq", i, 0),
             ("eq", ("remsi", i, pick((2, 3, 4))), pick((0, 1))),
+            ("eq", ("remsi", i, late + 1), late),
+            ("eq", i, ("subi", stop, 3)),
+            ("eq", i, "%m"),
+            ("sgt", ("muli", i, j), late),
             ("eq", ("addi", i, 1), stop),
             ("slt", ("addi", i, 1), stop),
             ("eq", ("divsi", i, 4), pick((1, 4))),
@@ -98,7 +102,7 @@ def some_guard(pick: Pick, counters: Sequence[Counter]) -> Term:
             ("sgt", ("maxsi", i, late), late),
             ("eq", ("addi", i, j), late),
             ("slt", i, "%m"),
-            ("and", "%c", ("sge", i, late)),
+            (pick(("and", "or")), "%c", ("sge", i, late)),
         ]
     guard = pick(guards)
     return ("not", guard) if pick((False, False, True)) else guard
