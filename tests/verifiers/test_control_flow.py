@@ -126,6 +126,13 @@ def test_the_innermost_guard_of_a_deep_nest_is_reached():
     the_error(kernel(opening + STRAY + "; }; }" * depth), "flag-never-set")
 
 
+def test_a_set_that_is_skipped_once_in_a_long_period_is_found():
+    guard = "%c34 = arith.constant 34 : index; %c33 = arith.constant 33 : index; let %slot remsi %i %c2"
+    body = f"""{guard}; let %phase remsi %i %c34; test %usual ne %phase %c33
+        if %usual {{; set MTE2 V %slot; }}; !wait MTE2 V %slot"""
+    assert the_error(kernel(looped("for", "%n", body)), "flag-never-set").inputs.arguments[2] > 33
+
+
 def test_an_arm_that_no_input_takes_is_clean():
     guard = "let %tiles ceildivsi %n %c4; test %few sle %n %c2; test %many sgt %tiles %c2"
     assert verdict(kernel(f"{guard}; if %few {{; if %many {{; {STRAY}; }}; }}")) == []

@@ -226,10 +226,25 @@ class Solver:
             ranges = (range(int(symbol.range.low), int(symbol.range.high) + 1) for symbol in unknowns)
             trials = (dict(zip(unknowns, values, strict=True)) for values in product(*ranges))
             return next((trial for trial in trials if all(self.value(f, trial) == 1 for f in facts)), None)
+        if (found := self._sweep(facts, {symbol: model[symbol] for symbol in unknowns})) is not None:
+            return found
         fitting = [*range(_SAMPLES)]
         for fact in facts:
             fitting = [k for k in fitting if self._holds_in_sample(fact, k)]
         return self._sample(unknowns, fitting[0]) if fitting else None
+
+    def _sweep(self, facts: list[Affine], model: Model) -> Model | None:
+        """Try each phase of a remainder in the first fact, with the other facts mended where need be."""
+        recipes = (symbol.recipe for symbol in self._recipes(facts[0]) if symbol.recipe)
+        for x, modulus in (operands for name, operands in recipes if name in ("remsi", "remui")):
+            for symbol in x.unknowns:
+                last = _within(symbol, model[symbol] + min(modulus.known or 0, _MOST_ENUMERATED))
+                trials = ({**model, symbol: number} for number in range(model[symbol], last + 1))
+                if trial := next((each for each in trials if self.value(facts[0], each) == 1), None):
+                    broken = [fact for fact in facts if self.value(fact, trial) != 1]
+                    if found := self._mend([broken[0], *facts], trial) if broken else trial:
+                        return found
+        return None
 
     def _sample(self, unknowns: Iterable[Symbol], index: int) -> Model:
         for symbol in unknowns:
