@@ -160,6 +160,9 @@ FAULTS = {
     ("cross-core-flag-id", "warning"): {
         "of a pipe": piped("push; ffts; !set 1", "pop x; free; ffts; !wait 1", "a3"),
         "of the barrier": flags(f"!set 12; {HARD_BARRIER}", f"!wait 12; {HARD_BARRIER}"),
+        "of the barrier on a5": flags(
+            f"!set_intra 12; !set_intra 28; {HARD_BARRIER}", f"!wait_intra 12; {HARD_BARRIER}", "a5"
+        ),
         "pipes reach the barrier's": many_pipes(6, "!", HARD_BARRIER),
     },
     ("missing-ffts", "error"): {"a3": kernel("!set 0")},

@@ -14,6 +14,15 @@ SHIFT = f"""%i = pto.alloc_tile addr = %at0 : {INTEGERS}; %j = pto.alloc_tile ad
 ROW = "!pto.tile_buf<vec, 1x64xi32>"
 COUNT = f"""fill x; barrier ALL; %k = arith.constant 0 : i32; %r = pto.alloc_tile addr = %at0 : {ROW}
     pto.tci ins(%k : i32) outs(%r : {ROW})"""
+INDICES = "!pto.tile_buf<vec, 1x16xi32>"
+
+
+def gather(order, mark):
+    return f"""%r = pto.alloc_tile addr = %at0 : {INDICES}; view w out %c16; load x w; {order}
+    {mark}pto.mgather ins(%src, %r : !P, {INDICES}) outs(%y : !T) {{coalesce = #pto<coalesce row>}}
+    store y"""
+
+
 LOCKED = 'get MTE2 0; load x; rls MTE2 0; pto.get_buf "PIPE_MTE3", 0, {}; {}store x; rls MTE3 0'.format
 MEET = "pto.syncall() mode = #pto.sync_all_mode<hard>, core_type = #pto.sync_core_type<aiv_only>"
 
@@ -37,6 +46,8 @@ def expected(text, severity, code):
         pytest.param(f"load x; sync MTE2 V; {SHIFT.replace('MARK', '')}; sync V MTE3; store y", "a3",
                      id="a scalar stage between two flags of its own"),
         pytest.param(f"load x; {SHIFT.replace('MARK', '!')}", "a3", id="those flags order no other pipe"),
+        pytest.param(gather("sync MTE2 S", ""), "a3", id="a gather makes the store wait"),
+        pytest.param(gather("barrier MTE2", "!"), "a3", id="a gather reads its indices on the scalar pipe"),
         pytest.param("sync S V; load x; pto.tprint ins(%x : !T); fill x", "a3", id="tprint drains"),
     ],
 )  # fmt: skip
@@ -110,6 +121,14 @@ SEND = f"""%w = pto.partition_view %a_v, offsets = [%c0, %c0], sizes = [%c8, %c1
         f"pop t; order V MTE3; {SEND}; order MTE3 V; free",
         f"pop t; order V MTE3; {SEND}; if flag; order MTE3 V; end; !free",
         "order S V; pop t; use t; free",
+        f"for i c0 n; pop t; order V MTE3; {SEND}; !free; end",
+        f"pop t; order V MTE3; {SEND}; if flag; !free; else; drain; free; end",
+        f"pop t; pop u; order V MTE3; {SEND}; !free; use u; free",
+        f"pop u; pop t; order V MTE3; {SEND}; use u; free; order MTE3 V; free",
+        f"pop u; pop t; order V MTE3; {SEND}; free; !free",
+        f"pop u; for i c0 n; pop t; order V MTE3; {SEND}; free; order MTE3 V; end; free",
+        f"pop u; for i c0 n; pop t; order V MTE3; {SEND}; !free; end; drain; free",
+        f"if flag; pop t; order V MTE3; {SEND}; end; use half; if flag; !free; end",
     ],
 )
 def test_on_a5_a_slot_is_popped_and_freed_by_the_vector_pipe(vector):

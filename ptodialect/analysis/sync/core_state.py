@@ -6,13 +6,15 @@ from collections.abc import Hashable, Iterable, Mapping
 from copy import copy
 from typing import NamedTuple
 
-from ptodialect.analysis.integers.affine import Affine
+from ptodialect.analysis.integers.affine import Affine, Symbol
 from ptodialect.analysis.schedule import Step
 from ptodialect.ir.enums import Pipe
 
 Route = tuple[Pipe, Pipe]
 """The source and the destination of a flag."""
 FlagKey = tuple[Route, Affine]
+_MOST_SLOTS = 8
+_ANY_RING = object()
 
 
 class Raised(NamedTuple):
@@ -43,23 +45,28 @@ class SyncState:
         """The flags whose state is not known; None stands for all."""
         self.locks: dict[Affine, tuple[Step, Pipe]] | None = {}
         """The buffer locks that are held, each with its acquisition; None once that is not known."""
+        self.slots: dict[object, tuple[Symbol | None, ...] | None] = {}
+        """For each ring, the slots that are popped and not freed, oldest first; None where not known."""
 
     def copy(self) -> SyncState:
         twin = copy(self)
         twin._holders, twin.flags, twin.consumed = dict(self._holders), dict(self.flags), dict(self.consumed)
         twin.locks = None if self.locks is None else dict(self.locks)
+        twin.slots = dict(self.slots)
         return twin
 
     def key(self) -> Hashable:
         counts = frozenset([(flag, len(raised)) for flag, raised in self.flags.items()])
-        return counts, self.untracked, None if self.locks is None else frozenset(self.locks)
+        held = frozenset([(ring, slots and len(slots)) for ring, slots in self.slots.items() if slots != ()])
+        return counts, held, self.untracked, None if self.locks is None else frozenset(self.locks)
 
     def widen(self) -> None:
         self.acquire(Pipe.ALL, 0)
+        self.slots = {ring: slots and (None,) * len(slots) for ring, slots in self.slots.items()}
 
     def forget(self) -> None:
         self.lose_track([None])
-        self.locks = None
+        self.locks, self.slots = None, {_ANY_RING: None}
         self.widen()
 
     def tracks(self, flag: FlagKey) -> bool:
@@ -68,6 +75,17 @@ class SyncState:
     def lose_track(self, lost: Iterable[Route | FlagKey | None]) -> None:
         self.untracked = self.untracked.union(lost)
         self.flags = {flag: raised for flag, raised in self.flags.items() if self.tracks(flag)}
+
+    def pop_slot(self, ring: object, slot: Symbol | None) -> None:
+        if _ANY_RING not in self.slots and (held := self.slots.get(ring, ())) is not None:
+            self.slots[ring] = (*held, slot) if len(held) < _MOST_SLOTS else None
+
+    def free_slot(self, ring: object) -> Symbol | None:
+        """Gives the slot that goes back, if that is known."""
+        if not (held := self.slots.get(ring)):
+            return None
+        self.slots[ring] = held[1:]
+        return held[0]
 
     def issue(self, access: int) -> None:
         self._recent |= access
@@ -119,6 +137,9 @@ class SyncState:
             both = list(zip(ours, other.flags[flag], strict=True))
             pairs += ((a.unordered, b.unordered) for a, b in both)
             self.flags[flag] = tuple(Raised(a.by, a.unordered | b.unordered) for a, b in both)
+        for ring, held in self.slots.items():
+            if held and (theirs := other.slots[ring]):
+                self.slots[ring] = tuple(a if a is b else None for a, b in zip(held, theirs, strict=True))
         self._holders = {each: a | b for each, (a, b) in holders.items()}
         self._issued |= other._issued
         return any(b & ~a for a, b in pairs)

@@ -12,21 +12,21 @@ from enum import Enum
 from typing import NamedTuple
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import SSAValue
 
 from ptodialect.analysis.forward import ForwardAnalysis
-from ptodialect.analysis.integers.affine import Affine, Role
+from ptodialect.analysis.integers.affine import Affine, Role, Symbol
 from ptodialect.analysis.memory.conflicts import Conflicts, Touch
 from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.schedule import Boundary, Frame, Schedule, Step
 from ptodialect.analysis.sync.core_state import FlagKey, SyncState
+from ptodialect.analysis.sync.slots import ring_of
 from ptodialect.analysis.walk import Walk
 from ptodialect.ir import effects
 from ptodialect.ir.effects import RingAction
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.hardware import EVENT_IDS
 from ptodialect.ir.op import Core
-from ptodialect.ir.ops.pipe_base import Free, PipeUse, Pop
+from ptodialect.ir.ops.pipe_base import PipeUse, Pop
 from ptodialect.ir.target import Arch
 
 _IDENTIFIED = (effects.SetFlag, effects.WaitFlag)
@@ -73,9 +73,8 @@ class HappensBefore(ForwardAnalysis[SyncState]):
         """For each frame whose accesses count, the outermost around it that is left to ptoas, if one is."""
         self._in_helper: dict[Frame, int] = defaultdict(int)
         self._stores = 0
-        self._popped = _popped_in_place(schedule)
-        self._in_slot: dict[object, int] = defaultdict(int)
-        """The accesses to the slots of each ring."""
+        self._in_slot: dict[Symbol | None, int] = {}
+        """The accesses to each slot that is popped in place, by the unknown in its address."""
         for frame in schedule.frames:
             if is_manual(frame.function):
                 self._helpers[frame] = None
@@ -142,6 +141,7 @@ class HappensBefore(ForwardAnalysis[SyncState]):
                     state.acquire(None, state.release(pipe))
                 case effects.WaitCrossCore(pipe) | effects.Ring(RingAction.CLAIM | RingAction.POP, _, pipe):
                     state.acquire(pipe, state.unordered(None))
+                    self._pop(state, step, walk)
                 case effects.Ring(RingAction.FREE, use, pipe):
                     self._free(state, step, use, pipe, walk)
                 case Boundary(frame):
@@ -183,8 +183,8 @@ class HappensBefore(ForwardAnalysis[SyncState]):
             rivals &= ~self._in_helper[helper]
         elif use.is_store and pipe is not Pipe.S:
             self._stores |= bit
-        if ring := self._popped.get(use.target.root):
-            self._in_slot[ring] |= bit
+        for slot in self._in_slot.keys() & touch.place.start.unknowns if self._in_slot else ():
+            self._in_slot[slot] |= bit
         if candidates := state.unordered(pipe) & rivals:
             found = self._dependences(touch, *conflicts.among(touch, candidates))
             # Other pipes come first, since a flag from one often orders this pipe's own work too.
@@ -200,11 +200,17 @@ class HappensBefore(ForwardAnalysis[SyncState]):
             state.issue(bit)
         return bit
 
+    def _pop(self, state: SyncState, step: Step, walk: Walk[SyncState]) -> None:
+        op = step.op
+        if isinstance(op, Pop) and op.payload is not None and op.is_in_place(self.schedule.arch):
+            slot = next(iter(walk.now(step.target(op.payload).place.start).unknowns), None)
+            self._in_slot.setdefault(slot, 0)
+            state.pop_slot(ring_of(op), slot)
+
     def _free(self, state: SyncState, step: Step, use: PipeUse, pipe: Pipe, walk: Walk[SyncState]) -> None:
         """The producer may overwrite a slot as soon as the free is sent, so that counts as a write."""
-        hits = (
-            state.unordered(pipe) & self._in_slot[use.initializer, use.direction] & ~self._conflicts.on[pipe]
-        )
+        accesses = self._in_slot.get(state.free_slot(ring_of(use)), 0)
+        hits = state.unordered(pipe) & accesses & ~self._conflicts.on[pipe]
         if hits and step.scope.frame in self._helpers:
             self.early_free(step, pipe, self._conflicts.touches[hits.bit_length() - 1], walk)
 
@@ -275,20 +281,6 @@ class HappensBefore(ForwardAnalysis[SyncState]):
 def overtakes_itself(pipe: Pipe, writes: bool, arch: Arch) -> bool:
     """Whether an access can begin before earlier ones on its own pipe have finished."""
     return (pipe is Pipe.V and arch is not Arch.A5) or (pipe is Pipe.MTE2 and writes)
-
-
-def _popped_in_place(schedule: Schedule) -> dict[SSAValue | None, object]:
-    """The ring of each popped tile that is its slot, where each pop is freed before the next."""
-    rings: dict[object, list[PipeUse]] = defaultdict(list)
-    for step in schedule.steps_of(Pop, Free):
-        rings[step.op.initializer, step.op.direction].append(step.op)
-    return {
-        pop.payload: ring
-        for ring, ops in rings.items()
-        if all(isinstance(op, Pop) == (index % 2 == 0) for index, op in enumerate(ops))
-        for pop in ops[::2]
-        if pop.is_in_place(schedule.arch)
-    }
 
 
 def _is_an_id(id: Affine) -> bool:
