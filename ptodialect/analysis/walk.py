@@ -206,7 +206,7 @@ class Walk(Generic[S]):
             if taking := self._paths.assuming(fact, paths):
                 self._entered.add((branch.end, index))
                 after += self._paths.doubting(fact, self._run(arm, taking))
-            elif arm and (branch.end, index) not in self._entered and not self._paths.refute(fact, paths):
+            elif (branch.end, index) not in self._entered and not self._paths.refute(fact, paths):
                 self._missed[branch.end, index] = branch
         return self._merged(after, branch.end)
 
