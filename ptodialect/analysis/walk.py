@@ -28,6 +28,7 @@ THOROUGH_VISITS = 32
 MOST_UNROLLED = 32
 _STEPS_PER_NODE = 600
 _SPARE_STEPS = 50_000
+_STEPS_AFTER_ERROR = 100
 _MOST_CASES = 16
 _MOST_ROUNDS = 4
 
@@ -127,6 +128,9 @@ class Walk(Generic[S]):
             return
         if (witness := self._witness(step)) is not None:
             new = Finding(diagnostic, step, witness, path.doubts)
+            if self._is_exact and all(new.rank()):
+                # The verdict is in, and a broken kernel has many paths. Further faults get a smaller budget.
+                self._steps_left = min(self._steps_left, self.steps + _STEPS_AFTER_ERROR * self._plan.size)
             best = new if known is None else max(known, new, key=Finding.rank)
             is_alike = known is not None and known.rank()[:2] == new.rank()[:2]
             self.findings[key] = (
