@@ -67,11 +67,14 @@ class ForwardAnalysis(Generic[S]):
             is_complete |= walk.is_complete and start is schedule.any_inputs
             for key, finding in walk.findings.items():
                 found[key] = max(found.get(key, finding), finding, key=Finding.rank)
+            if walk.is_exhausted and any(all(each.rank()) for each in found.values()):
+                break
         diagnostics = [finding.explained() for finding in found.values()]
+        has_error = any(each.severity == "error" for each in diagnostics)
         for key, finding in survey.findings.items():
             if key not in found and not is_complete and finding.diagnostic.severity == "warning":
                 diagnostics.append(finding.diagnostic)
-            elif key not in found and not is_complete and not found:
+            elif key not in found and not is_complete and not has_error:
                 reason = (
                     f"a path with a possible {finding.diagnostic.code} could be neither taken nor ruled out"
                 )

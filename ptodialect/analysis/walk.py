@@ -29,6 +29,7 @@ MOST_UNROLLED = 32
 _STEPS_PER_NODE = 600
 _SPARE_STEPS = 50_000
 _STEPS_AFTER_ERROR = 100
+_FACTS_PER_STEP = 4
 _MOST_CASES = 16
 _MOST_ROUNDS = 4
 
@@ -64,7 +65,7 @@ class Walk(Generic[S]):
         self._visits: dict[Loop, int] = {}
         self._entered: set[tuple[int, int]] = set()
         self._missed: dict[tuple[int, int], Branch] = {}
-        self._steps_left = _SPARE_STEPS + _STEPS_PER_NODE * plan.size
+        self._budget = self._solver.effort // _FACTS_PER_STEP + _SPARE_STEPS + _STEPS_PER_NODE * plan.size
         self.steps = 0
         """How many were taken, once for each path."""
         self.findings: dict[Hashable, Finding] = {}
@@ -82,6 +83,13 @@ class Walk(Generic[S]):
     def is_complete(self) -> bool:
         """Whether every path was followed exactly."""
         return not self._paths.has_dropped and not self._paths.has_widened
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self._spent() > self._budget
+
+    def _spent(self) -> int:
+        return self.steps + self._solver.effort // _FACTS_PER_STEP
 
     def _give_up(self, node: Step | Branch | Loop | None, reason: str) -> None:
         self._paths.has_widened = True
@@ -130,7 +138,7 @@ class Walk(Generic[S]):
             new = Finding(diagnostic, step, witness, path.doubts)
             if self._is_exact and all(new.rank()):
                 # The verdict is in, and a broken kernel has many paths. Further faults get a smaller budget.
-                self._steps_left = min(self._steps_left, self.steps + _STEPS_AFTER_ERROR * self._plan.size)
+                self._budget = min(self._budget, self._spent() + _STEPS_AFTER_ERROR * self._plan.size)
             best = new if known is None else max(known, new, key=Finding.rank)
             is_alike = known is not None and known.rank()[:2] == new.rank()[:2]
             self.findings[key] = (
@@ -153,7 +161,7 @@ class Walk(Generic[S]):
             self.steps += len(paths)
             if isinstance(node, Step):
                 paths = self._step(node, paths)
-            elif self.steps > self._steps_left:
+            elif self.is_exhausted:
                 self._give_up(
                     node if isinstance(node, Branch) else node.loop, "its paths are too many and too long"
                 )

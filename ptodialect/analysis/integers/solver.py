@@ -145,6 +145,8 @@ def _are_few(unknowns: Iterable[Symbol]) -> bool:
 
 class Solver:
     def __init__(self) -> None:
+        self.effort = 0
+        """How many facts it has looked at, which counts towards a walk's budget."""
         self._computed: dict[Affine, list[Symbol]] = {}
         self._results: dict[tuple[object, ...], int | None] = {}
         self._values: dict[Affine, tuple[tuple[Symbol, ...], dict[tuple[int, ...], int | None]]] = {}
@@ -162,6 +164,7 @@ class Solver:
 
     def value(self, form: Affine, model: Model) -> int | None:
         """None where the arithmetic is undefined."""
+        self.effort += 1
         unknowns, results = self._values.get(form) or self._values.setdefault(form, (form.unknowns, {}))
         given = tuple([model[symbol] if symbol in model else _usual(symbol) for symbol in unknowns])
         if given not in results:
@@ -195,6 +198,7 @@ class Solver:
 
     def relevant(self, known: Conditions, needed: Callable[[Symbol], bool]) -> Conditions:
         """Without the facts that have no bearing on the unknowns still needed."""
+        self.effort += len(known.facts)
         facts = _linked(known.facts, needed)
         if len(facts) == len(known.facts) >= len(known.model):
             return known
