@@ -67,7 +67,7 @@ class ForwardAnalysis(Generic[S]):
             is_complete |= walk.is_complete and start is schedule.any_inputs
             for key, finding in walk.findings.items():
                 found[key] = max(found.get(key, finding), finding, key=Finding.rank)
-            if walk.is_exhausted and any(all(each.rank()) for each in found.values()):
+            if walk.is_exhausted and walk.has_error:
                 break
         diagnostics = [finding.explained() for finding in found.values()]
         has_error = any(each.severity == "error" for each in diagnostics)

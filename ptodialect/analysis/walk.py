@@ -28,7 +28,7 @@ THOROUGH_VISITS = 32
 MOST_UNROLLED = 32
 _STEPS_PER_NODE = 600
 _SPARE_STEPS = 50_000
-_STEPS_AFTER_ERROR = 100
+_STEPS_AFTER_ERROR = 40
 _FACTS_PER_STEP = 4
 _MOST_CASES = 16
 _MOST_ROUNDS = 4
@@ -55,7 +55,7 @@ class Walk(Generic[S]):
         self, analysis: ForwardAnalysis[S], plan: WalkPlan, start: Conditions, *, exact: bool
     ) -> None:
         self._analysis, self._plan, self._schedule = analysis, plan, analysis.schedule
-        self._is_exact, self._is_sensitive = exact, analysis.precision is Precision.PATHS
+        self.is_exact, self._is_sensitive = exact, analysis.precision is Precision.PATHS
         self._arithmetic, self._solver = self._schedule.arithmetic, self._schedule.solver
         self._paths = PathSet[S](self._schedule, exact=exact, sensitive=self._is_sensitive)
         self._bound: dict[Loop, dict[Symbol, Affine]] = {}
@@ -68,6 +68,8 @@ class Walk(Generic[S]):
         self._budget = self._solver.effort // _FACTS_PER_STEP + _SPARE_STEPS + _STEPS_PER_NODE * plan.size
         self.steps = 0
         """How many were taken, once for each path."""
+        self.has_error = False
+        """Whether it has confirmed one."""
         self.findings: dict[Hashable, Finding] = {}
         self._path = Path(analysis.initial(), start)
         for path in self._run(plan.nodes, [self._path]):
@@ -93,7 +95,7 @@ class Walk(Generic[S]):
 
     def _give_up(self, node: Step | Branch | Loop | None, reason: str) -> None:
         self._paths.has_widened = True
-        if not self._is_exact:
+        if not self.is_exact:
             op = self._schedule.function if node is None else node.op
             self._schedule.program.give_up(op, self._analysis.rules, reason)
 
@@ -130,15 +132,18 @@ class Walk(Generic[S]):
         known = self.findings.get(key)
         if (
             known is not None
-            and (all(known.rank()) or not self._is_exact)
+            and (all(known.rank()) or not self.is_exact)
             and known.rank()[0] >= (diagnostic.severity == "error")
         ):
             return
         if (witness := self._witness(step)) is not None:
             new = Finding(diagnostic, step, witness, path.doubts)
-            if self._is_exact and all(new.rank()):
+            if self.is_exact and all(new.rank()):
+                self.has_error = True
                 # The verdict is in, and a broken kernel has many paths. Further faults get a smaller budget.
-                self._budget = min(self._budget, self._spent() + _STEPS_AFTER_ERROR * self._plan.size)
+                self._budget = min(
+                    self._budget, self._spent() + _SPARE_STEPS // 10 + _STEPS_AFTER_ERROR * self._plan.size
+                )
             best = new if known is None else max(known, new, key=Finding.rank)
             is_alike = known is not None and known.rank()[:2] == new.rank()[:2]
             self.findings[key] = (
@@ -150,7 +155,7 @@ class Walk(Generic[S]):
         if not self._is_sensitive:
             pins = {loop.counter: count.constant for loop, count in counts.items() if not count.terms}
             return reaching(step, pins)
-        model = self._path.model() if self._is_exact else {}
+        model = self._path.model() if self.is_exact else {}
         iterations = [(loop, self._solver.value(count, model) or 0) for loop, count in counts.items()]
         return Witness(model, iterations, self._path.empty or self._schedule.empty_loop(model))
 
@@ -360,7 +365,7 @@ class Walk(Generic[S]):
         bound, period, widens = self._bound[loop], how.period, how.is_irregular
         # The period keeps clear of the last iterations, where guards set those apart.
         ahead = how.tail and period + how.tail - 1
-        if widens and self._is_exact and loop.bounds is None:
+        if widens and self.is_exact and loop.bounds is None:
             self._paths.has_widened = True
             return []
         for key, group in self._paths.by_key(paths).items():
@@ -392,7 +397,7 @@ class Walk(Generic[S]):
         """Walk any iteration of a loop again and again, until no path has a key that is new."""
         self._paths.has_widened = True
         seen: set[Hashable] = set()
-        for _ in range(0 if self._is_exact else _MOST_ROUNDS):
+        for _ in range(0 if self.is_exact else _MOST_ROUNDS):
             seen.update(path.state.key() for path in paths)
             paths = self._jump(node.loop, self._symbolic(node.loop, Range(stretch.low, inf), 1), paths)
             if not (

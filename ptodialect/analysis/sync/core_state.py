@@ -43,6 +43,8 @@ class SyncState:
         """The last wait for each flag."""
         self.untracked: frozenset[Route | FlagKey | None] = frozenset()
         """The flags whose state is not known; None stands for all."""
+        self.abandoned: set[FlagKey] = set()
+        """The flags that no path follows any more. All the states of a walk share this."""
         self.locks: dict[Affine, tuple[Step, Pipe]] | None = {}
         """The buffer locks that are held, each with its acquisition; None once that is not known."""
         self.slots: dict[object, tuple[Symbol | None, ...] | None] = {}
@@ -56,6 +58,8 @@ class SyncState:
         return twin
 
     def key(self) -> Hashable:
+        if not self.abandoned <= self.untracked:
+            self.lose_track(self.abandoned)
         counts = frozenset([(flag, len(raised)) for flag, raised in self.flags.items()])
         held = frozenset([(ring, slots and len(slots)) for ring, slots in self.slots.items() if slots != ()])
         return counts, held, self.untracked, None if self.locks is None else frozenset(self.locks)

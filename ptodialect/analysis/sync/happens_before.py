@@ -239,7 +239,10 @@ class HappensBefore(ForwardAnalysis[SyncState]):
                 None if piles_up else up[-1].by,
                 walk,
             )
-            if piles_up or len(up) >= EVENT_IDS:
+            # A flag that is out of step would keep ever more paths apart.
+            if walk.has_error if walk.is_exact else walk.findings:
+                state.abandoned.add(flag)
+            if piles_up or len(up) >= EVENT_IDS or flag in state.abandoned:
                 state.lose_track([flag])
                 return
         state.raise_flag(flag, step)
