@@ -25,6 +25,7 @@ from ptodialect.ir.target import arch_of
 from ptodialect.parser.api import parse
 from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.transforms.plan_memory import PlanMemoryPass
+from ptodialect.transforms.split_mixed_kernel import SplitMixedKernelPass
 from ptodialect.transforms.sync.insert_sync import InsertSyncPass
 from ptodialect.verifiers.checks.memory.capacity import usable_bytes
 
@@ -83,6 +84,8 @@ def our_addresses_and_flags_do(case: Case) -> None:
     """With our addresses and flags for its own, a kernel is clean, race-free and has the same results."""
     program = Runnable.of(case)._replace(module=parse(case.text))
     expected = program.evaluate()
+    if program.kind == "unsplit":
+        SplitMixedKernelPass().apply(Context(), program.module)
     if not _strip(program.module) and case.options["tight"]:
         _plan_tightly(program)
     else:
