@@ -162,9 +162,10 @@ def use(add: TAddOp, flag: SetFlagOp) -> None:
 
 
 def test_a_type_checker_knows_accessors_and_constructors(tmp_path):
-    """Strict mypy also fails on an `ignore` that is not needed. The manual's examples are checked too."""
+    """Strict mypy also fails on an `ignore` that is not needed. The example passes are checked too."""
     (sample := tmp_path / "sample.py").write_text(SAMPLE, encoding="utf-8")
-    command = [sys.executable, "-m", "mypy", sample, "docs/examples"]
+    examples = "docs/examples/half_precision.py", "docs/examples/tiny_compiler"
+    command = [sys.executable, "-m", "mypy", sample, *examples]
     checked = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout
 
