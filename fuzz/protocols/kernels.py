@@ -126,8 +126,8 @@ class _Kernel:
         self.vector.hand_over(None)
         slots = self.pick((1, 2))
         with self._loop(self._stop()) as (i, stop):
-            sets = self.pick((("slt", ("addi", i, slots), stop), ("slt", i, ("subi", stop, slots))))
-            self.vector.stage(("remsi", i, 2) if slots == 2 else 0, ("sge", i, slots), sets)
+            sets: list[Term] = [("slt", ("addi", i, slots), stop), ("slt", i, ("subi", stop, slots))]
+            self.vector.stage(("remsi", i, 2) if slots == 2 else 0, ("sge", i, slots), self.pick(sets))
         self.vector.drain()
 
     def _prefetching_pipeline(self) -> None:

@@ -84,7 +84,7 @@ class Listing:
 def some_guard(pick: Pick, counters: Sequence[Counter]) -> Term:
     """A condition on the arguments or on open loops, which may hold only late, rarely or at the end."""
     guards: list[Term] = ["%c", ("sgt", "%n", 2), ("eq", "%m", 3), ("slt", "%n", "%m")]
-    if counters and pick((True, True, True, False)):
+    if len(counters) > 0 and pick(range(4)) < 3:
         (i, stop), (j, _), late = pick(counters[::-1]), pick(counters), pick((1, 2, 5, 7, 19, 33))
         guards = [
             ("sge", i, late),
