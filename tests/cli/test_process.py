@@ -111,3 +111,13 @@ sys.meta_path.insert(0, Interrupting())
 from ptodialect.cli.scripts import {command}; {command}()"""
     done = subprocess.run([sys.executable, "-c", script], env=environment(), capture_output=True, timeout=120)
     assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_a_kernel_on_one_core_loads_no_rules_for_several(tmp_path):
+    (path := tmp_path / "k.mlir").write_text("func.func @f() {\n  pto.barrier <PIPE_ALL>\n  return\n}")
+    script = f"""import sys
+from ptodialect.cli.opt.main import main
+assert main(["--verify", {str(path)!r}]) == 0
+print(*sys.modules)"""
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert "checks.sync.in_core" in loaded and "checks.sync.cross_core" not in loaded

@@ -83,7 +83,7 @@ class _Walk:
             for operand in operands:
                 if id(operand) not in seen and (fault := self.dominance.error(op, operand)):
                     found.append(fault)
-            roles = roles_of(type(op))
+            roles = roles_of(op.__class__)
             if roles.ends_block or successors:
                 found += placement_errors(op)
             if roles.refuses_properties and op.properties:
