@@ -170,6 +170,9 @@ def pipeline():
 def cost(text):
     """The CPU time of both passes on a kernel without its addresses, and of verifying it before and after."""
     module = pto.parse(re.sub(r"(?<=alloc_tile) addr = %[\w.$-]+", "", text))
+    pto.verify(module)  # Fills the caches, which both sides use.
+    gc.collect()
+    gc.freeze()
     before = seconds(lambda: pto.verify(module))
     passes = seconds(lambda: transformed(module, PLAN, INSERT))
     return passes, before, seconds(lambda: pto.verify(module))
@@ -177,9 +180,9 @@ def cost(text):
 
 def speed(folder, only):
     costs, texts = [], [text for _, text, _ in kernels(folder, only)]
+    cost(texts[0])  # Imports the passes.
     for text in texts:
         with suppress(pto.Error):  # The planner cannot place every kernel's tiles.
-            cost(text)  # Fills the caches, which both sides use.
             costs.append(cost(text))
     passes, before, after = map(sum, zip(*costs, strict=True))
     print(f"both passes on {len(costs)} of {len(texts)} kernels, CPU against verifying")
