@@ -5,7 +5,7 @@ import re
 import pytest
 
 import ptodialect as pto
-from commands import EXAMPLE
+from commands import EXAMPLE, ROOT
 from ptodialect.diagnostics import error, hint, note, warning
 
 GOOD = "func.func @f(%a: i32) -> i32 {\n  %b = arith.addi %a, %a : i32\n  return %b : i32\n}\n"
@@ -286,6 +286,12 @@ def test_a_terminal_gets_an_excerpt_and_a_summary(pto_opt, monkeypatch):
     err = pto_opt("--verify", "good.mlir", "bad.mlir", terminal=True).err
     assert "\x1b" not in err and "2 |   %b = arith.addi %a, %typo : i32\n" in err
     assert err.endswith("Checked 2 files: 1 error, 0 warnings\n")
+
+
+def test_the_level_applies_to_what_the_passes_leave(pto_opt):
+    unplaced = str(ROOT / "docs/examples/unplaced.mlir")
+    assert pto_opt(unplaced, "--pto-level", "level3", "-p", "cse").status == 1
+    assert pto_opt(unplaced, "--pto-level", "level3", "-p", "cse,pto-plan-memory").status == 0
 
 
 def test_the_summary_says_what_was_not_checked(pto_opt, folder):

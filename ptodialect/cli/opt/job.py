@@ -105,7 +105,8 @@ def _process_part(
         return [part.locate(diagnostic) for diagnostic in refusal.diagnostics], None
     part.locate_ops(module)
     comments = _comments(module, part, options)
-    found = _verify(module, options)
+    # The level is what ptoas will compile the result at, which a pass may be there to reach.
+    found = _verify(module, options._replace(level=None) if options.passes else options)
     if options.emit is None and is_terminal(sys.stderr):
         unchecked += _unchecked(module, found, options)
     try:
@@ -174,10 +175,11 @@ def _transform(module: ModuleOp, found: list[Diagnostic], options: Options) -> l
             apply_pass(module_pass, module)
         except pto.Error as refusal:
             return list(refusal.diagnostics)
+        is_last = module_pass is options.passes[-1]
         blame = Note(f"this appeared when the pass {module_pass.name} had run")
         found = [
             replace(new, notes=(*new.notes, blame)) if new.severity == "error" else new
-            for new in _verify(module, options)
+            for new in _verify(module, options if is_last else options._replace(level=None))
         ]
     return found
 

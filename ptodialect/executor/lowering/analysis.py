@@ -121,7 +121,7 @@ class PreLoweringAnalysis:
         return found
 
     @cached_property
-    def inferred_scopes(self) -> set[Operation]:
+    def inferred_scopes(self) -> dict[Operation, Operation]:
         return self._program.analysis(inferred_scopes)
 
     @cached_property

@@ -379,7 +379,10 @@ class Group(Piece):
         """With no keyword to go by, the only way to know is to try."""
         try:
             piece.parse(parser, draft)
-        except ParseError:
+        except ParseError as error:
+            # A name that cannot be decoded was a name all the same.
+            if isinstance(error.__context__, UnicodeDecodeError):
+                raise
             return False
         return True
 
