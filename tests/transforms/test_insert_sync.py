@@ -109,6 +109,7 @@ def test_what_is_ordered_transitively_gets_no_flag():
         ("fill x; abs x y", "a5", "fill; abs"),
         ("fill x; fill y", "a3", "fill; fill"),
         ("load x; load x", "a5", "load; barrier MTE2; load"),
+        ("fill x; store x; load y dst", "a5", "store; barrier MTE3; set MTE3 MTE2 0"),
         ("fill x; store x; store x", "a5", "store; barrier MTE3; store"),
     ],
 )

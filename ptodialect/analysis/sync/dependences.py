@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from operator import or_
 from typing import NamedTuple
@@ -59,6 +59,12 @@ class Site:
     place: Footprint | None = None
     """None for a signal."""
     sources: Sources = field(default_factory=Sources)
+
+    @property
+    def preceding_sources(self) -> int:
+        """Those that can run before it: earlier in the text, or in an earlier iteration."""
+        repeated = replace(self.sources, within_iteration=0).all if self.step.scope.loops else 0
+        return self.sources.all & (1 << self.number) - 1 | repeated
 
 
 class _Area(NamedTuple):

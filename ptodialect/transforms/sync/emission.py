@@ -55,9 +55,10 @@ class _Turn(IntEnum):
     PRIME = 1
     WAIT = 2
     BARRIER = 3
-    SET = 4
+    FINISH = 4
     """The first that follows the op."""
-    DRAIN = 5
+    SET = 5
+    DRAIN = 6
 
 
 class Emitter:
@@ -80,7 +81,7 @@ class Emitter:
         sync = flag.sync
         src, dst = sync.src, sync.dst
         if src is dst:
-            self._add(sync.before, _Turn.BARRIER, BarrierOp(src))
+            self._add(sync.before, _Turn.FINISH if sync.after else _Turn.BARRIER, BarrierOp(src))
             return
         pair: tuple[Operation, Operation]
         if sync.distance > 1:
@@ -101,7 +102,7 @@ class Emitter:
                 self._add(flag.primed[1], _Turn.DRAIN, drain)
 
     def _add(self, node: Node, turn: _Turn, op: Operation) -> None:
-        anchor = node.last if (follows := turn >= _Turn.SET) else node.op
+        anchor = node.last if (follows := turn >= _Turn.FINISH) else node.op
         self._ops[anchor, follows].append((turn, op))
 
     def _slot(self, node: Node, ids: range) -> SSAValue:

@@ -14,8 +14,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
+from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.schedule import Step
-from ptodialect.analysis.sync.dependences import Dependences, Site
+from ptodialect.analysis.sync.dependences import Dependences, Site, members
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.hardware import EVENT_IDS
 from ptodialect.transforms.sync.ordering import Bits, Ordering
@@ -26,7 +27,7 @@ from ptodialect.transforms.sync.outline import Body, Kind, Node, Outline
 class Sync:
     """Orders `src`'s work up to the end of `after` before `dst`'s from the start of `before`.
 
-    It is a barrier where the two pipes are one, and otherwise a set and its wait.
+    It is a set and its wait or, where the two pipes are one, a barrier, which follows `after` if it has one.
     """
 
     src: Pipe
@@ -68,6 +69,18 @@ class Placement:
         ends = [(body, _BodyPlacement(self, body).run().ordering) for body in outline.root.bodies]
         self.undrained = [body.block for body, end in ends if self._running(body, end)]
         """The function's blocks at whose end some work may still be going on."""
+        self._finish_stores(outline.leaves)
+
+    def _finish_stores(self, leaves: list[Node]) -> None:
+        """With only a flag after a store to global memory, a load of its bytes may still read old data."""
+        read_back = 0
+        for site in self.dependences.sites:
+            if isinstance(use := site.effect, Use) and use.is_global and use.reads and not use.writes:
+                read_back |= site.preceding_sources & ~self.bits.work[site.pipe] & ~self.bits.work[Pipe.S]
+        for leaf in leaves if read_back else ():
+            sites = (self.dependences.sites[n] for n in members(read_back & self.sites(leaf.steps)))
+            pipes = dict.fromkeys(site.pipe for site in sites if site.place)
+            self.syncs += (Sync(pipe, pipe, leaf, leaf) for pipe in pipes)
 
     def _running(self, body: Body, end: Ordering) -> int:
         own, bits = self.sites(body.steps), self.bits
