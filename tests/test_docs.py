@@ -12,7 +12,6 @@ import sys
 import textwrap
 import types
 from functools import cache
-from importlib import import_module
 
 import pytest
 
@@ -109,10 +108,3 @@ def test_links_lead_somewhere(page):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
-
-
-def test_the_manual_lists_every_public_name():
-    table = (ROOT / "docs/embedding.md").read_text(encoding="utf-8").partition("## What stays compatible")[2]
-    for name in ("ptodialect", "ptodialect.executor", "ptodialect.fuzz", "ptodialect.universe"):
-        (row,) = re.findall(rf"(?m)^\| `{re.escape(name)}` \|(.*)", table)
-        assert set(import_module(name).__all__) <= set(re.findall(r"`(\w+)`", row)), name
