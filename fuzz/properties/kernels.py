@@ -133,7 +133,9 @@ def control_flow_keeps_kernels(case: Case) -> None:
 
 @cache
 def rewriting_passes() -> dict[str, Callable[[], type[ModulePass]]]:
-    rewrites = {name: load for name, load in PASSES.items() if name != VerifyPass.name}
+    """Those that apply in any order. The two that give addresses and flags have a property of their own."""
+    apart = VerifyPass.name, "pto-plan-memory", "pto-insert-sync"
+    rewrites = {name: load for name, load in PASSES.items() if name not in apart}
     return {**rewrites, "dce": lambda: DeadCodeElimination}
 
 

@@ -139,6 +139,7 @@ SCALARS = {
     "micro_gemm.mlir": ["rows=128"],
     "simt_histogram.mlir": ["n=100"],
     "spmd_add.mlir": ["--entry", "add_on_4"],
+    "three_slots.mlir": ["rows=64"],
     "vector_scope.mlir": ["scale=2", "n=100"],
     "vmi_softmax.mlir": ["rows=2", "cols=100"],
 }

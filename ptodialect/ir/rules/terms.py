@@ -37,7 +37,7 @@ class Topic:
 
 def facet(label: str, topic: str, read: Callable[[Any], Any]) -> Callable[[Term], Term]:
     """Define a question that can be asked of any term, such as "{}'s row count"."""
-    return lambda subject: _OfOne(label, read, subject, topic=topic)
+    return lambda subject: Derived(label, read, subject, topic=topic)
 
 
 class _Facet:
@@ -264,18 +264,13 @@ class Derived(Term):
         self.total = total
 
     def value(self, site: Site) -> Any:
-        return _applied(self.compute, self.parts, site, self.total)
+        if len(self.parts) > 1 or self.total or not self.parts:
+            return _applied(self.compute, self.parts, site, self.total)
+        subject = self.parts[0].value(site)
+        return None if subject is None else self.compute(subject)
 
     def __str__(self) -> str:
         return self.label.format(*self.parts)
-
-
-class _OfOne(Derived):
-    """A function of one term, as most are."""
-
-    def value(self, site: Site) -> Any:
-        subject = self.parts[0].value(site)
-        return None if subject is None else self.compute(subject)
 
 
 class Item(Term):
