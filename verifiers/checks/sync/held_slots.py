@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from ptodialect.analysis.forward import ForwardAnalysis
 from ptodialect.analysis.integers.affine import Symbol
-from ptodialect.analysis.schedule import Schedule, Step
+from ptodialect.analysis.plan import Precision
+from ptodialect.analysis.schedule import Schedule, Scope, Step
 from ptodialect.analysis.scheduling import schedules
 from ptodialect.analysis.sync.deadlock import holds_slot
 from ptodialect.analysis.sync.pipe_ends import pipe_name
 from ptodialect.analysis.walk import Walk
 from ptodialect.diagnostics import Diagnostic, Note, error, hint, note, warning
-from ptodialect.ir.effects import Ring, RingAction
-from ptodialect.ir.ops.pipe_base import Direction, PipeInitializer, Pop
+from ptodialect.ir.effects import Opaque, Ring, RingAction, Trap
+from ptodialect.ir.ops.pipe_base import Direction, Free, PipeInitializer, Pop
 from ptodialect.verifiers.findings import once_each
 from ptodialect.verifiers.program import Program
 
@@ -31,6 +32,18 @@ def check(program: Program) -> Iterator[Diagnostic]:
     # Pops that are never freed fill the ring as a matter of course.
     is_unfreed = any(each.code == "pipe-free" for each in found)
     yield from once_each(each for each in found if not (is_unfreed and each.code == "pipe-outstanding"))
+
+
+def _frees_at_once(schedule: Schedule) -> bool:
+    """Whether each pop is freed beside it and before the next, so that all paths hold the same slots."""
+    held: dict[object, Scope] = {}
+    for step in schedule.steps_of(Pop, Free):
+        ring = step.op.initializer, step.op.direction
+        if isinstance(step.op, Pop) and ring not in held:
+            held[ring] = step.scope
+        elif isinstance(step.op, Pop) or held.pop(ring, None) is not step.scope:
+            return False
+    return not held and not schedule.has(Opaque, Trap)
 
 
 class _Entry(NamedTuple):
@@ -85,6 +98,8 @@ class _HeldSlots(ForwardAnalysis[_Slots]):
     def __init__(self, schedule: Schedule) -> None:
         super().__init__(schedule)
         self._entries = {step.op.payload for step in schedule.steps_of(Pop)}
+        if _frees_at_once(schedule):
+            self.precision = Precision.FIRST_ITERATION
 
     def initial(self) -> _Slots:
         return _Slots()
