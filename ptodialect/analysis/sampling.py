@@ -7,11 +7,10 @@ or an id such as `i % 2` repeats with a period.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import lru_cache
 from math import gcd, lcm, prod
 from typing import NamedTuple
 
-from ptodialect.analysis.integers.affine import Affine, Symbol
+from ptodialect.analysis.integers.affine import Affine, Symbol, cached_on_form
 
 LONGEST_PERIOD = 16
 MOST_TURNS = 8
@@ -43,8 +42,12 @@ def _tail(x: Affine, counter: Symbol, ends: Iterable[Affine]) -> int | None:
     return None
 
 
-@lru_cache(maxsize=4096)
 def dependence(form: Affine, counter: Symbol, ends: tuple[Affine, ...] = ()) -> Sampling:
+    return _dependence(form, counter, ends)
+
+
+@cached_on_form
+def _dependence(form: Affine, counter: Symbol, ends: tuple[Affine, ...]) -> Sampling:
     """`ends` are forms that grow with the counter, and reach 0 where the loop ends."""
     period, turns, is_irregular, is_moving, tail = 1, set(), False, False, 0
     forms, seen = [form], set()

@@ -1,5 +1,8 @@
 """The happens-before analysis does work in proportion to the kernel. Steps are counted, not timed."""
 
+import gc
+import weakref
+
 import pytest
 from sync_kernels import blamed, kernel, synchronisation
 
@@ -90,3 +93,12 @@ def test_accesses_that_are_left_out_are_named(monkeypatch):
     assert [d.message for d in found if d.code == "not-checked"] == [
         "not checked for races: too many accesses overlap"
     ]
+
+
+def test_no_cache_keeps_a_module_alive():
+    module = pto.parse(kernel(f"for %i %n {{; test %t sgt %i %c4; if %t {{; {ROUND}; }}; }}; barrier ALL"))
+    assert pto.verify(module) == []
+    alive = weakref.ref(module)
+    del module
+    gc.collect()
+    assert alive() is None

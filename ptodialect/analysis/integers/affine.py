@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
-from functools import lru_cache
+from functools import lru_cache, wraps
 from itertools import count
 from math import gcd, inf
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, TypeVarTuple
 
 from xdsl.ir import SSAValue
 
@@ -64,6 +64,7 @@ class Symbol:
         "depth",
         "exact",
         "loops",
+        "memo",
         "number",
         "range",
         "recipe",
@@ -98,6 +99,7 @@ class Symbol:
         """The symbols without a recipe that it is computed from."""
         self.depth = 0
         self.number = next(_numbers)
+        self.memo: dict[object, Any] = {}
 
     def copy(self) -> Symbol:
         """Another value of the same kind, as in another iteration or on another core."""
@@ -239,3 +241,21 @@ def _search(terms: tuple[tuple[int, Range], ...], target: Range) -> bool | None:
             shifts = (x * coefficient for x in range(int(first), int(last) + 1))
             pending += ((index + 1, low - shift, high - shift) for shift in shifts)
     return None if pending or gave_up else False
+
+
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
+
+
+def cached_on_form(compute: Callable[[Affine, *Ts], T]) -> Callable[[Affine, *Ts], T]:
+    """Keeps answers with the form's first symbol. A global cache would keep whole modules alive."""
+
+    @wraps(compute)
+    def ask(form: Affine, *rest: *Ts) -> T:
+        memo = form.terms[0][0].memo if form.terms else {}
+        if (key := (compute, form, *rest)) not in memo:
+            memo[key] = compute(form, *rest)
+        answer: T = memo[key]
+        return answer
+
+    return ask

@@ -6,13 +6,12 @@ The search is not complete. What it finds is a proof that a path can run; `refut
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
 from itertools import islice, product
 from math import inf, prod
 from random import Random
 from typing import NamedTuple
 
-from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Symbol
+from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Symbol, cached_on_form
 from ptodialect.analysis.integers.arithmetic import Arithmetic, folded
 
 _MOST_GUESSES = 32
@@ -80,7 +79,7 @@ class _Bound(NamedTuple):
     excluded: float | None = None
 
 
-@lru_cache(maxsize=1024)
+@cached_on_form
 def _bound(fact: Affine) -> _Bound | None:
     name, x = fact.comparison() or ("eq", fact.minus(1))
     recipe = fact.terms[0][0].recipe if fact.terms else None
