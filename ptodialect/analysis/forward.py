@@ -72,9 +72,11 @@ class ForwardAnalysis(Generic[S]):
         diagnostics = [finding.explained() for finding in found.values()]
         has_error = any(each.severity == "error" for each in diagnostics)
         for key, finding in survey.findings.items():
-            if key not in found and not is_complete and finding.diagnostic.severity == "warning":
+            if key in found or is_complete:
+                continue
+            if finding.diagnostic.severity == "warning":
                 diagnostics.append(finding.diagnostic)
-            elif key not in found and not is_complete and not has_error:
+            elif not has_error:
                 reason = (
                     f"a path with a possible {finding.diagnostic.code} could be neither taken nor ruled out"
                 )
@@ -82,11 +84,10 @@ class ForwardAnalysis(Generic[S]):
         return diagnostics
 
     def _starts(self, survey: Walk[S], found: dict[Hashable, Finding]) -> Iterator[Conditions]:
-        """Inputs with no empty loop, then some that lead to each finding that is left, and then any."""
+        """Inputs with no empty loop, then any, and then some that lead to each finding that is left."""
         schedule = self.schedule
         yield schedule.usual_inputs
-        left = [finding for key, finding in survey.findings.items() if key not in found]
-        if schedule.usual_inputs is not schedule.any_inputs and left:
+        if schedule.usual_inputs is not schedule.any_inputs and survey.findings.keys() - found.keys():
             yield schedule.any_inputs
         for finding in [each for key, each in survey.findings.items() if key not in found][:_MOST_AIMED]:
             known: Conditions | None = schedule.usual_inputs

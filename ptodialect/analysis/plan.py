@@ -73,12 +73,12 @@ class WalkPlan:
         addresses = [use for use in step.uses if use.place.start.terms]
         for use in addresses:
             self._note(use.place.start, self.addresses, loops, step.number * (not use.is_global))
-        for use in addresses:
-            if not use.is_global:
-                self._note(use.place.start, self.slots, loops, 0)
+        on_chip = [use.place.start for use in addresses if not use.is_global]
+        for form in on_chip:
+            self._note(form, self.slots, loops, 0)
         for form in identifiers:
             self._note(form, self.guards, loops, step.number)
-        if cases := identifiers + [use.place.start for use in addresses if not use.is_global]:
+        if cases := identifiers + on_chip:
             self.cases[step] = cases
 
     def _note(

@@ -15,7 +15,7 @@ from ptodialect.analysis.memory.footprint import Footprint, Overlap, meet
 from ptodialect.analysis.memory.storage import Storage
 from ptodialect.analysis.memory.targets import Use, line_ends
 from ptodialect.analysis.plan import Precision
-from ptodialect.analysis.schedule import Schedule, Step
+from ptodialect.analysis.schedule import Schedule, Scope, Step
 from ptodialect.analysis.scheduling import schedules
 from ptodialect.analysis.scheduling.values import is_lowered_view
 from ptodialect.analysis.walk import Walk
@@ -38,25 +38,25 @@ def check(program: Program) -> Iterator[Diagnostic]:
     yield from once_each(found for schedule in wanted for found in _Reading(schedule).diagnostics())
 
 
+def _other_arms(a: Step, b: Step) -> Iterator[Scope]:
+    """The arms around `b` whose branch has `a` in another arm."""
+    arms = {scope.outer: scope for scope in a.scope.guards()}
+    for scope in b.scope.guards():
+        other = arms.get(scope.outer, scope)
+        if other.op is scope.op and other is not scope:
+            yield scope
+
+
 def _exclude(a: Step, b: Step) -> bool:
     """Whether two steps never both run in one iteration."""
     ours = {scope.condition for scope in a.scope.guards()}
-    arms = {scope.outer: scope for scope in a.scope.guards()}
-    return any(
-        ONE.minus(scope.condition) in ours
-        or ((other := arms.get(scope.outer, scope)).op is scope.op and other is not scope)
-        for scope in b.scope.guards()
-    )
+    return any(ONE.minus(scope.condition) in ours for scope in b.scope.guards()) or any(_other_arms(a, b))
 
 
 def _alternate(a: Step, b: Step) -> bool:
     """Whether two steps are in different arms of one branch, which the iteration decides."""
-    arms = {scope.outer: scope for scope in a.scope.guards()}
     return any(
-        (other := arms.get(scope.outer, scope)).op is scope.op
-        and other is not scope
-        and any(symbol.role is Role.ITERATION for symbol in scope.condition.unknowns)
-        for scope in b.scope.guards()
+        symbol.role is Role.ITERATION for arm in _other_arms(a, b) for symbol in arm.condition.unknowns
     )
 
 
