@@ -57,12 +57,33 @@ class Purity(Enum):
 class Apart(NamedTuple):
     """The op gives a wrong result when `output` shares bytes with one of `inputs`."""
 
-    output: Ref
-    inputs: Sequence[Ref]
+    output: Term
+    """An operand, or one member of a variadic one. So is each of `inputs`."""
+    inputs: Sequence[Term]
     only: Rule | None = None
     """The hazard exists only where this surely holds."""
     same_start_is_safe: Rule | bool = False
     """Whether the two may overlap when they begin at the same byte."""
+
+    @property
+    def input_keys(self) -> list[str]:
+        return list(map(_key_of, self.inputs))
+
+    def parts(self, op: Op, output: tuple[str, SSAValue], other: tuple[str, SSAValue]) -> bool:
+        """Whether this is about two operands, each given as its field's key and its value."""
+        return _is_named(op, *output, (self.output,)) and _is_named(op, *other, self.inputs)
+
+
+def _key_of(operand: Term) -> str:
+    return operand.key if isinstance(operand, Ref) else _key_of(operand.parts[0])
+
+
+def _is_named(op: Op, key: str, value: SSAValue, operands: Sequence[Term]) -> bool:
+    return any(
+        isinstance(operand, Ref) or value in operand.ssa(op.site())
+        for operand in operands
+        if _key_of(operand) == key
+    )
 
 
 class Make(Protocol):

@@ -114,7 +114,7 @@ def _safe_in_place(step: Step) -> Iterator[tuple[Use, Use]]:
     if inexact is not None and inexact.value(step.op.site(step.schedule.arch)):
         return
     unsafe = {
-        ref.key for apart in step.op.apart if apart.same_start_is_safe is not True for ref in apart.inputs
+        key for apart in step.op.apart if apart.same_start_is_safe is not True for key in apart.input_keys
     }
     for use in step.uses:
         alike = [each for each in step.uses if each.target.root is use.target.root]

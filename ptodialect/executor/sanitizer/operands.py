@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import permutations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -181,19 +182,16 @@ class OperandCheck:
             return condition.value(self._site(pairs, numbers)) if isinstance(condition, Rule) else condition
 
         cls = type(self._op)
-        for apart in cls.apart:
-            into = apart.output.key
-            for output, key, tile in (
-                (output, ref.key, tile)
-                for output in tiles(into)
-                for ref in apart.inputs
-                for tile in tiles(ref.key)
+        for apart, ((ours, output), (theirs, tile)) in product(cls.apart, permutations(pairs, 2)):
+            into, key = ours.key, theirs.key
+            if (
+                apart.parts(self._op, (into, ours.value), (key, theirs.value))
+                and _share_bytes(output, tile)
+                and (apart.only is None or holds(apart.only))
+                and (output.address != tile.address or holds(apart.same_start_is_safe) is False)
             ):
-                if not _share_bytes(output, tile) or (apart.only is not None and not holds(apart.only)):
-                    continue
-                if output.address != tile.address or holds(apart.same_start_is_safe) is False:
-                    message = f"it cannot work in place, but its {into} shares bytes with its {key}"
-                    yield RunFinding("unsafe-in-place", message, (hint(f"give {into} bytes of its own"),))
+                message = f"it cannot work in place, but its {into} shares bytes with its {key}"
+                yield RunFinding("unsafe-in-place", message, (hint(f"give {into} bytes of its own"),))
         if cls.in_place:
             into, key = (ref.key for ref in cls.in_place)
             for output, tile in zip(tiles(into), tiles(key), strict=False):

@@ -23,7 +23,8 @@ class TGetValOp(Op):
     name = "pto.tgetval"
     src = reads()
     offset = operand(INDEX)
-    dst = gives(SCALAR, infer=src.element)
+    dst = gives(SCALAR | UNSIGNED, infer=src.element)
+    history = (unsigned_allowed(dst),)
     syntax = "ins(%* : !*) outs : !dst{attrs}"
     runs_on = Pipe.S
     purity = Purity.OBSERVES

@@ -5,9 +5,9 @@ from ptodialect.ir.effects import Part
 from ptodialect.ir.enums import CmpMode, MaskPattern, Pipe
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
-from ptodialect.ir.kinds import I32, SCALAR
+from ptodialect.ir.kinds import I32, SCALAR, UNSIGNED
 from ptodialect.ir.op import Apart
-from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.base import VectorOp, unsigned_allowed
 from ptodialect.ir.ops.stages import (
     ISSUED_IN_ORDER,
     TO_SCALAR,
@@ -93,7 +93,7 @@ class TGatherOp(Maskable):
     cdst = optional(writes())
     indices = optional(reads())
     tmp = optional(scratch(only=is_a3 & (cdst.present | (src.bits == 16))))
-    k_value = optional(operand(SCALAR))
+    k_value = optional(operand(SCALAR | UNSIGNED))
     cmp_mode = optional(prop(CmpMode, "cmpMode"))
     offset = optional(prop(I32))
     syntax = one_of(
@@ -156,6 +156,7 @@ class TGatherOp(Maskable):
             earliest="0.1",
             instead="add a tile like indices as the third operand",
         ),
+        unsigned_allowed(k_value),
         Unread("0.70", "without tmp", ((is_a3 & indices.present) | k_value.present) & tmp.absent),
     )
     library = require(

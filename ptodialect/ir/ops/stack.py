@@ -6,7 +6,8 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.traits import IsTerminator
 
 from ptodialect.ir.fields import changes, gives, inspects, operand, prop, variadic
-from ptodialect.ir.kinds import EVENT_ID_ARRAY, INDEX, LOCAL_ARRAY, SCALAR, STRUCT
+from ptodialect.ir.kinds import EVENT_ID_ARRAY, INDEX, LOCAL_ARRAY, SCALAR, STRUCT, UNSIGNED
+from ptodialect.ir.ops.base import unsigned_allowed
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.properties import I64_ARRAY
 from ptodialect.ir.rules.logic import advise, require
@@ -49,7 +50,8 @@ class LocalArrayGetOp(LocalArrayAccess):
     """Read an element of a local array: `result = array[indices]`."""
 
     name = "pto.local_array_get"
-    result = gives(SCALAR, infer=LocalArrayAccess.array.element)
+    result = gives(SCALAR | UNSIGNED, infer=LocalArrayAccess.array.element)
+    history = (unsigned_allowed(result),)
     syntax = "%array[%indices]{attrs} : !array -> !result"
     purity = Purity.OBSERVES
     rules = require(LocalArrayAccess.array.element == result)
@@ -60,7 +62,8 @@ class LocalArraySetOp(LocalArrayAccess):
 
     name = "pto.local_array_set"
     array = changes(LOCAL_ARRAY)
-    value = operand(SCALAR, infer=LocalArrayAccess.array.element)
+    value = operand(SCALAR | UNSIGNED, infer=LocalArrayAccess.array.element)
+    history = (unsigned_allowed(value),)
     syntax = "%array[%indices], %value{attrs} : !array, !value"
     rules = require(LocalArrayAccess.array.element == value)
 

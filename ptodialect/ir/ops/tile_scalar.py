@@ -272,13 +272,17 @@ class TExpandSOp(VectorOp):
     touches = (Touches(dst, Part.WHOLE, only=dst.space == Space.MAT),)
 
 
-class WithInteger(VectorOp):
+class ShiftByScalar(VectorOp):
     src = reads()
     scalar = operand(SIGNLESS)
     dst = writes()
 
 
-class BitwiseWithScalar(WithInteger):
+class BitwiseWithScalar(VectorOp):
+    src = reads()
+    scalar = operand(SIGNLESS | UNSIGNED)
+    dst = writes()
+    history = (unsigned_allowed(scalar),)
     rules = require(distinct(src, dst), alike(src, dst), elements(dst, a3="int8 int16", a5=INTEGERS))
     library = require(in_vec(src, dst))
     # A2/A3 fills dst with the scalar first.
@@ -305,12 +309,11 @@ class TXorSOp(BitwiseWithScalar):
     scalar = operand(SIGNLESS | UNSIGNED)
     tmp = optional(scratch(DATA, only=is_a3))
     dst = writes()
-    history = (unsigned_allowed(scalar),)
     rules = require(xor_scratch())
     apart = (*BitwiseWithScalar.apart, Apart(tmp, (src, dst), only=is_a3))
 
 
-class TShlSOp(WithInteger):
+class TShlSOp(ShiftByScalar):
     """Shift every element left by one count: `dst = src << scalar`."""
 
     name = "pto.tshls"
@@ -323,7 +326,7 @@ class TShlSOp(WithInteger):
     )
 
 
-class TShrSOp(WithInteger):
+class TShrSOp(ShiftByScalar):
     """Shift every element right by one count: `dst = src >> scalar`."""
 
     name = "pto.tshrs"

@@ -38,10 +38,8 @@ def _operands(schedule: Schedule) -> Iterator[Diagnostic]:
     for step in schedule.accessing:
         for output in (use for use in step.uses if use.writes and not use.is_global):
             for use in step.uses:
-                if (
-                    use.access.field is not output.access.field
-                    and meet(output.target.place, use.target.place) > Overlap.MAY
-                ):
+                is_other = use.access.field is not output.access.field or use.value is not output.value
+                if is_other and meet(output.target.place, use.target.place) > Overlap.MAY:
                     yield from _overlap(step, output, use)
         if pair := getattr(type(step.op), "in_place", None):
             output, use = (next(use for use in step.uses if use.key == ref.key) for ref in pair)
@@ -67,11 +65,8 @@ def _overlap(step: Step, output: Use, use: Use) -> Iterator[Diagnostic]:
     notes = *_made(output.value, use.value), hint(f"give {output.access.field} bytes of its own")
     shift = output.place.start.minus(use.place.start)
     for apart in getattr(type(step.op), "apart", ()):
-        if (
-            apart.output.key == output.key
-            and any(ref.key == use.key for ref in apart.inputs)
-            and _forbids(step, apart, shift)
-        ):
+        pair = (output.key, output.value), (use.key, use.value)
+        if apart.parts(step.op, *pair) and _forbids(step, apart, shift):
             message = (
                 f"{step.op.name} cannot work in place, but its {ours} shares {output.place} with its {theirs}"
             )
