@@ -10,6 +10,7 @@ from ptodialect.ir.micro.enums import DcciExtent as DcciExtent, DcciTarget as Dc
 from ptodialect.ir.micro.generic.attributes import FastMathAttr, FastMathFlag as FastMathFlag, OverflowAttr, OverflowFlag as OverflowFlag, ScalarCmpPredicate as ScalarCmpPredicate
 from ptodialect.ir.micro.types import AlignType, MaskType, VRegType
 from ptodialect.ir.micro.vmi.types import VmiLayoutAttr, VmiMaskType, VmiVRegType
+from ptodialect.ir.ops.bridge_specs import BridgeCore as BridgeCore, BridgeCubeSpecAttr, BridgeEntry as BridgeEntry, BridgePipeSpecAttr, BridgeSpec, BridgeTileSpecAttr
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import AsyncEventType, AsyncSessionType, EventIdArrayType, LocalArrayType, PartitionViewType, PipeType, PrefetchContextType, PtrType, StructType, TensorViewType, TileType
 from ptodialect.python.builders.affine import affine_ceildiv as affine_ceildiv, affine_dim as affine_dim, affine_map as affine_map, affine_set as affine_set, affine_symbol as affine_symbol
@@ -219,8 +220,22 @@ def barrier_sync(op_type: SyncOpType | str, *, attrs: Attrs | None = None, loc: 
     """`pto.barrier` on the pipe that runs a kind of op."""
 bf16: BFloat16Type
 bf16x2: BF16x2Type
-def bitcast(src: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """A tile's bytes as elements of another type, which is no wider. Nothing is converted."""
+def bitcast(src: Operand, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """A tile's bytes as elements of another type, which is no wider. Nothing is converted.
+
+    Or the bits of a scalar, or of each element of a vector, as another type of the same width."""
+def bridge_call(entry: BridgeEntry | str, *, args: Sequence[Operand] = (), spec: BridgeSpec | None = None, instance: str | None = None, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """Call an entry of the bridge. Tiles are passed as their addresses."""
+def bridge_cube_spec(*, dst: BridgeTileSpecAttr, lhs: BridgeTileSpecAttr, rhs: BridgeTileSpecAttr, acc_phase: AccPhase | str, acc_in: BridgeTileSpecAttr | None = None) -> BridgeCubeSpecAttr:
+    """The tiles and the phase of a product that a bridge entry computes."""
+def bridge_instance(entry: BridgeEntry | str, sym_name: str, core: BridgeCore | str, *, spec: BridgeSpec | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Name one entry of the bridge, as compiled for one kind of core and one `spec`."""
+def bridge_object_create(entry: BridgeEntry | str, *, args: Sequence[Operand] = (), spec: BridgeSpec | None = None, instance: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Make the state of a pipe whose consumer's buffer is at an address, for other calls of the bridge."""
+def bridge_pipe_spec(*, dir_mask: int, slot_size: int, slot_num: int, local_slot_num: int, flag_base: int, nosplit: bool, split: int | None = None, producer: BridgeTileSpecAttr | None = None, consumer: BridgeTileSpecAttr | None = None) -> BridgePipeSpecAttr:
+    """A pipe in one direction, as every bridge entry that works on it must know it."""
+def bridge_tile_spec(tile: Attribute) -> BridgeTileSpecAttr:
+    """The type of a tile that a bridge entry gets by its address alone."""
 def castptr(input: Operand, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Turn an integer, a memref or a pointer into a pointer, or a pointer into an integer."""
 def ceil(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -318,6 +333,8 @@ def divi(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: Type
     """A quotient, rounded toward zero."""
 def dsb(mem: DsbMemory | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Wait until the scalar unit's earlier accesses to a memory are complete."""
+def emitc_verbatim(value: str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Put text into the C++ that ptoas writes. pypto puts comments around a transfer with an L2 hint."""
 def eventid_array(size: int) -> EventIdArrayType:
     """An array of event ids, indexed at run time."""
 def eventid_array_get(array: Value, index: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -993,7 +1010,12 @@ def tdiv(src0: Value, src1: Value, dst: Value, *, precision_type: DivPrecision |
 def tdivs(src: Operand, scalar: Operand, dst: Value, *, precision_type: DivPrecision | str = DivPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Divide a tile by a scalar, or a scalar by a tile: `dst = src / scalar`, whichever is the tile."""
 def tdump(src: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Write a header of 64 bytes and then the valid region of a tile, from the start of a view on."""
+    """Write a header of 64 bytes and then the valid region of a tile, from the start of a view on.
+
+    The view has the valid region's shape, so the dump ends 64 bytes past it. The header is 16 words of 32
+    bits: the letters `PTD0`, the version 1, the bytes of an element, its type (1 f16, 2 bf16, 3 f32, and 4
+    to 7 for integers of 8 to 64 bits), the rank 2, the shape, the valid shape with all bits set for a `?`,
+    the header's length, and zeros."""
 def tensor_view(shape: Sequence[int | None], element: Attribute) -> TensorViewType:
     """A strided tensor in global memory."""
 def tensor_view_addr(src: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:

@@ -12,6 +12,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import Rewriter
 
 from ptodialect.fuzz.single_op import contexts
+from ptodialect.fuzz.single_op.samples import as_read
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.structure import FusionRegionOp, YieldOp
 from ptodialect.ir.rules.site import Site
@@ -76,7 +77,9 @@ class Candidate(NamedTuple):
             for field in declaration.operands
         }
         given = ((field, self.properties[field.key]) for field in declaration.properties)
-        properties = {field.name: field.kind.encode(value) for field, value in given if value is not None}
+        properties = {
+            f.name: as_read(f.kind.encode(value), self.arch) for f, value in given if value is not None
+        }
         regions = [Region(self._block(context)) for _ in declaration.regions]
         op = declaration.create(operands, self.types, properties, regions=regions)
         context.fill(op)
@@ -101,7 +104,7 @@ class _OpenContext:
 
     def __init__(self, module: ModuleOp) -> None:
         self.function = next(op for op in module.ops if isinstance(op, func.FuncOp))
-        self.hole = next(op for op in self.function.walk() if name_of(op) == contexts.HOLE)
+        self.hole = next(op for op in module.walk() if name_of(op) == contexts.HOLE)
         self.offers = {value.type: value for value in self.hole.operands}
 
     def value(self, type: Attribute, constant: int | None) -> SSAValue:

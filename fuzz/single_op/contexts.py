@@ -4,6 +4,7 @@ from functools import cache
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch
 from ptodialect.parser.api import parse
 
@@ -87,7 +88,13 @@ CONTEXTS = (
     *_pipes(_VECTOR, "aiv"),
     _quantising_pipe("deqf16_scalar"),
     _quantising_pipe("deqf16_vec"),
+    _hole() + _function(),
 )
+
+
+def contexts_for(op: type[Op]) -> range:
+    """The last is outside any function, and so only for an op that defines a symbol."""
+    return range(len(CONTEXTS) - ("sym_name" not in op.declaration().fields))
 
 
 @cache

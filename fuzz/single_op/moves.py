@@ -143,7 +143,7 @@ def moves(candidate: Candidate, key: str, topic: str | None) -> Iterator[Candida
     if isinstance(field, Property):
         yield from (candidate.with_property(key, value) for value in property_values(candidate.op, key))
     elif not isinstance(field, ValueField):
-        yield from (candidate._replace(context=context) for context in range(len(contexts.CONTEXTS)))
+        yield from (candidate._replace(context=context) for context in contexts.contexts_for(candidate.op))
         yield from (candidate._replace(body=body) for body in Body if candidate.op.declaration().regions)
     elif topic == CONSTANT:
         yield candidate._replace(

@@ -34,7 +34,11 @@ TYPES = f"""!pto.tile_buf<vec, 32x32xf32>, !pto.vreg<64xf32>, !pto.vmi.vreg<64xf
 ATTRIBUTES = """#pto.acc_push_epilogue<layout = nz2nd, quant = no_convert, relu = no_relu>,
     #pto.tile_buf_config<>, #pto.vector_function, dense<0.0> : tensor<64xf32>,
     dense<true> : tensor<64xi1>, @peer, 1 : i32, 0.5 : f32, dense<1.0> : vector<2xf16>,
-    #pto.overflow<nsw, nuw>, #pto.fastmath<nnan,ninf>"""
+    #pto.overflow<nsw, nuw>, #pto.fastmath<nnan,ninf>, #pto.bridge_tile_spec<<vec, 16x32xf32>>,
+    #pto.bridge_pipe_spec<dirMask = 1, slotSize = 4096, slotNum = 4, localSlotNum = 2, flagBase = 0,
+        nosplit = false, split = 1, consumer = <<vec, 16x32xf32>>>,
+    #pto.bridge_cube_spec<dst = <<acc, 16x16xf32>>, lhs = <<left, 16x32xf16>>, rhs = <<right, 32x16xf16>>,
+        accPhase = final>"""
 LAYOUTS = """#pto.vmi.layout<contiguous>, #pto.vmi.layout<deinterleaved = 2>,
     #pto.vmi.layout<deinterleaved = 4>, #pto.vmi.layout<num_groups = 8, slots = 8>,
     #pto.vmi.layout<num_groups = 2, slots = 1>"""
@@ -113,9 +117,13 @@ def _variants(type: Attribute, topic: str | None) -> Iterator[Attribute | None]:
 
 
 def as_read(type: Attribute, arch: Arch) -> Attribute:
-    """The type that the parser would make of this one."""
-    is_left = isinstance(type, TileBufType) and type.space is Space.LEFT
-    return type.replace(blayout=left_layout(arch)) if is_left and isinstance(type, Record) else type
+    """The type or attribute that the parser would make of this one."""
+    if isinstance(type, TileBufType):
+        return type.replace(blayout=left_layout(arch)) if type.space is Space.LEFT else type
+    if not isinstance(type, Record):
+        return type
+    parts = {key: part for key, part in type.fields().items() if isinstance(part, Record)}
+    return type.replace(**{key: as_read(part, arch) for key, part in parts.items()}) if parts else type
 
 
 @lru_cache(maxsize=8192)

@@ -14,7 +14,7 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.rules.query_cache import unchanging
 from ptodialect.ir.standard.attributes import metadata_of
 from ptodialect.ir.standard.lookup import DIALECTS, is_terminator, name_of
-from ptodialect.ir.versions import generic_properties
+from ptodialect.ir.versions import Added, generic_properties, has_changes
 from ptodialect.printers.mlir.attributes import AttributePrinter
 from ptodialect.printers.mlir.names import Names
 from ptodialect.standard.declaration import declaration_of
@@ -110,7 +110,7 @@ class MLIRPrinter(AttributePrinter):
             properties = {
                 name: value for name, value in properties.items() if value != declared.implied.get(name)
             }
-        if isinstance(op, Op) and op.declaration().later_operands:
+        if isinstance(op, Op) and has_changes(type(op), Added):
             properties = dict(generic_properties(op))
         if op.name == "affine.if":
             # In MLIR 19 this op alone cannot hold properties.

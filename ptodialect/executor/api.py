@@ -118,7 +118,7 @@ def _program(module: ModuleOp) -> AnalysisManager:
     _require_module(module)
     if errors := [d for d in verify(module, "ops") if d.severity == "error"]:
         raise Error(errors)
-    if any(isinstance(op, Expansion) for op in ops_within(module)):
+    if any(isinstance(op, Expansion) and op.expands for op in ops_within(module)):
         module = expanded(module)
     return AnalysisManager(module)
 

@@ -61,6 +61,10 @@ MODULES: dict[str, tuple[str, ...]] = {
     "ptodialect.executor.semantics.convert": (
         "pto.tcvt",
     ),
+    "ptodialect.executor.semantics.dumps": (
+        "emitc.verbatim",
+        "pto.tdump",
+    ),
     "ptodialect.executor.semantics.elementwise": (
         "pto.tabs",
         "pto.tadd",

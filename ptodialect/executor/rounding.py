@@ -9,6 +9,8 @@ import numpy as np
 from ptodialect.executor.elements import Array, DType
 from ptodialect.ir.enums import RoundMode
 
+_TF32_SPARE_BITS = 13
+
 
 def _ties_away(values: Array) -> Array:
     whole: Array = np.trunc(values + np.copysign(0.5, values))
@@ -170,3 +172,12 @@ def to_hif8(values: Array, *, saturate: bool) -> Array:
     codes[codes == _HIF8_NAN] = 0
     codes[np.isnan(values)] = _HIF8_NAN
     return codes
+
+
+def to_tf32(values: Array, ties_away: int) -> Array:
+    words = values.view(np.uint32)
+    half = 1 << _TF32_SPARE_BITS - 1
+    rounded = words + (half if ties_away else half - 1 + (words >> _TF32_SPARE_BITS & 1))
+    return np.where(
+        np.isnan(values), values, (rounded >> _TF32_SPARE_BITS << _TF32_SPARE_BITS).view(np.float32)
+    )

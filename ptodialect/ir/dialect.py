@@ -17,7 +17,13 @@ T = TypeVar("T")
 _FOLDERS = ("ops", "micro")
 _VALUE_MODULES = {
     "ops": ("tiles", "types", "elements", "enums", "attributes"),
-    "micro": ("micro.types", "micro.enums", "micro.vmi.types", "micro.generic.attributes"),
+    "micro": (
+        "micro.types",
+        "micro.enums",
+        "micro.vmi.types",
+        "micro.generic.attributes",
+        "ops.bridge_specs",
+    ),
 }
 
 

@@ -220,8 +220,16 @@ class SaturationMode(Case, attr="saturation_mode", spaced=True):
 
 
 class DivPrecision(Case, attr="div_precision", spaced=True):
+    """The first two are the baseline's. The others are the algorithms that later versions name."""
+
     DEFAULT = auto()
     HIGH_PRECISION = auto()
+    INTRINSIC = auto()
+    DIFF_COMPENSATION = auto()
+    PRECISION_1ULP_FTZ_TRUE = auto()
+    PRECISION_0ULP_FTZ_TRUE = auto()
+    PRECISION_0ULP_FTZ_FALSE = auto()
+    PRECISION_1ULP_FTZ_FALSE = auto()
 
 
 class ExpPrecision(Case, attr="exp_precision", spaced=True):

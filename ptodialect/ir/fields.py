@@ -124,6 +124,8 @@ class Result(ValueField[T_co]):
 
 class Property(Field[T]):
     topic = Topic.ATTRIBUTE
+    default_until: str | None = None
+    """The version of ptoas from which the default has no spelling, and so must be left out."""
 
     def __init__(
         self,
@@ -352,4 +354,10 @@ def variadic(field: Field[Any]) -> Field[Any]:
 def since(version: str, field: FieldT) -> FieldT:
     """An optional field that came with a version of ptoas. Such operands stand last."""
     field.since = version
+    return field
+
+
+def default_until(version: str, field: Property[T]) -> Property[T]:
+    """A property whose default lost its spelling with a version of ptoas."""
+    field.default_until = version
     return field

@@ -30,6 +30,11 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.taddc": "TAddCOp",
         "pto.tsubc": "TSubCOp",
     },
+    "ptodialect.ir.ops.bridge": {
+        "pto.bridge.instance": "BridgeInstanceOp",
+        "pto.bridge.call": "BridgeCallOp",
+        "pto.bridge.object.create": "BridgeObjectCreateOp",
+    },
     "ptodialect.ir.ops.broadcast": {
         "pto.trowexpand": "TRowExpandOp",
         "pto.tcolexpand": "TColExpandOp",
@@ -89,6 +94,7 @@ FAMILIES: dict[str, dict[str, str]] = {
     "ptodialect.ir.ops.debug": {
         "pto.assert": "AssertOp",
         "pto.tdump": "TDumpOp",
+        "emitc.verbatim": "VerbatimOp",
     },
     "ptodialect.ir.ops.element": {
         "pto.tgetval": "TGetValOp",

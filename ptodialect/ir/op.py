@@ -97,6 +97,11 @@ class Make(Protocol):
 class Expansion:
     """Mixed into an op that only stands for others. Analyses and the executor see those instead."""
 
+    @property
+    def expands(self) -> bool:
+        """False for a form of the op that has a meaning of its own."""
+        return True
+
     def expand(self, make: Make) -> Sequence[SSAValue]:
         """Make those ops, and give the values for this one's results."""
         raise NotImplementedError

@@ -167,6 +167,16 @@ class Strings(PropertyKind[str]):
         return StringAttr(parser.parse_str_literal()) if next_is(parser, '"') else parser.parse_attribute()
 
 
+class SymbolNames(Strings):
+    """The name that an op defines, spelled `@name`."""
+
+    def parse(self, parser: Parser) -> Attribute:
+        return parser.parse_symbol_name()
+
+    def print(self, printer: Printer, attribute: StringAttr) -> None:
+        printer.print_symbol_name(attribute)
+
+
 class Symbols(PropertyKind[str]):
     label = "a symbol"
     python_type = str
@@ -268,5 +278,6 @@ BOOL = Booleans()
 FLAG = Flags()
 STRING = Strings()
 SYMBOL = Symbols()
+SYMBOL_NAME = SymbolNames()
 I64_LIST = IntegerLists()
 I64_ARRAY = DenseIntegerLists()

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Attribute, Operation
 
 from ptodialect.edits import Rewrite, is_written
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
+from ptodialect.ir.fields import Property
 from ptodialect.ir.legality import form_problem
 from ptodialect.ir.op import Op
 from ptodialect.ir.rules.query_cache import cached_query
@@ -140,13 +141,20 @@ class Unread(Change):
         return f"is known from ptoas {self.version}, and is not yet read"
 
 
-class UnreadAttribute(Change):
-    """A newer attribute that changes what the op computes. The baseline keeps it as a foreign one."""
-
-    __str__ = Unread.__str__
+class ForkAttribute(Change):
+    """An attribute that changes what the op computes in a fork of ptoas. Others keep it as a foreign one."""
 
     def __init__(self, version: str, name: str) -> None:
         super().__init__(version, f"with {name}", has_attribute(name))
+        self.name = name
+
+    def __str__(self) -> str:
+        return f"is known only from a fork of ptoas {self.version}"
+
+    def heeded(self, op: Operation) -> Attribute | None:
+        """The attribute, if the op has it and is meant for a version that may know it."""
+        attribute = op.attributes.get(self.name)
+        return attribute if attribute is not None and version_of(op) >= self.version else None
 
 
 UNDATED = str(BASELINE.next)
@@ -213,16 +221,27 @@ def version_of(op: Operation) -> Version:
     return stated_version(op) or _inferred([op, *ancestors(op)][-1])
 
 
+def is_unspellable(op: Operation, field: Property[Any]) -> bool:
+    """Whether a property holds a default that the op's version has no word for."""
+    return (
+        field.default_until is not None
+        and op.properties.get(field.name) == field.default_attribute
+        and version_of(op) >= Version.of(field.default_until)
+    )
+
+
 def generic_properties(op: Op) -> Mapping[str, Attribute]:
     """The op's properties for its version, which knows no segment for an operand that came later."""
-    if form_problem(op):
-        return op.properties
+    left_out = [field.name for field in op.declaration().properties if is_unspellable(op, field)]
+    properties = {name: value for name, value in op.properties.items() if name not in left_out}
+    if not op.declaration().later_operands or form_problem(op):
+        return properties
     declaration, version = op.declaration(), version_of(op)
     values = declaration.values(op)
     known = (
         f for f in declaration.operands if f.since is None or Version.of(f.since) <= version or values[f.key]
     )
-    return op.properties | {SEGMENTS: segment_sizes(tuple(len(values[field.key]) for field in known))}
+    return properties | {SEGMENTS: segment_sizes(tuple(len(values[field.key]) for field in known))}
 
 
 def from_version(version: str) -> Rule:

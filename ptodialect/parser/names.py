@@ -25,7 +25,7 @@ class Names:
 
     def op(self, name: str) -> type[Operation] | None:
         """The class that defines an op, if there is one."""
-        kind = dialect.find_op(name) if name.startswith("pto.") else lookup.find_standard_op(name)
+        kind = dialect.find_op(name) or lookup.find_standard_op(name)
         if kind is None and self.context is not None:
             kind = self.context.get_optional_op(name)
         return None if kind is None or issubclass(kind, UnregisteredOp) else kind

@@ -191,25 +191,15 @@ SPELLINGS = (
     _unread(_names("conv_tile_buf", "!pto."), "0.68"),
     _unread(_names("conv_tile_config conv_layout", "#pto."), "0.68"),
     _unread(_names("dma_session", "!pto."), "0.70"),
-    _unread(_names("bridge_entry bridge_core fmatrix_mode", "#pto."), "0.70"),
+    _unread(_names("fmatrix_mode", "#pto."), "0.70"),
     _unread(
         _names(
-            "timg2col set_fmatrix set_img2col_rpt set_img2col_padding bridge.instance bridge.call "
-            "bridge.object.create redux_addi redux_addf redux_maxi redux_maxf redux_mini redux_minf "
+            "timg2col set_fmatrix set_img2col_rpt set_img2col_padding "
+            "redux_addi redux_addf redux_maxi redux_maxf redux_mini redux_minf "
             "ctrl_state_guard mte_l1_l0a_3d load_l1_to_l0a_3d set_l3d_fmatrix set_padding set_l3d_rpt "
             "session_init sdma_gm_gm vmi.vzip vmi.vunzip vmi.vsubc vmi.vsubcs"
         ),
         "0.70",
-    ),
-    _unread(
-        r"#pto<div_precision (?:intrinsic|diff_compensation|precision_[01]ulp_ftz_\w+)",
-        "0.70",
-        " with this case",
-    ),
-    _unread(
-        rf"pto\.(?:set|wait)_(?:cross|intra)_block [^%,]{{1,40}}, {VALUE} : i\d+",
-        "0.70",
-        " with an integer id",
     ),
     _unread(rf"pto\.vmi\.(?:(?:andi|ori|xori) {VALUE} ,|not) {VALUE} ,", "0.70", " with a mask"),
     _unread(
@@ -217,7 +207,7 @@ SPELLINGS = (
         "0.70",
         " without repeat_stride",
     ),
-    _unread(_names("verbatim", "emitc."), "0.65", ", which pypto writes around an L2 hint,"),
+    _unread(r"#pto\.layout<mx_[ab]_(?:nd|dn)", "0.74"),
 )
 
 

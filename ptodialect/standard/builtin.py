@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 from ptodialect.diagnostics import hint
 from ptodialect.ir.fields import gives, operand, optional, prop, region, variadic
-from ptodialect.ir.properties import STRING
+from ptodialect.ir.properties import STRING, SYMBOL_NAME
 from ptodialect.standard.checks import Symbols, Wrong, check_symbol
 from ptodialect.standard.declaration import StandardOp
-from ptodialect.standard.kinds import SYMBOL_NAME
 
 
 def require_prefixes(names: Iterable[str], owner: str) -> None:

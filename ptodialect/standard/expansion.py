@@ -34,7 +34,7 @@ def expanded(module: ModuleOp) -> ModuleOp:
     name_version(copy, version_of(module))
     for op, origin in list(zip(copy.walk(), module.walk(), strict=True)):
         _imitate(origin, op)
-        if isinstance(op, Expansion):
+        if isinstance(op, Expansion) and op.expands:
             Rewriter.replace_op(op, [], op.expand(partial(_insert, op)))
     return copy
 

@@ -13,14 +13,14 @@ from xdsl.printer import Printer
 from ptodialect.diagnostics import hint
 from ptodialect.ir.fields import gives, operand, optional, prop, region, variadic
 from ptodialect.ir.kinds import instances
-from ptodialect.ir.properties import Instances, Strings, next_is
+from ptodialect.ir.properties import SYMBOL_NAME, Instances, Strings, next_is
 from ptodialect.ir.rules.terms import Derived
 from ptodialect.ir.syntax.pieces import Body, Dictionary, Draft, Piece, Plan
 from ptodialect.ir.wording import counted
 from ptodialect.standard.builtin import Terminator, require_prefixes
 from ptodialect.standard.checks import VISIBILITIES, Symbols, Wrong, check_symbol, must_be, same_types
 from ptodialect.standard.declaration import StandardOp
-from ptodialect.standard.kinds import SYMBOL, SYMBOL_NAME, Where
+from ptodialect.standard.kinds import SYMBOL, Where
 from ptodialect.standard.pieces import FunctionalType
 
 _DICTIONARIES = Where(

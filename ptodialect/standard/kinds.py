@@ -11,7 +11,6 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     IntegerType,
     Signedness,
-    StringAttr,
     SymbolRefAttr,
     i1,
     i64,
@@ -23,7 +22,7 @@ from xdsl.printer import Printer
 from ptodialect.diagnostics import closest
 from ptodialect.ir.fields import Operand, operand, variadic
 from ptodialect.ir.kinds import INDEX, Kind
-from ptodialect.ir.properties import Instances, PropertyKind, Strings, next_is
+from ptodialect.ir.properties import Instances, PropertyKind, next_is
 from ptodialect.ir.rules.terms import Derived, Ref, Term
 from ptodialect.ir.standard.types import element_of, with_element
 
@@ -125,13 +124,4 @@ class Keywords(PropertyKind[str]):
         printer.print_string(f"{self.quote}{self.decode(attribute)}{self.quote}")
 
 
-class _SymbolName(Strings):
-    def parse(self, parser: Parser) -> Attribute:
-        return parser.parse_symbol_name()
-
-    def print(self, printer: Printer, attribute: StringAttr) -> None:
-        printer.print_symbol_name(attribute)
-
-
-SYMBOL_NAME = _SymbolName()
 SYMBOL = Instances(SymbolRefAttr, "a symbol")

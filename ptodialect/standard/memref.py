@@ -28,12 +28,12 @@ from ptodialect.ir.facets import dtype_of
 from ptodialect.ir.fields import Operand, flag, gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import I32, I64, INDEX, instances
 from ptodialect.ir.ops.pointers import on_its_pipe
-from ptodialect.ir.properties import BOOL, I64_ARRAY, STRING, Instances
+from ptodialect.ir.properties import BOOL, I64_ARRAY, STRING, SYMBOL_NAME, Instances
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.wording import counted
 from ptodialect.standard.checks import Symbols, Wrong, check_symbol, must_be
 from ptodialect.standard.declaration import StandardOp
-from ptodialect.standard.kinds import SYMBOL, SYMBOL_NAME, Keywords, Where, element, index_list
+from ptodialect.standard.kinds import SYMBOL, Keywords, Where, element, index_list
 from ptodialect.standard.pieces import MaybeNone, MixedList
 
 Size = int | None

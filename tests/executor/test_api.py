@@ -279,4 +279,4 @@ def test_every_function_names_fields_that_its_op_has():
 
 def test_only_the_ops_that_the_manual_names_are_refused():
     refused = {op.name for op in all_ops() if (support(op) or "").startswith("Refused:")}
-    assert refused <= {op.name for op in all_ops() if op.micro} | {"pto.tdump"}
+    assert refused <= {op.name for op in all_ops() if op.micro or op.name.startswith("pto.bridge.")}

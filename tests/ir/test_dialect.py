@@ -21,15 +21,16 @@ OPS = all_ops()
 
 
 def test_the_dialect_has_ptoas_ops_and_our_two():
-    theirs = [op for op in OPS if op.extension is not True]
+    theirs = [op for op in OPS if op.extension is not True and op.name.startswith("pto.")]
     newer = {op for op in OPS for c in op.declaration().history if isinstance(c, Added) and c.when is None}
     assert Counter((op in newer, op.micro) for op in theirs) == {
         (False, False): 228,
         (False, True): 454,
-        (True, False): 5,
+        (True, False): 8,
         (True, True): 38,
     }
-    assert {op.name for op in OPS} - {op.name for op in theirs} == {"pto.spmd_launch", "pto.parallel_for"}
+    others = {op.name for op in OPS} - {op.name for op in theirs}
+    assert others == {"pto.spmd_launch", "pto.parallel_for", "emitc.verbatim"}
 
 
 def test_the_index_of_names_finds_every_declared_op():

@@ -13,7 +13,7 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, OpTrait, 
 from ptodialect.diagnostics import Diagnostic, error, hint, note
 from ptodialect.ir.op import Op
 from ptodialect.ir.standard.lookup import name_of
-from ptodialect.ir.versions import Added, Dropped, UnreadAttribute, has_changes
+from ptodialect.ir.versions import Added, Dropped, ForkAttribute, has_changes
 from ptodialect.standard.declaration import inherent_names
 from ptodialect.verifiers.structure.walk_cache import VerdictCache, cache_for
 
@@ -53,7 +53,7 @@ def roles_of(kind: type[Operation]) -> Roles:
         holds_symbols=has(SymbolTable),
         needs_terminators=not is_unknown and not has(NoTerminator),
         refuses_properties=_refuses_properties(kind),
-        has_history=issubclass(kind, Op) and has_changes(kind, Added, Dropped, UnreadAttribute),
+        has_history=issubclass(kind, Op) and has_changes(kind, Added, Dropped, ForkAttribute),
         other_traits=tuple(
             t for t in traits if not isinstance(t, covered) and type(t).verify is not OpTrait.verify
         ),

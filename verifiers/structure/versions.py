@@ -22,9 +22,9 @@ from ptodialect.ir.versions import (
     Change,
     Doubted,
     Dropped,
+    ForkAttribute,
     Obsolete,
     Unread,
-    UnreadAttribute,
     Version,
     changes,
     oldest_with,
@@ -50,10 +50,10 @@ def check_marks(holder: Operation) -> Iterator[Diagnostic]:
 
 def check_versions(ops: Sequence[tuple[Op, Arch]], *, any_named: bool) -> Iterator[Diagnostic]:
     """`ops` are the legal ones that have a history."""
-    for op, change in changes([each for each in ops if each[0].attributes], UnreadAttribute):
-        yield warning(
-            CODE, op, f"{change.subject(op.name)} {change}; it is checked and run as if it had none"
-        )
+    for op, change in changes([each for each in ops if each[0].attributes], ForkAttribute):
+        assert isinstance(change, ForkAttribute)
+        heed = "as if it had none" if change.heeded(op) is None else "as that fork would compile it"
+        yield warning(CODE, op, f"{change.subject(op.name)} {change}; it is checked and run {heed}")
     by_version: dict[Version | None, list[tuple[Op, Arch]]] = {}
     for each in ops:
         by_version.setdefault(stated_version(each[0]) if any_named else None, []).append(each)
@@ -113,4 +113,11 @@ def with_history(found: Diagnostic, op: Op, arch: Arch) -> Diagnostic:
         if change := next((c for c in known if c.when is not None and c.when.value(site)), None):
             found = replace(found, message=f"{found.message}; {change.subject(op.name)} {change}")
             found = _advised(found, op, change, fix=True)
+    if (version := stated_version(op)) and version > BASELINE and not _is_later(op):
+        remark = Note(f"this is a rule of ptoas {BASELINE}, and {version} may have relaxed it")
+        found = replace(found, notes=(*found.notes, remark))
     return found
+
+
+def _is_later(op: Op) -> bool:
+    return any(isinstance(change, Added) and change.when is None for change in op.declaration().history)

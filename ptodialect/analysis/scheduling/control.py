@@ -105,7 +105,7 @@ class Scheduler:
                 )
             elif following is None and op.has_trait(IsTerminator, value_if_unregistered=False):
                 left = {None: (ONE, env.operands(op))}
-            elif isinstance(op, Expansion):
+            elif isinstance(op, Expansion) and op.expands:
                 env.define(op.results, self._symbols.expansion(op, env.operands(op)))
             elif isinstance(op, Op):
                 builder.pto_op(op, env.operands(op))

@@ -8,8 +8,10 @@ from ptodialect.executor.elements import Array
 from ptodialect.executor.machine.packing import check_read, note_written, packed
 from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
-from ptodialect.executor.rounding import from_hif8
+from ptodialect.executor.rounding import from_hif8, to_tf32
 from ptodialect.executor.semantics.movement import tensor_result
+from ptodialect.ir.micro.enums import Tf32Mode
+from ptodialect.ir.ops.matmul import TF32_MODE
 
 # The longest sum of 8-bit products that float32, and so BLAS, is sure to get exactly.
 _EXACT_IN_F32 = 256
@@ -37,10 +39,12 @@ def write_product(dst: Tile, values: Array, *, accumulating: bool = False) -> No
         note_written(dst, rows, cols)
 
 
-def product(lhs: Tile, rhs: Tile) -> Array:
+def product(lhs: Tile, rhs: Tile, tf32: Tf32Mode | None = None) -> Array:
     """The left tile's valid shape gives m and k, and the right one's gives n."""
     left, right = factor(lhs, lhs.rows, lhs.cols), factor(rhs, lhs.cols, rhs.cols)
     if left.dtype is _F32 is right.dtype:
+        if tf32 is not None:
+            left, right = (to_tf32(side, tf32 is Tf32Mode.ROUND_AWAY) for side in (left, right))
         return left @ right
     if lhs.layout.element == _HIF8:
         left, right = from_hif8(left), from_hif8(right)
@@ -57,19 +61,31 @@ def _unmodelled(op: Any) -> str | None:
     return tensor_result(op)
 
 
-@semantics("pto.tmatmul", "pto.tgemv", refuse=_unmodelled)
-def tmatmul(lhs: Tile, rhs: Tile, dst: Tile) -> None:
-    write_product(dst, product(lhs, rhs))
+def _tf32_mode(op: Any) -> Tf32Mode | None:
+    mode = getattr(TF32_MODE.heeded(op), "data", None)
+    return mode if isinstance(mode, Tf32Mode) and TF32_MODE in op.declaration().history else None
+
+
+_TF32 = {"tf32": _tf32_mode}
+
+
+@semantics("pto.tmatmul", "pto.tgemv", refuse=_unmodelled, given=_TF32)
+def tmatmul(lhs: Tile, rhs: Tile, dst: Tile, tf32: Tf32Mode | None) -> None:
+    write_product(dst, product(lhs, rhs, tf32))
 
 
 @semantics(
-    "pto.tmatmul.acc", "pto.tgemv.acc", refuse=_unmodelled, note="Adds to `dst`, and never reads `acc_in`."
+    "pto.tmatmul.acc",
+    "pto.tgemv.acc",
+    refuse=_unmodelled,
+    given=_TF32,
+    note="Adds to `dst`, and never reads `acc_in`.",
 )
-def tmatmul_acc(lhs: Tile, rhs: Tile, dst: Tile) -> None:
-    write_product(dst, product(lhs, rhs), accumulating=True)
+def tmatmul_acc(lhs: Tile, rhs: Tile, dst: Tile, tf32: Tf32Mode | None) -> None:
+    write_product(dst, product(lhs, rhs, tf32), accumulating=True)
 
 
-@semantics("pto.tmatmul.bias", "pto.tgemv.bias", refuse=_unmodelled)
-def tmatmul_bias(a: Tile, b: Tile, bias: Tile, dst: Tile) -> None:
-    result = product(a, b)
+@semantics("pto.tmatmul.bias", "pto.tgemv.bias", refuse=_unmodelled, given=_TF32)
+def tmatmul_bias(a: Tile, b: Tile, bias: Tile, dst: Tile, tf32: Tf32Mode | None) -> None:
+    result = product(a, b, tf32)
     write_product(dst, result + bias.corner(1, b.cols).astype(result.dtype, copy=False))

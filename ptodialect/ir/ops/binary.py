@@ -1,11 +1,12 @@
 """Elementwise ops on two or three tiles."""
 
 from ptodialect.ir.effects import AccessMode
-from ptodialect.ir.enums import DivPrecision, FmodPrecision, Pipe, PowPrecision, RemPrecision
+from ptodialect.ir.enums import FmodPrecision, Pipe, PowPrecision, RemPrecision
 from ptodialect.ir.fields import optional, prop, reads, scratch, writes
 from ptodialect.ir.kinds import DATA, TILE
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.division import DIVISION_HISTORY, EXACT_ONLY_IN_F32, division_precision
 from ptodialect.ir.ops.scratch import needs_scratch
 from ptodialect.ir.ops.stages import Stage, Stages, on_vector, scalar_loop
 from ptodialect.ir.ops.vector_demands import no_such_call, one_type, signed_on_a3
@@ -143,7 +144,9 @@ class TDivOp(Binary):
     """Divide two tiles, element by element: `dst = src0 / src1`."""
 
     name = "pto.tdiv"
-    precision_type = prop(DivPrecision, "precisionType", default=DivPrecision.DEFAULT)
+    precision_type = division_precision()
+    history = DIVISION_HISTORY
+    library = require(EXACT_ONLY_IN_F32)
     rules = require(elements(dst, a3=FLOATS, a5=NUMBERS))
 
 

@@ -1,11 +1,12 @@
 """Ops that repeat one value along each row, or one row down the tile."""
 
 from ptodialect.ir.enums import BLayout, DivPrecision
-from ptodialect.ir.fields import optional, prop, reads, scratch, writes
+from ptodialect.ir.fields import optional, reads, scratch, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import DATA, TILE
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
+from ptodialect.ir.ops.division import DIVISION_HISTORY, division_precision
 from ptodialect.ir.ops.stages import Stages, Touches, on_vector, scalar_loop
 from ptodialect.ir.ops.vector_demands import MOST_REPEATS, per_block, row_bytes, signed_on_a3
 from ptodialect.ir.ops.vector_words import (
@@ -225,7 +226,8 @@ class TRowExpandDivOp(RowBroadcast):
     """
 
     name = "pto.trowexpanddiv"
-    precision_type = prop(DivPrecision, "precisionType", default=DivPrecision.DEFAULT, shown=True)
+    precision_type = division_precision(shown=True)
+    history = DIVISION_HISTORY
     rules = require(
         elements(dst, a3=FLOATS, a5=NUMBERS_AND_INT8),
         when(precision_type == DivPrecision.HIGH_PRECISION, tmp.present),
@@ -342,7 +344,8 @@ class TColExpandDivOp(ColumnBroadcast):
     """Divide every row by one row: `dst[i, j] = src0[i, j] / src1[0, j]`."""
 
     name = "pto.tcolexpanddiv"
-    precision_type = prop(DivPrecision, "precisionType", default=DivPrecision.DEFAULT)
+    precision_type = division_precision()
+    history = DIVISION_HISTORY
     rules = require(elements(src0, src1, dst, a3=FLOATS, a5=NUMBERS_AND_INT8))
 
 

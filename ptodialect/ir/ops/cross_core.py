@@ -20,19 +20,19 @@ from ptodialect.ir.effects import (
     WaitCrossCore,
 )
 from ptodialect.ir.enums import Pipe, SLayout, Space, SyncAllMode, SyncCoreType
-from ptodialect.ir.fields import operand, optional, prop, updates, variadic
+from ptodialect.ir.fields import Operand, operand, optional, prop, updates, variadic
 from ptodialect.ir.hardware import CROSS_CORE_FLAG_IDS, VECTOR_CORES_PER_BLOCK
-from ptodialect.ir.kinds import I32, INDEX, PTR, TILE, VIEW
+from ptodialect.ir.kinds import I32, INDEX, INTEGER, PTR, TILE, VIEW
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.base import MEMREF_OPERANDS
 from ptodialect.ir.ops.flags import core_with
 from ptodialect.ir.properties import next_is
 from ptodialect.ir.rules.logic import advise, choose, described, every, is_a5, on_a5, require, when
-from ptodialect.ir.rules.terms import Ref, Rule, Term
+from ptodialect.ir.rules.terms import Literal, Ref, Rule, Term
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import Obsolete
+from ptodialect.ir.versions import UNDATED, Added, Doubted, Obsolete
 
 WORKSPACE_WORDS = 16
 """The least that a soft barrier without scratch tiles needs."""
@@ -47,7 +47,7 @@ class CrossCoreFlagOp(Op):
 
     pipe = prop(Pipe)
     event_id = optional(prop(I32))
-    event_id_dyn = optional(operand(INDEX))
+    event_id_dyn: Operand[SSAValue | None] = optional(operand(INDEX))
     syntax = one_of("#pipe, #event_id{attrs}", "#pipe, %event_id_dyn{attrs}")
     affinity = core_with(pipe)
     rules = require(when(event_id_dyn.present, event_id.absent, otherwise=event_id.present))
@@ -117,7 +117,22 @@ class SyncWaitOp(_Sync, CrossCoreWait):
     name = "pto.sync.wait"
 
 
-class _CrossBlock(CrossCoreFlagOp):
+class _NamedFlag(CrossCoreFlagOp):
+    event_id_dyn = optional(operand(INDEX | INTEGER, infer=Literal(INDEX.fixed)))
+    syntax = one_of("#pipe, #event_id{attrs}", "#pipe, %event_id_dyn[? : !event_id_dyn?]{attrs}")
+    history = (
+        Added(
+            "0.70",
+            "with an integer id",
+            event_id_dyn.is_a(INTEGER),
+            earliest=UNDATED,
+            instead="cast the id to index, and write no type",
+        ),
+        Doubted("0.70", "with an index as its id", event_id_dyn.is_a(INDEX), instead="write `%id : i32`"),
+    )
+
+
+class _CrossBlock(_NamedFlag):
     rules = require(_id_in_range, _signalling_pipe)
 
     @property
@@ -139,7 +154,7 @@ class WaitCrossBlockOp(_CrossBlock, CrossCoreWait):
     name = "pto.wait_cross_block"
 
 
-class _IntraBlock(CrossCoreFlagOp):
+class _IntraBlock(_NamedFlag):
     rules = require(
         when(
             is_a5,

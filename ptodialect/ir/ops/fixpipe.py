@@ -27,11 +27,12 @@ from ptodialect.ir.ops.pipe_base import (
     split,
 )
 from ptodialect.ir.ops.reserved import ImportReservedBufferOp, ReserveBufferOp
-from ptodialect.ir.rules.logic import advise, every, on_a3, require, when
+from ptodialect.ir.rules.logic import advise, every, is_a5, on_a3, require, when
 from ptodialect.ir.rules.query_cache import cached_query, ops_in
 from ptodialect.ir.rules.surroundings import Around, definer, enclosing, placed
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import dn, elements, nd, nz
+from ptodialect.ir.versions import UNDATED, Allowed, Dropped
 
 T = TypeVar("T")
 
@@ -246,7 +247,17 @@ class SetQuantVectorOp(SetQuant):
     rules = require(
         _where(_pipe_quant, "scale", "vector"),
         scaling_tile.space == Space.SCALING,
-        elements(scaling_tile, a3="int64", a5="f16 bf16 f32"),
+        elements(scaling_tile, a3="int64", a5="f16 bf16 f32 int64"),
+    )
+    history = (
+        Allowed("0.70", "with 64-bit words on A5", is_a5 & scaling_tile.of("int64"), earliest=UNDATED),
+        Dropped(
+            "0.70",
+            "with floats",
+            scaling_tile.of("float"),
+            earliest=UNDATED,
+            instead="pack each column's scale into a 64-bit word",
+        ),
     )
 
 

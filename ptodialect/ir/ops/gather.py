@@ -8,6 +8,7 @@ from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import I32, SCALAR, UNSIGNED
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp, unsigned_allowed
+from ptodialect.ir.ops.scratch import needs_scratch
 from ptodialect.ir.ops.stages import (
     ISSUED_IN_ORDER,
     TO_SCALAR,
@@ -47,7 +48,7 @@ from ptodialect.ir.rules.vocabulary import (
     vector_tiles,
 )
 from ptodialect.ir.syntax.template import one_of
-from ptodialect.ir.versions import Obsolete, Unread, named
+from ptodialect.ir.versions import UNDATED, Allowed, Obsolete, from_version, named
 
 MASK_FORM = "ins(%src, {maskPattern = ##mask_pattern} : !src[?, #axis?]) outs(%dst : !dst){attrs}"
 
@@ -113,7 +114,8 @@ class TGatherOp(Maskable):
         thinned(src, dst),
     )
     _by_comparison = require(
-        each(cdst, k_value, tmp, rule=lambda needed: needed.present),
+        each(cdst, k_value, rule=lambda needed: needed.present),
+        needs_scratch(),
         indices.absent,
         vector_tiles(src, dst, cdst, tmp),
         elements(src, a3="int32 f16 f32", a5="int16 int32 f16 f32"),
@@ -130,7 +132,7 @@ class TGatherOp(Maskable):
         elements(indices, a3="int32", a5="int16 int32"),
         full_width(dst, indices),
         full_precision(tmp),
-        on_a3(tmp.present, same_dtype(indices, tmp), same_valid(indices, tmp)),
+        on_a3(needs_scratch(), same_dtype(indices, tmp), same_valid(indices, tmp)),
     )
     rules = require(
         when(
@@ -149,15 +151,22 @@ class TGatherOp(Maskable):
                 rf"pto\.tgather ins \( {VALUE} , {DICTIONARY} : {TYPE}(?P<axis>) \)", {"axis": ', "row"'}
             ),
         ),
-        Obsolete(
-            "0.24",
-            "by index without tmp",
+        Allowed(
+            "0.70",
+            "by index without tmp on A2/A3",
             is_a3 & indices.present & tmp.absent,
-            earliest="0.1",
-            instead="add a tile like indices as the third operand",
+            earliest=UNDATED,
+            instead="add a tile like indices as the third operand; "
+            "leaving it out is also an old spelling, which left ptoas by 0.24",
         ),
         unsigned_allowed(k_value),
-        Unread("0.70", "without tmp", ((is_a3 & indices.present) | k_value.present) & tmp.absent),
+        Allowed(
+            "0.70",
+            "by comparison without tmp",
+            k_value.present & tmp.absent,
+            earliest=UNDATED,
+            instead="add a scratch tile as the third operand",
+        ),
     )
     library = require(
         in_vec(src, dst, indices),
@@ -172,7 +181,7 @@ class TGatherOp(Maskable):
             row_major(dst, indices),
             indices.rows >= dst.valid_rows,
             indices.cols >= dst.valid_cols,
-            no_such_call("without tmp", tmp.present),
+            no_such_call("without tmp", tmp.present | from_version("0.70")),
             on_a3(when(src.bits == 16, tmp.volume >= dst.valid_rows * dst.cols)),
             on_a5(when(src.bits == 32, indices.bits == 32), when(src.bits == 8, indices.bits == 16)),
         ),

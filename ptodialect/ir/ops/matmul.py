@@ -23,6 +23,7 @@ from ptodialect.ir.rules.vocabulary import (
     combinations,
     dst,
     each,
+    elements,
     full_precision,
     lives_in,
     nn,
@@ -35,7 +36,7 @@ from ptodialect.ir.rules.vocabulary import (
     zz,
 )
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import UnreadAttribute
+from ptodialect.ir.versions import ForkAttribute
 
 LARGEST_EXTENT = 4095
 MX_GROUP = 32
@@ -163,7 +164,12 @@ def cube_demands(left: Term, right: Term) -> Rule:
     )
 
 
-_TF32 = UnreadAttribute("0.70", "tf32_mode")
+TF32_MODE = ForkAttribute("0.70", "tf32_mode")
+
+
+def _rounds_to_tf32(*tiles: Term) -> Rule:
+    asked = placed("marked with a tf32_mode that counts", lambda op: TF32_MODE.heeded(op) is not None)
+    return doubtful(when(asked, is_a5, elements(*tiles, a3="f32")))
 
 
 class Product(TileOp):
@@ -227,7 +233,8 @@ class TMatmulOp(Plain):
     """
 
     name = "pto.tmatmul"
-    history = (_TF32,)
+    history = (TF32_MODE,)
+    library = require(_rounds_to_tf32(lhs, rhs, dst))
     rules = require(matrix_product(lhs, rhs), on_a3(combinations((lhs, rhs, dst), *TYPES)))
 
 
@@ -235,7 +242,8 @@ class TMatmulAccOp(Accumulating):
     """Add a product to an accumulator: `dst = acc_in + lhs @ rhs`. On a device the two are the same bytes."""
 
     name = "pto.tmatmul.acc"
-    history = (_TF32,)
+    history = (TF32_MODE,)
+    library = require(_rounds_to_tf32(lhs, rhs, dst))
     rules = require(matrix_product(lhs, rhs), on_a3(full_precision(lhs, rhs)))
 
 
@@ -243,7 +251,8 @@ class TMatmulBiasOp(Biased):
     """Multiply two matrices and add a row to each row of the product: `dst = a @ b + bias`."""
 
     name = "pto.tmatmul.bias"
-    history = (_TF32,)
+    history = (TF32_MODE,)
+    library = require(_rounds_to_tf32(a, b, dst))
     rules = require(matrix_product(a, b), on_a3(combinations((a, b, dst), *TYPES)), bias_row)
 
 

@@ -19,7 +19,7 @@ from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.surroundings import enclosing, is_simt_code
 from ptodialect.ir.rules.terms import Topic, facet
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import UNDATED, Dropped
+from ptodialect.ir.versions import Dropped
 
 _ANY_MEMREF = Kind("a memref", lambda type: isinstance(type, MemRefType | UnrankedMemRefType))
 
@@ -32,14 +32,14 @@ def _stated_space(type: Attribute) -> Space | None:
 _memref_space = facet("{}'s memory space", Topic.SPACE, _stated_space)
 
 
-def _succeeded_by(name: str, version: str, earliest: str | None = None) -> Dropped:
+def _succeeded_by(name: str, version: str) -> Dropped:
     """The successor has the same syntax, except that it wants a pointer's type in full."""
     pattern = (
         r'"(?P<quoted>[\w.]+)"|(?P<name>[\w.]+)(?:[^:{}]|\{[^{}]*\})*: '
         r"(?:(?P<first>)(?=<)|\w+ -> (?P<last>)(?=<))?"
     )
     names = {"quoted": name, "name": name, "first": "!pto.ptr", "last": "!pto.ptr"}
-    return Dropped(version, earliest=earliest, instead=f"write {name}", fix=Rewrite(pattern, names))
+    return Dropped(version, instead=f"write {name}", fix=Rewrite(pattern, names))
 
 
 class AddPtrOp(Op):
@@ -77,7 +77,7 @@ class IntToPtrOp(Op):
     syntax = "%addr{attrs} : !addr -> !!result"
     purity = Purity.PURE
     rules = require(result.of("int8 int16 int32 int64 f16 bf16 f32 f64 fp8 hif8 fp4"))
-    history = (_succeeded_by(CastPtrOp.name, "0.68", UNDATED),)
+    history = (_succeeded_by(CastPtrOp.name, "0.64"),)
 
 
 class PtrToIntOp(Op):

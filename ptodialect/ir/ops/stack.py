@@ -7,8 +7,8 @@ from xdsl.traits import IsTerminator
 
 from ptodialect.ir.fields import changes, gives, inspects, operand, prop, variadic
 from ptodialect.ir.kinds import EVENT_ID_ARRAY, INDEX, LOCAL_ARRAY, SCALAR, STRUCT, UNSIGNED
-from ptodialect.ir.ops.base import unsigned_allowed
 from ptodialect.ir.op import Op, Purity
+from ptodialect.ir.ops.base import unsigned_allowed
 from ptodialect.ir.properties import I64_ARRAY
 from ptodialect.ir.rules.logic import advise, require
 from ptodialect.ir.rules.surroundings import Behind

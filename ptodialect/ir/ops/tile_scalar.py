@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from ptodialect.ir.effects import Part
-from ptodialect.ir.enums import DivPrecision, Pipe, PowPrecision, Space
+from ptodialect.ir.enums import Pipe, PowPrecision, Space
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, updates, writes
 from ptodialect.ir.kinds import DATA, F32, FLOAT, INTEGER, SCALAR, SIGNLESS, TILE, UNSIGNED
 from ptodialect.ir.op import Apart
@@ -21,6 +21,7 @@ from ptodialect.ir.ops.binary import (
     two_steps,
     xor_scratch,
 )
+from ptodialect.ir.ops.division import DIVISION_HISTORY, EXACT_ONLY_IN_F32, division_precision
 from ptodialect.ir.ops.stages import (
     ISSUED_IN_ORDER,
     TO_SCALAR,
@@ -141,7 +142,8 @@ class TDivSOp(VectorOp):
     src = reads(TILE | INTEGER | FLOAT, only=src.is_a(TILE))
     scalar = reads(TILE | INTEGER | FLOAT, only=scalar.is_a(TILE))
     dst = writes()
-    precision_type = prop(DivPrecision, "precisionType", default=DivPrecision.DEFAULT, shown=True)
+    precision_type = division_precision(shown=True)
+    history = DIVISION_HISTORY
     rules = require(
         when(
             src.is_a(TILE),
@@ -153,6 +155,7 @@ class TDivSOp(VectorOp):
     )
     library = require(
         signed_on_a3(dst),
+        EXACT_ONLY_IN_F32,
         when(
             src.is_a(TILE),
             ~dst.of("int8"),

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Attribute, OpResult, SSAValue
 
 from ptodialect.ir.enums import SLayout
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.fields import changes, gives, inspects, operand, optional, prop, variadic
-from ptodialect.ir.kinds import INDEX, MULTI_TILE, TILE
-from ptodialect.ir.op import Op, Purity
+from ptodialect.ir.kinds import INDEX, MULTI_TILE, SCALAR, TILE, Kind
+from ptodialect.ir.op import Expansion, Make, Op, Purity
 from ptodialect.ir.ops.allocation import AllocTileOp, DeclareTileOp, box_cols, box_rows, whole_bytes
 from ptodialect.ir.ops.routes import as_written
 from ptodialect.ir.properties import I64_LIST
@@ -18,7 +19,7 @@ from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import each, identical, same_dtype, same_shape
 from ptodialect.ir.syntax.template import one_of
 from ptodialect.ir.tiles import TileBufType
-from ptodialect.ir.versions import Unread
+from ptodialect.ir.versions import Allowed
 
 _INTEGER_CASTS = ("arith.index_cast", "arith.extsi", "arith.extui", "arith.trunci")
 
@@ -194,15 +195,31 @@ class TReshapeOp(Reinterpretation):
     )
 
 
-class BitcastOp(Reinterpretation):
-    """A tile's bytes as elements of another type, which is no wider. Nothing is converted."""
+_NUMBERS = SCALAR | Kind(
+    "a vector of those", lambda type: isinstance(type, VectorType) and SCALAR.accepts(type.element_type)
+)
+
+
+def _lanes(value: Term) -> Term:
+    return Derived(
+        "the shape of {}", lambda type: type.get_shape() if isinstance(type, VectorType) else "scalar", value
+    )
+
+
+class BitcastOp(Reinterpretation, Expansion):
+    """A tile's bytes as elements of another type, which is no wider. Nothing is converted.
+
+    Or the bits of a scalar, or of each element of a vector, as another type of the same width.
+    """
 
     name = "pto.bitcast"
-    src = operand(TILE)
-    result = gives(TILE, view_of=src)
+    src = operand(TILE | _NUMBERS)
+    result = gives(TILE | _NUMBERS, view_of=src)
     syntax = "%src{attrs} : !src -> !result"
-    history = (Unread("0.70", "of a scalar or a vector", ~src.is_a(TILE), instead="write arith.bitcast"),)
-    rules = require(
+    history = (Allowed("0.64", "of a scalar or a vector", ~src.is_a(TILE), instead="write arith.bitcast"),)
+    _of_numbers = require(result.is_a(_NUMBERS), _lanes(result) == _lanes(src), result.bits == src.bits)
+    _of_a_tile = require(
+        result.is_a(TILE),
         _plain_numbers(src, result),
         advise("pto.treshape changes the shape or layout alone", result.dtype != src.dtype),
         same_shape(src, result),
@@ -210,6 +227,14 @@ class BitcastOp(Reinterpretation):
         _same_layout(src, result),
         _stored_size(result) <= _stored_size(src),
     )
+    rules = require(when(src.is_a(TILE), _of_a_tile, otherwise=_of_numbers))
+
+    @property
+    def expands(self) -> bool:
+        return not TILE.accepts(self.src.type)
+
+    def expand(self, make: Make) -> Sequence[SSAValue]:
+        return make("arith.bitcast", [self.src], [self.result.type])
 
 
 class SetValidShapeOp(Op):

@@ -1,6 +1,8 @@
 """Views of tensors in global memory."""
 
-from xdsl.ir import Attribute, Operation
+from collections.abc import Sequence
+
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind
 
 from ptodialect.ir.enums import Layout
@@ -8,8 +10,9 @@ from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.fields import gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import INDEX, PARTITION, PTR, TENSOR_VIEW, VIEW
 from ptodialect.ir.op import Op, Purity
+from ptodialect.ir.ops.view_facts import tensor_behind
 from ptodialect.ir.records import Shape
-from ptodialect.ir.rules.logic import every, require, when
+from ptodialect.ir.rules.logic import every, require, surely, when
 from ptodialect.ir.rules.surroundings import placed
 from ptodialect.ir.rules.terms import Derived, Ref
 from ptodialect.ir.rules.vocabulary import same_dtype
@@ -27,9 +30,24 @@ def _partition(source: Attribute, sizes: Shape) -> Attribute | None:
     return PartitionViewType([None if (size or 0) < 0 else size for size in sizes], source.element)
 
 
+def _extents_of(view: SSAValue) -> Sequence[SSAValue]:
+    maker = view.owner
+    if isinstance(maker, PartitionViewOp):
+        return maker.sizes
+    return maker.shape if isinstance(maker, MakeTensorViewOp) else ()
+
+
+def _cuts_a_fractal(op: "PartitionViewOp") -> bool:
+    """Or may cut one, since ptoas wants constants as proof."""
+    if (maker := tensor_behind(op.source)) is None or maker.layout is not Layout.NZ:
+        return False
+    axes = list(zip(op.offsets, op.sizes, _extents_of(op.source), strict=False))
+    constants = (map(literal_integer, axis) for axis in axes[-2:])
+    return any(start != 0 or size is None or whole not in (size, None) for start, size, whole in constants)
+
+
 def _leaves_constant_shape(op: "PartitionViewOp") -> bool:
-    maker = op.source.owner
-    axes = zip(op.offsets, op.sizes, maker.shape, strict=False) if isinstance(maker, MakeTensorViewOp) else ()
+    axes = zip(op.offsets, op.sizes, _extents_of(op.source), strict=False)
     constants = (tuple(map(literal_integer, axis)) for axis in axes)
     return any(size and whole is not None and (start or 0) + size > whole for start, size, whole in constants)
 
@@ -59,6 +77,15 @@ class MakeTensorViewOp(Op):
     syntax = "%ptr, shape = [%shape], strides = [%strides]{attrs} : !result"
     purity = Purity.PURE
     rules = require(same_dtype(ptr, result), shape.count == result.rank, strides.count == result.rank)
+    history = (
+        Dropped(
+            "0.68",
+            "with the layout nz and a rank other than 5",
+            surely(layout == Layout.NZ) & (result.rank != 5),
+            earliest=UNDATED,
+            instead="give it the shape [1, columns / c, rows / 16, 16, c], where c elements take 32 bytes",
+        ),
+    )
 
 
 class PartitionViewOp(Op):
@@ -84,6 +111,13 @@ class PartitionViewOp(Op):
             instead="cut the window from the tensor view, with the offsets added up",
         ),
         Dropped("0.61", "that leaves its view's constant shape", placed("so", _leaves_constant_shape)),
+        Dropped(
+            "0.68",
+            "that cuts the fractals of an nz view",
+            (source.rank == 5) & placed("so", _cuts_a_fractal),
+            earliest=UNDATED,
+            instead="keep the last two axes whole, with constant offsets and sizes",
+        ),
     )
     structure = (_ReadsDeclaredView(),)
     rules = require(

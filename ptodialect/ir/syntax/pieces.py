@@ -96,6 +96,11 @@ class Plan:
     def needed(self, field: Property[Any]) -> bool:
         """Whether leaving the property out would change the op, or differ from ptoas's form."""
         attribute = self.op.properties.get(field.name)
+        if field.default_until is not None:
+            from ptodialect.ir.versions import is_unspellable  # It imports this module.
+
+            if is_unspellable(self.op, field):
+                return False
         return attribute is not None and (
             field.shown or not field.stored or attribute != field.default_attribute
         )

@@ -27,4 +27,4 @@ def op_named(name: str) -> str | None:
 
 def known_op(name: str) -> type[Operation] | None:
     """The class of a PTO op or a standard one."""
-    return find_op(name) if name.startswith("pto.") else find_standard_op(name)
+    return find_op(name) or find_standard_op(name)

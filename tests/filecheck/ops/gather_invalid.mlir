@@ -13,7 +13,7 @@ module attributes {pto.target_arch = "a3"} {
   func.func @a3(
       %src: !src, %dst: !dst, %thin: !thin, %indices: !indices, %tmp: !tmp, %shorts: !shorts,
       %count: !count, %longs: !longs, %k: f32) {
-    // expected-error @+1 {{tmp must be given}}
+    // expected-error @+1 {{lacks pto.tgather by index without tmp}}
     pto.tgather ins(%src, %indices : !src, !indices) outs(%dst : !dst)
     // expected-error @+1 {{axis must be given}}
     pto.tgather ins(%src, {maskPattern = #pto.mask_pattern<P0101>} : !src) outs(%thin : !thin)

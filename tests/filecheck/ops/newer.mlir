@@ -21,8 +21,22 @@ module attributes {pto.target_arch = "a5"} {
     pto.assert %ok {message = "in range"} : i1
     // CHECK: pto.tdump ins(%a : {{.*}}) outs(%view : {{.*}})
     pto.tdump ins(%a : !tile) outs(%view : !part)
+    // CHECK: emitc.verbatim "// a mark"
+    emitc.verbatim "// a mark"
     return
   }
+}
+
+// -----
+
+// CHECK: pto.bridge.instance @pop <pipe_pop> core <vector> {spec = #pto.bridge_pipe_spec<dirMask = 1, slotSize = 64, slotNum = 2, localSlotNum = 2, flagBase = 0, nosplit = true>}
+pto.bridge.instance @pop <pipe_pop> core <vector> {spec = #pto.bridge_pipe_spec<nosplit = true, dirMask = 1, slotSize = 64, slotNum = 2, localSlotNum = 2, flagBase = 0>}
+func.func @bridge(%at: i32) {
+  // CHECK: %pipe = pto.bridge.object.create <pipe_init>(%at : i32) -> !pto.pipe
+  %pipe = pto.bridge.object.create #pto.bridge_entry<pipe_init>(%at : i32) -> !pto.pipe
+  // CHECK: %slot = pto.bridge.call <pipe_pop>(%pipe : !pto.pipe) {instance = @pop} -> i64
+  %slot = pto.bridge.call <pipe_pop>(%pipe : !pto.pipe) {instance = @pop} -> i64
+  return
 }
 
 // -----

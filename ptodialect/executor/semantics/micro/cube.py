@@ -18,7 +18,7 @@ from ptodialect.executor.machine.dma import assign, bytes_of, in_memory
 from ptodialect.executor.machine.memory import Pointer
 from ptodialect.executor.machine.tiles import Chip
 from ptodialect.executor.registry import semantics
-from ptodialect.executor.rounding import FP4, from_hif8, pack_nibbles, unpack_nibbles
+from ptodialect.executor.rounding import FP4, from_hif8, pack_nibbles, to_tf32, unpack_nibbles
 from ptodialect.ir.elements import element_set
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.micro.cube_loads import BYTES_PER_SCALE_BYTE, MX_GROUP
@@ -31,7 +31,6 @@ _GRID = {"grid": lambda op: op.grid()}
 _DATA = {**_GRID, "c0": lambda op: block_values(op.source)}
 _ON_A5 = "Refused on A2/A3, which has no such instruction."
 _STARTS = f"`start_row` and `start_col` count fractals, as ptoas compiles them. {_ON_A5}"
-_TF32_SPARE_BITS = 13
 _EXACT_IN_F32 = 256
 _E8M0_BIAS = 127
 
@@ -137,15 +136,6 @@ def _scales(chip: Chip, data: Pointer, memory: str, rows: int, depth: int) -> Ar
     return factors.repeat(MX_GROUP, 1)[:, :depth]
 
 
-def _to_tf32(values: Array, ties_away: int) -> Array:
-    words = values.view(np.uint32)
-    half = 1 << _TF32_SPARE_BITS - 1
-    rounded = words + (half if ties_away else half - 1 + (words >> _TF32_SPARE_BITS & 1))
-    return np.where(
-        np.isnan(values), values, (rounded >> _TF32_SPARE_BITS << _TF32_SPARE_BITS).view(np.float32)
-    )
-
-
 def _finite(values: Array, element: str) -> Array:
     """Infinities as the largest numbers of their type, and NaN as zero."""
     dtype = dtype_of(element)
@@ -179,7 +169,7 @@ def multiply(
     if saturates:
         left, right = _finite(left, inputs.left), _finite(right, inputs.right)
     if inputs.left == "f32" and bits_at(ctrl, bit.TF32):
-        left, right = (_to_tf32(side, bits_at(ctrl, bit.TF32_TIES_AWAY)) for side in (left, right))
+        left, right = (to_tf32(side, bits_at(ctrl, bit.TF32_TIES_AWAY)) for side in (left, right))
     if inputs.scaled:
         left = left * _scales(chip, lhs, "left_scale", rows, depth)
         right = right * _scales(chip, rhs, "right_scale", cols, depth)
