@@ -327,8 +327,8 @@ def declare_tile(*, type: TypeAttribute, attrs: Attrs | None = None, loc: Locati
     """A tile with no storage yet. `pto.tassign` or `pto.tpop` gives it some."""
 def dhistv2(acc: Value, source: Value, mask: Value, bin: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Add to each of 128 counters the number of bytes equal to its value. `bin` picks the range of values."""
-def divf(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """The quotient of two floats."""
+def divf(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., precision_type: DivPrecision | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The quotient of two floats. A run rounds it correctly, whatever its `precision_type`."""
 def divi(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """A quotient, rounded toward zero."""
 def dsb(mem: DsbMemory | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -504,19 +504,22 @@ def local_array_set(array: Value, value: Operand, *, indices: Sequence[Operand] 
     """Write an element of a local array: `array[indices] = value`."""
 def log(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The natural logarithm of a float."""
-def mad(lhs: Value, rhs: Value, dst: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, tf32_mode: Tf32Mode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
-    """Multiply an `m` by `k` matrix and a `k` by `n` one: `dst = lhs @ rhs`."""
-def mad_acc(lhs: Value, rhs: Value, dst: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, tf32_mode: Tf32Mode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+def mad(lhs: Value, rhs: Value, dst: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_value: Operand | None = None, acc_init_value: Operand | None = None, disable_gemv_value: Operand | None = None, bias_init_value: Operand | None = None, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, tf32_mode: Tf32Mode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Multiply an `m` by `k` matrix and a `k` by `n` one: `dst = lhs @ rhs`.
+
+    Operands can choose the options as the kernel runs. The sums start from zero if `acc_init_value` is 1,
+    else from the biases if `bias_init_value` is 1, and else from `dst`."""
+def mad_acc(lhs: Value, rhs: Value, dst: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_value: Operand | None = None, acc_init_value: Operand | None = None, disable_gemv_value: Operand | None = None, bias_init_value: Operand | None = None, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, tf32_mode: Tf32Mode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Add a matrix product to the accumulator: `dst += lhs @ rhs`."""
-def mad_bias(lhs: Value, rhs: Value, dst: Value, bias: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, tf32_mode: Tf32Mode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+def mad_bias(lhs: Value, rhs: Value, dst: Value, bias: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_value: Operand | None = None, acc_init_value: Operand | None = None, disable_gemv_value: Operand | None = None, bias_init_value: Operand | None = None, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, tf32_mode: Tf32Mode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """A matrix product with a bias added to each row: `dst = lhs @ rhs + bias`."""
 def mad_bias_raw(lhs: Value, rhs: Value, dst: Value, bias: Value, xt: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.mad_bias`, with its sizes and options packed into `xt`."""
-def mad_mx(lhs: Value, rhs: Value, dst: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+def mad_mx(lhs: Value, rhs: Value, dst: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_value: Operand | None = None, acc_init_value: Operand | None = None, disable_gemv_value: Operand | None = None, bias_init_value: Operand | None = None, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.mad` on MX data, with the scales that were loaded beside it."""
-def mad_mx_acc(lhs: Value, rhs: Value, dst: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+def mad_mx_acc(lhs: Value, rhs: Value, dst: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_value: Operand | None = None, acc_init_value: Operand | None = None, disable_gemv_value: Operand | None = None, bias_init_value: Operand | None = None, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.mad_acc` on MX data, with the scales that were loaded beside it."""
-def mad_mx_bias(lhs: Value, rhs: Value, dst: Value, bias: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+def mad_mx_bias(lhs: Value, rhs: Value, dst: Value, bias: Value, m: Operand, n: Operand, k: Operand, *, unit_flag_value: Operand | None = None, acc_init_value: Operand | None = None, disable_gemv_value: Operand | None = None, bias_init_value: Operand | None = None, unit_flag_mode: MadUnitFlag | str | None = None, disable_gemv: bool = False, sat_mode: MadSaturation | str | None = None, n_dir: bool = False, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.mad_bias` on MX data, with the scales that were loaded beside it."""
 def mad_mx_bias_raw(lhs: Value, rhs: Value, dst: Value, bias: Value, xt: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.mad_mx_bias`, with its sizes and options packed into `xt`."""
@@ -758,10 +761,22 @@ def record_event(src_op: PipeEventType | SyncOpType | str, dst_op: PipeEventType
     """`pto.set_flag` between the pipes that run two kinds of op."""
 def redux_add(value: Operand, *, signedness: Signedness | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The sum of `value` over the active lanes."""
+def redux_addf(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The sum of the floats of the active lanes."""
+def redux_addi(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The sum of the integers of the active lanes."""
 def redux_max(value: Operand, *, signedness: Signedness | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The largest `value` of the active lanes."""
+def redux_maxf(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The largest float of the active lanes."""
+def redux_maxi(value: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The largest integer of the active lanes."""
 def redux_min(value: Operand, *, signedness: Signedness | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The smallest `value` of the active lanes."""
+def redux_minf(value: Operand, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smallest float of the active lanes."""
+def redux_mini(value: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """The smallest integer of the active lanes."""
 def remf(lhs: Operand, rhs: Operand, *, fastmath: FastMathAttr = ..., type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The remainder of two floats, with the sign of `lhs`."""
 def remi(lhs: Operand, rhs: Operand, signedness: Signedness | str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -1438,8 +1453,8 @@ def vdintlv(lhs: Value, rhs: Value, *, types: Sequence[TypeAttribute] | None = N
     """Part two registers into their even lanes and their odd lanes."""
 def vdintlvv2(lhs: Value, rhs: Value, part: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """One of the two results of `pto.vdintlv`."""
-def vdiv(lhs: Value, rhs: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """Divide two registers: `lhs / rhs`."""
+def vdiv(lhs: Value, rhs: Value, mask: Value, *, precision_type: DivPrecision | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Divide two registers: `lhs / rhs`. Versions before 0.70 may ignore `precision_type`."""
 def vdup(input: Operand, mask: Value, *, position: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Copy a scalar, or the lane at one end of a register, to the lanes that `mask` picks."""
 def vecscope(*, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Scope:
@@ -1447,7 +1462,7 @@ def vecscope(*, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> 
 vector_function: VectorFunctionAttr
 def vexp(input: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Raise e to the power of each lane."""
-def vexpdif(input: Value, max: Value, mask: Value, part: str, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+def vexpdif(input: Value, max: Value, mask: Value, part: str | None = None, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The step of a softmax, `exp(input - max)`, in `f32`. Of `f16` lanes, `part` picks every other one."""
 def vgather2(source: Value, offsets: Value, mask: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Load each lane from its own element offset. Bytes are widened to 16 bits."""
@@ -1487,7 +1502,7 @@ def vmi_addf(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs
     """Add float lanes."""
 def vmi_addi(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Add integer lanes."""
-def vmi_andi(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+def vmi_andi(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The bitwise and of each pair of lanes."""
 def vmi_bitcast(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The same bytes, as lanes of another type."""
@@ -1609,9 +1624,9 @@ def vmi_negf(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs |
     """Negate float lanes."""
 def vmi_negi(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Negate integer lanes."""
-def vmi_not(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+def vmi_not(source: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Invert every bit."""
-def vmi_ori(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+def vmi_ori(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The bitwise or of each pair of lanes."""
 def vmi_pack(*parts: Value, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The virtual vector or mask that these registers hold."""
@@ -1653,9 +1668,9 @@ def vmi_sqrt(source: Value, *, type: TypeAttribute | None = None, attrs: Attrs |
     """The square root of each lane."""
 def vmi_store(value: Value, destination: Value, offset: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Store lanes as consecutive elements."""
-def vmi_stride_load(source: Value, offset: Operand, block_stride: Operand, repeat_stride: Operand, mask: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+def vmi_stride_load(source: Value, offset: Operand, block_stride: Operand, repeat_stride: Operand | None, mask: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Load 32-byte blocks that lie `block_stride` blocks apart."""
-def vmi_stride_store(value: Value, destination: Value, offset: Operand, block_stride: Operand, repeat_stride: Operand, mask: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+def vmi_stride_store(value: Value, destination: Value, offset: Operand, block_stride: Operand, repeat_stride: Operand | None, mask: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Store the lanes in the mask as 32-byte blocks that lie `block_stride` blocks apart."""
 def vmi_subf(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Subtract the float lanes of `rhs` from those of `lhs`."""
@@ -1706,8 +1721,8 @@ def vmi_vdhist(acc: Value, source: Value, mask: Value, *, type: TypeAttribute | 
     """Add to bin i of `acc` the number of bytes in the mask that equal i."""
 def vmi_vdintlv(lhs: Value, rhs: Value, mask: Value, *, pmode: str | None = None, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
     """The even lanes (`low`) and the odd lanes (`high`) of `lhs` followed by `rhs`."""
-def vmi_vdiv(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """Divide the lanes of `lhs` by those of `rhs`."""
+def vmi_vdiv(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, precision_type: DivPrecision | str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Divide the lanes of `lhs` by those of `rhs`. Versions before 0.70 may ignore `precision_type`."""
 def vmi_vexp(source: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """e to the power of each lane."""
 def vmi_vexpdif(x: Value, max: Value, mask: Value, *, pmode: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
@@ -1783,9 +1798,17 @@ def vmi_vstore(destination: Value, offset: Operand, *, values: Sequence[Value] =
     32-byte blocks lie that many blocks apart. The `dist_mode` `dintlv` takes lanes from two vectors in turn."""
 def vmi_vsub(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Subtract the lanes of `rhs` from those of `lhs`."""
+def vmi_vsubc(lhs: Value, rhs: Value, mask: Value, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """Subtract 32-bit lanes, and flag those that do not borrow."""
+def vmi_vsubcs(lhs: Value, rhs: Value, carry_in: Value, mask: Value, *, types: Sequence[TypeAttribute] | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """Subtract 32-bit lanes, and one more where `carry_in` has no flag. Flag the lanes that do not borrow."""
+def vmi_vunzip(source: Value, *, types: Sequence[TypeAttribute], attrs: Attrs | None = None, loc: LocationAttr | None = None) -> tuple[Value, ...]:
+    """The low and the high half of the bits of each lane."""
 def vmi_vxor(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The bitwise exclusive or of two integer vectors, or of two masks."""
-def vmi_xori(lhs: Value, rhs: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+def vmi_vzip(low: Value, high: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
+    """Lanes of twice the width, whose bits are those of `low` and then those of `high`."""
+def vmi_xori(lhs: Value, rhs: Value, *, mask: Value | None = None, pmode: str | None = None, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The bitwise exclusive or of each pair of lanes."""
 def vmin(lhs: Value, rhs: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The smaller of each pair of lanes."""

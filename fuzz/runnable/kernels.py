@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
 
 from ptodialect import ops
-from ptodialect.fuzz.runnable import statements
+from ptodialect.fuzz.runnable import newer, statements
 from ptodialect.fuzz.runnable.flags import Flags
 from ptodialect.fuzz.runnable.program import HOST, KERNEL, KINDS, PAIR, Buffer, Runnable
 from ptodialect.fuzz.runnable.steps import Pick, Tile, legal_elements, vector_ops
@@ -47,6 +47,8 @@ class Wanted(NamedTuple):
     statements: int = _MOST_STATEMENTS
     sweep: bool = False
     """Use `op` once for each element type that it takes."""
+    newer: bool = False
+    """Write for the newest known ptoas, and use the ops that came after the baseline too."""
 
 
 def sweep_of(op: str) -> Wanted:
@@ -65,6 +67,8 @@ def statement_for(name: str) -> Statement:
         statements.alias: ("pto.treshape", "pto.bitcast", "pto.subview"),
         statements.elements: ("pto.tgetval", "pto.tsetval", "pto.tload", "pto.tstore"),
         statements.scalars: ("pto.load_scalar", "pto.store_scalar"),
+        newer.interleaving: newer.INTERLEAVINGS,
+        newer.assertion: ("pto.assert",),
     }
     for statement, names in groups.items():
         if name in names:
@@ -79,6 +83,10 @@ _MENUS: dict[Core, Sequence[Statement]] = {
         *(statements.elements, statements.copy, statements.collective),
     ),
     Core.CUBE: (*[statements.product] * 4, statements.scalars),
+}
+_NEWER_MENUS: dict[Core, Sequence[Statement]] = {
+    Core.VECTOR: (*_MENUS[Core.VECTOR], *[newer.interleaving] * 6, *[newer.assertion] * 2),
+    Core.CUBE: (*_MENUS[Core.CUBE], newer.assertion),
 }
 
 
@@ -106,6 +114,7 @@ class _Kernel:
                     pass
         self.functions = [op for op in self.module.ops if isinstance(op, FuncOp)]
         self.w = Writer(pick, self.arch, self.functions, blocks=self.blocks, addressed=pick(wanted.addresses))
+        self.w.is_newer = wanted.newer or wanted.op == "pto.assert"
 
     def fill(self) -> None:
         both = [Core.VECTOR, Core.CUBE]
@@ -165,7 +174,7 @@ class _Kernel:
         else:
             # Until a kernel is split, one loop or branch may hold the work of both lanes.
             lane = self.pick(list(_MENUS)) if self.kind == "unsplit" and depth else self.w.lane
-            self.pick(_MENUS[lane])(self.w, None)
+            self.pick((_NEWER_MENUS if self.w.is_newer else _MENUS)[lane])(self.w, None)
 
     def _bounds(self, trips: Sequence[int]) -> tuple[int, int, int]:
         start, step, count = self.pick((0, 1)), self.pick((1, 2)), self.pick(trips)

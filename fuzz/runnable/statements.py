@@ -39,7 +39,7 @@ def _extent(w: Writer, whole: int) -> int:
     return w.pick(range(whole, 0, -1)) if w.maybe() else whole
 
 
-def _some_tile(w: Writer) -> Tile:
+def some_tile(w: Writer) -> Tile:
     """Mostly like a tile or a published buffer that there is already, so that data flows on."""
     shape = (1, 32) if w.is_crowded else (w.pick((2, 1, 4, 8)), w.pick((32, 32, 64)))
     if usable := [each.tile for each in w.live if each.tile.layout == "nd" and each.tile.shape <= (8, 64)]:
@@ -72,7 +72,7 @@ def compute(w: Writer, name: str | None = None) -> None:
     name = name or w.pick(vector_ops())
     if not any(legal_elements(name, w.arch)):
         name = vector_ops()[0]
-    _take(w, step_for(name, _some_tile(w), w.arch, w.pick))
+    _take(w, step_for(name, some_tile(w), w.arch, w.pick))
 
 
 def _take(w: Writer, step: OpUse) -> None:
@@ -144,23 +144,25 @@ def alias(w: Writer, name: str | None = None) -> None:
     w.store(Live(seen, value, None, False))
 
 
-def _publish_scalar(w: Writer, value: ops.Value, element: str = "i32") -> None:
+def publish_scalar(w: Writer, value: ops.Value, element: str = "i32") -> None:
     line = CACHE_LINE_BYTES // ELEMENTS[element].size
-    ops.store_scalar(w.pointer(Buffer(element, w.slots * line), "out"), w.slot * line, value)
+    store = ops.store if w.is_newer else ops.store_scalar
+    store(w.pointer(Buffer(element, w.slots * line), "out"), w.slot * line, value)
 
 
 def sign(w: Writer) -> None:
     """Record which block has this slot."""
-    _publish_scalar(w, ops.arith.trunci(ops.get_block_idx(), type=ops.i32))
+    publish_scalar(w, ops.arith.trunci(ops.get_block_idx(), type=ops.i32))
 
 
-def _input_scalar(w: Writer) -> ops.Value:
-    return ops.load_scalar(w.pointer(Buffer("i32", w.slots), "x"), w.slot)
+def input_scalar(w: Writer) -> ops.Value:
+    load = ops.load if w.is_newer else ops.load_scalar
+    return load(w.pointer(Buffer("i32", w.slots), "x"), w.slot)
 
 
 def condition(w: Writer) -> ops.Value:
     if isinstance(w.slot, int) or w.maybe():
-        return _input_scalar(w) > 0
+        return input_scalar(w) > 0
     even: ops.Value = ops.arith.remui(w.slot, 2) == 0
     return even
 
@@ -171,7 +173,7 @@ def scalars(w: Writer, name: str | None = None) -> None:
     kind, of_type = ELEMENTS[element], getattr(ops, element)
     narrowing, widening = (ops.arith.trunci, ops.arith.extsi)
     casts = {"index": (ops.arith.index_cast,) * 2, "i64": (widening, narrowing), "i8": (narrowing, widening)}
-    values = [casts[element][0](_input_scalar(w), type=of_type) if element in casts else _input_scalar(w)]
+    values = [casts[element][0](input_scalar(w), type=of_type) if element in casts else input_scalar(w)]
 
     def constant(*choices: float) -> ops.Value:
         return ops.constant(w.pick(choices), type=of_type)
@@ -207,14 +209,14 @@ def scalars(w: Writer, name: str | None = None) -> None:
                 with ops.for_(0, w.pick((2, 1, 0)), carried=[operand(), operand()]) as loop:
                     ops.yield_(loop.carried_args[1], arithmetic(loop.carried_args[0]))
                 values += loop.results
-        _publish_scalar(w, casts[element][1](values[-1], type=ops.i32) if element in casts else values[-1])
+        publish_scalar(w, casts[element][1](values[-1], type=ops.i32) if element in casts else values[-1])
 
 
 def elements(w: Writer, name: str | None = None) -> None:
     """Read one element of a tile, and write another."""
     element = w.pick(("f32", "i32", "f16", "i16"))
     loaded = w.load(Tile(element, (2, 32), (2, 32)))
-    _publish_scalar(w, ops.tgetval(loaded.value, w.pick(range(64))), element)
+    publish_scalar(w, ops.tgetval(loaded.value, w.pick(range(64))), element)
     ops.tsetval(loaded.value, w.pick(range(64)), scalar_for(element, w.pick).build())
     w.store(loaded)
 

@@ -270,6 +270,7 @@ def vector_ops() -> tuple[str, ...]:
     """The ops that `step_for` knows, `pto.tadd` first."""
     others = {f"pto.{name}" for name in ("tci", "tmov", "tfillpad", "textract", "tinsert")}
     found = (name for name in MEANINGS if name in others or issubclass(declared(name), VectorOp))
+    found = (name for name in found if "dst" in declared(name).declaration().fields)
     return tuple(sorted(found, key=lambda name: name != "pto.tadd"))
 
 

@@ -54,6 +54,8 @@ class Writer:
         self.published: list[Output] = []
         self.slot: Any = 0
         self.slots = 1
+        self.is_newer = False
+        """Write for the newest known ptoas, and not for the baseline."""
         self._used: Counter[str] = Counter()
 
     def maybe(self, one_in: int = 2) -> bool:

@@ -95,8 +95,14 @@ def _arguments(context: Context, op: Op, *, with_numbers: bool = True) -> tuple[
     cls, declaration = type(op), op.declaration()
     result_types, values = _result_types(context, op), declaration.values(op)
     use = _operand_user(context, op, is_typed=bool(result_types)) if with_numbers else context.use
-    positional = [f for f in declaration.operands if f.arity is Arity.ONE or takes_starred(declaration)]
-    args: list[Expression] = [use(value) for field in positional for value in values[field.key]]
+    positional = [
+        f
+        for f in declaration.operands
+        if f.arity is Arity.ONE or f.was_required or takes_starred(declaration)
+    ]
+    args: list[Expression] = []
+    for field in positional:
+        args += [*map(use, values[field.key])] or [context.speller.value(None)] * field.was_required
     keywords: Keywords = {}
     for field in declaration.operands:
         if all(field is not each for each in positional) and (group := list(map(use, values[field.key]))):

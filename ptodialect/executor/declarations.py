@@ -20,6 +20,7 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
 from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
+from ptodialect.standard.expansion import as_written
 
 _GLOBAL = (Space.GM, Space.ZERO)
 _HIF8_PAIR = "!pto.hif8x2"
@@ -28,7 +29,7 @@ _MX_FRACTAL, _ACC_FRACTAL = 32, 1024
 
 
 def name_of_op(op: Operation) -> str:
-    return ascii(op.op_name.data)[1:-1] if isinstance(op, UnregisteredOp) else op.name
+    return ascii(op.op_name.data)[1:-1] if isinstance(op, UnregisteredOp) else as_written(op).name
 
 
 def why_not(op: type[Operation]) -> str:

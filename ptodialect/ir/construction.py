@@ -51,6 +51,8 @@ def operand_parameter(declaration: Declaration, field: Operand[Any], name: str, 
         return Parameter(name, Parameter.VAR_POSITIONAL, annotation=one)
     if field.arity is Arity.ONE:
         return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=one)
+    if field.was_required:
+        return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=one | None)
     if field.arity is Arity.OPTIONAL:
         return keyword(name, one | None, None)
     return keyword(name, Sequence[one], ())
@@ -64,6 +66,8 @@ def property_parameter(field: Property[Any], name: str) -> Parameter:
     plain = plain_type(field)
     if field.arity is Arity.ONE:
         return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=plain)
+    if field.was_required:
+        return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=plain | None, default=None)
     if field.stored or field.extension or field.kind is FLAG:
         return keyword(name, plain if field.default is not None else plain | None, field.default)
     return keyword(name, plain | None, None)

@@ -104,7 +104,7 @@ class Declaration:
         }
         self._variadic = {key for key, field in self.fields.items() if field.arity is Arity.VARIADIC}
         self.property_names = {field.name: field for field in self.properties}
-        self.segmented = cls.segmented or sum(field.arity is not Arity.ONE for field in self.operands) > 1
+        self.segmented = self.needs_segments(self.operands)
         """Whether `operandSegmentSizes` says where each operand field ends."""
         self.defaults = {
             f.name: f.default_attribute
@@ -112,7 +112,8 @@ class Declaration:
             if f.stored and f.default_attribute is not None
         }
         self.extensions = tuple(field for field in self.properties if field.extension)
-        self.later_operands = tuple(field for field in self.operands if field.since is not None)
+        self.later_operands = tuple(f for f in self.operands if self.segmented and (f.since or f.until))
+        """Those whose segment came or went with a version of ptoas."""
         self.rules = _inherited(cls, "rules")
         self.library = _inherited(cls, "library")
         # By the counts of operands and results, and by the id of the segment sizes, which the entry keeps.
@@ -122,15 +123,33 @@ class Declaration:
     def history(self) -> tuple[Change, ...]:
         from ptodialect.ir.versions import Added
 
-        fields = (Added(f.since, f"with {f}", f.present) for f in self.fields.values() if f.since is not None)
+        fields = (
+            Added(f.since, f"with {f}", f.present, earliest=f.earliest)
+            for f in self.fields.values()
+            if f.since
+        )
         return *fields, *(change for base in self.cls.__mro__ for change in vars(base).get("history", ()))
 
+    def needs_segments(self, operands: Sequence[Operand[Any]]) -> bool:
+        return self.cls.segmented or sum(field.arity is not Arity.ONE for field in operands) > 1
+
     def add_later_segments(self, op: Operation) -> None:
-        """Older versions write no size for an operand that they lack."""
-        sizes = op.properties.get(SEGMENTS)
-        is_array = isinstance(sizes, DenseArrayBase) and sizes.elt_type == i32
-        if is_array and 0 < (missing := len(self.operands) - len(sizes)) <= len(self.later_operands):  # type: ignore[arg-type]
-            op.properties[SEGMENTS] = segment_sizes((*sizes.get_values(), *(0,) * missing))  # type: ignore[union-attr]
+        """A version writes no size for an operand that it lacks, and none at all if it then needs none."""
+        given, absent = op.properties.get(SEGMENTS), self.later_operands
+        if isinstance(given, DenseArrayBase) and given.elt_type == i32:
+            if not 0 < (missing := len(self.operands) - len(given)) <= len(absent):
+                return
+            sizes, absent = list(given.get_values()), absent[-missing:]
+        else:
+            others = [field for field in self.operands if not (field.since or field.until)]
+            shares = None if given or self.needs_segments(others) else share_out(others, len(op.operands))
+            if shares is None:
+                return
+            sizes = [*shares]
+        keys, rest = {field.key for field in absent}, iter(sizes)
+        op.properties[SEGMENTS] = segment_sizes(
+            tuple(0 if f.key in keys else next(rest) for f in self.operands)
+        )
 
     @cached_property
     def contextual_rules(self) -> tuple[Rule, ...]:

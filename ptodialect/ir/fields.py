@@ -47,6 +47,11 @@ class Field(Ref, Generic[T_co]):
     arity = Arity.ONE
     since: str | None = None
     """The version of ptoas that brought the field, if the baseline lacks it."""
+    earliest: str | None = None
+    """The first version that may have it, where the sources do not say which brought it."""
+    until: str | None = None
+    """The first version that is known to lack it."""
+    was_required = False
 
     def __init__(self) -> None:
         super().__init__("")
@@ -351,9 +356,21 @@ def variadic(field: Field[Any]) -> Field[Any]:
     return field
 
 
-def since(version: str, field: FieldT) -> FieldT:
+def since(version: str, field: FieldT, *, earliest: str | None = None) -> FieldT:
     """An optional field that came with a version of ptoas. Such operands stand last."""
-    field.since = version
+    field.since, field.earliest = version, earliest
+    return field
+
+
+def until(version: str, field: FieldT) -> FieldT:
+    """An optional operand for which newer versions have no segment. The op's `history` says that it went."""
+    field.until = version
+    return field
+
+
+def formerly_required(field: FieldT) -> FieldT:
+    """An optional field that the baseline demands, so it keeps its place among a call's arguments."""
+    field.was_required = True
     return field
 
 

@@ -484,6 +484,8 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.negi": "NegIOp",
         "pto.negf": "NegFOp",
         "pto.absi": "AbsIOp",
+    },
+    "ptodialect.ir.micro.generic.comparison": {
         "pto.cmpi": "CmpIOp",
         "pto.cmpf": "CmpFOp",
         "pto.select": "SelectOp",
@@ -595,7 +597,6 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.mulhi": "MulHiOp",
         "pto.mul_i32toi64": "MulI32ToI64Op",
         "pto.prmt": "PrmtOp",
-        "pto.convert": "ConvertOp",
     },
     "ptodialect.ir.micro.scalar_access": {
         "pto.load": "LoadOp",
@@ -613,6 +614,9 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.atomic_and": "AtomicAndOp",
         "pto.atomic_or": "AtomicOrOp",
         "pto.atomic_xor": "AtomicXorOp",
+    },
+    "ptodialect.ir.micro.scalar_conversion": {
+        "pto.convert": "ConvertOp",
     },
     "ptodialect.ir.micro.scopes": {
         "pto.vecscope": "VecScopeOp",
@@ -655,9 +659,6 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.shuffle_up": "ShuffleUpOp",
         "pto.shuffle_down": "ShuffleDownOp",
         "pto.shuffle_bfly": "ShuffleBflyOp",
-        "pto.redux_add": "ReduxAddOp",
-        "pto.redux_max": "ReduxMaxOp",
-        "pto.redux_min": "ReduxMinOp",
     },
     "ptodialect.ir.micro.transfers": {
         "pto.mte_gm_ub": "MteGmUbOp",
@@ -739,6 +740,12 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.vmi.shrsi": "VmiShrSIOp",
         "pto.vmi.shrui": "VmiShrUIOp",
     },
+    "ptodialect.ir.micro.vmi.carries": {
+        "pto.vmi.vaddc": "VmiVAddCOp",
+        "pto.vmi.vaddcs": "VmiVAddCSOp",
+        "pto.vmi.vsubc": "VmiVSubCOp",
+        "pto.vmi.vsubcs": "VmiVSubCSOp",
+    },
     "ptodialect.ir.micro.vmi.conversion": {
         "pto.vmi.extf": "VmiExtFOp",
         "pto.vmi.truncf": "VmiTruncFOp",
@@ -807,8 +814,6 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.vmi.vprelu": "VmiVPReluOp",
         "pto.vmi.vexpdif": "VmiVExpDifOp",
         "pto.vmi.vmull": "VmiVMulLOp",
-        "pto.vmi.vaddc": "VmiVAddCOp",
-        "pto.vmi.vaddcs": "VmiVAddCSOp",
     },
     "ptodialect.ir.micro.vmi.masks": {
         "pto.vmi.create_mask": "VmiCreateMaskOp",
@@ -834,6 +839,8 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.vmi.compress": "VmiCompressOp",
         "pto.vmi.vintlv": "VmiVIntlvOp",
         "pto.vmi.vdintlv": "VmiVDintlvOp",
+        "pto.vmi.vunzip": "VmiVUnzipOp",
+        "pto.vmi.vzip": "VmiVZipOp",
         "pto.vmi.channel_split": "VmiChannelSplitOp",
         "pto.vmi.channel_merge": "VmiChannelMergeOp",
         "pto.vmi.ensure_layout": "VmiEnsureLayoutOp",
@@ -872,5 +879,16 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.vmi.scatter": "VmiScatterOp",
         "pto.vmi.vscatter": "VmiVScatterOp",
         "pto.vmi.vstore": "VmiVStoreOp",
+    },
+    "ptodialect.ir.micro.warp_reduction": {
+        "pto.redux_add": "ReduxAddOp",
+        "pto.redux_max": "ReduxMaxOp",
+        "pto.redux_min": "ReduxMinOp",
+        "pto.redux_addi": "ReduxAddIOp",
+        "pto.redux_addf": "ReduxAddFOp",
+        "pto.redux_maxi": "ReduxMaxIOp",
+        "pto.redux_maxf": "ReduxMaxFOp",
+        "pto.redux_mini": "ReduxMinIOp",
+        "pto.redux_minf": "ReduxMinFOp",
     },
 }

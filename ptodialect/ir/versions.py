@@ -231,16 +231,23 @@ def is_unspellable(op: Operation, field: Property[Any]) -> bool:
 
 
 def generic_properties(op: Op) -> Mapping[str, Attribute]:
-    """The op's properties for its version, which knows no segment for an operand that came later."""
+    """The op's properties for its version, which knows no segment for an operand that it lacks."""
     left_out = [field.name for field in op.declaration().properties if is_unspellable(op, field)]
     properties = {name: value for name, value in op.properties.items() if name not in left_out}
     if not op.declaration().later_operands or form_problem(op):
         return properties
     declaration, version = op.declaration(), version_of(op)
     values = declaration.values(op)
-    known = (
-        f for f in declaration.operands if f.since is None or Version.of(f.since) <= version or values[f.key]
-    )
+    # Operands that came together have their segments together.
+    used = {field.since for field in declaration.later_operands if values[field.key]}
+    known = [
+        field
+        for field in declaration.operands
+        if (field.since is None or Version.of(field.since) <= version or field.since in used)
+        and (field.until is None or version < Version.of(field.until) or values[field.key])
+    ]
+    if not declaration.needs_segments(known):
+        return {name: value for name, value in properties.items() if name != SEGMENTS}
     return properties | {SEGMENTS: segment_sizes(tuple(len(values[field.key]) for field in known))}
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ptodialect._xdsl import exact_name, set_exact_name
@@ -16,6 +17,29 @@ from ptodialect.ir.op import Expansion
 from ptodialect.ir.standard.lookup import find_standard_op
 from ptodialect.ir.versions import name_version, version_of
 from ptodialect.standard.declaration import create
+
+_origins: WeakKeyDictionary[Operation, Operation] = WeakKeyDictionary()
+"""The `Expansion` that each op of an expanded copy was made for."""
+
+
+def as_written(op: Operation) -> Operation:
+    """The op of the user's module to name for an op that runs."""
+    return _origins.get(op, op)
+
+
+def is_intermediate(op: Operation) -> bool:
+    """Whether it only feeds another op that was made for the same `Expansion`."""
+    origin = _origins.get(op)
+    return origin is not None and any(_origins.get(use.operation) is origin for use in op.results[0].uses)
+
+
+def written_operands(op: Operation) -> list[SSAValue]:
+    """The values that stand for the operands of the op as it was written."""
+    operands: list[SSAValue] = []
+    for value in op.operands:
+        is_made = isinstance(value, OpResult) and is_intermediate(value.op)
+        operands += written_operands(value.op) if is_made else [value]  # type: ignore[attr-defined]
+    return operands
 
 
 def standard_op(
@@ -35,12 +59,13 @@ def expanded(module: ModuleOp) -> ModuleOp:
     for op, origin in list(zip(copy.walk(), module.walk(), strict=True)):
         _imitate(origin, op)
         if isinstance(op, Expansion) and op.expands:
-            Rewriter.replace_op(op, [], op.expand(partial(_insert, op)))
+            Rewriter.replace_op(op, [], op.expand(partial(_insert, op, origin)))
     return copy
 
 
 def _insert(
     before: Operation,
+    origin: Operation,
     name: str,
     operands: Sequence[SSAValue],
     types: Sequence[Attribute],
@@ -50,6 +75,7 @@ def _insert(
     op = standard_op(name, operands, types, properties)
     Rewriter.insert_op(op, InsertPoint.before(before))
     _imitate(before, op)
+    _origins[op] = origin
     return op.results
 
 

@@ -102,6 +102,30 @@ SCALE_LOADS = [
 ]
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "start"),
+    [
+        ("mad", "acc_init(%no)", "acc"),
+        ("mad_acc", "acc_init(%yes)", "zero"),
+        ("mad_acc", "acc_init(%no) disable_gemv_value(%yes)", "acc"),
+        ("mad_bias", "bias_init(%no)", "acc"),
+        ("mad_bias", "acc_init(%no) bias_init(%yes)", "bias"),
+        ("mad_bias", "acc_init(%yes)", "zero"),
+    ],
+)
+def test_operands_choose_where_the_sums_start(name, options, start):
+    text, arrays = inputs("f16")
+    text += load("bias", "l1_131072", BIAS) + BIAS_LOADS[False] + mad("f16")
+    bias = name == "mad_bias"
+    types = ", ".join(["!pto.ptr<f32, bt>"] * bias + ["i64"] * 3 + ["i1"] * options.count("%"))
+    text += f"""%m = arith.constant {M} : i64
+      %n = arith.constant {N} : i64
+      %k = arith.constant {K} : i64
+      pto.{name} %l0a_0_f16, %l0b_0_f16, %l0c_0_f32, {"%bt_64_f32, " * bias}%m, %n, %k {options} : !pto.ptr<f16, l0a>, !pto.ptr<f16, l0b>, !pto.ptr<f32, l0c>, {types}
+    """  # noqa: E501
+    assert (result(text, {**arrays, "bias": BIAS}) == C + {"zero": 0, "acc": C, "bias": BIAS}[start]).all()
+
+
 @pytest.mark.parametrize("mx", ["", "_mx"])
 @pytest.mark.parametrize("raw", [False, True])
 @pytest.mark.parametrize("start", ["zero", "acc", "bias"])

@@ -105,6 +105,7 @@ ARITHMETIC = [
     case("vmadd", [A, B, B, BUT_THIRD], ("f32", [8, -4, 3, -18])),
     case("vaxpy", [A, B, "2.0 : f32", BUT_THIRD], ("f32", [6, 0, 4, 14])),
     case("vexpdif", [f32(3, -INF), f32(3), ALL32], ("f32", [1, 0]), part="ODD"),
+    case("vexpdif", [f32(3, -INF), f32(3), ALL32], ("f32", [1, 0])),
     case("vexpdif", [f16(3, -INF), f16(3), ALL16], ("f32", [1]), part="EVEN"),
     case("vexpdif", [f16(-INF, 3), f16(3), Lanes("M16", [0, 1, 1, 0])], ("f32", [1, 0]), part="ODD"),
 ]

@@ -52,6 +52,9 @@ def in_warp(lane, keep):
         ("pto.shuffle_bfly %tid, %i5 : i32, i32 -> i32", lambda t: t ^ 5),
         ("pto.vote_ballot %odd : i1 -> i32", lambda t: i32(0xAAAAAAAA) if t < 32 else 0xAAAA),
         ("pto.redux_add %tid : i32 -> i32", lambda t: sum(range(32) if t < 32 else range(32, 48))),
+        ("pto.redux_addi %tid : i32 -> i32", lambda t: sum(range(32) if t < 32 else range(32, 48))),
+        ("pto.redux_maxi %minus unsigned : i32 -> i32", lambda t: -1 if t < 32 else -32),
+        ("pto.redux_mini %minus signed : i32 -> i32", lambda t: -31 if t < 32 else -47),
         ("pto.redux_max %minus signed : i32 -> i32", lambda t: 0 if t < 32 else -32),
         ("pto.redux_max %minus unsigned : i32 -> i32", lambda t: -1 if t < 32 else -32),
         ("pto.redux_min %minus signed : i32 -> i32", lambda t: -31 if t < 32 else -47),
@@ -61,6 +64,24 @@ def in_warp(lane, keep):
 def test_a_warp_and_a_half(line, expected):
     body = f"{ODD}%minus = arith.subi %i0, %tid : i32\n%r = {line}{PUT}"
     assert output(body, 48) == [expected(thread) for thread in range(48)]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("addf", sum(range(32))), ("maxf", 31), ("minf", 0)])
+def test_a_warp_of_floats(name, expected):
+    body = f"""%x = pto.itof %tid signed : i32 -> f32
+      %y = pto.redux_{name} %x : f32 -> f32
+      %r = pto.ftoi %y signed round(z) sat : f32 -> i32"""
+    assert output(body + PUT, 32) == [expected] * 32
+
+
+@pytest.mark.parametrize(("is_newer", "lowest"), [(False, 0), (True, 4)])
+def test_only_a_newer_shuffle_heeds_its_bound(is_newer, lowest):
+    body = "%r = pto.shuffle_up %tid, %i2 {bound = 4 : i32} : i32, i32 -> i32"
+    if is_newer:
+        body = f"""%x = pto.constant 1.0 : f32
+          %y = pto.divf %x, %x {{precisionType = #pto<div_precision intrinsic>}} : f32
+          {body}"""
+    assert output(body + PUT, 32) == [t - 2 * (t - 2 >= lowest) for t in range(32)]
 
 
 def vote(word, test):

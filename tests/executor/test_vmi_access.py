@@ -62,6 +62,8 @@ LOADS = [
     (f"gather %p[%down], %m, %a : P<i32>, {V}, {M}, {V} -> {V}", [20, 1001, 18, 17, 1004, 1005, 1006, 13]),
     (f"vgather %p, %down, %m : P<i32>, {V}, {M} -> {V}", [20, 0, 18, 17, 0, 0, 0, 13]),
     (f"vgatherb %p, %bytes, %m : P<i32>, {V}, {M} -> {V}", [20, 0, 18, 17, 0, 0, 0, 13]),
+    (f"vload %p[%c8], %h3 : P<i32> -> {V16}", runs(8, 8, 32)),
+    (f"stride_load %p[%c8], %h3, %few : P<i32>, i16, {M16} -> {V16}", runs(8, 8) + [0] * 8),
 ]
 
 
@@ -93,6 +95,9 @@ STORES = [
     (f"vstore %a, %p[%c1], %c3 {{group = 8}} : {V}, P<i32>", range(1, 25, 3), runs(8, 1000)),
     (f"group_store %a, %q[%c4], %c1 {{num_groups = 8}} : {V}, P<ui8>", [1, 2], [-0x14151618, -0x10111214]),
     (f"vstore %long, %p[%c8], %h3, %h0 : {V16}, P<i32>", runs(8, 8, 32), runs(16, 1000)),
+    (f"vstore %long, %p[%c8], %h3 : {V16}, P<i32>", runs(8, 8, 32), runs(16, 1000)),
+    (f"vstore %long, %p[%c8], %h3, %few : {V16}, P<i32>, {M16}", runs(8, 8), runs(8, 1000)),
+    (f"stride_store %long, %p[%c8], %h3, %all : {V16}, P<i32>, i16, {M16}", runs(8, 8, 32), runs(16, 1000)),
     (f"vsstb %long, %p[%c8], %h3, %all : {V16}, P<i32>, {M16}", runs(8, 8, 32), runs(16, 1000)),
     (f"stride_store %long, %p[%c8], %h3, %h1, %few : {V16}, P<i32>, i16, i16, {M16}",
      runs(8, 16), runs(8, 1000)),

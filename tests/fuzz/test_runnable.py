@@ -69,6 +69,7 @@ def kernels_with(name):
     else:
         kind = "cube" if "matmul" in name or "gemv" in name else "vector"
         wanted = sweep_of(name)._replace(kinds=(kind,), sweep=False)
+        wanted = wanted._replace(archs=(Arch.A5,)) if "interleave" in name else wanted
     rounds = 1 if wanted.sweep else 3
     return [generate(Random(f"{name}{k}").choice, wanted) for k in range(rounds)]
 

@@ -58,7 +58,8 @@ def test_every_optional_operand_and_result_is_reached():
                     check_round_trips(candidate)
                 else:
                     missed.append(f"{op.name} {field}")
-    assert missed == []
+    # These have a segment for the operand, and refuse it.
+    assert sorted(missed) == [f"pto.mad{kind} bias_init_value" for kind in ("", "_acc", "_mx", "_mx_acc")]
 
 
 def test_every_enum_case_that_an_op_takes_is_reached():

@@ -27,7 +27,7 @@ def test_the_dialect_has_ptoas_ops_and_our_two():
         (False, False): 228,
         (False, True): 454,
         (True, False): 8,
-        (True, True): 38,
+        (True, True): 48,
     }
     others = {op.name for op in OPS} - {op.name for op in theirs}
     assert others == {"pto.spmd_launch", "pto.parallel_for", "emitc.verbatim"}

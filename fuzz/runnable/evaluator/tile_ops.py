@@ -211,6 +211,31 @@ def _concatenate(op: Any) -> None:
     op.dst.fill(lambda i, j: op.src0.at(i, j) if j < seam else op.src1.at(i, j - seam))
 
 
+@means("tinterleave")
+def _interleave(op: Any) -> None:
+    def merged(i: int, j: int) -> Number:
+        return (op.src0, op.src1)[j % 2].at(i, j // 2)
+
+    op.dst0.fill(merged)
+    op.dst1.fill(lambda i, j: merged(i, op.dst0.cols + j))
+
+
+@means("tdeinterleave")
+def _deinterleave(op: Any) -> None:
+    def every_other(first: int, i: int, j: int) -> Number:
+        which, column = divmod(2 * j + first, op.srcs[0].cols)
+        return op.srcs[which].at(i, column)
+
+    for first, dst in enumerate(op.dsts):
+        dst.fill(partial(every_other, first))
+
+
+@means("assert")
+def _assert(op: Any) -> None:
+    if not op.condition:
+        raise AssertionError(op.message)
+
+
 def _period_and_phase(op: Any) -> tuple[int, int]:
     """A pattern's digits stand for four elements, the last digit for the first."""
     digits = op.mask_pattern.name[:0:-1]

@@ -8,6 +8,7 @@ from xdsl.ir import SSAValue
 
 from ptodialect.diagnostics import position_of
 from ptodialect.executor.debugging.variables import fields_of
+from ptodialect.executor.declarations import name_of_op
 from ptodialect.executor.lowering import scalars
 from ptodialect.executor.lowering.analysis import PreLoweringAnalysis
 from ptodialect.executor.lowering.usage import argument_index
@@ -25,6 +26,7 @@ def purposes(analysis: PreLoweringAnalysis, roots: Sequence[SSAValue]) -> Iterat
             elif scalars.handles(op.name):
                 reached = [*op.results]
             else:
-                yield f"`{fields_of(op).get(value, 'operand')}` of {op.name} at line {position_of(op).line}"
+                field = fields_of(op).get(value, "operand")
+                yield f"`{field}` of {name_of_op(op)} at line {position_of(op).line}"
             pending += [each for each in reached if each not in seen]
             seen.update(reached)

@@ -22,12 +22,16 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.ops.launch import ParallelForOp
 from ptodialect.ir.ops.views import PartitionViewOp
 from ptodialect.standard.declaration import declaration_of
+from ptodialect.standard.expansion import as_written, written_operands
 
 _MOST_OPERANDS = 12
 
 
 def fields_of(op: Operation) -> dict[SSAValue, str]:
     """The first field of an op's declaration that holds each of its operands and results."""
+    if (origin := as_written(op)) is not op and isinstance(origin, Op):
+        keys = (field.key for field in origin.declaration().operands_and_results)
+        return dict(reversed([*zip((*written_operands(op), *op.results), keys, strict=False)]))
     if isinstance(op, Op):
         declaration = op.declaration()
     elif standard := declaration_of(op.name):
@@ -104,7 +108,7 @@ def operand_notes(stack: Sequence[Activation]) -> Iterator[Note]:
         return next((item for item in found if item is not None), None)
 
     fields, scalars = fields_of(op), []
-    for number, operand in enumerate(list(dict.fromkeys(op.operands))[:_MOST_OPERANDS]):
+    for number, operand in enumerate(list(dict.fromkeys(written_operands(op)))[:_MOST_OPERANDS]):
         name, cut = name_of_value(operand) or fields.get(operand, f"operand {number}"), operand.owner
         if isinstance(cut, PartitionViewOp) and (source := _describe(held(cut.source))):
             offsets, sizes = (describe_index(map(held, side)) for side in (cut.offsets, cut.sizes))

@@ -24,6 +24,7 @@ from ptodialect.ir.enums import Pipe
 from ptodialect.ir.facets import element_of
 from ptodialect.ir.micro.types import MaskType, VRegType
 from ptodialect.ir.micro.vmi.types import VmiMaskType, VmiVRegType
+from ptodialect.standard.expansion import as_written, is_intermediate, written_operands
 from ptodialect.standard.integers import width_of
 
 _COPYING_PIPES = (Pipe.MTE1, Pipe.MTE2, Pipe.MTE3)
@@ -34,10 +35,12 @@ _Use = tuple[SSAValue, fx.Access | None]
 
 def lower_traced(function: Function, op: Operation, lower: Callable[[], None]) -> None:
     """`lower` writes the op itself."""
+    if is_intermediate(op):
+        return lower()
     traced = _TracedOp(function, op)
     operands, results = traced.operands(), traced.results()
     taken, given = (tuple(map(traced.probe, side)) for side in (operands, results))
-    site = TraceSite(op, taken, given, traced.computes())
+    site = TraceSite(as_written(op), taken, given, traced.computes())
     common = f"{function.source.refer(site, 'site')}, {'threads' if function.simt else None}"
     before = function.fresh("before")
 
@@ -67,7 +70,7 @@ class _TracedOp:
         self.like = call.like if call and "like" in self.parts.values() else None
 
     def operands(self) -> list[_Use]:
-        return list(self._uses(self.op.operands, lambda access: access.reads or access.atomic))
+        return list(self._uses(written_operands(self.op), lambda access: access.reads or access.atomic))
 
     def results(self) -> list[_Use]:
         return list(self._uses((*self.op.results, *self.op.operands), lambda access: access.writes, self.op))

@@ -12,6 +12,7 @@ from ptodialect.executor.faults import Fault, describe_moment
 from ptodialect.executor.machine.clocks import join
 from ptodialect.executor.machine.cores import Block, Blocking, CoreProgram, CoreState, Launch, Wait
 from ptodialect.executor.machine.memory import GlobalMemory
+from ptodialect.standard.expansion import as_written
 
 if TYPE_CHECKING:
     from xdsl.ir import Operation
@@ -213,7 +214,7 @@ class Machine:
         notes += self.program.operands_at(frames) if frames else ()
         notes.append(Note(describe_moment(core.name, self.program.loops_at(frames))))
         notes += [note for note in failure.notes if note.label == "help"]
-        return Error([error(failure.code, ops[-1], f"{ops[-1].name}: {failure.message}", *notes)])
+        return Error([error(failure.code, ops[-1], f"{as_written(ops[-1]).name}: {failure.message}", *notes)])
 
     def _deadlock(self) -> Error:
         """One error for each place and reason that cores wait for."""

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sized
 from typing import TYPE_CHECKING, Any
 
 from ptodialect.diagnostics import Diagnostic, Error, Note, error, hint, note, warning
+from ptodialect.executor.declarations import name_of_op
 from ptodialect.executor.faults import Fault, invalid
 from ptodialect.executor.machine.clocks import ALL, CACHE, DMA, SCALAR, Clock, Timeline, join
 from ptodialect.executor.machine.footprints import Repeats
@@ -60,7 +61,7 @@ class Sanitizer:
         """Once a run for each op and code."""
         if (code, op) not in self._warned:
             self._warned.add((code, op))
-            self._warn(warning(code, op, f"{op.name}: {message}", *notes))
+            self._warn(warning(code, op, f"{name_of_op(op)}: {message}", *notes))
 
 
 def _flag(key: _FlagKey) -> str:

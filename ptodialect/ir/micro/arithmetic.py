@@ -2,7 +2,8 @@
 
 from xdsl.dialects.builtin import f32
 
-from ptodialect.ir.fields import gives, operand, prop
+from ptodialect.ir.enums import DivPrecision
+from ptodialect.ir.fields import formerly_required, gives, operand, optional, prop
 from ptodialect.ir.kinds import I16, scalars
 from ptodialect.ir.micro.base import RegisterOp
 from ptodialect.ir.micro.kinds import MASK, NUMBER, VREG
@@ -17,11 +18,12 @@ from ptodialect.ir.micro.vocabulary import (
     result,
     rhs,
 )
+from ptodialect.ir.ops.division import DIVISION_HISTORY
 from ptodialect.ir.properties import STRING
-from ptodialect.ir.rules.logic import require
+from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.terms import Ref, as_term
 from ptodialect.ir.rules.vocabulary import full_precision, same, same_dtype
-from ptodialect.ir.versions import Obsolete
+from ptodialect.ir.versions import UNDATED, Added, Obsolete, from_version
 
 
 class Lanewise(RegisterOp):
@@ -115,10 +117,23 @@ class VMulOp(FullPrecisionBinary):
     name = "pto.vmul"
 
 
+_in_f32 = require(lhs.of("f32"), governs(mask, lhs))
+
+
 class VDivOp(FullPrecisionBinary):
-    """Divide two registers: `lhs / rhs`."""
+    """Divide two registers: `lhs / rhs`. Versions before 0.70 may ignore `precision_type`."""
 
     name = "pto.vdiv"
+    precision_type = optional(prop(DivPrecision, "precisionType"))
+    history = DIVISION_HISTORY
+    rules = require(
+        when(
+            precision_type.among(DivPrecision.PRECISION_0ULP_FTZ_TRUE, DivPrecision.PRECISION_0ULP_FTZ_FALSE),
+            _in_f32,
+        ),
+        when((precision_type == DivPrecision.DIFF_COMPENSATION) & lhs.of("f32"), governs(mask, lhs)),
+        when((precision_type == DivPrecision.HIGH_PRECISION) & from_version("0.70"), _in_f32),
+    )
 
 
 class VMaxOp(Binary):
@@ -336,13 +351,15 @@ class VExpDifOp(Lanewise):
     input = operand(VREG)
     max = operand(VREG)
     mask = operand(MASK)
-    part = prop(STRING)
+    part = formerly_required(optional(prop(STRING)))
     result = gives(VREG, infer=register_of(as_term(f32)))
-    syntax = "%*, #part{attrs} : !* -> !results"
+    syntax = "%input, %max, %mask[?, #part?]{attrs} : !* -> !results"
+    history = (Added("0.70", "without part", part.absent, earliest=UNDATED, instead='write "EVEN"'),)
     rules = require(
         same_dtype(input, max),
         input.of("f16 f32"),
         governs(mask, input),
         result.of("f32"),
+        when(input.of("f16"), part.present),
         part.among("EVEN", "ODD"),
     )

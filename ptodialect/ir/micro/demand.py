@@ -9,10 +9,10 @@ from __future__ import annotations
 from math import lcm
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import IntegerAttr
-from xdsl.ir import Block, Operation, OpResult, SSAValue, Use
+from xdsl.ir import Block, Operation, SSAValue, Use
 
 from ptodialect.ir.effects import Formula, Number, times
+from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.micro.geometry import bit_field, ceil_div
 from ptodialect.ir.micro.types import REGISTER_BYTES
 
@@ -51,10 +51,8 @@ def _scaled(number: Number, numerator: int, denominator: int) -> Number:
 
 def folded(number: Number) -> Number:
     """An `int` in place of a constant operand."""
-    if isinstance(number, OpResult) and number.op.name == "arith.constant":
-        attribute = number.op.properties.get("value")
-        return attribute.value.data if isinstance(attribute, IntegerAttr) else number
-    return number
+    constant = literal_integer(number) if isinstance(number, SSAValue) else None
+    return number if constant is None else constant
 
 
 def unsigned(value: SSAValue, bits: int) -> Number:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
+from xdsl.ir import SSAValue
+
 from ptodialect.ir.effects import AccessMode, Effect, Extent, Order, Span, times
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.facets import literal_integer
-from ptodialect.ir.fields import Operand, flag, operand, optional, prop, reads, writes
-from ptodialect.ir.kinds import I64, PTR
+from ptodialect.ir.fields import Operand, flag, operand, optional, prop, reads, since, writes
+from ptodialect.ir.kinds import I1, I32, I64, PTR, Kind
 from ptodialect.ir.micro.addresses import starts_aligned
 from ptodialect.ir.micro.base import MicroCommand
 from ptodialect.ir.micro.enums import MadSaturation, MadUnitFlag, Tf32Mode
@@ -26,10 +28,17 @@ _LARGEST_SIDE = (1 << _SIDE_BITS) - 1
 def _form(*, bias: bool = False, tf32: bool = False) -> str:
     return loose_form(
         f"%lhs, %rhs, %dst, {'%bias, ' * bias}%m, %n, %k",
+        "[? unit_flag_value(%unit_flag_value)?][? acc_init(%acc_init_value)?]"
+        "[? disable_gemv_value(%disable_gemv_value)?][? bias_init(%bias_init_value)?]"
         "[? unit_flag(#unit_flag_mode)?][? disable_gemv#disable_gemv?][? #sat_mode?]"
         + "[? tf32_mode(#tf32_mode)?]" * tf32
         + "[? n_dir#n_dir?]{attrs} : !*",
     )
+
+
+def _option(kind: Kind) -> Operand[SSAValue | None]:
+    """An option that is chosen as the kernel runs."""
+    return since("0.70", optional(operand(kind)), earliest="0.63")
 
 
 class Product(MicroCommand):
@@ -51,6 +60,11 @@ class Product(MicroCommand):
     def has_unit_flag(self) -> bool:
         raise NotImplementedError
 
+    @property
+    def reads_sums(self) -> bool:
+        """Whether it surely adds to what `dst` holds."""
+        return self.accumulates
+
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
         shape = self.shape()
         if field.key in ("lhs", "rhs"):
@@ -61,7 +75,7 @@ class Product(MicroCommand):
         if self.has_unit_flag:
             yield Order(Pipe.FIX, Pipe.M)
         for access in self.accesses(arch):
-            adds = self.accumulates and access.writes
+            adds = self.reads_sums and access.writes
             yield access.on(Pipe.M, AccessMode.READ | AccessMode.WRITE) if adds else access
 
 
@@ -78,6 +92,10 @@ class Sized(Product):
     m = operand(I64)
     n = operand(I64)
     k = operand(I64)
+    unit_flag_value = _option(I32)
+    acc_init_value = _option(I1 | I32)
+    disable_gemv_value = _option(I1 | I32)
+    bias_init_value = _option(I1 | I32)
     unit_flag_mode = optional(prop(Keywords(MadUnitFlag)))
     disable_gemv = flag()
     sat_mode = optional(prop(Keywords(MadSaturation)))
@@ -87,15 +105,37 @@ class Sized(Product):
     rules = require(
         when(lhs.of("hif8") | rhs.of("hif8"), same_dtype(lhs, rhs)),
         when(sat_mode.present, elements(lhs, rhs, dst, a3="float low_precision")),
+        when(unit_flag_value.present, unit_flag_mode.absent),
+        when(disable_gemv_value.present, disable_gemv.among(False)),
     )
     library = require(within(0, _LARGEST_SIDE, m, n, k))
 
     def shape(self) -> ProductShape:
-        return ProductShape.of(self.m, self.n, self.k, int(self.disable_gemv))
+        chosen = self.disable_gemv_value
+        return ProductShape.of(
+            self.m, self.n, self.k, int(self.disable_gemv) if chosen is None else bit_field(chosen, 0)
+        )
 
     @property
     def has_unit_flag(self) -> bool:
-        return self.unit_flag_mode is not None
+        """One that is chosen at run time is taken to be on: kernels choose only between its two modes."""
+        if self.unit_flag_value is None:
+            return self.unit_flag_mode is not None
+        return literal_integer(self.unit_flag_value) != 0
+
+    @property
+    def reads_sums(self) -> bool:
+        is_biased = isinstance(self, Biased)
+        from_zero = _constant(self.acc_init_value, not (self.accumulates or is_biased))
+        return from_zero == 0 and _constant(self.bias_init_value, is_biased) == 0
+
+
+def _constant(option: SSAValue | None, otherwise: int) -> int | None:
+    return otherwise if option is None else literal_integer(option)
+
+
+class Unbiased(Sized):
+    rules = require(Sized.bias_init_value.absent)
 
 
 class Unscaled(Sized):
@@ -104,13 +144,17 @@ class Unscaled(Sized):
     rules = require(when(tf32_mode.present, elements(lhs, rhs, dst, a3="f32")))
 
 
-class MadOp(Unscaled):
-    """Multiply an `m` by `k` matrix and a `k` by `n` one: `dst = lhs @ rhs`."""
+class MadOp(Unscaled, Unbiased):
+    """Multiply an `m` by `k` matrix and a `k` by `n` one: `dst = lhs @ rhs`.
+
+    Operands can choose the options as the kernel runs. The sums start from zero if `acc_init_value` is 1,
+    else from the biases if `bias_init_value` is 1, and else from `dst`.
+    """
 
     name = "pto.mad"
 
 
-class MadAccOp(Unscaled):
+class MadAccOp(Unscaled, Unbiased):
     """Add a matrix product to the accumulator: `dst += lhs @ rhs`."""
 
     name = "pto.mad_acc"
@@ -124,13 +168,13 @@ class MadBiasOp(Unscaled, Biased):
     syntax = _form(bias=True, tf32=True)
 
 
-class MadMxOp(Sized, Scaled):
+class MadMxOp(Unbiased, Scaled):
     """`pto.mad` on MX data, with the scales that were loaded beside it."""
 
     name = "pto.mad_mx"
 
 
-class MadMxAccOp(Sized, Scaled):
+class MadMxAccOp(Unbiased, Scaled):
     """`pto.mad_acc` on MX data, with the scales that were loaded beside it."""
 
     name = "pto.mad_mx_acc"

@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 from ptodialect.edits import DICTIONARY, TYPE, VALUE, Rewrite
-from ptodialect.ir.fields import gives, operand, optional, prop
-from ptodialect.ir.kinds import F32, I32, I64, Kind, scalars
+from ptodialect.ir.fields import gives, operand, prop
+from ptodialect.ir.kinds import F32, I32, I64, scalars
 from ptodialect.ir.micro.base import MicroOp
-from ptodialect.ir.micro.enums import Rounding, Saturation, Signedness
-from ptodialect.ir.micro.generic.base import FLOATS
+from ptodialect.ir.micro.enums import Signedness
+from ptodialect.ir.micro.generic.base import FLOATS, no_other_options, with_generic_ops
 from ptodialect.ir.micro.kinds import packed
 from ptodialect.ir.micro.spelling import Keywords, Silent
 from ptodialect.ir.micro.vocabulary import lhs, result, rhs
 from ptodialect.ir.op import Purity
-from ptodialect.ir.rules.logic import require, when
-from ptodialect.ir.rules.terms import Ref, Rule
-from ptodialect.ir.rules.vocabulary import dst, same, src
+from ptodialect.ir.rules.logic import require
+from ptodialect.ir.rules.terms import Ref
+from ptodialect.ir.rules.vocabulary import same
 from ptodialect.ir.syntax.pieces import Plan
 from ptodialect.ir.syntax.template import one_of
-from ptodialect.ir.versions import UNDATED, Added, Allowed, Doubted, Dropped, Version, version_of, written
+from ptodialect.ir.versions import Added, Allowed, Dropped, Version, from_version, version_of, written
 
 _FLOAT = scalars("f16 bf16 f32")
 _FLOAT_OR_PAIR = _FLOAT | packed("f16 bf16")
 _IEEE_OR_PAIR = scalars("f16 f32") | packed("f16")
 _WORD = I32 | I64
+_GENERIC_SINCE = "0.64"
 
 
 class ScalarOp(MicroOp):
@@ -37,7 +38,7 @@ class _WithResultType(Silent):
     """Picks the form that the module's version reads."""
 
     def fits(self, plan: Plan) -> bool:
-        return version_of(plan.op) < Version.of("0.68")
+        return version_of(plan.op) < Version.of(_GENERIC_SINCE)
 
 
 _ABSF = rf"pto\.absf {VALUE} (?:{DICTIONARY} )?: {TYPE}"
@@ -51,22 +52,14 @@ class AbsFOp(Unary):
     result = gives(FLOATS, infer=value)
     syntax = one_of("%value{attrs} : !value -> !result$older", "%value{attrs} : !value")
     directives = {"older": _WithResultType()}
+    rules = require(no_other_options | ~from_version(_GENERIC_SINCE))
     history = (
-        Added(
-            "0.68",
-            "with one type",
-            written(rf"(?>{_ABSF})(?! ->)"),
-            earliest=UNDATED,
-            instead="write `: T -> T`",
-        ),
-        Allowed(
-            "0.68", "of this type", ~value.is_a(scalars("f16 f32") | packed("f16 bf16")), earliest=UNDATED
-        ),
-        Dropped(
-            "0.68",
+        with_generic_ops(Added, "with one type", written(rf"(?>{_ABSF})(?! ->)"), instead="write `: T -> T`"),
+        with_generic_ops(Allowed, "of this type", ~value.is_a(scalars("f16 f32") | packed("f16 bf16"))),
+        with_generic_ops(
+            Dropped,
             "with a result type",
             written(rf"{_ABSF} ->"),
-            earliest=UNDATED,
             instead="write only one type",
             fix=Rewrite(rf"{_ABSF}(?P<result> -> {TYPE})", {"result": ""}),
         ),
@@ -150,38 +143,47 @@ class Extreme(Binary):
     lhs = operand(_FLOAT_OR_PAIR)
     rhs = operand(_FLOAT_OR_PAIR)
     result = gives(_FLOAT_OR_PAIR, infer=lhs)
-    history = (Doubted("0.70", instead="write pto.maxf or pto.minf"),)
+
+
+def _gave_way(successor: str) -> tuple[Dropped]:
+    pattern = rf"(?P<name>[\w.]+) {VALUE} , {VALUE} (?:{DICTIONARY} )?: {TYPE}(?P<rest> , {TYPE} -> {TYPE})"
+    fix = Rewrite(pattern, {"name": successor, "rest": ""})
+    return (with_generic_ops(Dropped, instead=f"write {successor}, with one type", fix=fix),)
 
 
 class FMaxOp(Extreme):
     """The larger of two floats."""
 
     name = "pto.fmax"
+    history = _gave_way("pto.maxf")
 
 
 class FMinOp(Extreme):
     """The smaller of two floats."""
 
     name = "pto.fmin"
+    history = _gave_way("pto.minf")
 
 
 class PowOp(Binary):
     """Raise `lhs` to the power of `rhs`."""
 
     name = "pto.pow"
-    lhs = operand(_IEEE_OR_PAIR)
-    rhs = operand(_IEEE_OR_PAIR)
-    result = gives(_IEEE_OR_PAIR, infer=lhs)
+    lhs = operand(FLOATS)
+    rhs = operand(FLOATS)
+    result = gives(FLOATS, infer=lhs)
+    history = (with_generic_ops(Allowed, "of this type", ~lhs.is_a(_IEEE_OR_PAIR)),)
 
 
 class FmaOp(ScalarOp):
     """`lhs * rhs + acc`, rounded once."""
 
     name = "pto.fma"
-    lhs = operand(_FLOAT_OR_PAIR)
-    rhs = operand(_FLOAT_OR_PAIR)
-    acc = operand(_FLOAT_OR_PAIR)
-    result = gives(_FLOAT_OR_PAIR, infer=lhs)
+    lhs = operand(FLOATS)
+    rhs = operand(FLOATS)
+    acc = operand(FLOATS)
+    result = gives(FLOATS, infer=lhs)
+    history = (Allowed("0.70", "of this type", ~lhs.is_a(_FLOAT_OR_PAIR), earliest="0.63"),)
     rules = require(same(lhs, rhs, acc, result))
 
 
@@ -216,58 +218,3 @@ class PrmtOp(ScalarOp):
     rhs = operand(I32)
     selector = operand(I32)
     result = gives(I32)
-
-
-_FP8_PAIR = packed("f8E4M3FN f8E5M2")
-_HIF8_PAIR = scalars("hif8x2")
-_FP4_PAIR = scalars("fp4")
-_CONVERTIBLE = _WORD | _FLOAT | packed("f16 bf16 f32") | _FP8_PAIR | _HIF8_PAIR | _FP4_PAIR
-_USUAL = "rafcz"
-
-
-class Rounded(ScalarOp):
-    rounding = prop(Keywords(Rounding))
-
-
-def _converts(source: Kind, *rows: tuple[Kind, str]) -> Rule:
-    """What a source converts to, each with the letters of its rounding modes."""
-    targets = rows[0][0]
-    for target, _ in rows[1:]:
-        targets |= target
-    roundings = (when(dst.is_a(kind), Rounded.rounding.among(*map(Rounding, modes))) for kind, modes in rows)
-    return when(src.is_a(source), dst.is_a(targets), *roundings)
-
-
-class ConvertOp(Rounded):
-    """Convert a scalar, or a pair, to another type. `signedness` is that of the integer side.
-
-    `rounding` is to nearest even (`r`), to nearest away (`a`), down (`f`), up (`c`), towards zero (`z`), to
-    odd (`o`) or in the hybrid way of `hif8` (`h`).
-    """
-
-    name = "pto.convert"
-    src = operand(_CONVERTIBLE)
-    saturation = prop(Keywords(Saturation))
-    signedness = optional(prop(Keywords(Signedness)))
-    dst = gives(_CONVERTIBLE)
-    syntax = "%src round(#rounding) #saturation[? #signedness?]{attrs} : !src -> !dst"
-    history = (Doubted("0.70", instead="write pto.ftof, pto.ftoi or pto.itof"),)
-    rules = require(
-        _converts(I32, (_FLOAT, _USUAL)),
-        _converts(I64, (F32, _USUAL)),
-        _converts(F32, (scalars("i32 i64 bf16 f32"), _USUAL), (scalars("f16"), _USUAL + "o")),
-        _converts(scalars("f16 bf16"), (I32 | _FLOAT, _USUAL)),
-        _converts(
-            packed("f32"),
-            (packed("f16"), _USUAL + "o"),
-            (packed("bf16"), _USUAL),
-            (_FP8_PAIR, "r"),
-            (_HIF8_PAIR, "ah"),
-        ),
-        _converts(packed("f16"), (packed("f32"), _USUAL), (_HIF8_PAIR, "ah")),
-        _converts(packed("bf16"), (packed("f32") | _FP4_PAIR, _USUAL)),
-        _converts(_FP8_PAIR | _HIF8_PAIR, (packed("f16 f32"), _USUAL)),
-        _converts(_FP4_PAIR, (packed("bf16"), _USUAL)),
-        when(src.is_a(_WORD) | dst.is_a(_WORD), signedness.present, otherwise=signedness.absent),
-        when(dst.is_a(_WORD), saturation == Saturation.SAT),
-    )

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import UnitAttr, VectorType
 from xdsl.ir import Operation
 from xdsl.parser import Parser
 
+from ptodialect.edits import VALUE, Rewrite
 from ptodialect.ir.cases import Case
 from ptodialect.ir.effects import Effect, Element, Extent, Span, times
 from ptodialect.ir.elements import bits_of
@@ -18,6 +19,7 @@ from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads,
 from ptodialect.ir.kinds import I64, INDEX, PTR, scalars
 from ptodialect.ir.micro.base import MicroOp, VectorMicroOp
 from ptodialect.ir.micro.enums import L1Cache, LoadL2Cache, Signedness, StoreL2Cache
+from ptodialect.ir.micro.generic.base import with_generic_ops
 from ptodialect.ir.micro.kinds import BUFFER, packed
 from ptodialect.ir.micro.spelling import Keywords, Silent
 from ptodialect.ir.micro.vocabulary import held_in, in_simt_code, memory
@@ -29,6 +31,7 @@ from ptodialect.ir.rules.terms import Ref
 from ptodialect.ir.rules.vocabulary import same
 from ptodialect.ir.syntax.pieces import Draft, Plan
 from ptodialect.ir.target import ENTRY_MARKS, Arch
+from ptodialect.ir.versions import Dropped
 
 _HALF_PAIR = packed("f16 bf16")
 _WORD = scalars("i32 i64")
@@ -207,19 +210,35 @@ class Atomic(Access):
         return Span(0, self.size)
 
 
-class AtomicExchOp(Atomic):
+class SignlessAtomic(Atomic):
+    """Its result is the same for signed and unsigned integers."""
+
+    history = (
+        with_generic_ops(
+            Dropped,
+            "with a signedness",
+            Atomic.signedness.present,
+            instead="leave it out",
+            fix=Rewrite(
+                rf"[\w.]+ {VALUE}(?: , {VALUE})+(?: l2cache \( \w+ \))?(?P<sign> (?:un)?signed)", {"sign": ""}
+            ),
+        ),
+    )
+
+
+class AtomicExchOp(SignlessAtomic):
     """Replace a value in memory, and give the old one."""
 
     name = "pto.atomic_exch"
 
 
-class AtomicAddOp(Atomic):
+class AtomicAddOp(SignlessAtomic):
     """Add to a value in memory, and give the old one."""
 
     name = "pto.atomic_add"
 
 
-class AtomicSubOp(Atomic):
+class AtomicSubOp(SignlessAtomic):
     """Subtract from a value in memory, and give the old one."""
 
     name = "pto.atomic_sub"
@@ -237,7 +256,7 @@ class AtomicMinOp(Atomic):
     name = "pto.atomic_min"
 
 
-class AtomicCasOp(Atomic):
+class AtomicCasOp(SignlessAtomic):
     """Replace a value in memory if it equals `compare`, and give the old one."""
 
     name = "pto.atomic_cas"
@@ -248,7 +267,7 @@ class AtomicCasOp(Atomic):
     rules = require(same(value, compare))
 
 
-class BitwiseAtomic(Atomic):
+class BitwiseAtomic(SignlessAtomic):
     rules = require(_value.is_a(_WORD))
 
 

@@ -9,22 +9,20 @@ from xdsl.ir import Attribute
 
 from ptodialect.ir.control_flow import Call, Calling
 from ptodialect.ir.effects import Effect, SetThreads, ThreadBarrier
-from ptodialect.ir.fields import gives, operand, optional, prop, variadic
+from ptodialect.ir.fields import gives, operand, prop, variadic
 from ptodialect.ir.kinds import I1, I32, I64, scalars
 from ptodialect.ir.micro.base import VectorMicroOp
-from ptodialect.ir.micro.enums import Signedness
 from ptodialect.ir.micro.kinds import packed
-from ptodialect.ir.micro.spelling import Keywords
 from ptodialect.ir.micro.vocabulary import in_simt_code, in_simt_function
 from ptodialect.ir.op import Purity
 from ptodialect.ir.properties import SYMBOL
-from ptodialect.ir.rules.logic import require, when
+from ptodialect.ir.rules.logic import require
 from ptodialect.ir.rules.query_cache import function_named
 from ptodialect.ir.rules.surroundings import SIMT_ENTRY, Around, enclosing, placed
-from ptodialect.ir.rules.terms import Derived, Ref
+from ptodialect.ir.rules.terms import Derived
 from ptodialect.ir.rules.vocabulary import same
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import Doubted
+from ptodialect.ir.versions import ForkAttribute, Unread
 
 
 def _entry_type(launch: SimtLaunchOp) -> Attribute | None:
@@ -290,11 +288,16 @@ class VoteBallotOp(WarpOp):
     result = gives(I32)
 
 
+SHUFFLE_BOUND = ForkAttribute("0.70", "bound")
+"""Narrows the lanes of a group that a shuffle can take from."""
+
+
 class Shuffle(WarpOp):
     value = operand(scalars("i32 i64 f16 f32") | packed("f16"))
     width = prop(I32, default=32)
     result = gives(value.kind, infer=value)
     rules = require(same(value, result), width.among(16, 32))
+    history = (Unread("0.70", "with this width", width.among(1, 2, 4, 8)), SHUFFLE_BOUND)
 
 
 class ShuffleIdxOp(Shuffle):
@@ -323,34 +326,3 @@ class ShuffleBflyOp(Shuffle):
 
     name = "pto.shuffle_bfly"
     mask = operand(I32)
-
-
-class Redux(WarpOp):
-    value = operand(scalars("i32 f16 f32"))
-    signedness = optional(prop(Keywords(Signedness)))
-    result = gives(value.kind, infer=value)
-    history = (Doubted("0.70", instead="its successors, such as pto.redux_addi, are not yet read"),)
-    syntax = "%value[? #signedness?]{attrs} : !value -> !result"
-    rules = require(same(value, result), when(value.of("float"), signedness.absent))
-
-
-class ReduxAddOp(Redux):
-    """The sum of `value` over the active lanes."""
-
-    name = "pto.redux_add"
-
-
-class OrderedRedux(Redux):
-    rules = require(when(Ref("value").of("i32"), Redux.signedness.present))
-
-
-class ReduxMaxOp(OrderedRedux):
-    """The largest `value` of the active lanes."""
-
-    name = "pto.redux_max"
-
-
-class ReduxMinOp(OrderedRedux):
-    """The smallest `value` of the active lanes."""
-
-    name = "pto.redux_min"

@@ -156,3 +156,21 @@ func.func @launch(%i32: i32, %gm: !gm) attributes {pto.simt_entry} {
   pto.simt_launch @threads<<<%i32, %i32, %i32>>>(%gm) : (!gm) -> ()
   return
 }
+
+// -----
+
+func.func @newer(%i32: i32, %f16: f16) attributes {pto.simt_entry} {
+  // CHECK: pto.redux_addi %i32 : i32 -> i32
+  %r0 = pto.redux_addi %i32 : i32 -> i32
+  // CHECK: pto.redux_maxi %i32 signed : i32 -> i32
+  %r1 = pto.redux_maxi %i32 signed : i32 -> i32
+  // CHECK: pto.redux_mini %i32 unsigned : i32 -> i32
+  %r2 = pto.redux_mini %i32 unsigned : i32 -> i32
+  // CHECK: pto.redux_addf %f16 : f16 -> f16
+  %r3 = pto.redux_addf %f16 : f16 -> f16
+  // CHECK: pto.redux_maxf %f16 : f16 -> f16
+  %r4 = pto.redux_maxf %f16 : f16 -> f16
+  // CHECK: pto.redux_minf %f16 : f16 -> f16
+  %r5 = pto.redux_minf %f16 : f16 -> f16
+  return
+}

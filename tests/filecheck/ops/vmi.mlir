@@ -460,3 +460,21 @@ func.func @access(%buffer: !buffer, %n: index, %ub: !ub, %step: i16, %m: !m, %f:
   "pto.vmi.vstore"(%f, %ub, %n, %n, %step, %step) <{group = 8 : i64, operandSegmentSizes = array<i32: 1, 1, 1, 1, 1, 1, 0>}> : (!f, !ub, index, index, i16, i16) -> ()
   return
 }
+
+// -----
+
+!i = !pto.vmi.vreg<128xi32>
+!half = !pto.vmi.vreg<128xui16>
+!m = !pto.vmi.mask<128xpred>
+
+func.func @newer(%i: !i, %half: !half, %m: !m) {
+  // CHECK: pto.vmi.vsubc %i, %i, %m : {{.*}} -> {{.*}}
+  pto.vmi.vsubc %i, %i, %m : !i, !i, !m -> !i, !m
+  // CHECK: pto.vmi.vsubcs %i, %i, %m, %m : {{.*}} -> {{.*}}
+  pto.vmi.vsubcs %i, %i, %m, %m : !i, !i, !m, !m -> !i, !m
+  // CHECK: pto.vmi.vunzip %i : {{.*}} -> {{.*}}, {{.*}}
+  pto.vmi.vunzip %i : !i -> !half, !half
+  // CHECK: pto.vmi.vzip %half, %half : {{.*}} -> {{.*}}
+  pto.vmi.vzip %half, %half : !half, !half -> !i
+  return
+}

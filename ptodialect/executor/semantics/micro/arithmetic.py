@@ -224,7 +224,7 @@ def vaxpy(src0: Array, src1: Array, alpha: Any, mask: Array, sanitize: bool) -> 
 
 
 @on_registers("pto.vexpdif")
-def vexpdif(input: Array, max: Array, mask: Array, part: str, sanitize: bool) -> Array:
+def vexpdif(input: Array, max: Array, mask: Array, part: str | None, sanitize: bool) -> Array:
     active = active_lanes(mask, input.itemsize)
     if input.itemsize == 2:
         lanes = np.s_[..., int(part == "ODD") :: 2]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ptodialect.executor.declarations import element_name
 from ptodialect.executor.elements import Array, dtype_of
-from ptodialect.executor.faults import invalid
+from ptodialect.executor.faults import Fault, invalid
 from ptodialect.executor.machine import configuration as bit
 from ptodialect.executor.machine.configuration import bits_at, configuration_of, with_bits
 from ptodialect.executor.machine.cores import CoreState
@@ -231,14 +231,21 @@ def mad(
     accumulates: bool,
     sat_mode: MadSaturation | None,
     tf32_mode: Tf32Mode | None,
+    acc_init_value: int | None,
+    disable_gemv_value: int | None,
+    bias_init_value: int | None,
 ) -> None:
+    if not {acc_init_value, disable_gemv_value, bias_init_value} <= {None, 0, 1}:
+        raise Fault("not-runnable", "no source says what an option other than 0 or 1 chooses")
+    from_zero = not accumulates and bias is None if acc_init_value is None else acc_init_value
+    from_bias = bias is not None if bias_init_value is None else bias_init_value
     ctrl = configuration_of(core).ctrl
     ctrl = with_bits(
         ctrl, bit.TF32, 0 if tf32_mode is None else 3 if tf32_mode is Tf32Mode.ROUND_AWAY else 1, 2
     )
     if sat_mode is not None:
         ctrl = with_bits(ctrl, bit.NO_SATURATION, sat_mode is MadSaturation.NOSAT)
-    multiply(core.chip, lhs, rhs, dst, shape, inputs, ctrl, dst if accumulates else bias)
+    multiply(core.chip, lhs, rhs, dst, shape, inputs, ctrl, None if from_zero else bias if from_bias else dst)
 
 
 @semantics(

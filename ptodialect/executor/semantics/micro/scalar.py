@@ -48,7 +48,7 @@ def per_element(
 
 def reading(op: Any) -> Callable[[Array], Array]:
     """What gives an op's operands the type that its `signedness` reads them as."""
-    return bits if op.signedness is Signedness.UNSIGNED else np.asarray
+    return bits if getattr(op, "signedness", None) is Signedness.UNSIGNED else np.asarray
 
 
 _FUNCTIONS: dict[str, Compute] = {

@@ -4,6 +4,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from xdsl.dialects.builtin import IntegerAttr
 
 from ptodialect.executor.array_scalars import Compute, signed
 from ptodialect.executor.declarations import value_dtype
@@ -23,6 +24,7 @@ from ptodialect.executor.machine.threads import (
 from ptodialect.executor.registry import semantics
 from ptodialect.executor.semantics.micro.scalar import reading
 from ptodialect.ir.hardware import WARP_SIZE
+from ptodialect.ir.micro.simt import SHUFFLE_BOUND
 from ptodialect.standard.integers import wrapped
 
 _I32, _FLAG = np.dtype(np.int32), np.dtype(bool)
@@ -43,6 +45,10 @@ _RESULT = {"dtype": lambda op: value_dtype(op.result.type).base}
 
 def _along_axes(stem: str) -> list[str]:
     return [f"pto.get_{stem}_{axis}" for axis in "xyz"]
+
+
+def _of_any_type(stem: str) -> list[str]:
+    return [stem, f"{stem}i", f"{stem}f"]
 
 
 @semantics("pto.store_vfsimt_info", role="control")
@@ -160,7 +166,7 @@ def vote_ballot(threads: Threads | None, pred: Any) -> Array:
 
 
 @semantics(
-    "pto.redux_add",
+    *_of_any_type("pto.redux_add"),
     given=_RESULT,
     note="No source gives the order of a sum of floats. Here neighbours add in a tree.",
 )
@@ -172,9 +178,9 @@ def redux_add(threads: Threads | None, value: Any, dtype: DType) -> Array:
 
 
 @semantics(
-    "pto.redux_max",
-    "pto.redux_min",
-    given={**_RESULT, "read": reading, "highest": lambda op: op.name == "pto.redux_max"},
+    *_of_any_type("pto.redux_max"),
+    *_of_any_type("pto.redux_min"),
+    given={**_RESULT, "read": reading, "highest": lambda op: op.name.startswith("pto.redux_max")},
     note="A NaN loses to a number.",
 )
 def redux_extreme(threads: Threads | None, value: Any, dtype: DType, read: Compute, highest: bool) -> Array:
@@ -193,19 +199,40 @@ _SOURCE_LANES: dict[str, Compute] = {
 }
 
 
+def _window(op: Any) -> range:
+    """The lanes of a group that a shuffle can take from."""
+    if (bound := SHUFFLE_BOUND.heeded(op)) is None:
+        return range(op.width)
+    if not isinstance(bound, IntegerAttr) or (lane := bound.value.data) not in range(op.width):
+        return range(0)
+    return range(lane, op.width) if op.name == "pto.shuffle_up" else range(lane + 1)
+
+
 @semantics(
     *_SOURCE_LANES,
-    given={**_RESULT, "control": lambda op: op.operands[1], "source_lane": lambda op: _SOURCE_LANES[op.name]},
+    given={
+        **_RESULT,
+        "control": lambda op: op.operands[1],
+        "source_lane": lambda op: _SOURCE_LANES[op.name],
+        "window": _window,
+    },
+    refuse=lambda op: None if _window(op) else "its bound is not a lane of a group",
     note="A lane whose source is outside its group keeps its own value, as upstream's test on the device "
     "expects. So does one whose source is inactive, but to the sanitizer that value is undefined.",
 )
 def shuffle(
-    threads: Threads | None, value: Any, control: Any, width: int, dtype: DType, source_lane: Compute
+    threads: Threads | None,
+    value: Any,
+    control: Any,
+    width: int,
+    dtype: DType,
+    source_lane: Compute,
+    window: range,
 ) -> Array:
     threads, values = in_simt(threads), as_array(value, dtype)
     own = NUMBERS[: threads.count, None]
     lane = source_lane(own % width, signed(real(as_array(control, _I32))), width)
-    source = np.where((lane >= 0) & (lane < width), own - own % width + lane, own)
+    source = np.where((lane >= window.start) & (lane < window.stop), own - own % width + lane, own)
     absent = ~np.isin(source, threads.mask.numbers, kind="table")
     result = threads.rows(values, values.shape[-1]).take(np.where(absent, own, source)[:, 0], axis=-2)
     if threads.races is None:

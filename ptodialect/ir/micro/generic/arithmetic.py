@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr, VectorType, i64
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr, VectorType
 from xdsl.ir import Attribute, SSAValue
-from xdsl.parser import Parser
-from xdsl.printer import Printer
 
-from ptodialect.ir.fields import gives, operand, prop
-from ptodialect.ir.kinds import I1
-from ptodialect.ir.micro.generic.attributes import ScalarCmpPredicate
+from ptodialect.ir.enums import DivPrecision
+from ptodialect.ir.fields import gives, operand, optional, prop
+from ptodialect.ir.kinds import F32
+from ptodialect.ir.micro.generic.attributes import FastMathAttr
 from ptodialect.ir.micro.generic.base import (
     BOOLEANS,
     FLOATS,
@@ -25,20 +24,17 @@ from ptodialect.ir.micro.generic.base import (
     WithSignedness,
     booleans_like,
 )
-from ptodialect.ir.micro.spelling import Keywords
 from ptodialect.ir.micro.vocabulary import lhs
 from ptodialect.ir.op import Make
+from ptodialect.ir.ops.division import DIVISION_HISTORY
 from ptodialect.ir.properties import PropertyKind
-from ptodialect.ir.rules.logic import require
-from ptodialect.ir.rules.terms import Ref
+from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.vocabulary import same
-from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
+from ptodialect.ir.versions import Added
 
+_EXACT = DivPrecision.HIGH_PRECISION, DivPrecision.PRECISION_0ULP_FTZ_TRUE
 _OVERFLOW = "[? overflow#overflow_flags?]{attrs}"
 _FAST_MATH = "[? fastmath#fastmath?]{attrs}"
-# In the order of the numbers that `arith` holds for them.
-_INTEGER_PREDICATES = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
-_PLAIN, _EXPLICIT = list(ScalarCmpPredicate)[:6], list(ScalarCmpPredicate)[6:]
 
 
 class _Literals(PropertyKind[Attribute]):
@@ -61,6 +57,12 @@ class ConstantOp(GenericOp):
 
     def expand(self, make: Make) -> Sequence[SSAValue]:
         return make(self.stands_for, (), self.result_types, value=self.value)
+
+
+def _zero(make: Make, type: Any) -> SSAValue:
+    is_vector = isinstance(type, VectorType)
+    zero = DenseIntOrFPElementsAttr.from_list(type, [0]) if is_vector else IntegerAttr(0, type)
+    return make("arith.constant", (), [type], value=zero)[0]
 
 
 class OnIntegers(GenericOp):
@@ -218,10 +220,23 @@ class MulFOp(FloatBinary):
 
 
 class DivFOp(FloatBinary):
-    """The quotient of two floats."""
+    """The quotient of two floats. A run rounds it correctly, whatever its `precision_type`."""
 
     name = "pto.divf"
     stands_for = "arith.divf"
+    precision_type = optional(prop(DivPrecision, "precisionType"))
+    history = (
+        Added("0.70", "with precisionType", precision_type.present, earliest="0.66"),
+        *DIVISION_HISTORY,
+    )
+    rules = require(
+        precision_type.among(DivPrecision.DEFAULT, DivPrecision.INTRINSIC, *_EXACT),
+        when(
+            precision_type.among(*_EXACT),
+            lhs.is_a(F32),
+            WithFastMath.fastmath == FastMathAttr(),
+        ),
+    )
 
 
 class RemFOp(FloatBinary):
@@ -292,13 +307,7 @@ class NegIOp(WithOverflow):
     rules = require(same(value, result))
 
     def expand(self, make: Make) -> Sequence[SSAValue]:
-        type: Any = self.value.type
-        zero = (
-            DenseIntOrFPElementsAttr.from_list(type, [0])
-            if isinstance(type, VectorType)
-            else IntegerAttr(0, type)
-        )
-        return make(self.stands_for, (*make("arith.constant", (), [type], value=zero), self.value), [type])
+        return make(self.stands_for, (_zero(make, self.value.type), self.value), self.result_types)
 
 
 class NegFOp(WithFastMath):
@@ -323,71 +332,7 @@ class AbsIOp(WithSignedness):
     rules = require(same(value, result))
 
     def expand(self, make: Make) -> Sequence[SSAValue]:
-        return self.operands if self.letter == "u" else super().expand(make)
-
-
-class CmpIOp(OnIntegers, WithSignedness):
-    """Compare two integers."""
-
-    name = "pto.cmpi"
-    stands_for = "arith.cmpi"
-    predicate = prop(Keywords(ScalarCmpPredicate))
-    result = gives(BOOLEANS, infer=booleans_like(lhs))
-    syntax = f"#predicate {SignedBinary.syntax}"
-    rules = require(predicate.among(*_PLAIN), result == booleans_like(lhs))
-
-    def expand(self, make: Make) -> Sequence[SSAValue]:
-        word = self.predicate if self.predicate in _INTEGER_PREDICATES else self.letter + self.predicate
-        number = IntegerAttr(_INTEGER_PREDICATES.index(word), i64)
-        return make(self.stands_for, self.operands, self.result_types, predicate=number)
-
-
-class CmpFOp(WithFastMath):
-    """Compare two floats."""
-
-    name = "pto.cmpf"
-    stands_for = "arith.cmpf"
-    predicate = prop(Keywords(ScalarCmpPredicate))
-    lhs = operand(FLOATS)
-    rhs = operand(FLOATS, infer=lhs)
-    result = gives(BOOLEANS, infer=booleans_like(lhs))
-    syntax = f"#predicate {FloatBinary.syntax}"
-    rules = require(same(lhs, rhs), result == booleans_like(lhs))
-
-    def expand(self, make: Make) -> Sequence[SSAValue]:
-        explicit = ScalarCmpPredicate("o" * (self.predicate in _PLAIN) + self.predicate)
-        number = IntegerAttr(_EXPLICIT.index(explicit), i64)
-        return make(self.stands_for, self.operands, self.result_types, predicate=number)
-
-
-class _SelectTypes(Piece):
-    """The values' type, after the condition's if that does not follow from it."""
-
-    typed = ("condition", "true_value")
-
-    def parse(self, parser: Parser, draft: Draft) -> None:
-        first = parser.parse_type()
-        if parser.parse_optional_punctuation(","):
-            draft.types |= {"condition": [first], "true_value": [parser.parse_type()]}
-        else:
-            draft.types["true_value"] = [first]
-
-    def print(self, printer: Printer, plan: Plan) -> None:
-        keys = self.typed[plan.implied(plan.declaration.operands[0]) :]
-        printer.print_list((plan.values[key][0].type for key in keys), printer.print_attribute)
-
-
-class SelectOp(GenericOp):
-    """One of two values, by a condition."""
-
-    name = "pto.select"
-    stands_for = "arith.select"
-    condition = operand(BOOLEANS, infer=booleans_like(Ref("true_value")))
-    true_value = operand(NUMBERS)
-    false_value = operand(NUMBERS, infer=true_value)
-    result = gives(NUMBERS, infer=true_value)
-    syntax = "%condition, %true_value, %false_value{attrs} : $types"
-    directives = {"types": _SelectTypes()}
-    rules = require(
-        same(true_value, false_value, result), condition.is_a(I1) | (condition == booleans_like(result))
-    )
+        if self.letter == "s":
+            return super().expand(make)
+        # An op of its own, so that a trace has the step.
+        return make("arith.addi", (self.value, _zero(make, self.value.type)), self.result_types)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from xdsl.dialects.builtin import VectorType, i1
 from xdsl.ir import Attribute, SSAValue
@@ -15,8 +15,22 @@ from ptodialect.ir.micro.enums import Signedness
 from ptodialect.ir.micro.generic.attributes import BareFlags, FastMathAttr, OverflowAttr
 from ptodialect.ir.micro.spelling import Keywords
 from ptodialect.ir.op import Expansion, Make, Purity
+from ptodialect.ir.rules.logic import require
+from ptodialect.ir.rules.surroundings import has_attribute
 from ptodialect.ir.rules.terms import Derived, Term
-from ptodialect.ir.versions import UNDATED, Added
+from ptodialect.ir.versions import Added, Change
+
+ChangeT = TypeVar("ChangeT", bound=Change)
+
+no_other_options = require(
+    *(~has_attribute(name) for name in ("signedness", "overflowFlags", "fastmath", "roundingmode"))
+)
+"""An op that has no field for one of these refuses it as a foreign attribute too."""
+
+
+def with_generic_ops(sort: type[ChangeT], *what: Any, **advice: Any) -> ChangeT:
+    """A part of the change that brought the generic ops, whose release is inferred from its day."""
+    return sort("0.64", *what, earliest="0.63", **advice)
 
 
 def or_vectors(kind: Kind) -> Kind:
@@ -46,7 +60,10 @@ class GenericOp(MicroOp, Expansion):
     stands_for: ClassVar[str]
     """The standard op, with `{}` for the `s` or `u` of its signedness."""
     purity = Purity.PURE
-    history = (Added("0.68", earliest=UNDATED, instead="write the op of the arith dialect"),)
+    rules = no_other_options
+    history: ClassVar[Sequence[Change]] = (
+        with_generic_ops(Added, instead="write the op of the arith dialect"),
+    )
 
     @property
     def letter(self) -> str:

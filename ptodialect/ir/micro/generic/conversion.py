@@ -23,11 +23,13 @@ from ptodialect.ir.micro.generic.base import (
     or_vectors,
     shaped_like,
 )
+from ptodialect.ir.micro.scalar_conversion import CONVERTIBLE, has_instruction
 from ptodialect.ir.micro.spelling import Keywords
 from ptodialect.ir.micro.vocabulary import in_simt_code
 from ptodialect.ir.op import Make
 from ptodialect.ir.rules.logic import described, require, unless, when
 from ptodialect.ir.rules.surroundings import is_simt_code
+from ptodialect.ir.rules.terms import Derived, Ref, Rule
 from ptodialect.ir.rules.vocabulary import dst, src
 
 _PACKED = or_vectors(scalars("low_precision hif8x2"))
@@ -75,6 +77,13 @@ class IndexCastOp(WithSignedness):
         return make(self.stands_for + "ui" * (self.letter == "u"), self.operands, self.result_types)
 
 
+def _rounds(letters: str) -> Rule:
+    """The instruction rounds to the nearest even unless the op says otherwise."""
+    mode = Ref("roundingmode")
+    is_among = Derived("its rounding", ROUNDINGS.__getitem__, mode).among(*map(Rounding, letters))
+    return is_among if Rounding("r") in letters else require(mode.present, is_among)
+
+
 class FloatConversion(GenericOp):
     """SIMT code has an instruction for what `arith` cannot say."""
 
@@ -83,6 +92,11 @@ class FloatConversion(GenericOp):
     rules = require(
         when(_is_packed, in_simt_code, otherwise=_same_shape),
         when(saturation == Saturation.SAT, in_simt_code),
+        when(
+            (_is_packed | roundingmode.present | (saturation == Saturation.SAT)) & in_simt_code,
+            src.is_a(CONVERTIBLE),
+            has_instruction(_rounds),
+        ),
     )
 
     def expand(self, make: Make) -> Sequence[SSAValue]:

@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from ptodialect.ir.effects import Number
-from ptodialect.ir.fields import gives, operand, optional, prop, reads, variadic
+from ptodialect.ir.fields import formerly_required, gives, operand, optional, prop, reads, until, variadic
 from ptodialect.ir.kinds import I16, I64, INDEX
 from ptodialect.ir.micro.kinds import BUFFER
-from ptodialect.ir.micro.vmi.access import INDICES, Distributing, distributes, holds
+from ptodialect.ir.micro.vmi.access import (
+    INDICES,
+    Distributing,
+    WithGroup,
+    distributes,
+    holds,
+    repeat_stride_went,
+)
 from ptodialect.ir.micro.vmi.addressing import OffsetAccess, PackedAccess, VectorAccess
 from ptodialect.ir.micro.vmi.base import Predicated
 from ptodialect.ir.micro.vmi.vocabulary import (
@@ -27,7 +34,6 @@ from ptodialect.ir.rules.logic import every, require, unless, when
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import same, same_dtype
 from ptodialect.ir.syntax.template import one_of
-from ptodialect.ir.versions import Doubted
 
 
 def _gathers(indices: Term) -> Rule:
@@ -107,10 +113,14 @@ class VmiStrideLoadOp(Load):
 
     name = "pto.vmi.stride_load"
     block_stride = operand(I16)
-    repeat_stride = operand(I16)
-    history = (Doubted("0.70", "with repeat_stride"),)
+    repeat_stride = formerly_required(optional(operand(I16)))
     mask = operand(PREDICATE)
-    syntax = "%source[%offset], %*{attrs} : !source, !block_stride, !repeat_stride, !mask -> !result"
+    history = repeat_stride_went(is_typed=True)
+    syntax = one_of(
+        "%source[%offset], %block_stride, %repeat_stride, %mask{attrs} : "
+        "!source, !block_stride, !repeat_stride, !mask -> !result",
+        "%source[%offset], %block_stride, %mask{attrs} : !source, !block_stride, !mask -> !result",
+    )
     rules = require(selects(mask, result))
 
 
@@ -183,15 +193,17 @@ class VmiVLoadOp(Predicated, Distributing):
     offset = operand(INDEX)
     stride = optional(operand(INDEX))
     block_stride = optional(operand(I16))
-    repeat_stride = optional(operand(I16))
+    repeat_stride = until("0.70", optional(operand(I16)))
     dist_mode = optional(prop(STRING))
-    history = (Doubted("0.70", "with repeat_stride or dist_mode", repeat_stride.present | dist_mode.present),)
     group = optional(prop(I64))
     loaded = variadic(gives(VECTOR))
     syntax = one_of(
-        "%source[%offset][?, %stride?]{attrs} : !source -> !results",
+        "%source[%offset]{attrs} : !source -> !results",
+        "%source[%offset], %stride{attrs}$with_group : !source -> !results",
         "%source[%offset], %block_stride, %repeat_stride{attrs} : !source -> !results",
+        "%source[%offset], %block_stride{attrs} : !source -> !results",
     )
+    directives = {"with_group": WithGroup()}
     rules = require(
         dist_mode.among("continuous", "unpack", "dintlv", "brc"),
         when(group.present, dist_mode == "brc"),

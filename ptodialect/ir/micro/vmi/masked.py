@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ptodialect.ir.enums import DivPrecision
 from ptodialect.ir.fields import gives, operand, optional, prop
 from ptodialect.ir.kinds import FLOAT, I16
 from ptodialect.ir.micro.base import RegisterOp
@@ -19,6 +20,7 @@ from ptodialect.ir.micro.vmi.vocabulary import (
     selects,
 )
 from ptodialect.ir.micro.vocabulary import lhs, mask, omitted, result, source
+from ptodialect.ir.ops.division import DIVISION_HISTORY
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.vocabulary import same, same_dtype, src
@@ -74,9 +76,11 @@ class VmiVMulOp(Binary):
 
 
 class VmiVDivOp(Binary):
-    """Divide the lanes of `lhs` by those of `rhs`."""
+    """Divide the lanes of `lhs` by those of `rhs`. Versions before 0.70 may ignore `precision_type`."""
 
     name = "pto.vmi.vdiv"
+    precision_type = optional(prop(DivPrecision, "precisionType"))
+    history = DIVISION_HISTORY
     rules = require(lhs.of(IEEE_FLOATS))
 
 
@@ -339,27 +343,3 @@ class VmiVMulLOp(RegisterOp):
         selects(mask, a),
         pmode == "zero",
     )
-
-
-class Carrying(RegisterOp):
-    lhs = operand(VECTOR)
-    rhs = operand(VECTOR)
-    result = gives(VECTOR, infer=lhs)
-    carry = gives(PREDICATE, infer=mask)
-    rules = require(lhs.of("int32"), same(lhs, rhs, result), selects(mask, lhs), same(mask, carry))
-
-
-class VmiVAddCOp(Carrying):
-    """Add 32-bit lanes, and flag those that carry out."""
-
-    name = "pto.vmi.vaddc"
-    mask = operand(PREDICATE)
-
-
-class VmiVAddCSOp(Carrying):
-    """Add 32-bit lanes and the flags of `carry_in`, and flag the lanes that carry out."""
-
-    name = "pto.vmi.vaddcs"
-    carry_in = operand(PREDICATE)
-    mask = operand(PREDICATE)
-    rules = require(same(mask, carry_in))

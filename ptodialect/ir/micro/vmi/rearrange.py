@@ -7,10 +7,11 @@ from ptodialect.ir.micro.base import RegisterOp
 from ptodialect.ir.micro.demand import WHOLE, Prefix
 from ptodialect.ir.micro.kinds import MASK, VREG
 from ptodialect.ir.micro.vmi.base import Predicated
-from ptodialect.ir.micro.vmi.types import CONTIGUOUS, DEINTERLEAVED, PRED, VmiLayoutAttr
+from ptodialect.ir.micro.vmi.types import BLOCK_DEINTERLEAVED, CONTIGUOUS, DEINTERLEAVED, PRED, VmiLayoutAttr
 from ptodialect.ir.micro.vmi.vocabulary import (
     PREDICATE,
     VECTOR,
+    aligned,
     contiguous,
     granularity,
     laid_out,
@@ -27,6 +28,7 @@ from ptodialect.ir.properties import I64_ARRAY
 from ptodialect.ir.rules.logic import described, every, known, require, when
 from ptodialect.ir.rules.terms import Derived, Rule, Term, Topic, facet
 from ptodialect.ir.rules.vocabulary import each, same, same_dtype
+from ptodialect.ir.versions import UNDATED, Added
 
 _register = facet("{}'s type of register", Topic.LAYOUT, lambda type: type.register)
 _register_count = facet("{}'s register count", Topic.LAYOUT, lambda type: type.register_count)
@@ -132,6 +134,40 @@ class VmiVDintlvOp(Interleaving):
     """The even lanes (`low`) and the odd lanes (`high`) of `lhs` followed by `rhs`."""
 
     name = "pto.vmi.vdintlv"
+
+
+class Zipping(RegisterOp):
+    lanewise = True
+    history = (Added("0.70", earliest=UNDATED),)
+
+
+def _has_halves(whole: Term, low: Term, high: Term) -> Rule:
+    return require(
+        same(low, high),
+        aligned(whole, low),
+        whole.bits == low.bits * 2,
+        layout_kind(whole) != BLOCK_DEINTERLEAVED,
+    )
+
+
+class VmiVUnzipOp(Zipping):
+    """The low and the high half of the bits of each lane."""
+
+    name = "pto.vmi.vunzip"
+    source = operand(VECTOR)
+    low = gives(VECTOR)
+    high = gives(VECTOR, infer=low)
+    rules = require(_has_halves(source, low, high))
+
+
+class VmiVZipOp(Zipping):
+    """Lanes of twice the width, whose bits are those of `low` and then those of `high`."""
+
+    name = "pto.vmi.vzip"
+    low = operand(VECTOR)
+    high = operand(VECTOR)
+    result = gives(VECTOR)
+    rules = require(_has_halves(result, low, high))
 
 
 class VmiChannelSplitOp(RegisterOp):

@@ -5,22 +5,34 @@ from __future__ import annotations
 from xdsl.parser import Parser
 
 from ptodialect.ir.effects import Number
-from ptodialect.ir.fields import operand, optional, prop, variadic, writes
+from ptodialect.ir.fields import formerly_required, operand, optional, prop, until, variadic, writes
 from ptodialect.ir.kinds import I16, I64, INDEX
 from ptodialect.ir.micro.demand import WHOLE, Prefix
 from ptodialect.ir.micro.kinds import BUFFER
-from ptodialect.ir.micro.vmi.access import INDICES, Distributing, distributes, holds
+from ptodialect.ir.micro.vmi.access import (
+    INDICES,
+    Distributing,
+    WithGroup,
+    distributes,
+    holds,
+    repeat_stride_went,
+)
 from ptodialect.ir.micro.vmi.addressing import OffsetAccess, PackedAccess, VectorAccess
 from ptodialect.ir.micro.vmi.base import Predicated
 from ptodialect.ir.micro.vmi.vocabulary import PREDICATE, VECTOR, aligned, contiguous, grouped, selects, value
 from ptodialect.ir.micro.vocabulary import destination, held_in, mask, omitted
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require, when
-from ptodialect.ir.rules.terms import Rule, Term
+from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import same, same_dtype
 from ptodialect.ir.syntax.pieces import Draft, Operands, Plan
 from ptodialect.ir.syntax.template import one_of
-from ptodialect.ir.versions import Doubted
+from ptodialect.ir.versions import UNDATED, Allowed, Unread
+
+# Newer stores have no such field, so to them it is a foreign attribute.
+_ANY_PMODE = Allowed(
+    "0.70", "with a pmode other than zero", Ref("pmode") != "zero", earliest=UNDATED, instead="leave it out"
+)
 
 
 def _scatters(indices: Term) -> Rule:
@@ -102,12 +114,14 @@ class VmiStrideStoreOp(Store):
 
     name = "pto.vmi.stride_store"
     block_stride = operand(I16)
-    repeat_stride = operand(I16)
-    history = (Doubted("0.70", "with repeat_stride"),)
+    repeat_stride = formerly_required(optional(operand(I16)))
     mask = operand(PREDICATE)
-    syntax = (
-        "%value, %destination[%offset], %*{attrs} : "
-        "!value, !destination, !block_stride, !repeat_stride, !mask"
+    history = repeat_stride_went(is_typed=True)
+    syntax = one_of(
+        "%value, %destination[%offset], %block_stride, %repeat_stride, %mask{attrs} : "
+        "!value, !destination, !block_stride, !repeat_stride, !mask",
+        "%value, %destination[%offset], %block_stride, %mask{attrs} : "
+        "!value, !destination, !block_stride, !mask",
     )
     rules = require(selects(mask, value))
 
@@ -120,7 +134,8 @@ class VmiVSstbOp(Store):
     mask = operand(PREDICATE)
     pmode = optional(prop(STRING))
     syntax = "%value, %destination[%offset], %*{attrs} : !value, !destination, !mask"
-    rules = require(selects(mask, value), pmode == "zero")
+    rules = require(selects(mask, value))
+    history = (_ANY_PMODE,)
 
 
 class VmiScatterOp(Storing):
@@ -173,23 +188,27 @@ class VmiVStoreOp(StoringSeveral):
     offset = operand(INDEX)
     stride = optional(operand(INDEX))
     block_stride = optional(operand(I16))
-    repeat_stride = optional(operand(I16))
+    repeat_stride = until("0.70", optional(operand(I16)))
     mask = optional(operand(PREDICATE))
     dist_mode = optional(prop(STRING))
-    history = (Doubted("0.70", "with repeat_stride or dist_mode", repeat_stride.present | dist_mode.present),)
     group = optional(prop(I64))
     pmode = optional(prop(STRING))
     syntax = one_of(
         "$operands[%offset]{attrs} : !values, !destination",
         "$operands[%offset], %mask{attrs} : !values, !destination, !mask",
-        "$operands[%offset], %stride{attrs} : !values, !destination",
+        "$operands[%offset], %stride{attrs}$with_group : !values, !destination",
+        "$operands[%offset], %block_stride, %mask{attrs} : !values, !destination, !mask",
         "$operands[%offset], %block_stride, %repeat_stride{attrs} : !values, !destination",
         "$operands[%offset], %block_stride, %repeat_stride, %mask{attrs} : !values, !destination, !mask",
+        "$operands[%offset], %block_stride{attrs} : !values, !destination",
     )
-    directives = {"operands": _ValuesThenBuffer((_values, StoringSeveral.destination), shared=True)}
+    history = (_ANY_PMODE, Unread("0.70", "with the dist_mode intlv", dist_mode == "intlv"))
+    directives = {
+        "operands": _ValuesThenBuffer((_values, StoringSeveral.destination), shared=True),
+        "with_group": WithGroup(),
+    }
     rules = require(
         dist_mode.among("continuous", "dintlv"),
-        pmode == "zero",
         when(group.present, omitted(dist_mode, mask)),
         distributes(_values),
         same_dtype(destination, _values[0]) | (group.present & _stores_low_bytes(_values[0])),

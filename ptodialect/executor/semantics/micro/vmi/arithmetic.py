@@ -170,12 +170,15 @@ def shift_right(value: Array, count: Any) -> Any:
     return value >> physical.shift_counts(count, value)
 
 
-@on_vectors("vaddc", "vaddcs", given={"carry_in": lambda op: getattr(op, "carry_in", None)})
-def add_with_carry(
-    lhs: Array, rhs: Array, carry_in: Array | None, mask: Array, sanitize: bool
+@on_vectors(
+    *("vaddc", "vaddcs", "vsubc", "vsubcs"),
+    given={"carry_in": lambda op: getattr(op, "carry_in", None), "subtracts": lambda op: "sub" in op.name},
+)
+def with_carry(
+    lhs: Array, rhs: Array, carry_in: Array | None, mask: Array, subtracts: bool, sanitize: bool
 ) -> tuple[Array, Array]:
     carry = None if carry_in is None else mask_of(carry_in, 4)
-    total, carry = physical.with_carry(lhs, rhs, carry, mask_of(mask, 4), False, sanitize)
+    total, carry = physical.with_carry(lhs, rhs, carry, mask_of(mask, 4), subtracts, sanitize)
     return total, carry[..., ::4]
 
 

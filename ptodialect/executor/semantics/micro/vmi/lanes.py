@@ -133,3 +133,14 @@ def unpack(source: Array, places: Array, count: int, dtype: DType, sanitize: boo
 )
 def pack(parts: tuple[Array, ...], places: Array, dtype: DType) -> Array:
     return np.concatenate(np.broadcast_arrays(*parts), axis=-1)[..., places].view(dtype)
+
+
+@on_vectors("vunzip", given=RESULT, selects=True)
+def vunzip(source: Array, dtype: DType) -> tuple[Array, Array]:
+    halves = np.ascontiguousarray(source).view(dtype)
+    return halves[..., ::2].copy(), halves[..., 1::2].copy()
+
+
+@on_vectors("vzip", given=RESULT, selects=True)
+def vzip(low: Array, high: Array, dtype: DType) -> Array:
+    return np.stack(np.broadcast_arrays(low, high), axis=-1).view(dtype)[..., 0]
