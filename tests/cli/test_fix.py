@@ -1,11 +1,15 @@
 """`pto-opt --verify --fix` and `--diff`, with a rule of the tests' own that asks for barriers."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import ptodialect as pto
+from ptodialect.cli.opt.diffs import EditedText
 from ptodialect.diagnostics import error
 from ptodialect.edits import insert_after, insert_before, with_edits
 
@@ -80,6 +84,29 @@ def test_diff_shows_the_edits_and_writes_nothing(pto_opt):
     assert "".join(line[1:] for line in out.splitlines(True)[3:]) == FIXED[: FIXED.index("\treturn")]
     assert out.startswith("--- k.pto\n+++ k.pto\n@@ -1,11 +1,15 @@\n")
     assert "k.pto:4:7: help: `pto-opt --verify --fix` makes this change" in err
+
+
+@given(st.data())
+def test_a_diff_turns_the_old_text_into_the_new(data):
+    old = data.draw(st.text("ab\n\n", max_size=60))
+    edited = EditedText(old)
+    for _ in range(2):
+        places = sorted(data.draw(st.sets(st.integers(0, len(edited.text)), max_size=6)))
+        spans = zip(places[::2], places[1::2], strict=False)
+        texts = st.text("ac\n", max_size=3)
+        edited.apply(
+            [(start, data.draw(st.sampled_from((start, end))), data.draw(texts)) for start, end in spans]
+        )
+    diff = edited.diff("k").replace("\n\\ No newline at end of file\n", "$\n")
+    lines, shift = old.splitlines(True), 0
+    for start, count, body in re.findall(r"@@ -(\d+),?(\d*) .*\n([^@]*)", diff):
+        hunk = body.splitlines(True)
+        before, after = ([x[1:].replace("$\n", "") for x in hunk if x[0] in signs] for signs in (" -", " +"))
+        first = int(start) - (count != "0") + shift
+        assert lines[first : first + int(count or 1)] == before
+        lines[first : first + len(before)] = after
+        shift += len(after) - len(before)
+    assert lines == edited.text.splitlines(True)
 
 
 def test_json_holds_the_edits(pto_opt):

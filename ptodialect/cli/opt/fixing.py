@@ -7,11 +7,11 @@ import os
 import re
 import sys
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable, Iterable
-from difflib import unified_diff
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
 from ptodialect.cli.inputs import STDIN, display_name, read_bytes
+from ptodialect.cli.opt.diffs import EditedText, Splice
 from ptodialect.cli.opt.job import Outcome
 from ptodialect.cli.opt.options import Options
 from ptodialect.cli.outputs import write_files
@@ -26,8 +26,6 @@ _MOST_ROUNDS = 100
 _CODECS = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _LINE_END = re.compile(r"\r\n?|\n")
 
-Splice = tuple[int, int, str]
-
 
 def fix_file(path: str, options: Options, check: Callable[[Source], Outcome]) -> Outcome:
     """Raises what `read_text` does."""
@@ -35,23 +33,24 @@ def fix_file(path: str, options: Options, check: Callable[[Source], Outcome]) ->
     source = Source(name, decode(data, name))
     # A codec that names its byte order keeps the mark as a character.
     codec = next((c for c in _CODECS if data.startswith("\ufeff".encode(c))), json.detect_encoding(data))
-    text = original = data.decode(codec, "surrogateescape")
+    edited = EditedText(data.decode(codec, "surrogateescape"))
     outcome = before = check(source)
     fixed = 0
     for _ in range(_MOST_ROUNDS):
         splices, count = _compatible(outcome.diagnostics, source)
         if not splices:
             break
-        text, fixed = _spliced(text, splices), fixed + count
-        source = Source(name, normalize(text, name))
+        edited.apply(list(_in_own_text(edited.text, splices)))
+        fixed += count
+        source = Source(name, normalize(edited.text, name))
         outcome = check(source)
     else:
         raise RuntimeError(f"the fixes do not settle in {_MOST_ROUNDS} rounds, so none was applied")
 
     if options.fix == "diff":
         status = max(before.status, INVALID_INPUT) if fixed else before.status
-        return before._replace(status=status, output=_diff(original, text, name))
-    new = text.encode(codec, "surrogateescape")
+        return before._replace(status=status, output=_shown(edited.diff(printable(name))))
+    new = edited.text.encode(codec, "surrogateescape")
     if path == STDIN:
         return outcome._replace(output=new, fixed=fixed)
     try:
@@ -92,27 +91,20 @@ def _compatible(found: Iterable[Diagnostic], source: Source) -> tuple[list[Splic
     return chosen, count
 
 
-def _spliced(text: str, splices: list[Splice]) -> str:
-    """Apply to a file's own text the edits of its normalized text."""
+def _in_own_text(text: str, splices: list[Splice]) -> Iterator[Splice]:
+    """The edits of a file's normalized text, as edits of its own text."""
     changes = list(growth(text))
     grown = [0, *accumulate(longer for _, longer in changes)]
     places = [offset + total for (offset, _), total in zip(changes, grown[1:], strict=True)]
     # With the last line unended, the file's first line end stands in.
     usual = _LINE_END.search(text)
-    pieces: list[str] = []
-    done = 0
     for *span, new in splices:
         start, end = (offset - grown[bisect_right(places, offset)] for offset in span)
         if "\n" in new and (line_end := _LINE_END.search(text, start) or usual):
             new = new.replace("\n", line_end[0])
-        pieces += text[done:start], new
-        done = end
-    return "".join((*pieces, text[done:]))
+        yield start, end, new
 
 
-def _diff(old: str, new: str, name: str) -> bytes:
-    before, after = (re.findall(r".*\n|.+", text) for text in (old, new))
-    lines = unified_diff(before, after, printable(name), printable(name)) if old != new else ()
-    diff = "".join(line if line[-1] == "\n" else line + "\n\\ No newline at end of file\n" for line in lines)
+def _shown(diff: str) -> bytes:
     is_shown = sys.stdout is not None and sys.stdout.isatty()
     return encode(printable_lines(diff.replace("\r\n", "\n")) if is_shown else diff)
