@@ -116,6 +116,36 @@ def test_a_default_precision_is_printed_only_for_the_versions_that_spell_it():
     assert [d.severity for d in found(kernel(divide("default")), "0.70")] == ["warning"]
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "%r = pto.addptr %x, %i : <f32, gm>TYPE -> <f32, gm>",
+        "%r = pto.load %x[%i] : !pto.ptr<f32, gm>TYPE -> f32",
+        "pto.store %f, %x[%i] {my.note = 1 : i32} : !pto.ptr<f32, gm>TYPE, f32",
+        "pto.section.simt <<<1, 1, 1>>> {\n    pto.stg %f, %x[%i] l1cache(cache) l2cache(nmfv) : !pto.ptr<f32, gm>TYPE, f32\n  }",
+    ],
+)
+def test_the_type_of_an_offset_is_written_for_the_versions_that_have_it(statement):
+    old, new = (statement.replace("TYPE", type) for type in ("", ", index"))
+    verdicts = [[d.severity for d in found(kernel(s), v)] for s in (old, new) for v in (None, "0.70", "0.77")]
+    assert verdicts == [[], [], ["warning"], [], ["error"], []]
+    for written, ptoas, printed in (
+        (old, None, old),
+        (new, None, new),
+        (old, "0.77", new),
+        (new, "0.70", old),
+    ):
+        assert " ".join(printed.split()) in " ".join(
+            pto.to_mlir(pto.parse(kernel(written), ptoas=ptoas)).split()
+        )
+
+
+def test_only_the_custom_form_shows_that_an_integer_id_is_meant():
+    text = kernel('"pto.set_intra_block"(%s) <{pipe = #pto.pipe<PIPE_V>}> : (i32) -> ()')
+    assert ([d.code for d in found(text)], found(text, "0.70")) == (["ptoas-version"], [])
+    assert "<PIPE_V>, %i\n" in pto.to_mlir(pto.parse(kernel("pto.set_intra_block <PIPE_V>, %i")))
+
+
 def test_halves_cannot_be_divided_exactly():
     codes = [d.code for d in found(kernel(divide("precision_0ulp_ftz_true", "%h", "!f16")), checks="all")]
     assert len(codes) == 1 and not found(
@@ -253,6 +283,22 @@ def test_a_product_rounds_to_tf32_for_a_version_that_may(ptoas, mode, factor):
     x = np.eye(16, dtype=np.float32) * (1 + 2**-11)
     pto.run(module, "k", [x])
     assert x[0, 0] == factor**2
+
+
+def test_a_second_binding_of_scales_after_a_product_is_in_doubt():
+    types = {
+        "l": "left, 16x64xf8E4M3FN, blayout=col_major, slayout=row_major",
+        "r": "right, 64x16xf8E4M3FN, slayout=col_major",
+        "ls": "scaling, 16x2x!pto.f8E8M0, slayout=row_major, fractal=32",
+        "rs": "scaling, 2x16x!pto.f8E8M0, blayout=col_major, slayout=col_major, fractal=32",
+        "d": "acc, 16x16xf32, blayout=col_major, slayout=row_major, fractal=1024",
+    }
+    aliases = "".join(f"!{name} = !pto.tile_buf<{type}>\n" for name, type in types.items())
+    bind = "pto.tget_scale_addr ins(%l : !l) outs(%ls : !ls)\n"
+    once = bind + "pto.tmatmul.mx ins(%l, %ls, %r, %rs : !l, !ls, !r, !rs) outs(%d : !d)\n"
+    for body, ptoas, verdicts in ((once, "0.70", []), (once * 2, None, []), (once * 2, "0.70", ["warning"])):
+        text = aliases + kernel(body, ", ".join(f"%{name}: !{name}" for name in types))
+        assert [d.severity for d in found(text, ptoas, "a5")] == verdicts
 
 
 PIPE_SPEC = "#pto.bridge_pipe_spec<dirMask = 1, slotSize = 128, slotNum = 4, localSlotNum = 2, flagBase = 0, nosplit = true, consumer = <!t>>"

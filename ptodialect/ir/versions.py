@@ -15,7 +15,7 @@ from ptodialect.ir.declaration import SEGMENTS, segment_sizes
 from ptodialect.ir.fields import Property
 from ptodialect.ir.legality import form_problem
 from ptodialect.ir.op import Op
-from ptodialect.ir.rules.query_cache import cached_query
+from ptodialect.ir.rules.query_cache import cached_query, is_unchanging
 from ptodialect.ir.rules.surroundings import Around, ancestors, has_attribute, placed
 from ptodialect.ir.rules.terms import Rule, Test
 from ptodialect.ir.signatures import signature_of
@@ -221,12 +221,17 @@ def version_of(op: Operation) -> Version:
     return stated_version(op) or _inferred([op, *ancestors(op)][-1])
 
 
+def printed_for(op: Operation) -> Version:
+    """As `version_of`. A host's printer would search the module for each op, so it gets only a named one."""
+    return version_of(op) if is_unchanging() else stated_version(op) or BASELINE
+
+
 def is_unspellable(op: Operation, field: Property[Any]) -> bool:
     """Whether a property holds a default that the op's version has no word for."""
     return (
         field.default_until is not None
         and op.properties.get(field.name) == field.default_attribute
-        and version_of(op) >= Version.of(field.default_until)
+        and printed_for(op) >= Version.of(field.default_until)
     )
 
 

@@ -24,7 +24,7 @@ from ptodialect.ir.micro.kinds import BUFFER, packed
 from ptodialect.ir.micro.spelling import Keywords, Silent
 from ptodialect.ir.micro.vocabulary import held_in, in_simt_code, memory
 from ptodialect.ir.op import Purity
-from ptodialect.ir.ops.pointers import on_its_pipe
+from ptodialect.ir.ops.pointers import OFFSET_TYPE, OFFSET_TYPE_HISTORY, on_its_pipe
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.surroundings import enclosing, has_attribute, placed
 from ptodialect.ir.rules.terms import Ref
@@ -91,7 +91,9 @@ class LoadOp(Access):
     ptr = reads(BUFFER)
     offset = operand(INDEX)
     value = gives(infer=ptr.element)
-    syntax = "%ptr[%offset]{attrs} : !ptr -> !value"
+    syntax = "%ptr[%offset]{attrs} : !ptr$offset_type -> !value"
+    directives = OFFSET_TYPE
+    history = OFFSET_TYPE_HISTORY
     purity = Purity.OBSERVES
 
 
@@ -102,7 +104,9 @@ class StoreOp(Access):
     ptr = writes(BUFFER)
     offset = operand(INDEX)
     value = operand(infer=ptr.element)
-    syntax = "%value, %ptr[%offset]{attrs} : !ptr, !value"
+    syntax = "%value, %ptr[%offset]{attrs} : !ptr$offset_type, !value"
+    directives = OFFSET_TYPE
+    history = OFFSET_TYPE_HISTORY
 
 
 class CachedAccess(Access, VectorMicroOp):
@@ -111,6 +115,7 @@ class CachedAccess(Access, VectorMicroOp):
     l1cache = optional(prop(Keywords(L1Cache)))
     runs_on = Pipe.V
     rules = require(held_in("gm", ptr), in_simt_code)
+    history = OFFSET_TYPE_HISTORY
 
     @property
     def alignment(self) -> int:
@@ -124,8 +129,10 @@ class LdgOp(CachedAccess):
     name = "pto.ldg"
     l2cache = optional(prop(Keywords(LoadL2Cache)))
     value = gives(_CACHEABLE, infer=_ptr.element)
-    syntax = f"%ptr[%offset]{_POLICIES} : !ptr -> !value"
-    directives = {"usual_policies": _UsualPolicies(l1cache=L1Cache.CACHE, l2cache=LoadL2Cache.NMFV)}
+    syntax = f"%ptr[%offset]{_POLICIES} : !ptr$offset_type -> !value"
+    directives = OFFSET_TYPE | {
+        "usual_policies": _UsualPolicies(l1cache=L1Cache.CACHE, l2cache=LoadL2Cache.NMFV)
+    }
 
 
 class StgOp(CachedAccess):
@@ -136,8 +143,10 @@ class StgOp(CachedAccess):
     offset = operand(INDEX)
     value = operand(_CACHEABLE, infer=_ptr.element)
     l2cache = optional(prop(Keywords(StoreL2Cache)))
-    syntax = f"%value, %ptr[%offset]{_POLICIES} : !ptr, !value"
-    directives = {"usual_policies": _UsualPolicies(l1cache=L1Cache.CACHE, l2cache=StoreL2Cache.NMFV)}
+    syntax = f"%value, %ptr[%offset]{_POLICIES} : !ptr$offset_type, !value"
+    directives = OFFSET_TYPE | {
+        "usual_policies": _UsualPolicies(l1cache=L1Cache.CACHE, l2cache=StoreL2Cache.NMFV)
+    }
 
 
 def _in_entry_function(op: Operation) -> bool:
@@ -167,7 +176,7 @@ class LdDevOp(DeviceAccess):
     ptr = reads(PTR)
     offset = operand(INDEX)
     value = gives(_DEVICE_WORD, infer=ptr.element)
-    syntax = LoadOp.syntax
+    syntax = "%ptr[%offset]{attrs} : !ptr -> !value"
 
 
 class StDevOp(DeviceAccess):
@@ -177,7 +186,7 @@ class StDevOp(DeviceAccess):
     value = operand(_DEVICE_WORD, infer=_ptr.element)
     ptr = writes(PTR)
     offset = operand(INDEX)
-    syntax = StoreOp.syntax
+    syntax = "%value, %ptr[%offset]{attrs} : !ptr, !value"
 
 
 _ATOMIC_OPTIONS = "[? l2cache(#l2cache)?][? #signedness?]{attrs}$usual_policies : !ptr, !value -> !old"

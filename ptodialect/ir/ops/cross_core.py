@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
+from ptodialect.edits import VALUE
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
 from ptodialect.ir.effects import (
     UNPROMISED_DRAIN,
@@ -29,10 +30,10 @@ from ptodialect.ir.ops.flags import core_with
 from ptodialect.ir.properties import next_is
 from ptodialect.ir.rules.logic import advise, choose, described, every, is_a5, on_a5, require, when
 from ptodialect.ir.rules.terms import Literal, Ref, Rule, Term
-from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
+from ptodialect.ir.syntax.pieces import Draft, OperandTypes, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import UNDATED, Added, Doubted, Obsolete
+from ptodialect.ir.versions import UNDATED, Added, Allowed, Doubted, Obsolete, written
 
 WORKSPACE_WORDS = 16
 """The least that a soft barrier without scratch tiles needs."""
@@ -117,16 +118,27 @@ class SyncWaitOp(_Sync, CrossCoreWait):
     name = "pto.sync.wait"
 
 
+class _IntegerType(OperandTypes):
+    def wanted(self, plan: Plan) -> bool:
+        return any(INTEGER.accepts(type) for type in plan.op.operand_types)
+
+
+_TYPED_ID = written(rf"[\w.]+ [^%,]*, {VALUE} :")
+_AS_INDEX = "cast the id to index, and write no type"
+
+
 class _NamedFlag(CrossCoreFlagOp):
     event_id_dyn = optional(operand(INDEX | INTEGER, infer=Literal(INDEX.fixed)))
-    syntax = one_of("#pipe, #event_id{attrs}", "#pipe, %event_id_dyn[? : !event_id_dyn?]{attrs}")
+    syntax = one_of("#pipe, #event_id{attrs}", "#pipe, %event_id_dyn[? : $type?]{attrs}")
+    directives = {"type": _IntegerType([CrossCoreFlagOp.event_id_dyn])}
     history = (
-        Added(
+        Added("0.70", "with a typed id", _TYPED_ID, earliest=UNDATED, instead=_AS_INDEX),
+        Allowed(
             "0.70",
             "with an integer id",
-            event_id_dyn.is_a(INTEGER),
+            event_id_dyn.is_a(INTEGER) & ~_TYPED_ID,
             earliest=UNDATED,
-            instead="cast the id to index, and write no type",
+            instead=_AS_INDEX,
         ),
         Doubted("0.70", "with an index as its id", event_id_dyn.is_a(INDEX), instead="write `%id : i32`"),
     )

@@ -36,7 +36,7 @@ from ptodialect.ir.rules.vocabulary import (
     zz,
 )
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import ForkAttribute
+from ptodialect.ir.versions import Doubted, ForkAttribute
 
 LARGEST_EXTENT = 4095
 MX_GROUP = 32
@@ -409,13 +409,27 @@ class TGetScaleAddrOp(ScaleBinding):
     src, dst = ScaleBinding.src, ScaleBinding.dst
     runs_on = Pipe.S
     affinity = Core.CUBE
+    history = (
+        Doubted(
+            "0.70",
+            "of a tile that a product has read since it was filled",
+            placed("so", lambda op: isinstance(op.last_use, Product)),
+            instead="keep the earlier binding, or fill the tile again first",
+        ),
+    )
+
+    @property
+    def last_use(self) -> Operation | None:
+        """The nearest earlier op of the block that is given `dst`."""
+        earlier = self.prev_op
+        while earlier is not None and self.dst not in earlier.operands:
+            earlier = earlier.prev_op
+        return earlier
 
     @property
     def follows_move(self) -> bool:
         """Whether `dst` was last filled from mat. ptoas then binds it before that move."""
-        earlier = self.prev_op
-        while earlier is not None and self.dst not in earlier.operands:
-            earlier = earlier.prev_op
+        earlier = self.last_use
         return earlier is not None and earlier.name == "pto.tmov" and earlier.operands[0] is not self.dst
 
     def effects(self, arch: Arch) -> Iterator[Effect]:

@@ -5,8 +5,10 @@ from typing import Any
 
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
 from xdsl.ir import Attribute, Operation
+from xdsl.parser import Parser
+from xdsl.printer import Printer
 
-from ptodialect.edits import Rewrite
+from ptodialect.edits import DICTIONARY, TYPE, Rewrite, compiled
 from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.effects import Access, Effect, Element, Extent
 from ptodialect.ir.enums import Pipe, Space
@@ -18,8 +20,9 @@ from ptodialect.ir.ops.base import MEMREF_OPERANDS
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.surroundings import enclosing, is_simt_code
 from ptodialect.ir.rules.terms import Topic, facet
+from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import Dropped
+from ptodialect.ir.versions import NEWEST, Added, Doubted, Dropped, Version, printed_for, written
 
 _ANY_MEMREF = Kind("a memref", lambda type: isinstance(type, MemRefType | UnrankedMemRefType))
 
@@ -42,6 +45,42 @@ def _succeeded_by(name: str, version: str) -> Dropped:
     return Dropped(version, instead=f"write {name}", fix=Rewrite(pattern, names))
 
 
+_TYPED_OFFSETS = "0.77"
+_TYPED_OFFSET = r", index (?=,|->)"
+_has_typed_offset = written(rf"[^:{{}}]*(?:{DICTIONARY} )?: (?:{TYPE}|<[^<>]*>) {_TYPED_OFFSET}")
+
+
+class _OffsetType(Piece):
+    """The `, index` after a pointer's type, which the newest pypto writes."""
+
+    def parse(self, parser: Parser, draft: Draft) -> None:
+        if compiled(_TYPED_OFFSET).match(parser.lexer.input.content, parser.pos):
+            parser.parse_punctuation(",")
+            parser.parse_type()
+
+    def print(self, printer: Printer, plan: Plan) -> None:
+        if printed_for(plan.op) >= Version.of(_TYPED_OFFSETS):
+            printer.print_string(", index")
+
+
+OFFSET_TYPE: dict[str, Piece] = {"offset_type": _OffsetType()}
+OFFSET_TYPE_HISTORY = (
+    Added(
+        _TYPED_OFFSETS,
+        "with the type of its offset",
+        _has_typed_offset,
+        earliest=str(NEWEST.next),
+        instead="leave `, index` out",
+    ),
+    Doubted(
+        _TYPED_OFFSETS,
+        "without the type of its offset",
+        written(r"pto\.") & ~_has_typed_offset,
+        instead="write `, index` after the pointer's type",
+    ),
+)
+
+
 class AddPtrOp(Op):
     """Move a pointer by `offset` elements."""
 
@@ -49,7 +88,9 @@ class AddPtrOp(Op):
     ptr = operand(PTR)
     offset = operand(INDEX)
     result = gives(PTR, infer=ptr, view_of=ptr)
-    syntax = "%ptr, %offset{attrs} : !!ptr -> !!result"
+    syntax = "%ptr, %offset{attrs} : !!ptr$offset_type -> !!result"
+    directives = OFFSET_TYPE
+    history = OFFSET_TYPE_HISTORY
     purity = Purity.PURE
     rules = require(result == ptr)
 

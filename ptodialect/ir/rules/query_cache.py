@@ -29,6 +29,10 @@ def unchanging() -> Iterator[None]:
         _answers.reset(token)
 
 
+def is_unchanging() -> bool:
+    return _answers.get() is not None
+
+
 def cached_query(search: Callable[[*Ts], T]) -> Callable[[*Ts], T]:
     """Remember the answers of `search` within `unchanging`. Elsewhere they last for one outermost call."""
 
