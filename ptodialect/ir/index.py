@@ -159,7 +159,6 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.tgemv.mx": "TGemvMxOp",
         "pto.tgemv.mx.acc": "TGemvMxAccOp",
         "pto.tgemv.mx.bias": "TGemvMxBiasOp",
-        "pto.tget_scale_addr": "TGetScaleAddrOp",
     },
     "ptodialect.ir.ops.move": {
         "pto.tmov": "TMovOp",
@@ -232,6 +231,9 @@ FAMILIES: dict[str, dict[str, str]] = {
     "ptodialect.ir.ops.reserved": {
         "pto.reserve_buffer": "ReserveBufferOp",
         "pto.import_reserved_buffer": "ImportReservedBufferOp",
+    },
+    "ptodialect.ir.ops.scale_binding": {
+        "pto.tget_scale_addr": "TGetScaleAddrOp",
     },
     "ptodialect.ir.ops.sort": {
         "pto.tsort32": "TSort32Op",

@@ -5,11 +5,10 @@ from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 
-from ptodialect.ir.effects import Access, AccessMode, Effect, Order
+from ptodialect.ir.effects import Access, Effect, Order
 from ptodialect.ir.enums import AccPhase, CompactMode, Pipe, Space
 from ptodialect.ir.fields import gives, optional, prop, reads, writes
 from ptodialect.ir.kinds import TENSOR
-from ptodialect.ir.op import Core
 from ptodialect.ir.ops.allocation import box_cols, box_rows
 from ptodialect.ir.ops.base import ScaleBinding, TileOp
 from ptodialect.ir.ops.padding import TFillPadOp
@@ -36,7 +35,7 @@ from ptodialect.ir.rules.vocabulary import (
     zz,
 )
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import Doubted, ForkAttribute
+from ptodialect.ir.versions import ForkAttribute
 
 LARGEST_EXTENT = 4095
 MX_GROUP = 32
@@ -329,7 +328,7 @@ class Scaled(Product):
     def has_placeholder_scales(self) -> bool:
         """Where micro-ops load the scales, scale tiles that nothing fills stand for nothing."""
         users = (use.operation for tile in (self.a_scale, self.b_scale) for use in tile.uses)
-        if not all(isinstance(user, Scaled | TGetScaleAddrOp) for user in users):
+        if not all(isinstance(user, Scaled | ScaleBinding) for user in users):
             return False
         function = enclosing(self, "func.func")
         return function is not None and _loads_scales(function)
@@ -400,50 +399,3 @@ class TGemvMxBiasOp(ScaledBiased):
 
     name = "pto.tgemv.mx.bias"
     rules = require(scaled_row, bias.cols == dst.cols, same_valid(dst, bias))
-
-
-class TGetScaleAddrOp(ScaleBinding):
-    """Bind `dst` to the address at which the cube unit looks for the MX scales of `src`. No data moves."""
-
-    name = "pto.tget_scale_addr"
-    src, dst = ScaleBinding.src, ScaleBinding.dst
-    runs_on = Pipe.S
-    affinity = Core.CUBE
-    history = (
-        Doubted(
-            "0.70",
-            "of a tile that a product has read since it was filled",
-            placed("so", lambda op: isinstance(op.last_use, Product)),
-            instead="keep the earlier binding, or fill the tile again first",
-        ),
-    )
-
-    @property
-    def last_use(self) -> Operation | None:
-        """The nearest earlier op of the block that is given `dst`."""
-        earlier = self.prev_op
-        while earlier is not None and self.dst not in earlier.operands:
-            earlier = earlier.prev_op
-        return earlier
-
-    @property
-    def follows_move(self) -> bool:
-        """Whether `dst` was last filled from mat. ptoas then binds it before that move."""
-        earlier = self.last_use
-        return earlier is not None and earlier.name == "pto.tmov" and earlier.operands[0] is not self.dst
-
-    def effects(self, arch: Arch) -> Iterator[Effect]:
-        if self.follows_move:
-            yield Access(self.dst, AccessMode.WRITE, None)
-
-    _across, _down = ceil_div(src.valid_cols, MX_GROUP), ceil_div(src.valid_rows, MX_GROUP)
-    rules = require(
-        is_a5,
-        src.space.among(Space.LEFT, Space.RIGHT),
-        lives_in(Space.SCALING, dst),
-        when(
-            src.space == Space.LEFT,
-            sized(dst, shape=(src.rows, _across), valid=(src.valid_rows, _across)),
-            otherwise=sized(dst, shape=(_down, src.cols), valid=(_down, src.valid_cols)),
-        ),
-    )
