@@ -5,6 +5,7 @@
 from collections.abc import Mapping, Sequence
 from ptodialect.ir.attributes import AccPushEpilogueAttr as AccPushEpilogueAttr, TileBufConfigAttr as TileBufConfigAttr, VectorFunctionAttr as VectorFunctionAttr
 from ptodialect.ir.cases import CaseAttr
+from ptodialect.ir.conv_tiles import ConvLayout as ConvLayout, ConvTileBufType as ConvTileBufType, ConvTileConfigAttr as ConvTileConfigAttr, FmatrixMode as FmatrixMode
 from ptodialect.ir.elements import BF16x2Type as BF16x2Type, F4E1M2x2Type as F4E1M2x2Type, F4E2M1x2Type as F4E2M1x2Type, F8E8M0Type as F8E8M0Type, HiF8Type as HiF8Type, HiF8x2Type as HiF8x2Type
 from ptodialect.ir.enums import AccPhase as AccPhase, AccToVecMode as AccToVecMode, AtomicType as AtomicType, BLayout as BLayout, CmpMode as CmpMode, Coalesce as Coalesce, CollEngine as CollEngine, CompactMode as CompactMode, DivPrecision as DivPrecision, DmaEngine as DmaEngine, Event as Event, ExpPrecision as ExpPrecision, FenceScope as FenceScope, FixpipeLayout as FixpipeLayout, FixpipeQuant as FixpipeQuant, FixpipeRelu as FixpipeRelu, FmodPrecision as FmodPrecision, FuncCoreType as FuncCoreType, GatherOob as GatherOob, InsertMode as InsertMode, KernelKind as KernelKind, Layout as Layout, LoadCachePolicy as LoadCachePolicy, LogPrecision as LogPrecision, MaskPattern as MaskPattern, ModuleCoreType as ModuleCoreType, MxGroupAxis as MxGroupAxis, NotifyOp as NotifyOp, PadMode as PadMode, PadValue as PadValue, Pipe as Pipe, PipeEventType as PipeEventType, PowPrecision as PowPrecision, PrintFormat as PrintFormat, QuantScaleAlg as QuantScaleAlg, QuantType as QuantType, RecipPrecision as RecipPrecision, ReduceOp as ReduceOp, ReluPreMode as ReluPreMode, RemPrecision as RemPrecision, RoundMode as RoundMode, RsqrtPrecision as RsqrtPrecision, SLayout as SLayout, SaturationMode as SaturationMode, ScatterAtomicOp as ScatterAtomicOp, ScatterConflict as ScatterConflict, ScatterOob as ScatterOob, Space as Space, SqrtPrecision as SqrtPrecision, StorePhase as StorePhase, SyncAllMode as SyncAllMode, SyncCoreType as SyncCoreType, SyncOpType as SyncOpType, VecStoreMode as VecStoreMode, WaitCmp as WaitCmp
 from ptodialect.ir.micro import access as _micro_access, arithmetic as _micro_arithmetic, barrier as _micro_barrier, control as _micro_control, conversion as _micro_conversion, copies as _micro_copies, cube_loads as _micro_cube_loads, drains as _micro_drains, fills as _micro_fills, handover as _micro_handover, lanes as _micro_lanes, mad as _micro_mad, masks as _micro_masks, raw_drains as _micro_raw_drains, reduction as _micro_reduction, scalar as _micro_scalar, scalar_access as _micro_scalar_access, scalar_conversion as _micro_scalar_conversion, scopes as _micro_scopes, simt as _micro_simt, transfers as _micro_transfers, ub as _micro_ub, unaligned as _micro_unaligned, warp_reduction as _micro_warp_reduction
@@ -15,7 +16,7 @@ from ptodialect.ir.micro.types import AlignType as AlignType, MaskType as MaskTy
 from ptodialect.ir.micro.vmi import arithmetic as _micro_vmi_arithmetic, carries as _micro_vmi_carries, conversion as _micro_vmi_conversion, generate as _micro_vmi_generate, loads as _micro_vmi_loads, masked as _micro_vmi_masked, masks as _micro_vmi_masks, rearrange as _micro_vmi_rearrange, reduction as _micro_vmi_reduction, stores as _micro_vmi_stores
 from ptodialect.ir.micro.vmi.types import VmiLayoutAttr as VmiLayoutAttr, VmiMaskType as VmiMaskType, VmiVRegType as VmiVRegType
 from ptodialect.ir.op import Op as Op
-from ptodialect.ir.ops import allocation as _ops_allocation, binary as _ops_binary, bridge as _ops_bridge, broadcast as _ops_broadcast, comm as _ops_comm, compare as _ops_compare, convert as _ops_convert, cross_core as _ops_cross_core, debug as _ops_debug, element as _ops_element, fixpipe as _ops_fixpipe, flags as _ops_flags, gather as _ops_gather, generate as _ops_generate, indexed as _ops_indexed, interleave as _ops_interleave, launch as _ops_launch, matmul as _ops_matmul, move as _ops_move, padding as _ops_padding, partial as _ops_partial, pipe_handles as _ops_pipe_handles, pipes as _ops_pipes, pointers as _ops_pointers, quantize as _ops_quantize, rearrange as _ops_rearrange, reduction as _ops_reduction, reserved as _ops_reserved, scale_binding as _ops_scale_binding, sort as _ops_sort, stack as _ops_stack, structure as _ops_structure, tile_scalar as _ops_tile_scalar, tile_views as _ops_tile_views, transfer as _ops_transfer, unary as _ops_unary, views as _ops_views
+from ptodialect.ir.ops import allocation as _ops_allocation, binary as _ops_binary, bridge as _ops_bridge, broadcast as _ops_broadcast, comm as _ops_comm, compare as _ops_compare, convert as _ops_convert, convolution as _ops_convolution, cross_core as _ops_cross_core, debug as _ops_debug, element as _ops_element, fixpipe as _ops_fixpipe, flags as _ops_flags, gather as _ops_gather, generate as _ops_generate, indexed as _ops_indexed, interleave as _ops_interleave, launch as _ops_launch, matmul as _ops_matmul, move as _ops_move, padding as _ops_padding, partial as _ops_partial, pipe_handles as _ops_pipe_handles, pipes as _ops_pipes, pointers as _ops_pointers, quantize as _ops_quantize, rearrange as _ops_rearrange, reduction as _ops_reduction, reserved as _ops_reserved, scale_binding as _ops_scale_binding, sort as _ops_sort, stack as _ops_stack, structure as _ops_structure, tile_scalar as _ops_tile_scalar, tile_views as _ops_tile_views, transfer as _ops_transfer, unary as _ops_unary, views as _ops_views
 from ptodialect.ir.ops.bridge_specs import BridgeCore as BridgeCore, BridgeCubeSpecAttr as BridgeCubeSpecAttr, BridgeEntry as BridgeEntry, BridgePipeSpecAttr as BridgePipeSpecAttr, BridgeSpec, BridgeTileSpecAttr as BridgeTileSpecAttr
 from ptodialect.ir.tiles import MultiTileBufType as MultiTileBufType, TileBufType as TileBufType
 from ptodialect.ir.types import AsyncEventType as AsyncEventType, AsyncSessionType as AsyncSessionType, EventIdArrayType as EventIdArrayType, LocalArrayType as LocalArrayType, PartitionViewType as PartitionViewType, PipeType as PipeType, PrefetchContextType as PrefetchContextType, PtrType as PtrType, StructType as StructType, TensorViewType as TensorViewType, TileType as TileType
@@ -23,7 +24,7 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
 from xdsl.ir.core import Attribute, Dialect, Operation, Region, SSAValue
 
 class AllocTileOp(_ops_allocation.AllocTileOp):
-    def __init__(self, *, addr: SSAValue | Operation | None = None, valid_row: SSAValue | Operation | None = None, valid_col: SSAValue | Operation | None = None, result_type: Attribute, attributes: Mapping[str, Attribute] | None = None) -> None: ...
+    def __init__(self, *, addr: SSAValue | Operation | None = None, valid_row: SSAValue | Operation | None = None, valid_col: SSAValue | Operation | None = None, config: ConvTileConfigAttr | None = None, result_type: Attribute, attributes: Mapping[str, Attribute] | None = None) -> None: ...
 class AllocMultiTileOp(_ops_allocation.AllocMultiTileOp):
     def __init__(self, *, addr: SSAValue | Operation | None = None, valid_row: SSAValue | Operation | None = None, valid_col: SSAValue | Operation | None = None, result_type: Attribute, attributes: Mapping[str, Attribute] | None = None) -> None: ...
 class DeclareTileOp(_ops_allocation.DeclareTileOp):
@@ -148,6 +149,14 @@ class TSelSOp(_ops_compare.TSelSOp):
     def __init__(self, mask: SSAValue | Operation, src: SSAValue | Operation, scalar: SSAValue | Operation, dst: SSAValue | Operation, *, tmp: SSAValue | Operation | None = None, attributes: Mapping[str, Attribute] | None = None) -> None: ...
 class TCvtOp(_ops_convert.TCvtOp):
     def __init__(self, src: SSAValue | Operation, dst: SSAValue | Operation, *, tmp: SSAValue | Operation | None = None, rmode: RoundMode | str = RoundMode.CAST_RINT, sat_mode: SaturationMode | str | None = None, attributes: Mapping[str, Attribute] | None = None) -> None: ...
+class SetFmatrixOp(_ops_convolution.SetFmatrixOp):
+    def __init__(self, src: SSAValue | Operation, *, fmatrix_mode: FmatrixMode | str = FmatrixMode.A_MANUAL, attributes: Mapping[str, Attribute] | None = None) -> None: ...
+class SetImg2ColRptOp(_ops_convolution.SetImg2ColRptOp):
+    def __init__(self, src: SSAValue | Operation, *, fmatrix_mode: FmatrixMode | str = FmatrixMode.A_MANUAL, attributes: Mapping[str, Attribute] | None = None) -> None: ...
+class SetImg2ColPaddingOp(_ops_convolution.SetImg2ColPaddingOp):
+    def __init__(self, src: SSAValue | Operation, *, fmatrix_mode: FmatrixMode | str = FmatrixMode.A_MANUAL, attributes: Mapping[str, Attribute] | None = None) -> None: ...
+class TImg2ColOp(_ops_convolution.TImg2ColOp):
+    def __init__(self, dst: SSAValue | Operation, src: SSAValue | Operation, *, pos_m: SSAValue | Operation | None = None, pos_k: SSAValue | Operation | None = None, fmatrix_mode: FmatrixMode | str = FmatrixMode.A_MANUAL, attributes: Mapping[str, Attribute] | None = None) -> None: ...
 class SyncSetOp(_ops_cross_core.SyncSetOp):
     def __init__(self, pipe: Pipe | str, *, event_id_dyn: SSAValue | Operation | None = None, event_id: int | None = None, ffts_mode: int | None = None, attributes: Mapping[str, Attribute] | None = None) -> None: ...
 class SyncWaitOp(_ops_cross_core.SyncWaitOp):
@@ -1504,6 +1513,12 @@ class ReduxMinIOp(_micro_warp_reduction.ReduxMinIOp):
     def __init__(self, value: SSAValue | Operation, signedness: Signedness | str, *, result_type: Attribute | None = None, attributes: Mapping[str, Attribute] | None = None) -> None: ...
 class ReduxMinFOp(_micro_warp_reduction.ReduxMinFOp):
     def __init__(self, value: SSAValue | Operation, *, result_type: Attribute | None = None, attributes: Mapping[str, Attribute] | None = None) -> None: ...
+class ConvLayoutAttr(CaseAttr):
+    data: ConvLayout
+    def __init__(self, data: ConvLayout) -> None: ...
+class FmatrixModeAttr(CaseAttr):
+    data: FmatrixMode
+    def __init__(self, data: FmatrixMode) -> None: ...
 class SpaceAttr(CaseAttr):
     data: Space
     def __init__(self, data: Space) -> None: ...

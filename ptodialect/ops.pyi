@@ -4,6 +4,7 @@
 
 from collections.abc import Sequence
 from ptodialect.ir.attributes import AccPushEpilogueAttr, TileBufConfigAttr, VectorFunctionAttr
+from ptodialect.ir.conv_tiles import ConvLayout as ConvLayout, ConvTileBufType, ConvTileConfigAttr, FmatrixMode as FmatrixMode
 from ptodialect.ir.elements import BF16x2Type, F4E1M2x2Type, F4E2M1x2Type, F8E8M0Type, HiF8Type, HiF8x2Type
 from ptodialect.ir.enums import AccPhase as AccPhase, AccToVecMode as AccToVecMode, AtomicType as AtomicType, BLayout as BLayout, CmpMode as CmpMode, Coalesce as Coalesce, CollEngine as CollEngine, CompactMode as CompactMode, DivPrecision as DivPrecision, DmaEngine as DmaEngine, Event as Event, ExpPrecision as ExpPrecision, FenceScope as FenceScope, FixpipeLayout as FixpipeLayout, FixpipeQuant as FixpipeQuant, FixpipeRelu as FixpipeRelu, FmodPrecision as FmodPrecision, FuncCoreType as FuncCoreType, GatherOob as GatherOob, InsertMode as InsertMode, KernelKind as KernelKind, Layout as Layout, LoadCachePolicy as LoadCachePolicy, LogPrecision as LogPrecision, MaskPattern as MaskPattern, ModuleCoreType as ModuleCoreType, MxGroupAxis as MxGroupAxis, NotifyOp as NotifyOp, PadMode as PadMode, PadValue as PadValue, Pipe as Pipe, PipeEventType as PipeEventType, PowPrecision as PowPrecision, PrintFormat as PrintFormat, QuantScaleAlg as QuantScaleAlg, QuantType as QuantType, RecipPrecision as RecipPrecision, ReduceOp as ReduceOp, ReluPreMode as ReluPreMode, RemPrecision as RemPrecision, RoundMode as RoundMode, RsqrtPrecision as RsqrtPrecision, SLayout as SLayout, SaturationMode as SaturationMode, ScatterAtomicOp as ScatterAtomicOp, ScatterConflict as ScatterConflict, ScatterOob as ScatterOob, Space as Space, SqrtPrecision as SqrtPrecision, StorePhase as StorePhase, SyncAllMode as SyncAllMode, SyncCoreType as SyncCoreType, SyncOpType as SyncOpType, VecStoreMode as VecStoreMode, WaitCmp as WaitCmp
 from ptodialect.ir.micro.enums import DcciExtent as DcciExtent, DcciTarget as DcciTarget, DrainAtomicOp as DrainAtomicOp, DrainAtomicType as DrainAtomicType, DrainLayout as DrainLayout, DrainQuant as DrainQuant, DrainSaturation as DrainSaturation, DrainSplit as DrainSplit, DrainUnitFlag as DrainUnitFlag, DsbMemory as DsbMemory, FractalLoad as FractalLoad, Granularity as Granularity, L1Cache as L1Cache, LoadL2Cache as LoadL2Cache, MadSaturation as MadSaturation, MadUnitFlag as MadUnitFlag, MemBarKind as MemBarKind, Rounding as Rounding, Saturation as Saturation, Signedness as Signedness, StoreL2Cache as StoreL2Cache, Tf32Mode as Tf32Mode
@@ -278,6 +279,13 @@ def comm_twait(signal: Value, cmp_value: Operand, cmp: WaitCmp | str, *, attrs: 
     """Wait until every element of a signal compares with `cmp_value` as `cmp` says."""
 def comm_wait_async_event(event: Value, session: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Wait for a transfer, and for the earlier ones of its session."""
+def conv_tile_buf(shape: Sequence[int], element: Attribute, *, layout: ConvLayout | str = ConvLayout.NC1HWC0, buffer_size: int | None = None, valid: Sequence[int] | None = None) -> ConvTileBufType:
+    """A feature map or a convolution's weights in L1 (mat), as blocks of C0 channels.
+
+    `nc1hwc0` and `ndc1hwc0` name their axes. `fractal_z` is (C1*H*W, N/16, 16, C0) or (C1, H, W, N, C0),
+    and `fractal_z_3d` is (C1*D*H*W, N/16, 16, C0). `buffer_size` counts the elements that are set aside."""
+def conv_tile_config(*, fmap_h: int = 0, fmap_w: int = 0, pad_list: Sequence[int] = (0, 0, 0, 0), filter_h: int = 1, filter_w: int = 1, dilation_h: int = 1, dilation_w: int = 1, stride_h: int = 1, stride_w: int = 1, pad_value: Attribute | int | float = 0, channel_size: int = 0, repeat_stride: int = 0, repeat_time: int = 1, repeat_mode: int = 0, dst_stride: int = 0, dst_mposition: int = 0, transpose: bool = False) -> ConvTileConfigAttr:
+    """How `timg2col` unfolds a feature map. `pad_list` is left, right, top and bottom."""
 def convert(src: Operand, rounding: Rounding | str, saturation: Saturation | str, *, signedness: Signedness | str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Convert a scalar, or a pair, to another type. `signedness` is that of the integer side.
 
@@ -677,7 +685,7 @@ def overflow(flags: Sequence[str] = ('none',)) -> OverflowAttr:
     """What an integer op promises about wrapping."""
 def pand(src0: Value, src1: Value, mask: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The flags, of those that `mask` picks, that are set in both sources."""
-def partition_tensor_view(shape: Sequence[int | None], element: Attribute) -> PartitionViewType:
+def partition_tensor_view(shape: Sequence[int | None], element: Attribute, *, layout: Layout | ConvLayout | str | None = None) -> PartitionViewType:
     """A window into a tensor view."""
 def partition_view(source: Value, *, offsets: Sequence[Operand] = (), sizes: Sequence[Operand] = (), type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """The window of a view that begins at `offsets` and has the extents `sizes`."""
@@ -839,8 +847,14 @@ def set_fix_clip_relu(value: Operand, *, attrs: Attrs | None = None, loc: Locati
     """Set the bound at which data is clipped as it leaves the accumulator."""
 def set_flag_dyn(event_id: Operand, src_pipe: Pipe | str, dst_pipe: Pipe | str, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """`pto.set_flag` with an id that is chosen at run time."""
+def set_fmatrix(src: Value, *, fmatrix_mode: FmatrixMode | str = FmatrixMode.A_MANUAL, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Give the `pto.timg2col` ops that follow the `fmap_h`, `fmap_w` and `pad_list` of a tile."""
 def set_fpc(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Set where the fixpipe finds its parameters for each column."""
+def set_img2col_padding(src: Value, *, fmatrix_mode: FmatrixMode | str = FmatrixMode.A_MANUAL, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Give the `pto.timg2col` ops that follow the `pad_value` of a tile."""
+def set_img2col_rpt(src: Value, *, fmatrix_mode: FmatrixMode | str = FmatrixMode.A_MANUAL, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Give the `pto.timg2col` ops that follow the repeats of a tile and, on A5, its `dst_stride`."""
 def set_intra_block(pipe: Pipe | str, *, event_id_dyn: Operand | None = None, event_id: int | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Signal the block's cores of the other kind. On A5, ids from 16 stand for the second vector core."""
 def set_loop1_stride_outtol1(value: Operand, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
@@ -1031,7 +1045,7 @@ def tdump(src: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAt
     bits: the letters `PTD0`, the version 1, the bytes of an element, its type (1 f16, 2 bf16, 3 f32, and 4
     to 7 for integers of 8 to 64 bits), the rank 2, the shape, the valid shape with all bits set for a `?`,
     the header's length, and zeros."""
-def tensor_view(shape: Sequence[int | None], element: Attribute) -> TensorViewType:
+def tensor_view(shape: Sequence[int | None], element: Attribute, *, layout: Layout | ConvLayout | str | None = None) -> TensorViewType:
     """A strided tensor in global memory."""
 def tensor_view_addr(src: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """A pointer to, or a memref of, the elements of a view."""
@@ -1042,7 +1056,8 @@ def texpands(scalar: Operand, dst: Value, *, attrs: Attrs | None = None, loc: Lo
 def textract(src: Value, index_row: Operand, index_col: Operand, dst: Value, *, fp: Value | None = None, pre_quant_scalar: Operand | None = None, acc_to_vec_mode: AccToVecMode | str | None = None, relu_pre_mode: ReluPreMode | str = ReluPreMode.NO_RELU, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Copy the window of `src` that starts at (`index_row`, `index_col`) and has the shape of `dst`.
 
-    An accumulator can be scaled and rectified on the way."""
+    An accumulator can be scaled and rectified on the way. A convolution's weights are read as their KxN
+    matrix, of which the valid fractals are copied, packed."""
 tf32: FloatTF32Type
 def tfillpad(src: Value, dst: Value, *, pad_value: PadValue | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Copy the valid region of `src`, and fill the rest of `dst`'s valid rows with the pad value of its type.
@@ -1104,6 +1119,12 @@ def tile_valid_cols(src: Value, *, type: TypeAttribute | None = None, attrs: Att
     """A tile's valid column count at this moment."""
 def tile_valid_rows(src: Value, *, type: TypeAttribute | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """A tile's valid row count at this moment."""
+def timg2col(dst: Value, src: Value, *, pos_m: Operand | None = None, pos_k: Operand | None = None, fmatrix_mode: FmatrixMode | str = FmatrixMode.A_MANUAL, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """Unfold a feature map: a row for each place of the filter, a column for each (C1, H, W, C0) under it.
+
+    `dst` gets the part of that matrix that begins at (`pos_m`, `pos_k`). The filter, its steps and
+    `channel_size` come from the configuration of `src`. The rest comes from registers, which a manual
+    `fmatrixMode` takes as it finds them. Only the first image of `src` is read."""
 def tinsert(src: Value, index_row: Operand, index_col: Operand, dst: Value, *, fp: Value | None = None, pre_quant_scalar: Operand | None = None, acc_to_vec_mode: AccToVecMode | str | None = None, relu_pre_mode: ReluPreMode | str = ReluPreMode.NO_RELU, tinsert_mode: InsertMode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Copy the valid region of `src` into `dst` at (`index_row`, `index_col`), and keep the rest of `dst`.
 
@@ -1117,6 +1138,9 @@ def tload(src: Value, dst: Value, *, pad_value: Operand | None = None, left_padd
     that, with zeros in mat and with anything in vec. The rest of the tile keeps its contents.
 
     A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them.
+
+    A convolution tile takes a view whose type has a `#pto.conv_layout`. A5 cuts the channels of `nchw`,
+    `nhwc` and `ncdhw` into blocks, and fills the last block with zeros.
 
     Under `l2_bypass`, `offset` is added to the address: the bytes to an uncached alias of the same data."""
 def tlog(src: Value, dst: Value, *, precision_type: LogPrecision | str = LogPrecision.DEFAULT, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:

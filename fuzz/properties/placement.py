@@ -32,7 +32,7 @@ from ptodialect.verifiers.checks.memory.capacity import usable_bytes
 _ROOMY = 64 * KIB
 
 
-def _strip(module: ModuleOp) -> bool:
+def strip_placement(module: ModuleOp) -> bool:
     """Tiles at one address may be meant to share their data, and keep it. Gives whether any does."""
     ops = list(module.walk())
     for op in ops:
@@ -86,7 +86,7 @@ def our_addresses_and_flags_do(case: Case) -> None:
     expected = program.evaluate()
     if program.kind == "unsplit":
         SplitMixedKernelPass().apply(Context(), program.module)
-    if not _strip(program.module) and case.options["tight"]:
+    if not strip_placement(program.module) and case.options["tight"]:
         _plan_tightly(program)
     else:
         PlanMemoryPass().apply(Context(), program.module)

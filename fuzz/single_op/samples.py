@@ -9,14 +9,17 @@ from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.cases import Case
-from ptodialect.ir.elements import bits_of, name_of
-from ptodialect.ir.enums import Space
+from ptodialect.ir.conv_tiles import ConvLayout, ConvTileBufType
+from ptodialect.ir.elements import bits_of, bytes_of, name_of
+from ptodialect.ir.enums import Layout, Space
+from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import Kind
 from ptodialect.ir.micro.types import REGISTER_BITS, VRegType
 from ptodialect.ir.records import Record
 from ptodialect.ir.rules.terms import Topic
 from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import TileBufType, left_layout
+from ptodialect.ir.types import ViewType
 from ptodialect.parser.api import parse
 
 NUMBERS = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 4096, 0, 3)
@@ -30,7 +33,9 @@ TYPES = f"""!pto.tile_buf<vec, 32x32xf32>, !pto.vreg<64xf32>, !pto.vmi.vreg<64xf
     tensor<32x32xf32>, memref<256xf32, #pto.address_space<vec>>, vector<2xf16>, vector<2xf32>, vector<4xi16>,
     !pto.multi_tile_buf<vec, 32x32xf32, count=2>, !pto.tile<32x32xf32>, !pto.local_array<4xf32>,
     !pto.struct<f32, i32>, !pto.eventid_array<4>, !pto.pipe, !pto.async_session, !pto.async_event,
-    !pto.prefetch_async_context, !pto.align"""
+    !pto.prefetch_async_context, !pto.align, !pto.conv_tile_buf<mat, 1x4x4x4x8xf32>,
+    !pto.conv_tile_buf<mat, 4x2x16x8xf32, layout=#pto.conv_layout<fractal_z>>,
+    !pto.partition_tensor_view<1x4x4x4x8xf32, #pto.conv_layout<nc1hwc0>>"""
 ATTRIBUTES = """#pto.acc_push_epilogue<layout = nz2nd, quant = no_convert, relu = no_relu>,
     #pto.tile_buf_config<>, #pto.vector_function, dense<0.0> : tensor<64xf32>,
     dense<true> : tensor<64xi1>, @peer, 1 : i32, 0.5 : f32, dense<1.0> : vector<2xf16>,
@@ -38,7 +43,7 @@ ATTRIBUTES = """#pto.acc_push_epilogue<layout = nz2nd, quant = no_convert, relu 
     #pto.bridge_pipe_spec<dirMask = 1, slotSize = 4096, slotNum = 4, localSlotNum = 2, flagBase = 0,
         nosplit = false, split = 1, consumer = <<vec, 16x32xf32>>>,
     #pto.bridge_cube_spec<dst = <<acc, 16x16xf32>>, lhs = <<left, 16x32xf16>>, rhs = <<right, 32x16xf16>>,
-        accPhase = final>"""
+        accPhase = final>, #pto.conv_tile_config<fmap_h=4, fmap_w=4>"""
 LAYOUTS = """#pto.vmi.layout<contiguous>, #pto.vmi.layout<deinterleaved = 2>,
     #pto.vmi.layout<deinterleaved = 4>, #pto.vmi.layout<num_groups = 8, slots = 8>,
     #pto.vmi.layout<num_groups = 2, slots = 1>"""
@@ -64,6 +69,9 @@ def with_element(type: Attribute, element: Attribute) -> Attribute | None:
     try:
         if isinstance(type, VRegType):
             return VRegType(REGISTER_BITS // (bits_of(name_of(element)) or 1), element)
+        if isinstance(type, ConvTileBufType):
+            block = BLOCK_BYTES // (bytes_of(name_of(element)) or 1)
+            return ConvTileBufType((*type.shape[:-1], block), element, layout=type.layout)
         if isinstance(type, Record) and type.FIELDS:
             return type.replace(element=element) if "element" in type.FIELDS else None
         if isinstance(type, MemRefType):
@@ -83,7 +91,9 @@ def _other_shapes(shape: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
 
 
 def _changes(record: Record, key: str, value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, Case):
+    if key == "layout" and isinstance(record, ViewType):
+        yield from ({key: layout} for layout in (None, *Layout, *ConvLayout))
+    elif isinstance(value, Case):
         yield from ({key: case} for case in type(value))
     elif isinstance(value, int):
         yield from ({key: number} for number in NUMBERS)
@@ -92,6 +102,8 @@ def _changes(record: Record, key: str, value: Any) -> Iterator[dict[str, Any]]:
             # A valid extent that filled the tile goes on filling it.
             sides = zip(record.valid, value, shape, strict=False)
             yield {key: shape, "valid": tuple(new if valid == old else valid for valid, old, new in sides)}
+    elif key == "shape" and isinstance(record, ConvTileBufType):
+        yield from ({key: shape, "valid": None, "buffer_size": None} for shape in _other_shapes(value))
     elif key in ("shape", "valid"):
         yield from ({key: shape} for shape in _other_shapes(value))
     elif key == "layout":

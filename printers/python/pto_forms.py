@@ -17,7 +17,8 @@ from ptodialect.ir.kinds import PTR, TILE, VIEW
 from ptodialect.ir.legality import form_problem, undeclared_properties
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import is_storable
-from ptodialect.ir.target import arch_of
+from ptodialect.ir.target import Arch, arch_of
+from ptodialect.ir.tiles import TileBufType
 from ptodialect.ir.types import TensorViewType
 from ptodialect.printers.python.forms import ATOM, Context, Part, Spelling, extras, has_one_block, is_located
 from ptodialect.printers.python.layout import Expression, bracketed, call, call_with, listed, tupled
@@ -138,15 +139,21 @@ def _used(context: Context, **values: Any) -> Keywords:
     return {name: None if value is None else context.use(value) for name, value in values.items()}
 
 
+def _is_usual(tile: TileBufType, arch: Arch) -> bool:
+    return tile == usual_tile(tile.space, tile.shape, tile.element, arch).replace(
+        valid=tile.valid
+    ) and is_storable(tile)
+
+
 def _alloc_tile(context: Context, op: Any) -> Spelling | None:
     """A tile in its memory's usual layout needs no type."""
     tile, speller = op.result.type, context.speller
     keywords: Keywords = {"addr": op.addr and context.use_number(op.addr)}
     operands = {"valid_row": op.valid_row, "valid_col": op.valid_col}
-    usual = usual_tile(tile.space, tile.shape, tile.element, arch_of(op)).replace(valid=tile.valid)
     is_complete = [each is None for each in tile.valid] == [each is not None for each in operands.values()]
-    if not (tile == usual and is_complete and is_storable(tile)):
+    if not (is_complete and op.config is None and _is_usual(tile, arch_of(op))):
         keywords |= {key: value and context.use_number(value) for key, value in operands.items()}
+        keywords["config"] = op.config and speller.attribute(op.config)
         return Spelling(call("alloc_tile", speller.attribute(tile), **keywords, **extras(context, op)))
     valid, numbers = list(map(str, tile.valid)), {}
     for axis, (key, value) in enumerate(operands.items()):

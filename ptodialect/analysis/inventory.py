@@ -60,6 +60,11 @@ def functions_with_micro_ops(program: AnalysisManager) -> list[FuncOp]:
     return functions_with(program, *(cls for cls in classes if getattr(cls, "micro", False)))
 
 
+def has_op_named(program: AnalysisManager, name: str) -> bool:
+    """Found without importing it."""
+    return any(getattr(cls, "name", None) == name for cls in program.analysis(_Inventory).classes)
+
+
 def annotated(program: AnalysisManager) -> list[Operation]:
     """The ops that have attributes besides their properties, in functions or outside them."""
     return program.analysis(_Inventory).annotated

@@ -24,6 +24,7 @@ from ptodialect.executor.machine.memory import Buffer, GlobalMemory, Pointer, Vi
 from ptodialect.executor.machine.memref import MemRef
 from ptodialect.executor.tensors import as_array, is_tensor
 from ptodialect.ir.facets import element_of, shape_of
+from ptodialect.ir.ops.view_facts import stated_layout
 from ptodialect.ir.types import ShapedContainer
 from ptodialect.standard.integers import width_of, wrapped
 
@@ -219,7 +220,7 @@ def _view(pointer: Pointer, type: Attribute) -> Pointer:
         raise Refusal(f"is too short for {type}: it has {array.size} elements")
     strides = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
     if not isinstance(type, MemRefType):
-        return View.at(pointer, shape, strides, "nd")
+        return View.at(pointer, shape, strides, str(stated_layout(type) or "nd"))
     if isinstance(type.layout, NoneAttr):
         return MemRef(pointer, shape)
     if not isinstance(type.layout, StridedLayoutAttr):

@@ -13,12 +13,13 @@ from ptodialect.executor.elements import DType, dtype_of, is_element
 from ptodialect.executor.faults import Refusal
 from ptodialect.executor.machine.layout import AxisOrder, Layout
 from ptodialect.ir import facets
+from ptodialect.ir.conv_tiles import ConvTileBufType
 from ptodialect.ir.elements import name_of
 from ptodialect.ir.enums import BLayout, SLayout, Space
 from ptodialect.ir.hardware import BLOCK_BYTES, DEVICES
 from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch
-from ptodialect.ir.tiles import MultiTileBufType, TileBufType
+from ptodialect.ir.tiles import TileBufType
 from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
 from ptodialect.standard.expansion import as_written
 
@@ -40,7 +41,7 @@ def why_not(op: type[Operation]) -> str:
 
 
 def is_tile(type: Attribute) -> bool:
-    return isinstance(type, TileBufType)
+    return isinstance(type, TileBufType | ConvTileBufType)
 
 
 def pointer_space(type: Attribute) -> Space | None:
@@ -106,11 +107,9 @@ def pointee_dtype(type: Attribute) -> DType:
 
 
 def tile_type(type: Attribute) -> TileBufType:
-    if isinstance(type, MultiTileBufType):
-        return type.slot
-    if not isinstance(type, TileBufType):
+    if (tile := facets.storage_of(type)) is None:
         raise Refusal(f"{type} is not modelled in place of a tile buffer")
-    return type
+    return tile
 
 
 def space_of(tile: TileBufType) -> str:

@@ -61,6 +61,14 @@ MODULES: dict[str, tuple[str, ...]] = {
     "ptodialect.executor.semantics.convert": (
         "pto.tcvt",
     ),
+    "ptodialect.executor.semantics.convolution": (
+        "pto.set_fmatrix",
+        "pto.set_img2col_padding",
+        "pto.set_img2col_rpt",
+        "pto.textract",
+        "pto.timg2col",
+        "pto.tload",
+    ),
     "ptodialect.executor.semantics.dumps": (
         "emitc.verbatim",
         "pto.tdump",

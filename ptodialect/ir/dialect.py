@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 _FOLDERS = ("ops", "micro")
 _VALUE_MODULES = {
-    "ops": ("tiles", "types", "elements", "enums", "attributes"),
+    "ops": ("tiles", "conv_tiles", "types", "elements", "enums", "attributes"),
     "micro": (
         "micro.types",
         "micro.enums",

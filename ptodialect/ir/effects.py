@@ -6,7 +6,7 @@ sanitizer, the passes and the fuzzer read them, and none has a table of ops of i
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from enum import Enum, Flag, auto
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -260,6 +260,12 @@ class SetThreads(NamedTuple):
     z: Number
 
 
+class SetRegister(NamedTuple):
+    """Fills a configuration register, which the ops that follow it in program order obey."""
+
+    register: Hashable
+
+
 class ThreadBarrier(NamedTuple):
     """A barrier or a fence, which may order the accesses of SIMT threads. It orders no pipe."""
 
@@ -315,5 +321,5 @@ class Opaque(NamedTuple):
 Effect = (
     Access | SetFlag | WaitFlag | UseFlag | Order | Acquire | Release | SetCrossCore | WaitCrossCore | Ring
     | GridBarrier | Fence | FlushCache | Notify | AwaitSignal | StartTransfer | FinishTransfer | Trap | Opaque
-    | MemoryBarrier | SetThreads | ThreadBarrier
+    | MemoryBarrier | SetThreads | SetRegister | ThreadBarrier
 )  # fmt: skip

@@ -10,6 +10,7 @@ from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.elements import bytes_of, name_of
 from ptodialect.ir.enums import Space
 from ptodialect.ir.records import Shape
+from ptodialect.ir.tiles import TileBufType
 
 _BUILTIN_SHAPED = (TensorType, MemRefType, VectorType)
 
@@ -44,6 +45,11 @@ def space_of(type: Attribute) -> Space | None:
         space = type.memory_space
         return space.data if isinstance(space, CaseAttr) and isinstance(space.data, Space) else None
     return getattr(type, "space", None)
+
+
+def storage_of(type: Attribute) -> TileBufType | None:
+    """The ordinary tile that has the bytes of a tile of any sort, or of one slot of a multi-tile buffer."""
+    return getattr(type, "storage", None)
 
 
 def volume(shape: Shape | None) -> int | None:

@@ -81,6 +81,12 @@ FAMILIES: dict[str, dict[str, str]] = {
     "ptodialect.ir.ops.convert": {
         "pto.tcvt": "TCvtOp",
     },
+    "ptodialect.ir.ops.convolution": {
+        "pto.set_fmatrix": "SetFmatrixOp",
+        "pto.set_img2col_rpt": "SetImg2ColRptOp",
+        "pto.set_img2col_padding": "SetImg2ColPaddingOp",
+        "pto.timg2col": "TImg2ColOp",
+    },
     "ptodialect.ir.ops.cross_core": {
         "pto.sync.set": "SyncSetOp",
         "pto.sync.wait": "SyncWaitOp",

@@ -9,7 +9,7 @@ from typing_extensions import TypeVar
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 
-from ptodialect.ir import tiles, types
+from ptodialect.ir import conv_tiles, tiles, types
 from ptodialect.ir.elements import element_set, name_of
 from ptodialect.ir.records import PTOType
 from ptodialect.ir.wording import either
@@ -79,6 +79,7 @@ UNSIGNED = scalars("unsigned")
 
 TILE = instances("a tile", tiles.TileBufType)
 MULTI_TILE = instances("a multi-tile buffer", tiles.MultiTileBufType)
+CONV_TILE = instances("a convolution tile", conv_tiles.ConvTileBufType)
 PTR = instances("a pointer", types.PtrType)
 TENSOR_VIEW = instances("a tensor view", types.TensorViewType)
 PARTITION = instances("a partition view", types.PartitionViewType)

@@ -17,6 +17,7 @@ from ptodialect._xdsl import operands_of
 from ptodialect.ir.declaration import SEGMENTS, Declaration
 from ptodialect.ir.effects import Access, Effect, Extent, Part
 from ptodialect.ir.enums import Pipe, Space
+from ptodialect.ir.facets import storage_of
 from ptodialect.ir.fields import Operand
 from ptodialect.ir.legality import form_problem, problem_of
 from ptodialect.ir.rules.messages import Problem
@@ -25,7 +26,6 @@ from ptodialect.ir.rules.terms import AllOf, Ref, Rule, Term
 from ptodialect.ir.signatures import signature_of
 from ptodialect.ir.syntax.forms import Syntax
 from ptodialect.ir.target import Arch, arch_of
-from ptodialect.ir.tiles import TileBufType
 
 if TYPE_CHECKING:
     from inspect import Signature
@@ -284,8 +284,8 @@ class Op(IRDLOperation):
         affinity = type(self).affinity
         if core := affinity.value(self.site(arch)) if isinstance(affinity, Term) else affinity:
             return Core(core)
-        tiles = [access.value.type for access in self.accesses(arch)]
-        if spaces := {tile.space for tile in tiles if isinstance(tile, TileBufType)}:
+        tiles = [storage_of(access.value.type) for access in self.accesses(arch)]
+        if spaces := {tile.space for tile in tiles if tile is not None}:
             # A vector core can write to mat; only the cube core reaches the other buffers.
             return Core.VECTOR if spaces - {Space.MAT} == {Space.VEC} else Core.CUBE
         return _CORE_OF_PIPE.get(self.pipe_of(arch), Core.SHARED)

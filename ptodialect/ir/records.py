@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import FrozenInstanceError
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ContainerType, ShapedType
 from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
@@ -14,13 +14,25 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from ptodialect.diagnostics import closest
+
 if TYPE_CHECKING:
     from ptodialect.ir.properties import PropertyKind
 
 Shape = tuple[int | None, ...]
 """Extents; None is a `?`."""
 
-_LARGEST_INTEGER = 2**63 - 1
+Readers = dict[str, Callable[[AttrParser], Any]]
+"""How to read the value of each option."""
+
+LARGEST_INTEGER = 2**63 - 1
+
+
+class NewerForm(NamedTuple):
+    """A type that ptoas 0.60 lacks: the first version that is known to have it, and the form in words."""
+
+    version: str
+    form: str
 
 
 class Record(ParametrizedAttribute):
@@ -105,6 +117,10 @@ class Record(ParametrizedAttribute):
 class PTOType(Record, TypeAttribute):
     """A type of the dialect."""
 
+    @property
+    def newer_form(self) -> NewerForm | None:
+        return None
+
 
 class Shaped(PTOType, ShapedType):
     """A type with a `shape`."""
@@ -141,7 +157,7 @@ def spell_shaped(shape: Shape, element: Attribute) -> str:
 def parse_int64(parser: AttrParser) -> int:
     start = parser.pos
     value = parser.parse_integer()
-    if not -_LARGEST_INTEGER - 1 <= value <= _LARGEST_INTEGER:
+    if not -LARGEST_INTEGER - 1 <= value <= LARGEST_INTEGER:
         parser.raise_error("this number does not fit in 64 bits", start)
     return value
 
@@ -149,9 +165,18 @@ def parse_int64(parser: AttrParser) -> int:
 def parse_extent(parser: AttrParser) -> int | None:
     start = parser.pos
     extent = parser.parse_shape_dimension()
-    if extent > _LARGEST_INTEGER:
+    if extent > LARGEST_INTEGER:
         parser.raise_error("this extent does not fit in 64 bits", start)
     return None if extent == DYNAMIC_INDEX else extent
+
+
+def parse_extents(parser: AttrParser) -> Shape:
+    """Read `4x?`."""
+    extents = [parse_extent(parser)]
+    while parser.lexer.input.content.startswith("x", parser.pos):
+        parser.parse_shape_delimiter()
+        extents.append(parse_extent(parser))
+    return tuple(extents)
 
 
 def parse_shaped(parser: AttrParser) -> tuple[Shape, Attribute]:
@@ -170,3 +195,17 @@ def parse_key(parser: AttrParser, key: str, *, first: bool = False) -> None:
         parser.parse_punctuation(",")
     parser.parse_keyword(key)
     parser.parse_punctuation("=")
+
+
+def parse_option(parser: AttrParser, readers: Readers, options: dict[str, Any]) -> None:
+    """Read `key=value` into `options`."""
+    start = parser.pos
+    key = parser.parse_identifier()
+    if key not in readers:
+        guess = closest(key, readers)
+        advice = f"did you mean '{guess}'?" if guess else f"expected one of {', '.join(readers)}"
+        parser.raise_error(f"unknown tile option '{key[:60]}'; {advice}", start)
+    if key in options:
+        parser.raise_error(f"'{key}' is given twice", start)
+    parser.parse_punctuation("=")
+    options[key] = readers[key](parser)

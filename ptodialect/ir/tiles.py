@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self, TypeVar, cast
 
 from xdsl.ir import Attribute
 from xdsl.parser import AttrParser
 from xdsl.utils.exceptions import VerifyException
 
-from ptodialect.diagnostics import closest
 from ptodialect.ir.cases import Case
 from ptodialect.ir.elements import bytes_of, name_of
 from ptodialect.ir.enums import BLayout, CompactMode, PadValue, SLayout, Space
@@ -18,10 +17,12 @@ from ptodialect.ir.properties import Cases, Instances
 from ptodialect.ir.records import (
     Container,
     PTOType,
+    Readers,
     Shaped,
     parse_extent,
     parse_int64,
     parse_key,
+    parse_option,
     parse_shaped,
     spell_shape,
 )
@@ -89,6 +90,10 @@ class TileBufType(Shaped, Container):
             rows, cols = (rows, cols + 1) if self.blayout is BLayout.ROW_MAJOR else (rows + 1, cols)
         return None if width is None else rows * cols * width
 
+    @property
+    def storage(self) -> TileBufType:
+        return self
+
     def transposed(self) -> TileBufType:
         """The type under which the same bytes are this tile's transpose."""
         blayout = BLayout.COL_MAJOR if self.blayout is BLayout.ROW_MAJOR else BLayout.ROW_MAJOR
@@ -139,6 +144,10 @@ class MultiTileBufType(PTOType):
 
     def __init__(self, slot: TileBufType, count: int) -> None:
         super().__init__(slot, count)
+
+    @property
+    def storage(self) -> TileBufType:
+        return self.slot
 
     def verify(self) -> None:
         if not isinstance(self.slot, TileBufType):
@@ -191,19 +200,18 @@ def _parse_keyed_extent(parser: AttrParser) -> int | None:
     return None if extent == -1 else extent
 
 
-_Readers = dict[str, Callable[[AttrParser], Any]]
-_LAYOUT: _Readers = {
+_LAYOUT: Readers = {
     "blayout": lambda parser: BLayout.parse(parser, quoted=True),
     "slayout": lambda parser: SLayout.parse(parser, quoted=True),
     "fractal": parse_int64,
     "pad": lambda parser: _parse_numbered(parser, PadValue),
 }
-_OPTIONS: _Readers = {
+_OPTIONS: Readers = {
     "valid": _parse_valid,
     **_LAYOUT,
     "compact": lambda parser: _parse_numbered(parser, CompactMode),
 }
-_KEYED: _Readers = {
+_KEYED: Readers = {
     "dtype": lambda parser: parser.parse_type(),
     "rows": parse_int64,
     "cols": parse_int64,
@@ -229,20 +237,11 @@ def _parse_keyed(parser: AttrParser) -> dict[str, Any]:
     return fields
 
 
-def _parse_compact(parser: AttrParser, options: _Readers) -> dict[str, Any]:
+def _parse_compact(parser: AttrParser, options: Readers) -> dict[str, Any]:
     """Read `vec, 16x16xf32, valid=...`, where the options come in any order, but `count` last."""
     fields: dict[str, Any] = {"space": Space.parse(parser, quoted=True)}
     parser.parse_punctuation(",")
     fields["shape"], fields["element"] = parse_shaped(parser)
     while "count" not in fields and parser.parse_optional_punctuation(","):
-        start = parser.pos
-        key = parser.parse_identifier()
-        if key not in options:
-            guess = closest(key, options)
-            advice = f"did you mean '{guess}'?" if guess else f"expected one of {', '.join(options)}"
-            parser.raise_error(f"unknown tile option '{key[:60]}'; {advice}", start)
-        if key in fields:
-            parser.raise_error(f"'{key}' is given twice", start)
-        parser.parse_punctuation("=")
-        fields[key] = options[key](parser)
+        parse_option(parser, options, fields)
     return fields

@@ -1,4 +1,4 @@
-"""The types of the tile level, other than tiles (`tiles.py`) and elements (`elements.py`)."""
+"""The types of the tile level, other than tiles (`tiles.py`, `conv_tiles.py`) and `elements.py`."""
 
 from __future__ import annotations
 
@@ -9,12 +9,15 @@ from xdsl.ir import Attribute
 from xdsl.parser import AttrParser
 from xdsl.utils.exceptions import VerifyException
 
+from ptodialect.ir.cases import CaseAttr
+from ptodialect.ir.conv_tiles import ConvLayout
 from ptodialect.ir.elements import element_set, name_of
-from ptodialect.ir.enums import Space
-from ptodialect.ir.parameters import NUMBER, SHAPE, TYPE, ArrayOf
+from ptodialect.ir.enums import Layout, Space
+from ptodialect.ir.parameters import NUMBER, SHAPE, TYPE, ArrayOf, OrNone
 from ptodialect.ir.properties import Cases
 from ptodialect.ir.records import (
     Container,
+    NewerForm,
     PTOType,
     Shape,
     Shaped,
@@ -88,13 +91,54 @@ class ShapedContainer(Shaped, Container):
             return cls(*parse_shaped(parser))
 
 
-class TensorViewType(ShapedContainer):
+_VIEW_LAYOUTS: dict[str, Layout | ConvLayout] = {case.value: case for case in (*Layout, *ConvLayout)}
+
+
+class ViewType(ShapedContainer):
+    """A type written `<4x?xf32>`, or with its layout `<4x?xf32, #pto.layout<dn>>`."""
+
+    FIELDS = {**ShapedContainer.FIELDS, "layout": OrNone(Cases[Layout | ConvLayout](Layout, ConvLayout))}
+
+    layout: Layout | ConvLayout | None
+
+    def __init__(
+        self,
+        shape: Sequence[int | None],
+        element: Attribute,
+        *,
+        layout: Layout | ConvLayout | str | None = None,
+    ) -> None:
+        if layout is not None and layout not in _VIEW_LAYOUTS:
+            raise VerifyException(f"a view's layout is one of {', '.join(_VIEW_LAYOUTS)}, not {layout!r}")
+        Container.__init__(self, tuple(shape), element, layout and _VIEW_LAYOUTS[layout])
+
+    @property
+    def newer_form(self) -> NewerForm | None:
+        return None if self.layout is None else NewerForm("0.68", "a layout in the type of a view")
+
+    def spell(self) -> str:
+        layout = "" if self.layout is None else f", {self.layout.attr}"
+        return f"<{spell_shaped(self.shape, self.element)}{layout}>"
+
+    @classmethod
+    def parse(cls, parser: AttrParser) -> Self:
+        with parser.in_angle_brackets():
+            shape, element = parse_shaped(parser)
+            if not parser.parse_optional_punctuation(","):
+                return cls(shape, element)
+            start, layout = parser.pos, parser.parse_optional_attribute()
+            if not (isinstance(layout, CaseAttr) and layout.enum_type in (Layout, ConvLayout)):
+                parser.raise_error(f"expected a layout such as {Layout.ND.attr}", start)
+            return cls(shape, element, layout=layout.data)
+
+
+class TensorViewType(ViewType):
     """A strided tensor in global memory."""
 
     name = "pto.tensor_view"
 
 
-class PartitionViewType(ShapedContainer):
+class PartitionViewType(ViewType):
     """A window into a tensor view."""
 
     name = "pto.partition_tensor_view"

@@ -8,13 +8,14 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import StringAttr
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ptodialect.edits import Rewrite, is_written
 from ptodialect.ir.declaration import SEGMENTS, segment_sizes
 from ptodialect.ir.fields import Property
 from ptodialect.ir.legality import form_problem
 from ptodialect.ir.op import Op
+from ptodialect.ir.records import NewerForm
 from ptodialect.ir.rules.query_cache import cached_query, is_unchanging
 from ptodialect.ir.rules.surroundings import Around, ancestors, has_attribute, placed
 from ptodialect.ir.rules.terms import Rule, Test
@@ -113,6 +114,13 @@ class Allowed(Added):
     """A form that older versions read and then refuse. By itself it is as likely a slip as a newer file."""
 
 
+class AddedType(Added):
+    """A type that older versions lack, whichever op has it."""
+
+    def subject(self, name: str) -> str:
+        return str(self.form)
+
+
 class Dropped(Change):
     """A form that newer versions lack."""
 
@@ -203,11 +211,21 @@ def oldest_with(additions: Iterable[Change]) -> Version:
     return max(change.version for change in additions)
 
 
+@cache
+def _added_type(form: NewerForm) -> Change:
+    return AddedType(form.version, form.form, earliest=UNDATED)
+
+
+def newer_types(values: Iterable[SSAValue]) -> list[Change]:
+    return [_added_type(form) for value in values if (form := getattr(value.type, "newer_form", None))]
+
+
 def additions_to(op: Operation, arch: Arch) -> list[Change]:
-    """The newer forms that an op has."""
+    """The newer forms that an op has, and the newer types of the values that it defines."""
+    types = newer_types((*op.results, *(a for r in op.regions for block in r.blocks for a in block.args)))
     if not isinstance(op, Op) or not has_changes(type(op), Added) or form_problem(op):
-        return []
-    return [change for _, change in changes([(op, arch)], Added)]
+        return types
+    return types + [change for _, change in changes([(op, arch)], Added)]
 
 
 @cached_query

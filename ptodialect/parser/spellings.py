@@ -188,13 +188,9 @@ SPELLINGS = (
     Spelling(
         r"scf\.for\s+unsigned\b", "MLIR 19 has only signed loops", "leave out `unsigned`", code="syntax"
     ),
-    _unread(_names("conv_tile_buf", "!pto."), "0.68"),
-    _unread(_names("conv_tile_config conv_layout", "#pto."), "0.68"),
     _unread(_names("dma_session", "!pto."), "0.70"),
-    _unread(_names("fmatrix_mode", "#pto."), "0.70"),
     _unread(
         _names(
-            "timg2col set_fmatrix set_img2col_rpt set_img2col_padding "
             "redux_addi redux_addf redux_maxi redux_maxf redux_mini redux_minf "
             "ctrl_state_guard mte_l1_l0a_3d load_l1_to_l0a_3d set_l3d_fmatrix set_padding set_l3d_rpt "
             "session_init sdma_gm_gm vmi.vzip vmi.vunzip vmi.vsubc vmi.vsubcs"

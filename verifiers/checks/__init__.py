@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from pkgutil import walk_packages
 
-from ptodialect.analysis.inventory import functions_with, functions_with_micro_ops
+from ptodialect.analysis.inventory import functions_with, functions_with_micro_ops, has_op_named
 from ptodialect.analysis.scheduling import schedules
 from ptodialect.ir import effects
 from ptodialect.ir.op import Op
@@ -28,6 +28,7 @@ def _has_effect(*kinds: type) -> _Condition:
 
 # Most programs cannot break these families, and importing them all would show in a short run.
 _ONLY_IF: dict[str, _Condition] = {
+    "memory.img2col": lambda program: has_op_named(program, "pto.timg2col"),
     "memory.vector_scopes": _has_effect(effects.MemoryBarrier),
     "sync.cross_core": _has_op(PipeUse, CrossCoreFlagOp),
     "sync.handover": _has_effect(effects.GridBarrier, effects.SetCrossCore),

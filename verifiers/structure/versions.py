@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -48,21 +49,29 @@ def check_marks(holder: Operation) -> Iterator[Diagnostic]:
             yield error(CODE, holder, message)
 
 
-def check_versions(ops: Sequence[tuple[Op, Arch]], *, any_named: bool) -> Iterator[Diagnostic]:
-    """`ops` are the legal ones that have a history."""
+_Forms = list[tuple[Operation, Change]]
+
+
+def check_versions(ops: Sequence[tuple[Op, Arch]], typed: _Forms, *, any_named: bool) -> Iterator[Diagnostic]:
+    """`ops` are the legal ones that have a history, and `typed` those that define values of newer types."""
     for op, change in changes([each for each in ops if each[0].attributes], ForkAttribute):
         assert isinstance(change, ForkAttribute)
         heed = "as if it had none" if change.heeded(op) is None else "as that fork would compile it"
         yield warning(CODE, op, f"{change.subject(op.name)} {change}; it is checked and run {heed}")
-    by_version: dict[Version | None, list[tuple[Op, Arch]]] = {}
+    groups: defaultdict[Version | None, tuple[list[tuple[Op, Arch]], _Forms]] = defaultdict(lambda: ([], []))
     for each in ops:
-        by_version.setdefault(stated_version(each[0]) if any_named else None, []).append(each)
-    for version, group in by_version.items():
-        yield from _inferred(group) if version is None else _named(group, version)
+        groups[stated_version(each[0]) if any_named else None][0].append(each)
+    for definer, change in typed:
+        # A type is reported where it first appears.
+        types = groups[stated_version(definer) if any_named else None][1]
+        types += [(definer, change)] * all(change is not known for _, known in types)
+    for version, (group, types) in groups.items():
+        additions = [*types, *changes(group, Added)]
+        yield from _inferred(group, additions) if version is None else _named(group, additions, version)
 
 
-def _named(ops: Sequence[tuple[Op, Arch]], version: Version) -> Iterator[Diagnostic]:
-    for op, change in changes(ops, Added):
+def _named(ops: Sequence[tuple[Op, Arch]], additions: _Forms, version: Version) -> Iterator[Diagnostic]:
+    for op, change in additions:
         if version < change.version:
             yield _lacks(f"ptoas {version}", op, change, surely=version < change.earliest)
     for op, change in changes(ops, Dropped):
@@ -70,8 +79,7 @@ def _named(ops: Sequence[tuple[Op, Arch]], version: Version) -> Iterator[Diagnos
             yield _lacks(f"ptoas {version}", op, change, surely=version >= change.version)
 
 
-def _inferred(ops: Sequence[tuple[Op, Arch]]) -> Iterator[Diagnostic]:
-    additions = list(changes(ops, Added))
+def _inferred(ops: Sequence[tuple[Op, Arch]], additions: _Forms) -> Iterator[Diagnostic]:
     version = oldest_with(change for _, change in additions)
     if version == BASELINE:
         for op, change in additions:
@@ -90,14 +98,14 @@ def _inferred(ops: Sequence[tuple[Op, Arch]]) -> Iterator[Diagnostic]:
             yield replace(found, edits=())
 
 
-def _lacks(compiler: str, op: Op, change: Change, *notes: Note, surely: bool) -> Diagnostic:
+def _lacks(compiler: str, op: Operation, change: Change, *notes: Note, surely: bool) -> Diagnostic:
     surely = surely and not isinstance(change, Doubted)
     severity: Severity = "error" if surely else "warning"
     message = f"{compiler} {'lacks' if surely else 'may lack'} {change.subject(op.name)}, which {change}"
     return _advised(diagnostic(severity, CODE, op, message, *notes), op, change, fix=surely)
 
 
-def _advised(found: Diagnostic, op: Op, change: Change, *, fix: bool) -> Diagnostic:
+def _advised(found: Diagnostic, op: Operation, change: Change, *, fix: bool) -> Diagnostic:
     found = replace(found, notes=(*found.notes, hint(change.instead))) if change.instead else found
     return with_edits(found, *rewritten(op, change.fix)) if fix and change.fix else found
 

@@ -13,7 +13,7 @@ from ptodialect._xdsl import operands_of, successors_of
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
 from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch, arch_of, is_also_a3
-from ptodialect.ir.versions import VERSION_ATTRIBUTE, stated_version
+from ptodialect.ir.versions import VERSION_ATTRIBUTE, Change, newer_types, stated_version
 from ptodialect.standard.checks import Symbols, Wrong, check_with_xdsl
 from ptodialect.standard.declaration import declaration_of
 from ptodialect.verifiers.structure.blocks import (
@@ -44,7 +44,7 @@ def check_ops(
             stack.pop()
         else:
             stack.append(inner)
-    found = [*walk.found, *check_versions(walk.versioned, any_named=walk.names_version)]
+    found = [*walk.found, *check_versions(walk.versioned, walk.typed, any_named=walk.names_version)]
     return [*found, *_extensions(walk.extensible)] if extensions else found
 
 
@@ -71,6 +71,8 @@ class _Walk:
         """The module being checked, if it inherits A5 and ptoas checks it as A3 too."""
         self.versioned: list[tuple[Op, Arch]] = []
         """The legal ops that some version of ptoas may lack."""
+        self.typed: list[tuple[Operation, Change]] = []
+        """The ops that define a value of a type that some version lacks."""
         self.extensible: list[Op] = []
         self.names_version = False
 
@@ -91,7 +93,9 @@ class _Walk:
             cache = roles.cache if cached and not (op.regions or successors) else None
             if not (is_legal := cache is not None and cache.is_legal(op, operands, arch, level)):
                 is_legal = self._pto_op(op, arch) if roles.is_pto else self._other_op(op, roles)
-                if is_legal and cache is not None:
+                if newer := newer_types(op.results):
+                    self.typed += ((op, change) for change in newer)
+                elif is_legal and cache is not None:
                     cache.add(op, operands, arch, level)
             if is_legal and roles.other_traits:
                 self._traits(op, roles)
@@ -120,6 +124,8 @@ class _Walk:
             self.found += block_errors(block)
             for argument in block.args:
                 seen[id(argument)] = None
+            if region.parent is not None:
+                self.typed += ((region.parent, change) for change in newer_types(block.args))
             yield self.ops(block.ops, seen, arch)
             while len(seen) > outer:
                 seen.popitem()

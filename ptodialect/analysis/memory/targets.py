@@ -15,7 +15,7 @@ from ptodialect.analysis.memory.footprint import Footprint, Window, strided
 from ptodialect.ir.effects import Access, AccessMode, Element, Number, Part, Rectangle, Span
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
-from ptodialect.ir.facets import dtype_of
+from ptodialect.ir.facets import dtype_of, storage_of
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.tiles import TileBufType
 
@@ -136,10 +136,10 @@ def windowed(place: Footprint, window: Window, arithmetic: Arithmetic) -> Footpr
     return Footprint(place.space, place.base, start, *strided(item, axes), exact, window=window)
 
 
-def valid_part(target: Target, tile: Attribute) -> Footprint:
+def valid_part(target: Target, type: Attribute) -> Footprint:
     """The bytes of a tile's valid region; all of anything else."""
     place, valid = target.place, target.valid
-    if valid is None or not isinstance(tile, TileBufType):
+    if valid is None or (tile := storage_of(type)) is None:
         return place
     exact = not (valid[0].terms or valid[1].terms)
     if exact and (valid[0].constant, valid[1].constant) == tile.shape:

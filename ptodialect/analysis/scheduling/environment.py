@@ -103,7 +103,7 @@ class Environment:
         if isinstance(op, SetValidShapeOp):
             target = target._replace(valid=(step.integer(op.valid_row), step.integer(op.valid_col)))
         elif isinstance(op, TAssignOp):
-            target = target._replace(place=tile_place(op.result.type, None, step.integer(op.addr)))
+            target = target._replace(place=tile_place(op.result.type.storage, None, step.integer(op.addr)))
         elif isinstance(op, ScaleBinding):
             target = target._replace(place=tile_place(type, step.target(op.src).root, ZERO))  # type: ignore[arg-type]
         else:

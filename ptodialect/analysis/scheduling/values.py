@@ -29,21 +29,15 @@ from ptodialect.analysis.memory.targets import (
     windowed,
 )
 from ptodialect.analysis.schedule import Loop, Step
+from ptodialect.ir.conv_tiles import ConvTileBufType
 from ptodialect.ir.effects import Element, FinishTransfer, Formula, Number
 from ptodialect.ir.enums import Space
-from ptodialect.ir.facets import literal_integer, size_of, space_of
+from ptodialect.ir.facets import literal_integer, size_of, space_of, storage_of
 from ptodialect.ir.hardware import VECTOR_CORES_PER_BLOCK
 from ptodialect.ir.op import Expansion, Op
 from ptodialect.ir.ops import allocation, comm, pipe_base, pointers, reserved, structure, tile_views, views
 from ptodialect.ir.tiles import MultiTileBufType, TileBufType
-from ptodialect.ir.types import (
-    AsyncEventType,
-    AsyncSessionType,
-    PartitionViewType,
-    PrefetchContextType,
-    PtrType,
-    TensorViewType,
-)
+from ptodialect.ir.types import AsyncEventType, AsyncSessionType, PrefetchContextType, PtrType, ViewType
 from ptodialect.standard.expansion import standard_op
 from ptodialect.standard.integers import CASTS, fold_op, predicate_of, width_of, wrapped
 
@@ -53,7 +47,7 @@ MOST_TARGETS = 16
 
 _SLOT_ALIGNMENT = 512
 _INTEGERS = (IntegerType, IndexType, AsyncSessionType, AsyncEventType, PrefetchContextType)
-_MEMORY = (TileBufType, MultiTileBufType, PtrType, TensorViewType, PartitionViewType, MemRefType)
+_MEMORY = (TileBufType, MultiTileBufType, ConvTileBufType, PtrType, ViewType, MemRefType)
 QUERY_ROLES: dict[type, Role] = {
     structure.GetBlockIdxOp: Role.BLOCK,
     structure.GetBlockNumOp: Role.BLOCKS,
@@ -73,14 +67,8 @@ def is_lowered_view(op: Operation) -> bool:
     return "pto.view_semantics" in op.attributes
 
 
-def _tile_type(type: Attribute) -> TileBufType | None:
-    return (
-        type if isinstance(type, TileBufType) else type.slot if isinstance(type, MultiTileBufType) else None
-    )
-
-
 def _space(type: Attribute) -> Space:
-    return space_of(_tile_type(type) or type) or Space.GM
+    return space_of(storage_of(type) or type) or Space.GM
 
 
 @lru_cache(maxsize=4096)
@@ -133,7 +121,7 @@ class Symbols:
 
     def buffer(self, value: SSAValue, start: Affine = ZERO, valid: Extents | None = None) -> Target:
         """Bytes that only this value and its views refer to."""
-        if (tile := _tile_type(value.type)) is None:
+        if (tile := storage_of(value.type)) is None:
             size = None if isinstance(value.type, PtrType) else size_of(value.type)
             return Target(Footprint(_space(value.type), value, start, size or inf, exact=bool(size)), value)
         place = tile_place(tile, value, start)
@@ -147,7 +135,7 @@ class Symbols:
 
     def _valid(self, value: SSAValue, given: Sequence[Any] = ()) -> Extents | None:
         """A tile's valid extents: those of its type, and for each `?` the next of `given`, or an unknown."""
-        if (tile := _tile_type(value.type)) is None:
+        if (tile := storage_of(value.type)) is None:
             return None
         rest, extents = list(given), []
         for extent, whole in zip(tile.valid, tile.shape, strict=True):
@@ -309,7 +297,7 @@ class Symbols:
 
     def _allocation(self, step: Step) -> Target:
         op, result = step.op, step.op.results[0]
-        tile = _tile_type(result.type)
+        tile = storage_of(result.type)
         assert tile is not None
         has_address = len(step.operands) > tile.valid.count(None)
         target = self.buffer(result, valid=self._valid(result, step.operands[has_address:]))

@@ -91,7 +91,7 @@ class PythonSource:
             return ascii(value)
         if type(value) is tuple:
             return tuple_of([self.literal(item) for item in value])
-        if isinstance(value, Layout):
+        if type(value) is Layout:
             text = self.refer(Layout) + repr(value).removeprefix("Layout")
             wanted = f"{value.space}_{value.rows}x{value.cols}_{value.element.split('.')[-1]}"
             return self.constant(wanted.upper(), text, value)

@@ -7,9 +7,10 @@ from xdsl.traits import IsTerminator
 
 from ptodialect.executor import declarations
 from ptodialect.executor.lowering.function import Function
-from ptodialect.executor.machine.layout import Layout
+from ptodialect.executor.machine.layout import ConvTileLayout, Layout
 from ptodialect.executor.semantics.matmul import tmatmul, tmatmul_acc, tmatmul_bias
 from ptodialect.executor.semantics.movement import from_mat
+from ptodialect.ir.conv_tiles import ConvTileBufType
 
 ALLOCATIONS = ("pto.alloc_tile", "pto.declare_tile")
 
@@ -17,6 +18,8 @@ ALLOCATIONS = ("pto.alloc_tile", "pto.declare_tile")
 def allocate(function: Function, op: Operation) -> None:
     (tile,) = op.results
     layout = _layout(function, tile)
+    if isinstance(tile.type, ConvTileBufType):
+        layout = ConvTileLayout(layout, getattr(op, "config", None))
     kind, full = function.source.literal(layout), f"{layout.rows}, {layout.cols}"
     given = [getattr(op, name, None) for name in ("valid_row", "valid_col")]
     shape = [

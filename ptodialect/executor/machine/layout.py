@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ptodialect.executor.elements import Array, dtype_of, extreme
+from ptodialect.ir.conv_tiles import DEFAULT_CONFIG, ConvTileConfigAttr
 
 AxisOrder = Literal["row", "col"]
 Pad = Literal["null", "zero", "max", "min"]
@@ -127,6 +128,14 @@ class Layout:
         """Sizes and strides, in turn, of the four axes that a held matrix runs through."""
         down, across = self.axes()
         return down + across if self.held == "row" else across + down
+
+
+class ConvTileLayout(Layout):
+    """A convolution tile's blocks, one a row. Its configuration goes wherever the tile's handle does."""
+
+    def __init__(self, blocks: Layout, config: ConvTileConfigAttr | None) -> None:
+        super().__init__(blocks.space, *blocks.shape, blocks.element)
+        self.config = config or DEFAULT_CONFIG
 
 
 def _strides(shape: tuple[int, int], order: AxisOrder, item: int) -> tuple[int, int]:

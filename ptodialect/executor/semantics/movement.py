@@ -15,6 +15,7 @@ from ptodialect.executor.registry import semantics
 from ptodialect.ir.enums import AccToVecMode, CompactMode, ReluPreMode, SLayout, Space
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.target import Arch, arch_of
+from ptodialect.ir.tiles import TileBufType
 
 _DUAL = (AccToVecMode.DUAL_MODE_SPLIT_M, AccToVecMode.DUAL_MODE_SPLIT_N)
 _BOX_SIDE = 16
@@ -84,7 +85,7 @@ def packed_by(op: Any) -> tuple[int, int] | None:
 
 
 def _from_mat(op: Any) -> bool:
-    return _space(op.src) is Space.MAT
+    return isinstance(op.src.type, TileBufType) and _space(op.src) is Space.MAT
 
 
 @semantics(

@@ -21,6 +21,7 @@ from ptodialect.executor.semantics.movement import (
     tensor_result,
     unmodelled_conversion,
 )
+from ptodialect.ir.conv_tiles import ConvLayout, ConvTileBufType
 from ptodialect.ir.enums import AtomicType, LoadCachePolicy, ReluPreMode
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.target import Arch
@@ -68,7 +69,7 @@ def _moved_shape(arch: Arch, view: View, tile: Tile) -> tuple[int, int]:
     return shape
 
 
-def _padding(op: Any) -> str | None:
+def padding_options(op: Any) -> str | None:
     options = ("pad_value", "left_padding_num", "right_padding_num", "init_condition")
     if any(getattr(op, name) is not None for name in options) or op.init_out_buffer:
         return "no public source says what its padding options do"
@@ -77,7 +78,21 @@ def _padding(op: Any) -> str | None:
     return tensor_result(op)
 
 
-@semantics("pto.tload", refuse=_padding, note="Refused with `pad_mode` or the other padding options.")
+def loads_conv_tile(op: Any) -> bool:
+    return isinstance(op.dst.type, ConvTileBufType)
+
+
+def _conv_view(view: Any) -> str | None:
+    if isinstance(layout := getattr(view.type, "layout", None), ConvLayout):
+        return f"a view in the layout {layout} is modelled only as the source of a convolution tile"
+    return None
+
+
+def _unmodelled_load(op: Any) -> str | None:
+    return padding_options(op) or _conv_view(op.src)
+
+
+@semantics("pto.tload", refuse=_unmodelled_load, note="Refused with `pad_mode` or the other padding options.")
 def tload(arch: Arch, src: View, dst: Tile) -> None:
     if not (dst.rows and dst.cols):
         return
@@ -92,16 +107,23 @@ def _is_displaced(op: Any) -> bool:
     return op.offset is not None and op.cache_policy is LoadCachePolicy.L2_BYPASS
 
 
+ALIAS = {"offset": lambda op: op.offset if _is_displaced(op) else 0}
+
+
+def check_alias(offset: int) -> None:
+    if offset:
+        raise invalid(f"its offset is {offset}, and memory has no uncached alias here; pass 0")
+
+
 @semantics(
     "pto.tload",
-    when=_is_displaced,
-    refuse=_padding,
+    when=lambda op: _is_displaced(op) and not loads_conv_tile(op),
+    refuse=_unmodelled_load,
     given={"scales": lambda op: _loads_scales(op)},
     note="Memory has no uncached alias here, so an `offset` that counts must be 0.",
 )
 def tload_past_l2(arch: Arch, src: View, dst: Tile, offset: int, scales: bool) -> None:
-    if offset:
-        raise invalid(f"its offset is {offset}, and memory has no uncached alias here; pass 0")
+    check_alias(offset)
     if scales:
         tload_scales(src, dst)
     else:
@@ -118,7 +140,7 @@ def _loads_scales(op: Any) -> bool:
     return is_matrix and element_name(op.dst.type) == "!pto.f8E8M0" and layout_of(op.dst.type).boxed
 
 
-@semantics("pto.tload", when=_loads_scales, refuse=_padding)
+@semantics("pto.tload", when=_loads_scales, refuse=_unmodelled_load)
 def tload_scales(src: View, dst: Tile) -> None:
     by_rows, (height, width) = dst.layout.lines_are_rows, _SCALE_BOX
     lines, groups = src.shape if by_rows else src.shape[::-1]
@@ -149,7 +171,7 @@ def _stores_bits(op: Any) -> bool:
     return plain(op) and op.atomic_type is not AtomicType.ADD
 
 
-@semantics("pto.tstore", when=_stores_bits, refuse=tensor_result)
+@semantics("pto.tstore", when=_stores_bits, refuse=lambda op: tensor_result(op) or _conv_view(op.dst))
 def tstore(arch: Arch, src: Tile, dst: View) -> None:
     _check_runs(dst, src)
     if src.shadow is not None:
@@ -157,7 +179,12 @@ def tstore(arch: Arch, src: Tile, dst: View) -> None:
     dst.write(src.corner(*_moved_shape(arch, dst, src)))
 
 
-@semantics("pto.tstore", refuse=unmodelled_conversion, given=PACKED, note=RELU_NOTE)
+@semantics(
+    "pto.tstore",
+    refuse=lambda op: unmodelled_conversion(op) or _conv_view(op.dst),
+    given=PACKED,
+    note=RELU_NOTE,
+)
 def tstore_converted(
     arch: Arch,
     src: Tile,

@@ -13,7 +13,7 @@ from ptodialect.ir.hardware import base_alignment
 _RESULT = {"layout": result_layout, "valid": result_valid_shape}
 
 
-@semantics("pto.make_tensor_view", role="view", given={"order": lambda op: str(op.layout or "nd")})
+@semantics("pto.make_tensor_view", role="view", given={"order": lambda op: str(op.stated_layout or "nd")})
 def tensor_view(ptr: Pointer, shape: tuple[int, ...], strides: tuple[int, ...], order: str) -> View:
     return View.at(ptr, shape, strides, order)
 

@@ -3,13 +3,16 @@
 from itertools import pairwise
 from typing import Any
 
+from ptodialect.ir.conv_tiles import ConvTileConfigAttr
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
-from ptodialect.ir.fields import changes, gives, operand, optional
+from ptodialect.ir.fields import changes, gives, operand, optional, prop
 from ptodialect.ir.hardware import BLOCK_BYTES, base_alignment
-from ptodialect.ir.kinds import DATA, I64, INDEX, MULTI_TILE, TILE
+from ptodialect.ir.kinds import CONV_TILE, DATA, I64, INDEX, MULTI_TILE, TILE
 from ptodialect.ir.op import Op, Purity
-from ptodialect.ir.properties import I64_ARRAY
+from ptodialect.ir.ops.conv_operands import configured, is_conv
+from ptodialect.ir.ops.special_cases import special_case
+from ptodialect.ir.properties import I64_ARRAY, Instances
 from ptodialect.ir.rules.logic import advise, choose, known, level, require, unless, when
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.surroundings import Around, has_attribute
@@ -39,7 +42,7 @@ def whole_bytes(tile: Term) -> Rule:
     return Test("an integer or a float of at least one byte", lambda name: bool(bytes_of(name)), tile.dtype)
 
 
-def _storable(tile: Term) -> Rule:
+def storable(tile: Term) -> Rule:
     """Lines fill whole blocks, or boxes fill the tile."""
 
     def whole_blocks(extent: Term, line: str) -> Rule:
@@ -69,7 +72,7 @@ def _storable(tile: Term) -> Rule:
     )
 
 
-_STORABLE = _storable(Ref("tile"))
+_STORABLE = storable(Ref("tile"))
 
 
 def is_storable(tile: TileBufType) -> bool:
@@ -85,7 +88,6 @@ def _aligned(tile: Term) -> Rule:
 def _allocates(tile: Term) -> Rule:
     extents = ((tile.valid_rows, _valid_row), (tile.valid_cols, _valid_col))
     return require(
-        _storable(tile),
         _aligned(tile),
         *(when(known(extent), given.absent, otherwise=given.present) for extent, given in extents),
         advise(
@@ -113,15 +115,14 @@ class Allocation(Op):
     addr = optional(operand(I64))
     valid_row = optional(operand(INDEX))
     valid_col = optional(operand(INDEX))
-    result = gives(TILE | MULTI_TILE)
+    result = gives(TILE | MULTI_TILE | CONV_TILE)
     syntax = "[? addr = %addr?][? valid_row = %valid_row?][? valid_col = %valid_col?]{attrs} : !result"
     purity = Purity.CREATES
 
     @property
     def tile_type(self) -> TileBufType:
-        """The type of the tile, or of each slot."""
-        type = self.result.type
-        return type.slot if isinstance(type, MultiTileBufType) else type
+        """The type of the tile, of each slot, or of a convolution tile's blocks."""
+        return self.result.type.storage
 
     @property
     def slots(self) -> int:
@@ -133,12 +134,17 @@ class Allocation(Op):
 class AllocTileOp(Allocation):
     """Allocate a tile, at the byte address `addr` if that is given. Its contents are undefined.
 
-    `valid_row` and `valid_col` give the valid extents that the type leaves as `?`.
+    `valid_row` and `valid_col` give the valid extents that the type leaves as `?`. A convolution tile has
+    no `?`, and carries `config` to the ops that unfold it.
     """
 
     name = "pto.alloc_tile"
-    result = gives(TILE)
-    rules = require(_allocates(result))
+    config = optional(prop(Instances(ConvTileConfigAttr, "a #pto.conv_tile_config")))
+    result = gives(TILE | CONV_TILE)
+    rules = require(
+        special_case(is_conv(result), configured, usually=storable(result) & config.absent),
+        _allocates(result),
+    )
 
 
 _slot = Ref("result").part("slot").called("the slot")
@@ -153,6 +159,7 @@ class AllocMultiTileOp(Allocation):
     rules = require(
         full_precision(_slot),
         _slot.compact != CompactMode.ROW_PLUS_ONE,
+        storable(_slot),
         _allocates(_slot),
         when(
             has_attribute(PLANNED_ADDRESSES),
@@ -186,9 +193,9 @@ class TAssignOp(Op):
     """Move a tile to the byte address `addr`, copying nothing. The result is the same tile."""
 
     name = "pto.tassign"
-    tile = changes(TILE)
+    tile = changes(TILE | CONV_TILE)
     addr = operand(I64)
-    result = gives(TILE, infer=tile)
+    result = gives(TILE | CONV_TILE, infer=tile)
     syntax = "%tile, %addr{attrs} : !tile -> !result"
     rules = require(
         result == tile,

@@ -29,7 +29,7 @@ from ptodialect.ir.ops.base import TileOp
 from ptodialect.ir.ops.dictionaries import PROPERTIES_LAST
 from ptodialect.ir.ops.routes import one_element
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS
-from ptodialect.ir.ops.view_facts import contiguous, matrices, stride, tensor_behind, view_cols
+from ptodialect.ir.ops.view_facts import contiguous, layout_behind, matrices, stride, tensor_behind, view_cols
 from ptodialect.ir.rules.logic import (
     advise,
     by_arch,
@@ -77,10 +77,8 @@ def _implied_layout(shape: Sequence[int], strides: Sequence[int], itemsize: int)
 
 def _layout_of(view: SSAValue) -> Layout | None:
     """The layout that the tensor behind a window states, or that its static shape and strides imply."""
-    if (maker := tensor_behind(view)) is None:
-        return None
-    if maker.layout is not None:
-        return Layout(maker.layout)
+    if (stated := layout_behind(view)) or (maker := tensor_behind(view)) is None:
+        return stated
     shape = [-1 if extent is None else extent for extent in shape_of(maker.result.type) or ()]
     strides = [-1 if stride is None else stride for stride in map(literal_integer, maker.strides)]
     itemsize = bytes_of(dtype_of(view.type))

@@ -5,7 +5,19 @@ from typing import Any
 
 from xdsl.ir import SSAValue
 
-from ptodialect.ir.effects import Access, AccessMode, Effect, Extent, Part, Rectangle, own_flag
+from ptodialect.ir.conv_tiles import FRACTAL_ROWS, ConvTileBufType
+from ptodialect.ir.effects import (
+    Access,
+    AccessMode,
+    Effect,
+    Extent,
+    Part,
+    Rectangle,
+    Span,
+    own_flag,
+    plus,
+    times,
+)
 from ptodialect.ir.enums import (
     AccToVecMode,
     BLayout,
@@ -18,9 +30,11 @@ from ptodialect.ir.enums import (
 )
 from ptodialect.ir.facets import space_of, valid_shape_of
 from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, writes
-from ptodialect.ir.kinds import I64, INDEX, TENSOR
+from ptodialect.ir.hardware import BLOCK_BYTES
+from ptodialect.ir.kinds import CONV_TILE, I64, INDEX, TENSOR, TILE
 from ptodialect.ir.op import Apart, Core
 from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.ops.conv_operands import extracts_weights, is_conv, weights_demands, weights_window
 from ptodialect.ir.ops.move_demands import (
     first_col,
     first_row,
@@ -89,7 +103,9 @@ class Move(TileOp, AccumulatorReader):
     relu_pre_mode = prop(ReluPreMode, "reluPreMode", default=ReluPreMode.NO_RELU)
     affinity = choose((src.space == VEC, Core.VECTOR), otherwise=Core.CUBE)
     rules = require(when(acc_to_vec_mode.present, goes(ACC, VEC)))
-    library = require(to_cube, to_tables, from_accumulator)
+    library = require(
+        special_case(is_conv(src), weights_demands, usually=to_cube), to_tables, from_accumulator
+    )
 
 
 def _is_nz(tile: SSAValue) -> bool:
@@ -275,10 +291,12 @@ class Window(Move):
 class TExtractOp(Window):
     """Copy the window of `src` that starts at (`index_row`, `index_col`) and has the shape of `dst`.
 
-    An accumulator can be scaled and rectified on the way.
+    An accumulator can be scaled and rectified on the way. A convolution's weights are read as their KxN
+    matrix, of which the valid fractals are copied, packed.
     """
 
     name = "pto.textract"
+    src = reads(TILE | CONV_TILE)  # type: ignore[assignment]
     syntax = (
         "ins(%src, %index_row, %index_col[?, %pre_quant_scalar?] : "
         "!src, !index_row, !index_col[?, !pre_quant_scalar?][? fp %fp : !fp?]) outs(%dst : !dst){attrs}"
@@ -296,9 +314,8 @@ class TExtractOp(Window):
         plain={"f32": "f16 bf16 f32"},
         scaled={"f32": "int8 f16 bf16 f32 fp8", "int32": "int8 f16 bf16"},
     )
-    rules = require(
-        first_row + dst.rows <= src.rows,
-        first_col + dst.cols <= src.cols,
+    _window_fits = require(first_row + dst.rows <= src.rows, first_col + dst.cols <= src.cols)
+    _from_tile = require(
         on_a3(
             when(fp.absent, dst.of(A3_ELEMENTS)),
             routes(
@@ -325,6 +342,10 @@ class TExtractOp(Window):
             ),
         ),
     )
+    rules = require(
+        special_case(is_conv(src), weights_window, usually=_window_fits),
+        special_case(is_conv(src), extracts_weights, usually=_from_tile),
+    )
     library = require(
         starts_on_a_box,
         window_in_vec(dst),
@@ -340,9 +361,22 @@ class TExtractOp(Window):
 
     def extent(self, field: Operand[Any], arch: Arch) -> Extent:
         whole = space_of(self.src.type) is MAT
-        if field.key == "src":
-            return self._window(self.dst, whole=whole)
-        return Part.WHOLE if whole else Part.VALID
+        if field.key != "src":
+            return Part.WHOLE if whole else Part.VALID
+        source = self.src.type
+        return (
+            self._fractals(source)
+            if isinstance(source, ConvTileBufType)
+            else self._window(self.dst, whole=whole)
+        )
+
+    def _fractals(self, weights: ConvTileBufType) -> Extent:
+        (rows, cols), line = self.dst.type.valid, weights.matrix[1] * BLOCK_BYTES
+        if rows is None or cols is None:
+            return Part.SOME
+        start = plus(times(self.index_row, line // weights.c0), times(self.index_col, BLOCK_BYTES))
+        length = min((cols + -cols % FRACTAL_ROWS) * BLOCK_BYTES, line)
+        return Span(start, length, ((-(-rows // weights.c0), line),))
 
 
 class TInsertOp(Window):

@@ -19,9 +19,10 @@ from ptodialect.ir.enums import (
 )
 from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, since, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
-from ptodialect.ir.kinds import I64, INDEX, PARTITION, TENSOR
+from ptodialect.ir.kinds import CONV_TILE, I64, INDEX, PARTITION, TENSOR, TILE
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.base import TileOp
+from ptodialect.ir.ops.conv_operands import conv_load_demands, has_conv_layout, is_conv, loads_conv_tile
 from ptodialect.ir.ops.routes import (
     AccumulatorReader,
     as_written,
@@ -30,6 +31,7 @@ from ptodialect.ir.ops.routes import (
     quantizes,
     unless_vpto,
 )
+from ptodialect.ir.ops.special_cases import special_case
 from ptodialect.ir.ops.view_facts import contiguous, matrices, view_cols, view_layout, view_rows
 from ptodialect.ir.properties import BOOL
 from ptodialect.ir.rules.logic import (
@@ -129,6 +131,12 @@ def _same_lines(view: Term, tile: Term) -> Rule:
     )
 
 
+def _not_for_convolution(view: Term) -> Rule:
+    return doubtful(
+        advise("such a view is checked only as the source of a convolution tile", ~has_conv_layout(view))
+    )
+
+
 class Inbound(TileOp):
     src = reads(PARTITION)
     dst = writes()
@@ -157,10 +165,14 @@ class TLoadOp(Inbound):
 
     A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them.
 
+    A convolution tile takes a view whose type has a `#pto.conv_layout`. A5 cuts the channels of `nchw`,
+    `nhwc` and `ncdhw` into blocks, and fills the last block with zeros.
+
     Under `l2_bypass`, `offset` is added to the address: the bytes to an uncached alias of the same data.
     """
 
     name = "pto.tload"
+    dst = writes(TILE | CONV_TILE)  # type: ignore[assignment]
     pad_value = optional(operand())
     left_padding_num = optional(operand(INDEX))
     right_padding_num = optional(operand())
@@ -188,6 +200,7 @@ class TLoadOp(Inbound):
             when(dst.of("int64"), dst.pad.among(PadValue.NULL, PadValue.ZERO)),
             when(dst.space == Space.VEC, nd(dst) | dn(dst) | nz(dst)),
         ),
+        when(is_conv(dst), loads_conv_tile),
     )
 
     _into_boxes = require(
@@ -201,7 +214,7 @@ class TLoadOp(Inbound):
         on_a5(_pairs(src, from_nd=nd(dst) | nz(dst), from_dn=dn(dst) | zn(dst) | nz(dst), from_nz=nz(dst))),
         when((nz(dst) | zn(dst)) & view_layout(src).among(Layout.ND, Layout.DN), _into_boxes),
     )
-    library = require(
+    _into_tile = require(
         dst.space.among(Space.VEC, Space.MAT),
         when(
             in_vec(dst),
@@ -223,12 +236,14 @@ class TLoadOp(Inbound):
             advise("every row of the view is loaded", view_rows(src) <= dst.rows),
         ),
         on_a3(when(view_rows(src) > 1, when(nd(dst), _same_lines(src, dst)))),
+        _not_for_convolution(src),
     )
+    library = require(special_case(is_conv(dst), conv_load_demands, usually=_into_tile))
 
     @property
     def pads_with_anything(self) -> bool:
         """Whether the rest of each line's last block is left undefined."""
-        tile = self.dst.type
+        tile = self.dst.type.storage
         return tile.space is Space.VEC and tile.pad is PadValue.NULL and tile.slayout is SLayout.NONE_BOX
 
 
@@ -311,6 +326,7 @@ class TStoreOp(TileOp, AccumulatorReader):
     )
     library = require(
         when(atomic_type != AtomicType.NONE, dst.of(ATOMIC_ELEMENTS)),
+        _not_for_convolution(dst),
         when(
             src.space == Space.ACC,
             view_layout(dst).among(Layout.ND, Layout.NZ),

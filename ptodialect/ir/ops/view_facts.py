@@ -3,7 +3,7 @@
 from math import prod
 from typing import Any
 
-from xdsl.ir import BlockArgument, OpResult, SSAValue
+from xdsl.ir import Attribute, BlockArgument, OpResult, SSAValue
 
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import Layout
@@ -26,14 +26,26 @@ def tensor_behind(view: SSAValue) -> Any:
     return maker if isinstance(view, OpResult) and maker.name == "pto.make_tensor_view" else None
 
 
+def stated_layout(view: Attribute) -> Layout | None:
+    """The layout in a view's type, unless it is a convolution's."""
+    layout = getattr(view, "layout", None)
+    return layout if isinstance(layout, Layout) else None
+
+
+def layout_behind(view: SSAValue) -> Layout | None:
+    """The layout that a view's type states, or else the tensor that it was cut from."""
+    maker = tensor_behind(view)
+    return stated_layout(view.type) or (maker and maker.stated_layout)
+
+
 def _is_packed(lines: int, length: int, between: int, within: int) -> bool:
     return (length == 1 or within == 1) and (lines == 1 or between == length)
 
 
 def compiled_layout(view: SSAValue) -> Layout | None:
     """The layout that a tensor states or that ptoas infers for it; None where either might be chosen."""
-    if (maker := tensor_behind(view)) is None or maker.layout is not None:
-        return maker and Layout(maker.layout)
+    if (stated := layout_behind(view)) or (maker := tensor_behind(view)) is None:
+        return stated
     operands = (*maker.shape, *maker.strides)
     numbers: list[Any] = [literal_integer(operand) for operand in operands]
     if None in numbers:

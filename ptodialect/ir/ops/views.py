@@ -10,14 +10,16 @@ from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.fields import gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import INDEX, PARTITION, PTR, TENSOR_VIEW, VIEW
 from ptodialect.ir.op import Op, Purity
-from ptodialect.ir.ops.view_facts import tensor_behind
+from ptodialect.ir.ops.view_facts import layout_behind, stated_layout
 from ptodialect.ir.records import Shape
 from ptodialect.ir.rules.logic import every, require, surely, when
-from ptodialect.ir.rules.surroundings import placed
-from ptodialect.ir.rules.terms import Derived, Ref
+from ptodialect.ir.rules.surroundings import Behind, placed
+from ptodialect.ir.rules.terms import Derived, Ref, Topic, facet
 from ptodialect.ir.rules.vocabulary import same_dtype
 from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
 from ptodialect.ir.versions import UNDATED, Allowed, Dropped
+
+_stated_layout = facet("the layout in {}'s type", Topic.LAYOUT, stated_layout)
 
 
 def _dynamic_view(element: Attribute, rank: int) -> Attribute:
@@ -27,7 +29,9 @@ def _dynamic_view(element: Attribute, rank: int) -> Attribute:
 def _partition(source: Attribute, sizes: Shape) -> Attribute | None:
     if not isinstance(source, TensorViewType | PartitionViewType) or len(sizes) != len(source.shape):
         return None
-    return PartitionViewType([None if (size or 0) < 0 else size for size in sizes], source.element)
+    return PartitionViewType(
+        [None if (size or 0) < 0 else size for size in sizes], source.element, layout=source.layout
+    )
 
 
 def _extents_of(view: SSAValue) -> Sequence[SSAValue]:
@@ -39,7 +43,7 @@ def _extents_of(view: SSAValue) -> Sequence[SSAValue]:
 
 def _cuts_a_fractal(op: "PartitionViewOp") -> bool:
     """Or may cut one, since ptoas wants constants as proof."""
-    if (maker := tensor_behind(op.source)) is None or maker.layout is not Layout.NZ:
+    if layout_behind(op.source) is not Layout.NZ:
         return False
     axes = list(zip(op.offsets, op.sizes, _extents_of(op.source), strict=False))
     constants = (map(literal_integer, axis) for axis in axes[-2:])
@@ -76,16 +80,26 @@ class MakeTensorViewOp(Op):
     )
     syntax = "%ptr, shape = [%shape], strides = [%strides]{attrs} : !result"
     purity = Purity.PURE
-    rules = require(same_dtype(ptr, result), shape.count == result.rank, strides.count == result.rank)
+    rules = require(
+        same_dtype(ptr, result),
+        shape.count == result.rank,
+        strides.count == result.rank,
+        _stated_layout(result) == layout,
+    )
     history = (
         Dropped(
             "0.68",
             "with the layout nz and a rank other than 5",
-            surely(layout == Layout.NZ) & (result.rank != 5),
+            (surely(layout == Layout.NZ) | surely(_stated_layout(result) == Layout.NZ)) & (result.rank != 5),
             earliest=UNDATED,
             instead="give it the shape [1, columns / c, rows / 16, 16, c], where c elements take 32 bytes",
         ),
     )
+
+    @property
+    def stated_layout(self) -> Layout | None:
+        """What its attribute or its type says."""
+        return self.layout or stated_layout(self.result.type)
 
 
 class PartitionViewOp(Op):
@@ -122,6 +136,10 @@ class PartitionViewOp(Op):
     structure = (_ReadsDeclaredView(),)
     rules = require(
         same_dtype(source, result),
+        when(
+            _stated_layout(result).present,
+            _stated_layout(result) == Behind("{}'s layout", layout_behind, source),
+        ),
         offsets.count == source.rank,
         sizes.count == source.rank,
         every(

@@ -11,6 +11,7 @@ from typing import Any, overload
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Attribute, TypeAttribute
 
+from ptodialect.ir.conv_tiles import ConvTileBufType, ConvTileConfigAttr
 from ptodialect.ir.enums import BLayout, CompactMode, PadValue, SLayout, Space
 from ptodialect.ir.ops.allocation import AllocTileOp, is_storable
 from ptodialect.ir.target import Arch, arch_of
@@ -66,6 +67,16 @@ def alloc_tile(
 ) -> Value: ...
 @overload
 def alloc_tile(
+    type: ConvTileBufType,
+    /,
+    *,
+    config: ConvTileConfigAttr | None = None,
+    addr: Value | int | None = None,
+    attrs: Attrs | None = None,
+    loc: LocationAttr | None = None,
+) -> Value: ...
+@overload
+def alloc_tile(
     space: Space | str,
     shape: Sequence[int],
     element: TypeAttribute,
@@ -86,7 +97,7 @@ def alloc_tile(
 ) -> Value: ...
 @checked
 def alloc_tile(
-    tile: TileBufType | Space | str,
+    tile: TileBufType | ConvTileBufType | Space | str,
     *shape_and_element: Any,
     valid: Sequence[Value | int | None] | None = None,
     blayout: BLayout | str | None = None,
@@ -95,6 +106,7 @@ def alloc_tile(
     pad: PadValue | str | None = None,
     compact: CompactMode | str | None = None,
     flat_layout: bool = False,
+    config: ConvTileConfigAttr | None = None,
     addr: Value | int | None = None,
     valid_row: Value | int | None = None,
     valid_col: Value | int | None = None,
@@ -106,12 +118,12 @@ def alloc_tile(
     The first form has the usual layout of that memory, unless told another; `flat_layout` is an L1 tile
     without boxes. A shape that the layout cannot hold is rounded up, and what was asked for is valid.
     In `valid`, or as `valid_row` and `valid_col`, an int goes into the type and a value makes the extent `?`.
-    `addr` is the byte address, for a kernel that places its own tiles.
+    `addr` is the byte address, for a kernel that places its own tiles. `config` is for a convolution tile.
     """
     stated = {"blayout": blayout, "slayout": slayout, "fractal": fractal, "pad": pad, "compact": compact}
     options = {name: option for name, option in stated.items() if option is not None}
     operands: Sequence[Value | int | None] = (valid_row, valid_col)
-    if not isinstance(tile, TileBufType):
+    if not isinstance(tile, TileBufType | ConvTileBufType):
         usual = usual_tile(Space(tile), *_shape_and_element(shape_and_element), arch_of(enclosing_op()))
         if flat_layout and usual.space is not Space.MAT:
             raise ValueError(f"flat_layout is for a tile in L1 (mat), but this one is in {usual.space}")
@@ -120,7 +132,7 @@ def alloc_tile(
     elif shape_and_element or flat_layout or options or valid is not None:
         raise KindError("a tile's type already says its shape, element and layout")
     fields = {"type": tile, "addr": addr, "valid_row": operands[0], "valid_col": operands[1]}
-    return Value(build(AllocTileOp, {**fields, "attrs": attrs, "loc": loc}).results[0])
+    return Value(build(AllocTileOp, {**fields, "config": config, "attrs": attrs, "loc": loc}).results[0])
 
 
 def _shape_and_element(given: Sequence[Any]) -> tuple[Sequence[int], Attribute]:

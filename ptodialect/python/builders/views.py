@@ -9,8 +9,9 @@ from typing import Any, cast
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Operation, SSAValue, TypeAttribute
 
+from ptodialect.ir.conv_tiles import ConvLayout
 from ptodialect.ir.enums import Layout
-from ptodialect.ir.facets import literal_integer, shape_of, valid_shape_of
+from ptodialect.ir.facets import element_of, literal_integer, shape_of, valid_shape_of
 from ptodialect.ir.op import Op
 from ptodialect.ir.ops.allocation import AllocTileOp
 from ptodialect.ir.ops.tile_views import GetValidShapeOp, SetValidShapeOp, SubViewOp, TReshapeOp
@@ -64,7 +65,7 @@ def make_tensor_view(
     *,
     shape: Sequence[Value | int] = (),
     strides: Sequence[Value | int] | None = None,
-    layout: Layout | str | None = None,
+    layout: Layout | ConvLayout | str | None = None,
     type: TypeAttribute | None = None,
     attrs: Attrs | None = None,
     loc: LocationAttr | None = None,
@@ -72,9 +73,12 @@ def make_tensor_view(
     """See the memory at `ptr` as a tensor. `shape` and `strides` count elements.
 
     Without `strides` it is contiguous, row by row. Strides that end in `1, n` give it the layout "dn".
+    A convolution's layout, such as "nc1hwc0", goes into the type.
     """
     strides = contiguous_strides(shape) if strides is None else strides
-    if layout is None and is_transposed(shape, strides):
+    if layout in tuple(ConvLayout) and type is None:
+        layout, type = None, TensorViewType((None,) * len(shape), element_of(ptr.type), layout=layout)
+    elif layout is None and getattr(type, "layout", None) is None and is_transposed(shape, strides):
         layout = Layout.DN
     fields = {"ptr": ptr, "shape": shape, "strides": strides, "layout": layout}
     return _built(MakeTensorViewOp, **fields, type=type, attrs=attrs, loc=loc)
@@ -128,11 +132,11 @@ def transposed(value: Value) -> Value:
     if not (isinstance(op, MakeTensorViewOp) and len(op.shape) == len(op.strides) >= 2):
         takes = "a tile, or a view of two or more axes from ops.make_tensor_view"
         raise wrong_kind("what is transposed", takes, value)
-    if op.layout not in (None, Layout.ND, Layout.DN):
-        raise wrong_value("the view's layout", "nd or dn", str(op.layout))
+    if (layout := op.layout or op.result.type.layout) not in (None, Layout.ND, Layout.DN):
+        raise wrong_value("the view's layout", "nd or dn", str(layout))
     fields = {"ptr": Value(op.ptr), "shape": _swapped(op.shape), "strides": _swapped(op.strides)}
     down, across = map(literal_integer, op.strides[-2:])
-    by_columns = down == 1 != across if op.layout is None else op.layout is Layout.DN
+    by_columns = down == 1 != across if layout is None else layout is Layout.DN
     return _built(MakeTensorViewOp, **fields, layout=Layout.ND if by_columns else Layout.DN)
 
 

@@ -17,7 +17,7 @@ from ptodialect.analysis.witness import Excess, Witness, at_step, exceeding
 from ptodialect.diagnostics import Diagnostic, Note, error, hint, note, warning
 from ptodialect.ir.effects import Element
 from ptodialect.ir.enums import Layout, Space
-from ptodialect.ir.facets import shape_of
+from ptodialect.ir.facets import shape_of, storage_of
 from ptodialect.ir.ops.allocation import Allocation
 from ptodialect.ir.ops.pipe_base import Pop
 from ptodialect.ir.ops.tile_views import MultiTileGetOp, SetValidShapeOp, SubViewOp
@@ -87,7 +87,7 @@ def _valid_extents(step: Step) -> Iterator[Diagnostic]:
     if not isinstance(step.result, Target) or (valid := step.result.valid) is None:
         return
     tile = step.op.results[0] if step.op.results else operands_of(step.op)[0]
-    shape = cast(TileBufType, getattr(tile.type, "slot", tile.type)).shape
+    shape = cast(TileBufType, storage_of(tile.type)).shape
     for extent, whole, axis in zip(valid, shape, _AXES, strict=True):
         if not extent.terms and 0 <= extent.constant <= whole:
             continue
@@ -185,7 +185,11 @@ def _count(extents: Sequence[Affine]) -> int | None:
 def _layout(step: Step) -> Iterator[Diagnostic]:
     assert isinstance(step.result, Target)
     window = step.result.place.window
-    if window is None or len(window.sizes) < 2 or (layout := step.op.layout) not in (Layout.ND, Layout.DN):
+    if (
+        window is None
+        or len(window.sizes) < 2
+        or (layout := step.op.stated_layout) not in (Layout.ND, Layout.DN)
+    ):
         return
     (rows, cols), (down, across) = (
         [form.known for form in forms[-2:]] for forms in (window.sizes, window.strides)
