@@ -28,6 +28,7 @@ LOAD_SCALAR = "%r = pto.load_scalar %x[%i] : !pto.ptr<f32> -> f32"
 BYPASS = "pto.tload ins(%v : !p) outs(%a : !t) {cache_policy = #pto.load_cache_policy<l2_bypass>}"
 OFFSET = f"{BYPASS} offset = %n : i64"
 ADD = "%sum = pto.addi %s, %s : i32"
+CONV_TILE = "%c = pto.alloc_tile : !pto.conv_tile_buf<mat, 1x1x4x4x16xf16>"
 NESTED = "%w = pto.partition_view %v, offsets = [%i, %i], sizes = [%i, %i] : !p -> !pto.partition_tensor_view<?x?xf32>"
 
 
@@ -62,13 +63,53 @@ def found(body, ptoas=None):
         (f"{NESTED}\n{ADD}", None, None),
         ("%r = pto.absf %f : f32", "0.60", "error"),
         ("%r = pto.fmax %f, %f : f32, f32 -> f32", "0.70", "error"),
-        ("pto.timg2col %a, %b : !t, !t", None, "error"),
+        (CONV_TILE, None, None),
+        (f"{CONV_TILE}\n{CONV_TILE.replace('%c', '%d')}", "0.60", "error"),
+        (CONV_TILE, "0.65", "warning"),
+        (CONV_TILE, "0.68", None),
+        (f"{CONV_TILE}\n{LOAD_SCALAR}", None, "warning"),
+        (f"{CONV_TILE}\n{NESTED}", None, None),
+        (
+            "%w = pto.make_tensor_view %x, shape = [%i], strides = [%i] : !pto.tensor_view<?xf32, #pto.layout<nd>>",
+            "0.60",
+            "error",
+        ),
     ],
 )
 def test_a_form_needs_a_version_that_has_it(body, ptoas, severity):
     assert [(d.code, d.severity) for d in found(body, ptoas)] == [("ptoas-version", severity)] * bool(
         severity
     )
+
+
+def test_a_newer_type_counts_as_a_parameter_too():
+    text = kernel("", "%c: !pto.conv_tile_buf<mat, 1x1x4x4x16xf16>")
+    assert [len(pto.verify(pto.parse(text, ptoas=ptoas), "ops")) for ptoas in ("0.60", None)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("!pto.conv_tile_buf<vec, 1x1x4x4x16xf16>", "lives in mat"),
+        ("!pto.conv_tile_buf<mat, 1x4x4x16xf16>", "has 5 positive extents"),
+        ("!pto.conv_tile_buf<mat, 1x?x4x4x16xf16>", "has 5 positive extents"),
+        ("!pto.conv_tile_buf<mat, 1x1x4x4x8xf16>", "must end in 16"),
+        ("!pto.conv_tile_buf<mat, 1x1x4x4x16xi1>", "do not fill a block"),
+        ("!pto.conv_tile_buf<mat, 1x1x8x16xf16, layout=#pto.conv_layout<fractal_z>>", "must end in 16x16"),
+        ("!pto.conv_tile_buf<mat, 1x4x4x16xf16, layout=#pto.conv_layout<nhwc>>", "nhwc is for views"),
+        ("!pto.conv_tile_buf<mat, 1x1x4x4x16xf16, layout=#pto.layout<nd>>", "expected a layout"),
+        ("!pto.conv_tile_buf<mat, 1x1x4x4x16xf16, valid_shape=1x1x5x4x16>", "is no part of"),
+        ("!pto.conv_tile_buf<mat, 1x1x4x4x16xf16, buffer_size=255>", "buffer_size must hold"),
+        ("!pto.tensor_view<4xf32, 3>", "expected a layout"),
+        ("#pto.conv_tile_config<stride_h=256>", "between 0 and 255"),
+        ("#pto.conv_tile_config<pad_list=1x?x1x1>", "four numbers"),
+        ('#pto.conv_tile_config<pad_value="0">', "an integer or a float"),
+        ("#pto.conv_tile_config<fmap_hh=1>", "did you mean 'fmap_h'"),
+    ],
+)
+def test_a_malformed_convolution_type_is_refused(text, words):
+    with pytest.raises(pto.Error, match=words):
+        pto.parse(f"module attributes {{my.note = {text}}} {{}}")
 
 
 def test_a_window_past_a_constant_shape_is_refused_since_061():

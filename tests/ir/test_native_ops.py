@@ -152,7 +152,7 @@ from ptodialect.dialect import AllocTileOp, Pipe, PipeAttr, SetFlagOp, TAddOp, T
 
 def use(add: TAddOp, flag: SetFlagOp) -> None:
     assert_type(add.dst.type.shape, tuple[int, int])
-    assert_type(AllocTileOp(result_type=add.dst.type).result.type, TileBufType)
+    assert_type(AllocTileOp(result_type=add.dst.type).tile_type, TileBufType)
     assert_type(PipeAttr(flag.src_pipe).data, Pipe)
     flag.src_pipe = Pipe.V
     add.dst = add.src0
