@@ -289,6 +289,20 @@ def test_the_version_decides_whether_a_conversion_saturates(ptoas, value, expect
 
 
 @pytest.mark.parametrize(
+    ("newer", "warns"),
+    [
+        ("%alias = pto.get_l2_cache_offset", 2),
+        ("%one = pto.constant 1 : i32", 0),
+    ],
+)
+def test_a_form_of_unknown_age_does_not_settle_saturation(newer, warns):
+    out, issued = np.zeros(32, np.int16), []
+    module = pto.parse(on_rows(f"{newer}\n{CONVERT}", result="i16"))
+    pto.run(module, "k", [np.full(32, 70000, np.int32), out], warn=issued.append)
+    assert (set(out), ["This run saturates" in each.message for each in issued]) == ({32767}, [True] * warns)
+
+
+@pytest.mark.parametrize(
     ("name", "expected"),
     [("tinterleave", np.arange(32).reshape(2, 16).T), ("tdeinterleave", np.arange(32).reshape(16, 2).T)],
 )

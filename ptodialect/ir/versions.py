@@ -229,14 +229,22 @@ def additions_to(op: Operation, arch: Arch) -> list[Change]:
 
 
 @cached_query
-def _inferred(root: Operation) -> Version:
+def _inferred(root: Operation) -> tuple[Version, Version]:
+    """The oldest version that may have a module's forms, and the oldest that is known to."""
     arch = arch_of(root)
-    return oldest_with(c for op in root.walk() for c in additions_to(op, arch) if stated_version(op) is None)
+    forms = [change for op in root.walk() for change in additions_to(op, arch) if stated_version(op) is None]
+    known = oldest_with(forms)
+    return min(max((change.earliest for change in forms), default=BASELINE), known), known
 
 
 def version_of(op: Operation) -> Version:
     """The version that the op's module names or, failing that, the oldest that has all its ops and syntax."""
-    return stated_version(op) or _inferred([op, *ancestors(op)][-1])
+    return stated_version(op) or _inferred([op, *ancestors(op)][-1])[1]
+
+
+def may_predate(op: Operation, version: str) -> bool:
+    """Whether no version is named, and nothing in the module rules out one before this."""
+    return stated_version(op) is None and _inferred([op, *ancestors(op)][-1])[0] < Version.of(version)
 
 
 def printed_for(op: Operation) -> Version:

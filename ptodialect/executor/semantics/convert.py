@@ -16,7 +16,7 @@ from ptodialect.executor.sanitizer.shadow import is_on_shadow
 from ptodialect.ir.enums import RoundMode, SaturationMode
 from ptodialect.ir.ops.convert import SATURATES_SINCE
 from ptodialect.ir.target import Arch, arch_of
-from ptodialect.ir.versions import HOW_TO_NAME, Version, stated_version, version_of
+from ptodialect.ir.versions import HOW_TO_NAME, Version, may_predate, version_of
 
 _HIF8 = "!pto.hif8"
 _SATURABLE = {
@@ -50,9 +50,11 @@ def _asks_to_saturate(op: Any) -> bool:
 
 
 def _saturates(op: Any) -> bool:
-    if _asks_to_saturate(op):
-        return True
-    # Unless it is given scratch, A2/A3 turns saturation off only for the pairs that can wrap at 16 bits.
+    return _asks_to_saturate(op) or _cannot_wrap(op)
+
+
+def _cannot_wrap(op: Any) -> bool:
+    """Unless it is given scratch, A2/A3 turns saturation off only for the pairs that can wrap at 16 bits."""
     src, dst = element_dtype(op.src.type), element_dtype(op.dst.type)
     to_wide_integers = src.kind not in "iu" and dst.kind in "iu" and dst.itemsize >= 4
     return to_wide_integers and op.tmp is None and arch_of(op) is Arch.A3
@@ -71,9 +73,10 @@ class DefaultWatch:
     def __init__(self, op: Any) -> None:
         self._dtype, self._mode, self._arch = element_dtype(op.dst.type), _mode(op), arch_of(op)
         self._low, self._high = _limits(self._dtype)
+        how = "saturates, as ptoas does" if _saturates(op) else "does not saturate, but ptoas does"
         message = (
-            f"{op.name}: a value does not fit in {_pair(op)[1]}, and there is no satmode. This run does not "
-            f"saturate, but ptoas does since {SATURATES_SINCE}; name its version"
+            f"{op.name}: a value does not fit in {_pair(op)[1]}, and there is no satmode. This run {how} "
+            f"since {SATURATES_SINCE}; name its version"
         )
         self._warning = warning("ptoas-version", op, message, hint(f"give satmode, or {HOW_TO_NAME}"))
 
@@ -100,7 +103,7 @@ def _watch(op: Any) -> DefaultWatch | None:
         return None
     (low, high), (least, most) = (_limits(element_dtype(tile.type)) for tile in (op.src, op.dst))
     fits = "i" in src and least <= low and high <= most
-    return None if fits or _saturates(op) or stated_version(op) else DefaultWatch(op)
+    return None if fits or _cannot_wrap(op) or not may_predate(op, SATURATES_SINCE) else DefaultWatch(op)
 
 
 def _is_cast(op: Any) -> bool:
