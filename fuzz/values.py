@@ -65,7 +65,7 @@ _scalar_types = integer_types | float_types
 
 @st.composite
 def _varied(draw: st.DrawFn, start: st.SearchStrategy[Attribute], arch: Arch) -> Attribute:
-    found = draw(start)
+    found = as_read(draw(start), arch)
     for choice in draw(st.lists(st.integers(0, 255), max_size=3)):
         if isinstance(found, Record) and (others := neighbours(found, None, arch)):
             found = others[choice % len(others)]

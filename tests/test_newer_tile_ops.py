@@ -301,6 +301,28 @@ def test_a_second_binding_of_scales_after_a_product_is_in_doubt():
         assert [d.severity for d in found(text, ptoas, "a5")] == verdicts
 
 
+START = "_initialize_pipe {dir_mask = 1, slot_size = 4096, nosplit = true, acc_push_epilogue = #pto.acc_push_epilogue<layout = nz2nd, quant = deqf16_vec, relu = no_relu>}(c2v_consumer_buf = %ring : i32)"
+SCALED_PIPE = f"""
+func.func @cube(%scales: !pto.tile_buf<scaling, 1x32xWORD>) attributes {{pto.kernel_kind = #pto.kernel_kind<cube>}} {{
+  %ring = pto.import_reserved_buffer {{name = "ring", peer_func = @vector}} -> i32
+  pto.aic{START}
+  pto.set_quant_vector(%scales : !pto.tile_buf<scaling, 1x32xWORD>) {{id = 0}}
+  return
+}}
+func.func @vector() attributes {{pto.kernel_kind = #pto.kernel_kind<vector>}} {{
+  %ring = pto.reserve_buffer {{name = "ring", size = 32768, location = #pto.address_space<vec>, auto = true}} -> i32
+  pto.aiv{START}
+  %tile = pto.tpop_from_aic {{split = 0}} -> !pto.tile_buf<vec, 32x32xf16>
+  return
+}}"""
+
+
+def test_the_scales_of_a_pipe_on_a5_went_from_floats_to_words():
+    texts = [SCALED_PIPE.replace("WORD", word) for word in ("f32", "ui64")]
+    codes = [[d.code for d in found(text, ptoas, "a5")] for text in texts for ptoas in (None, "0.70")]
+    assert codes == [[], ["ptoas-version"], ["ptoas-version"], []]
+
+
 PIPE_SPEC = "#pto.bridge_pipe_spec<dirMask = 1, slotSize = 128, slotNum = 4, localSlotNum = 2, flagBase = 0, nosplit = true, consumer = <!t>>"
 CUBE_SPEC = "#pto.bridge_cube_spec<accPhase = #pto<acc_phase final>, dst = <<acc, 16x8xf32>>, lhs = #pto.bridge_tile_spec<<left, 16x32xf16>>, rhs = <<right, 32x8xf16>>>"
 BRIDGE = f"""{TYPES}
