@@ -93,6 +93,7 @@ def test_a_newer_form_is_read_back_and_the_baseline_lacks_it(body):
         ("%lo, %hi = pto.vmi.vunzip %f : !f -> !v, !v", "bits"),
         ("%q = pto.shuffle_up %s, %s {width = 8 : i32} : i32, i32 -> i32", "not yet read"),
         ('pto.vmi.vstore %v, %v, %p[%i] {dist_mode = "intlv"} : !v, !v, !p', "not yet read"),
+        ("pto.ub.vgather %p, %p", "not yet read"),
     ],
 )
 def test_what_newer_versions_refuse(body, complaint):

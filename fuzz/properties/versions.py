@@ -15,6 +15,7 @@ from ptodialect.fuzz.runnable.faults import FAULTS, faulty_programs
 from ptodialect.fuzz.runnable.kernels import Wanted, programs
 from ptodialect.fuzz.runnable.micro.kernels import micro_programs
 from ptodialect.fuzz.runnable.program import Runnable
+from ptodialect.ir.rules.surroundings import is_simt_code
 from ptodialect.ir.target import Arch
 from ptodialect.ir.versions import NEWEST
 from ptodialect.parser.api import parse
@@ -28,13 +29,18 @@ def _findings(program: Runnable) -> list[tuple[int, str, str]]:
     return sorted(each for each in found if each[1:] != ("ptoas-version", "warning"))
 
 
+def _has_newer_spelling(program: Runnable) -> bool:
+    """Nothing took the place of `pto.convert` outside SIMT code."""
+    return all(is_simt_code(op) for op in program.module.walk() if op.name == "pto.convert")
+
+
 @st.composite
 def _of_the_baseline(draw: st.DrawFn) -> Case:
     case = draw(
         st.one_of(
             programs(Wanted(op="pto.load_scalar", statements=3, blocks=_FEW)).map(Runnable.case),
             st.sampled_from(list(FAULTS)).flatmap(faulty_programs),
-            micro_programs().map(Runnable.case),
+            micro_programs().filter(_has_newer_spelling).map(Runnable.case),
         )
     )
     return Runnable.of(case).case(kept=draw(st.sampled_from((0, 0, 2, 3))))

@@ -157,6 +157,8 @@ class Op(IRDLOperation):
     """The forms that came or went with a version of ptoas, added to the bases' (`versions.py`)."""
     micro: ClassVar[bool] = False
     """Below the tile level."""
+    at_any_level: ClassVar[bool] = False
+    """A micro-op with which newer versions of ptoas write the scalar code of tile-level kernels too."""
     segmented: ClassVar[bool] = False
     """Has `operandSegmentSizes` though one optional or variadic operand would not need it."""
     structure: ClassVar[Sequence[OpTrait]] = ()

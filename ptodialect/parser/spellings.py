@@ -191,17 +191,10 @@ SPELLINGS = (
     _unread(_names("dma_session", "!pto."), "0.70"),
     _unread(
         _names(
-            "redux_addi redux_addf redux_maxi redux_maxf redux_mini redux_minf "
             "ctrl_state_guard mte_l1_l0a_3d load_l1_to_l0a_3d set_l3d_fmatrix set_padding set_l3d_rpt "
-            "session_init sdma_gm_gm vmi.vzip vmi.vunzip vmi.vsubc vmi.vsubcs"
+            "session_init sdma_gm_gm ub.vgather ub.vgatherb"
         ),
         "0.70",
-    ),
-    _unread(rf"pto\.vmi\.(?:(?:andi|ori|xori) {VALUE} ,|not) {VALUE} ,", "0.70", " with a mask"),
-    _unread(
-        rf"pto\.vmi\.stride_(?:load|store {VALUE} ,) {VALUE} \[ {VALUE} \](?: , {VALUE}){{2}} [:{{]",
-        "0.70",
-        " without repeat_stride",
     ),
     _unread(r"#pto\.layout<mx_[ab]_(?:nd|dn)", "0.74"),
 )

@@ -205,7 +205,7 @@ class _Plan:
         by_hand = hint("put it in a pto.section.cube or a pto.section.vector")
         if isinstance(op, SyncAllOp):
             return
-        if op.micro:
+        if op.micro and not op.at_any_level:
             yield _refusal(op, f"the effects of {op.name}, a micro-op, are not modelled", by_hand)
         elif work is Work.MEETING and lane is Core.SHARED and not isinstance(op, PipeInitializer):
             yield _refusal(op, f"nothing says which lane this {op.name} is for", by_hand)

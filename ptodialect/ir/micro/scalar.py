@@ -28,6 +28,7 @@ _GENERIC_SINCE = "0.64"
 
 class ScalarOp(MicroOp):
     purity = Purity.PURE
+    at_any_level = True
 
 
 class Unary(ScalarOp):

@@ -88,6 +88,7 @@ class LoadOp(Access):
     """Load one element."""
 
     name = "pto.load"
+    at_any_level = True
     ptr = reads(BUFFER)
     offset = operand(INDEX)
     value = gives(infer=ptr.element)
@@ -101,6 +102,7 @@ class StoreOp(Access):
     """Store one element."""
 
     name = "pto.store"
+    at_any_level = True
     ptr = writes(BUFFER)
     offset = operand(INDEX)
     value = operand(infer=ptr.element)

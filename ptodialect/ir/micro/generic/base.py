@@ -60,6 +60,7 @@ class GenericOp(MicroOp, Expansion):
     stands_for: ClassVar[str]
     """The standard op, with `{}` for the `s` or `u` of its signedness."""
     purity = Purity.PURE
+    at_any_level = True
     rules = no_other_options
     history: ClassVar[Sequence[Change]] = (
         with_generic_ops(Added, instead="write the op of the arith dialect"),
