@@ -22,6 +22,7 @@ from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.scheduling import schedule_of
 from ptodialect.diagnostics import position_of
 from ptodialect.ir.enums import Space
+from ptodialect.ir.facets import shape_of
 from ptodialect.ir.hardware import KIB, Device
 from ptodialect.ir.ops.reserved import ReserveBufferOp
 from ptodialect.ir.records import spell_shape
@@ -191,7 +192,7 @@ def _label(buffers: list[Buffer]) -> Text:
     label = Text(_name(first))
     if (tile := first.place.pitch) is not None:
         slots = getattr(first.value.type, "count", 1)
-        shape = printable(f"{spell_shape(tile.shape)}x{tile.element}")
+        shape = printable(f"{spell_shape(shape_of(first.value.type) or tile.shape)}x{tile.element}")
         label.append(f" {f'{slots} of ' * (slots > 1)}{shape}", "dim")
     if len(buffers) > 1:
         label.append(f" and {len(buffers) - 1} more")
