@@ -128,6 +128,10 @@ def test_what_is_accepted(body, ptoas):
         ("%q = pto.redux_min %s unsigned : i32 -> i32", "%q = pto.redux_mini %s unsigned : i32 -> i32"),
         ("%q = pto.redux_max %y : f16 -> f16", "%q = pto.redux_maxf %y : f16 -> f16"),
         ("%q = pto.atomic_cas %p, %s, %s l2cache(nmlv) signed : !p, i32 -> i32", "%q = pto.atomic_cas %p, %s, %s l2cache(nmlv) : !p, i32 -> i32"),
+        (
+            '%q = "pto.atomic_or"(%p, %s) <{signedness = #pto.signedness<signed>}> : (!p, i32) -> i32',
+            '%q = "pto.atomic_or"(%p, %s) : (!p, i32) -> i32',
+        ),
         ("%q = pto.vmi.shrui %v, %v : !v, !v -> !v", "%q = pto.vmi.vshr %v, %v : !v, !v -> !v"),
         ("%q = pto.vmi.fma %f, %f, %g : !f, !f, !f -> !f", "%q = pto.vmi.vmula %g, %f, %f : !f, !f, !f -> !f"),
         (ZERO + "%q = pto.vmi.vload %p[%i], %st, %z : !p -> !v", ZERO + "%q = pto.vmi.vload %p[%i], %st : !p -> !v"),
@@ -208,3 +212,20 @@ def test_a_trace_shows_the_ops_as_they_were_written():
 def test_a_failure_names_the_op_as_it_was_written():
     with pytest.raises(pto.Error, match=r"5:8: error: pto\.divi: "):
         pto.run(pto.parse(SCALARS), "k", [6, 0, np.float16(1)])
+
+
+def test_a_mixed_kernel_with_the_newer_scalar_ops_is_split():
+    text = """func.func @k(%p: !pto.ptr<i32>, %view: !pto.partition_tensor_view<16x16xf16>) {
+      %i = pto.constant 0 : index
+      %n = pto.load %p[%i] : !pto.ptr<i32> -> i32
+      %some = pto.cmpi gt %n, %n signed : i32
+      %mat = pto.alloc_tile : !pto.tile_buf<mat, 16x16xf16, blayout=col_major, slayout=row_major>
+      %vec = pto.alloc_tile : !pto.tile_buf<vec, 16x16xf16>
+      scf.if %some {
+        pto.tload ins(%view : !pto.partition_tensor_view<16x16xf16>) outs(%mat : !pto.tile_buf<mat, 16x16xf16, blayout=col_major, slayout=row_major>)
+        pto.tload ins(%view : !pto.partition_tensor_view<16x16xf16>) outs(%vec : !pto.tile_buf<vec, 16x16xf16>)
+      }
+      return
+    }"""
+    status, output, _ = run("pto-opt", "-p", "pto-split-mixed-kernel", "-", stdin=text)
+    assert (status, output.count("pto.tload"), output.count("scf.if %some")) == (0, 2, 2)

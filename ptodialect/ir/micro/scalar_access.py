@@ -192,6 +192,15 @@ class StDevOp(DeviceAccess):
 
 
 _ATOMIC_OPTIONS = "[? l2cache(#l2cache)?][? #signedness?]{attrs}$usual_policies : !ptr, !value -> !old"
+_OPERANDS = rf"{VALUE}(?: , {VALUE})+"
+_SIGNEDNESS = r"signedness = #pto\.signedness<\w+>"
+# The generic form is common, since the custom one cannot leave out the cache policy.
+_WITHOUT_SIGNEDNESS = Rewrite(
+    rf"[\w.]+ {_OPERANDS}(?: l2cache \( \w+ \))?(?P<word> (?:un)?signed)"
+    rf'|"[\w.]+"\( {_OPERANDS} \)(?:(?P<only> <\{{ {_SIGNEDNESS} \}}>)'
+    rf"| <\{{[^,{{}}]*(?P<last>, {_SIGNEDNESS}))",
+    dict.fromkeys(("word", "only", "last"), ""),
+)
 
 
 class Atomic(Access):
@@ -230,9 +239,7 @@ class SignlessAtomic(Atomic):
             "with a signedness",
             Atomic.signedness.present,
             instead="leave it out",
-            fix=Rewrite(
-                rf"[\w.]+ {VALUE}(?: , {VALUE})+(?: l2cache \( \w+ \))?(?P<sign> (?:un)?signed)", {"sign": ""}
-            ),
+            fix=_WITHOUT_SIGNEDNESS,
         ),
     )
 
