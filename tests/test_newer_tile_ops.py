@@ -323,6 +323,24 @@ def test_the_scales_of_a_pipe_on_a5_went_from_floats_to_words():
     assert codes == [[], ["ptoas-version"], ["ptoas-version"], []]
 
 
+def test_a5_takes_hints_for_its_l2_cache():
+    load = "pto.tload ins(%v : !p) outs(%a : !t) {l2_hint = #pto.load_l2_hint<not_alloc_keep>}"
+    store = "pto.tstore ins(%a : !t) outs(%v : !p) {l2_hint = #pto.store_l2_hint<normal_persistent>}"
+    for body in (load, store):
+        check_round_trips(pto.parse(kernel(body), "a5"))
+        counts = [len(found(kernel(body), *way)) for way in ((None, "a5"), (None, "a3"), ("0.65", "a5"))]
+        assert counts == [0, 1, 1]
+    assert "offset" in found(kernel(load + " offset = %n : i64"), arch="a5")[0].message
+
+
+def test_a_scaled_insertion_was_miscompiled_before_065():
+    acc = "!pto.tile_buf<acc, 16x32xi32, blayout=col_major, slayout=row_major, fractal=1024>"
+    mat = "!pto.tile_buf<mat, 16x32xf16, blayout=col_major, slayout=row_major>"
+    body = f"pto.tinsert ins(%d, %c0, %c0 : {acc}, index, index pre_quant %n : i64) outs(%m : {mat})"
+    text = kernel(body, f"%d: {acc}, %m: {mat}, %n: i64")
+    assert [[d.severity for d in found(text, v, checks="all")] for v in ("0.64", "0.65")] == [["warning"], []]
+
+
 PIPE_SPEC = "#pto.bridge_pipe_spec<dirMask = 1, slotSize = 128, slotNum = 4, localSlotNum = 2, flagBase = 0, nosplit = true, consumer = <!t>>"
 CUBE_SPEC = "#pto.bridge_cube_spec<accPhase = #pto<acc_phase final>, dst = <<acc, 16x8xf32>>, lhs = #pto.bridge_tile_spec<<left, 16x32xf16>>, rhs = <<right, 32x8xf16>>>"
 BRIDGE = f"""{TYPES}

@@ -180,6 +180,26 @@ class LoadCachePolicy(Case, attr="load_cache_policy"):
     L2_BYPASS = "l2_bypass"
 
 
+class LoadL2Hint(Case, attr="load_l2_hint"):
+    """How long A5's L2 cache should keep what is loaded, if it allocates for it at all."""
+
+    NORMAL_FIRST_VICTIM = auto()
+    NORMAL_LAST_VICTIM = auto()
+    NORMAL_PERSISTENT = auto()
+    NOT_ALLOC_KEEP = auto()
+    NOT_ALLOC_CLEAN = auto()
+    NOT_ALLOC_DROP = auto()
+
+
+class StoreL2Hint(Case, attr="store_l2_hint"):
+    """How long A5's L2 cache should keep what is stored, if it allocates for it at all."""
+
+    NORMAL_FIRST_VICTIM = auto()
+    NORMAL_LAST_VICTIM = auto()
+    NORMAL_PERSISTENT = auto()
+    NOT_ALLOC_CLEAN = auto()
+
+
 class PadMode(Case, attr="padmode"):
     """What a load pads with."""
 

@@ -17,6 +17,7 @@ NO_EFFECT = (
         "precision_type",
         "it trades a device's last places for speed; we give the precise result for both",
     ),
+    ("tload tstore", "l2_hint", "it says only what the cache keeps"),
     ("tquant.mx", "store_mode", "it is given exactly when exp_zz is"),
     ("tfillpad", "pad_value", "it must equal the pad value of dst's type"),
     ("tinsert", "tinsert_mode", "it splits the copy into several that move the same bytes"),

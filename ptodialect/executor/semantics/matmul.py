@@ -10,7 +10,7 @@ from ptodialect.executor.machine.tiles import Tile
 from ptodialect.executor.registry import semantics
 from ptodialect.executor.rounding import from_hif8, to_tf32
 from ptodialect.executor.semantics.movement import tensor_result
-from ptodialect.ir.micro.enums import Tf32Mode
+from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.ops.matmul import TF32_MODE
 
 # The longest sum of 8-bit products that float32, and so BLAS, is sure to get exactly.
@@ -39,12 +39,12 @@ def write_product(dst: Tile, values: Array, *, accumulating: bool = False) -> No
         note_written(dst, rows, cols)
 
 
-def product(lhs: Tile, rhs: Tile, tf32: Tf32Mode | None = None) -> Array:
+def product(lhs: Tile, rhs: Tile, tf32: str | None = None) -> Array:
     """The left tile's valid shape gives m and k, and the right one's gives n."""
     left, right = factor(lhs, lhs.rows, lhs.cols), factor(rhs, lhs.cols, rhs.cols)
     if left.dtype is _F32 is right.dtype:
         if tf32 is not None:
-            left, right = (to_tf32(side, tf32 is Tf32Mode.ROUND_AWAY) for side in (left, right))
+            left, right = (to_tf32(side, tf32 == "round_away") for side in (left, right))
         return left @ right
     if lhs.layout.element == _HIF8:
         left, right = from_hif8(left), from_hif8(right)
@@ -61,16 +61,17 @@ def _unmodelled(op: Any) -> str | None:
     return tensor_result(op)
 
 
-def _tf32_mode(op: Any) -> Tf32Mode | None:
-    mode = getattr(TF32_MODE.heeded(op), "data", None)
-    return mode if isinstance(mode, Tf32Mode) and TF32_MODE in op.declaration().history else None
+def _tf32_mode(op: Any) -> str | None:
+    """By its word, since its enum would bring the micro level in."""
+    mode = TF32_MODE.heeded(op) if TF32_MODE in op.declaration().history else None
+    return str(mode.data) if isinstance(mode, CaseAttr) and mode.name == "pto.tf32_mode" else None
 
 
 _TF32 = {"tf32": _tf32_mode}
 
 
 @semantics("pto.tmatmul", "pto.tgemv", refuse=_unmodelled, given=_TF32)
-def tmatmul(lhs: Tile, rhs: Tile, dst: Tile, tf32: Tf32Mode | None) -> None:
+def tmatmul(lhs: Tile, rhs: Tile, dst: Tile, tf32: str | None) -> None:
     write_product(dst, product(lhs, rhs, tf32))
 
 
@@ -81,11 +82,11 @@ def tmatmul(lhs: Tile, rhs: Tile, dst: Tile, tf32: Tf32Mode | None) -> None:
     given=_TF32,
     note="Adds to `dst`, and never reads `acc_in`.",
 )
-def tmatmul_acc(lhs: Tile, rhs: Tile, dst: Tile, tf32: Tf32Mode | None) -> None:
+def tmatmul_acc(lhs: Tile, rhs: Tile, dst: Tile, tf32: str | None) -> None:
     write_product(dst, product(lhs, rhs, tf32), accumulating=True)
 
 
 @semantics("pto.tmatmul.bias", "pto.tgemv.bias", refuse=_unmodelled, given=_TF32)
-def tmatmul_bias(a: Tile, b: Tile, bias: Tile, dst: Tile, tf32: Tf32Mode | None) -> None:
+def tmatmul_bias(a: Tile, b: Tile, bias: Tile, dst: Tile, tf32: str | None) -> None:
     result = product(a, b, tf32)
     write_product(dst, result + bias.corner(1, b.cols).astype(result.dtype, copy=False))

@@ -93,6 +93,7 @@ from ptodialect.ir.rules.vocabulary import (
 )
 from ptodialect.ir.target import Arch
 from ptodialect.ir.tiles import TileBufType
+from ptodialect.ir.versions import named
 
 VEC, MAT, LEFT, RIGHT, ACC = Space.VEC, Space.MAT, Space.LEFT, Space.RIGHT, Space.ACC
 BIAS, SCALING = Space.BIAS, Space.SCALING
@@ -422,6 +423,10 @@ class TInsertOp(Window):
         when(
             (src.space == ACC) & nz(dst),
             advise("every row of an accumulator is inserted, valid or not", first_row + src.rows <= dst.rows),
+        ),
+        when(
+            goes(ACC, MAT) & named("0.60", "0.61", "0.62", "0.63", "0.64"),
+            doubtful(advise("before 0.65, ptoas's C++ takes it for the row", Window.pre_quant_scalar.absent)),
         ),
     )
 

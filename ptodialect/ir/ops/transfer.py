@@ -9,12 +9,14 @@ from ptodialect.ir.enums import (
     AtomicType,
     Layout,
     LoadCachePolicy,
+    LoadL2Hint,
     PadMode,
     PadValue,
     Pipe,
     ReluPreMode,
     SLayout,
     Space,
+    StoreL2Hint,
     StorePhase,
 )
 from ptodialect.ir.fields import Operand, gives, operand, optional, prop, reads, since, writes
@@ -40,6 +42,7 @@ from ptodialect.ir.rules.logic import (
     doubtful,
     every,
     is_a3,
+    is_a5,
     on_a3,
     on_a5,
     require,
@@ -181,6 +184,7 @@ class TLoadOp(Inbound):
     cache_policy = since("0.61", optional(prop(LoadCachePolicy)))
     pad_mode = optional(prop(PadMode))
     init_out_buffer = prop(BOOL, default=False, stored=False)
+    l2_hint = since("0.70", optional(prop(LoadL2Hint)), earliest="0.66")
     result = optional(gives(TENSOR))
     syntax = (
         "ins(%src : !src) outs(%dst : !dst){attrs}"
@@ -201,6 +205,9 @@ class TLoadOp(Inbound):
             when(dst.space == Space.VEC, nd(dst) | dn(dst) | nz(dst)),
         ),
         when(is_conv(dst), loads_conv_tile),
+        when(
+            l2_hint.present, is_a5, dst.is_a(TILE), offset.absent, cache_policy != LoadCachePolicy.L2_BYPASS
+        ),
     )
 
     _into_boxes = require(
@@ -287,6 +294,7 @@ class TStoreOp(TileOp, AccumulatorReader):
     st_phase = prop(StorePhase, "stPhase", default=StorePhase.UNSPECIFIED)
     atomic_type = prop(AtomicType, "atomicType", default=AtomicType.NONE)
     relu_pre_mode = prop(ReluPreMode, "reluPreMode", default=ReluPreMode.NO_RELU)
+    l2_hint = since("0.70", optional(prop(StoreL2Hint)), earliest="0.66")
     result = optional(gives(TENSOR))
     syntax = (
         "ins(%src : !src[? fp %fp : !fp?][?, %pre_quant_scalar : !pre_quant_scalar?]) "
@@ -313,6 +321,7 @@ class TStoreOp(TileOp, AccumulatorReader):
         on_a5(when((src.rows > 1) & (src.cols > 1), nd(src) | dn(src) | nz(src))),
     )
     rules = require(
+        when(l2_hint.present, is_a5),
         on_a3(src.space.among(Space.VEC, Space.MAT, Space.ACC)),
         on_a5(src.space.among(Space.VEC, Space.ACC)),
         fixpipe_options,
