@@ -57,16 +57,20 @@ def test_no_two_things_want_one_name():
 def test_what_is_optional_is_keyword_only():
     builders = [getattr(ops, name) for name in dir(ops) if name not in named_classes()]
     builders += [each for dialect in namespace.DIALECTS for each in namespace.builders_in(dialect).values()]
-    for builder in filter(inspect.isfunction, builders):
-        for parameter in inspect.signature(builder).parameters.values():
-            if parameter.default is not parameter.empty:
-                assert parameter.kind is parameter.KEYWORD_ONLY, (builder.__name__, parameter.name)
+    positional = {
+        (builder.__name__, parameter.name)
+        for builder in filter(inspect.isfunction, builders)
+        for parameter in inspect.signature(builder).parameters.values()
+        if parameter.default is not parameter.empty and parameter.kind is not parameter.KEYWORD_ONLY
+    }
+    # The baseline requires this one, so programs give it by position.
+    assert positional == {("vexpdif", "part")}
 
 
 def test_required_operands_are_positional_in_their_declared_order():
     for cls in all_ops():
         if python_name(cls.name) not in namespace.HOMES:
-            required = [field.key for field in cls.declaration().operands if field.arity is Arity.ONE]
+            required = [f.key for f in cls.declaration().operands if f.arity is Arity.ONE or f.was_required]
             parameters = inspect.signature(getattr(ops, python_name(cls.name))).parameters
             assert [name.rstrip("_") for name in parameters][: len(required)] == [
                 key.rstrip("_") for key in required
