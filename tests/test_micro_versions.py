@@ -15,6 +15,7 @@ TYPES = """\
 !v = !pto.vmi.vreg<64xi32>
 !f = !pto.vmi.vreg<64xf32>
 !half = !pto.vmi.vreg<64xui16>
+!bytes = !pto.vmi.vreg<64xi8>
 !m = !pto.vmi.mask<64xpred>
 !p = !pto.ptr<i32, ub>
 """
@@ -93,6 +94,10 @@ def test_a_newer_form_is_read_back_and_the_baseline_lacks_it(body):
         ("%lo, %hi = pto.vmi.vunzip %f : !f -> !v, !v", "bits"),
         ("%q = pto.shuffle_up %s, %s {width = 8 : i32} : i32, i32 -> i32", "not yet read"),
         ('pto.vmi.vstore %v, %v, %p[%i] {dist_mode = "intlv"} : !v, !v, !p', "not yet read"),
+        (
+            "%c = pto.castptr %p : !p -> !pto.ptr<ui8, ub>\n%q = pto.vmi.vgather %c, %half, %m : !pto.ptr<ui8, ub>, !half, !m -> !half",
+            "not yet read",
+        ),
         ("pto.ub.vgather %p, %p", "not yet read"),
     ],
 )
@@ -115,6 +120,19 @@ def test_what_newer_versions_refuse(body, complaint):
 )
 def test_what_is_accepted(body, ptoas):
     assert found(body, ptoas, simt=True) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '%q = pto.vmi.vload %p[%i] {pmode = "merge"} : !p -> !v',
+        '%q = pto.vmi.vload %p[%i] {dist_mode = "brc"} : !p -> !v',
+        "%w = pto.vmi.vbrc %b : i8 -> !bytes\n%q = pto.vmi.vmula %w, %w, %w : !bytes, !bytes, !bytes -> !bytes",
+    ],
+)
+def test_what_only_a_fork_dropped_draws_a_warning(body):
+    assert found(body) == []
+    assert [(d.code, d.severity) for d in found(body, "0.70")] == [("ptoas-version", "warning")]
 
 
 @pytest.mark.parametrize(

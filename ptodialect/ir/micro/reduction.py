@@ -9,7 +9,7 @@ from ptodialect.ir.micro.arithmetic import Unary
 from ptodialect.ir.micro.base import RegisterOp
 from ptodialect.ir.micro.demand import WHOLE, Prefix
 from ptodialect.ir.micro.kinds import MASK, MASK8, VREG
-from ptodialect.ir.micro.vocabulary import input_, register_of
+from ptodialect.ir.micro.vocabulary import bytes_doubted, input_, register_of
 from ptodialect.ir.rules.logic import require
 from ptodialect.ir.rules.terms import Derived
 from ptodialect.ir.rules.vocabulary import same, same_dtype
@@ -34,6 +34,7 @@ class VCAddOp(RegisterOp):
     mask = operand(MASK)
     result = gives(VREG, infer=register_of(_total))
     rules = require(input.of(_SUMMABLE), result.element == _total)
+    history = bytes_doubted(input)
 
 
 class AcrossLanes(Unary):
@@ -44,12 +45,14 @@ class VCMaxOp(AcrossLanes):
     """Put the largest lane first, and its position second."""
 
     name = "pto.vcmax"
+    history = bytes_doubted(Unary.input)
 
 
 class VCMinOp(AcrossLanes):
     """Put the smallest lane first, and its position second."""
 
     name = "pto.vcmin"
+    history = bytes_doubted(Unary.input)
 
 
 class VCPAddOp(AcrossLanes):

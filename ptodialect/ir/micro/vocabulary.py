@@ -16,6 +16,7 @@ from ptodialect.ir.rules.logic import described, known, when
 from ptodialect.ir.rules.surroundings import SIMT_ENTRY, SIMT_SECTION, enclosing, inside, is_simt_code, placed
 from ptodialect.ir.rules.terms import AllOf, Derived, Ref, Rule, Term, Test, Topic, facet
 from ptodialect.ir.rules.vocabulary import each, same
+from ptodialect.ir.versions import Change, Doubted
 
 # The usual fields, for rules in a class that inherits them.
 source, destination, input_, lhs, rhs, mask, result = map(
@@ -133,3 +134,8 @@ def in_simt_function(op: Operation) -> bool:
 
 in_simt_code = placed(f"inside a {SIMT_ENTRY} function or a {SIMT_SECTION}", is_simt_code)
 in_vector_scope = inside("pto.vecscope", "pto.strict_vecscope")
+
+
+def bytes_doubted(lanes: Term) -> tuple[Change, ...]:
+    """The history of an op for which a fork refuses 8-bit integers."""
+    return (Doubted("0.70", "of 8-bit integers", lanes.of("int8"), instead="widen them first"),)

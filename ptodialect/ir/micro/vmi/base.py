@@ -4,6 +4,7 @@ from ptodialect.ir.fields import optional, prop
 from ptodialect.ir.micro.base import VectorMicroOp
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require
+from ptodialect.ir.versions import Doubted
 
 
 class Predicated(VectorMicroOp):
@@ -11,3 +12,6 @@ class Predicated(VectorMicroOp):
 
     pmode = optional(prop(STRING))
     rules = require(pmode.among("zero", "merge"))
+
+
+MERGE_DOUBTED = Doubted("0.70", "with the pmode merge", Predicated.pmode == "merge")

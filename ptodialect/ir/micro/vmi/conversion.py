@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ptodialect.ir.fields import gives, operand, optional, prop
 from ptodialect.ir.micro.base import RegisterOp
-from ptodialect.ir.micro.vmi.base import Predicated
+from ptodialect.ir.micro.vmi.base import MERGE_DOUBTED, Predicated
 from ptodialect.ir.micro.vmi.vocabulary import ANY_FLOAT, VECTOR, same_lanes, same_layout
 from ptodialect.ir.micro.vocabulary import omitted, result, source
 from ptodialect.ir.properties import STRING
@@ -130,6 +130,7 @@ class VmiVCvtOp(Predicated, Rounding):
     """
 
     name = "pto.vmi.vcvt"
+    history = (MERGE_DOUBTED,)
     rules = require(
         when(
             _going("float to float", ANY_FLOAT, ANY_FLOAT),

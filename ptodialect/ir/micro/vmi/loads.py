@@ -15,7 +15,7 @@ from ptodialect.ir.micro.vmi.access import (
     repeat_stride_went,
 )
 from ptodialect.ir.micro.vmi.addressing import OffsetAccess, PackedAccess, VectorAccess
-from ptodialect.ir.micro.vmi.base import Predicated
+from ptodialect.ir.micro.vmi.base import MERGE_DOUBTED, Predicated
 from ptodialect.ir.micro.vmi.vocabulary import (
     PREDICATE,
     VECTOR,
@@ -34,6 +34,9 @@ from ptodialect.ir.rules.logic import every, require, unless, when
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import same, same_dtype
 from ptodialect.ir.syntax.template import one_of
+from ptodialect.ir.versions import Unread
+
+_WIDENING = Unread("0.70", "of bytes into 16-bit lanes", source.of("int8") & result.of("int16"))
 
 
 def _gathers(indices: Term) -> Rule:
@@ -149,6 +152,7 @@ class VmiGatherOp(Loading):
     """Load each lane in the mask from its own index. The others come from `passthru`."""
 
     name = "pto.vmi.gather"
+    history = (_WIDENING,)
     merges_into = 3
     indices = operand(VECTOR)
     mask = operand(PREDICATE)
@@ -168,6 +172,7 @@ class VmiVGatherOp(Gathering):
     """Load each lane in the mask from its own offset."""
 
     name = "pto.vmi.vgather"
+    history = (_WIDENING,)
     rules = require(_gathers(Gathering.offsets))
 
 
@@ -203,6 +208,7 @@ class VmiVLoadOp(Predicated, Distributing):
         "%source[%offset], %block_stride, %repeat_stride{attrs} : !source -> !results",
         "%source[%offset], %block_stride{attrs} : !source -> !results",
     )
+    history = (MERGE_DOUBTED,)
     directives = {"with_group": WithGroup()}
     rules = require(
         dist_mode.among("continuous", "unpack", "dintlv", "brc"),

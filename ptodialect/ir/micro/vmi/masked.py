@@ -19,7 +19,7 @@ from ptodialect.ir.micro.vmi.vocabulary import (
     same_lanes,
     selects,
 )
-from ptodialect.ir.micro.vocabulary import lhs, mask, omitted, result, source
+from ptodialect.ir.micro.vocabulary import bytes_doubted, lhs, mask, omitted, result, source
 from ptodialect.ir.ops.division import DIVISION_HISTORY
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require, when
@@ -270,6 +270,7 @@ class VmiVMulAOp(Masked):
     mask = optional(operand(PREDICATE))
     result = gives(VECTOR, infer=acc)
     rules = require(same(acc, lhs, rhs, result), ~acc.of("bf16x2"))
+    history = bytes_doubted(acc)
 
 
 class VmiVAxpyOp(Masked):

@@ -22,7 +22,7 @@ from ptodialect.ir.micro.vmi.vocabulary import (
     selects,
     vector_of,
 )
-from ptodialect.ir.micro.vocabulary import result, source
+from ptodialect.ir.micro.vocabulary import bytes_doubted, result, source
 from ptodialect.ir.rules.logic import advise, first_known, require, when
 from ptodialect.ir.rules.terms import Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import each, same_dtype
@@ -137,6 +137,7 @@ class VmiGroupReduceMaxIOp(GroupReduce):
 
 
 class CrossLane(Predicated, Reducing):
+    history = bytes_doubted(source)
     group = optional(prop(I64))
     result = gives(VECTOR, infer=vector_of(first_known(group, 1), source.element))
     rules = require(
