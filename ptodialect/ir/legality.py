@@ -18,6 +18,7 @@ from ptodialect.ir.wording import counted
 
 if TYPE_CHECKING:
     from ptodialect.ir.op import Op
+    from ptodialect.ir.versions import Change
 
 LIBRARY_CODE = "library-demand"
 _MOST_REMEMBERED = 8192
@@ -105,15 +106,19 @@ def library_problem(op: Op, site: Site) -> Problem | None:
     return problem._replace(code=breach.code or LIBRARY_CODE, doubtful=site.doubts)
 
 
-def problem_of(op: Op, arch: Arch, level: int | None) -> Problem | None:
+def verdict_of(op: Op, arch: Arch, level: int | None) -> tuple[Problem | None, tuple[Change, ...]]:
+    """What is wrong with an op, and the changes of newer versions without which more would be."""
     signature = (type(op), arch, level, op.operand_types, op.result_types, *op.properties.items())
     if signature in _legal_signatures and not (op.regions or op.successors or op.declaration().regions):
         if not op.declaration().contextual_rules:
-            return None
-        return rule_problem(op, op.site(arch, level=level), contextual_only=True)
-    problem = form_problem(op) or rule_problem(op, op.site(arch, level=level))
-    if problem is None and not op.declaration().regions:
+            return None, ()
+        site = op.site(arch, level=level)
+        return rule_problem(op, site, contextual_only=True), site.relaxed
+    if problem := form_problem(op):
+        return problem, ()
+    problem = rule_problem(op, site := op.site(arch, level=level))
+    if problem is None and not (site.relaxed or op.declaration().regions):
         if len(_legal_signatures) >= _MOST_REMEMBERED:
             _legal_signatures.clear()
         _legal_signatures.add(signature)
-    return problem
+    return problem, site.relaxed

@@ -19,7 +19,7 @@ from ptodialect.ir.effects import Access, Effect, Extent, Part
 from ptodialect.ir.enums import Pipe, Space
 from ptodialect.ir.facets import storage_of
 from ptodialect.ir.fields import Operand
-from ptodialect.ir.legality import form_problem, problem_of
+from ptodialect.ir.legality import form_problem, verdict_of
 from ptodialect.ir.rules.messages import Problem
 from ptodialect.ir.rules.site import Site
 from ptodialect.ir.rules.terms import AllOf, Ref, Rule, Term
@@ -242,7 +242,7 @@ class Op(IRDLOperation):
 
     def problem(self, arch: Arch | None = None, *, level: int | None = None) -> Problem | None:
         """Why ptoas would refuse to read this op or, given a level from 1 to 3, to compile it."""
-        return problem_of(self, arch or arch_of(self), level)
+        return verdict_of(self, arch or arch_of(self), level)[0]
 
     def verify_(self) -> None:
         if problem := self.problem():

@@ -19,6 +19,7 @@ from ptodialect.ir.versions import (
     HOW_TO_NAME,
     VERSION_ATTRIBUTE,
     Added,
+    AddedType,
     Allowed,
     Change,
     Doubted,
@@ -52,8 +53,8 @@ def check_marks(holder: Operation) -> Iterator[Diagnostic]:
 _Forms = list[tuple[Operation, Change]]
 
 
-def check_versions(ops: Sequence[tuple[Op, Arch]], typed: _Forms, *, any_named: bool) -> Iterator[Diagnostic]:
-    """`ops` are the legal ones that have a history, and `typed` those that define values of newer types."""
+def check_versions(ops: Sequence[tuple[Op, Arch]], newer: _Forms, *, any_named: bool) -> Iterator[Diagnostic]:
+    """`ops` are the legal ones that have a history; `newer` has the newer types and the relaxed rules."""
     for op, change in changes([each for each in ops if each[0].attributes], ForkAttribute):
         assert isinstance(change, ForkAttribute)
         heed = "as if it had none" if change.heeded(op) is None else "as that fork would compile it"
@@ -61,12 +62,14 @@ def check_versions(ops: Sequence[tuple[Op, Arch]], typed: _Forms, *, any_named: 
     groups: defaultdict[Version | None, tuple[list[tuple[Op, Arch]], _Forms]] = defaultdict(lambda: ([], []))
     for each in ops:
         groups[stated_version(each[0]) if any_named else None][0].append(each)
-    for definer, change in typed:
-        # A type is reported where it first appears.
-        types = groups[stated_version(definer) if any_named else None][1]
-        types += [(definer, change)] * all(change is not known for _, known in types)
-    for version, (group, types) in groups.items():
-        additions = [*types, *changes(group, Added)]
+    for user, change in newer:
+        version = stated_version(user) if any_named else None
+        # Each is reported where it first appears. A relaxed rule says nothing of an unnamed version.
+        forms = groups[version][1]
+        if (version or isinstance(change, AddedType)) and all(change is not known for _, known in forms):
+            forms.append((user, change))
+    for version, (group, forms) in groups.items():
+        additions = [*forms, *changes(group, Added)]
         yield from _inferred(group, additions) if version is None else _named(group, additions, version)
 
 

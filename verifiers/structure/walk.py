@@ -11,6 +11,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ptodialect._xdsl import operands_of, successors_of
 from ptodialect.diagnostics import Diagnostic, error, hint, note, warning
+from ptodialect.ir.legality import verdict_of
 from ptodialect.ir.op import Op
 from ptodialect.ir.target import Arch, arch_of, is_also_a3
 from ptodialect.ir.versions import VERSION_ATTRIBUTE, Change, newer_types, stated_version
@@ -44,7 +45,7 @@ def check_ops(
             stack.pop()
         else:
             stack.append(inner)
-    found = [*walk.found, *check_versions(walk.versioned, walk.typed, any_named=walk.names_version)]
+    found = [*walk.found, *check_versions(walk.versioned, walk.newer, any_named=walk.names_version)]
     return [*found, *_extensions(walk.extensible)] if extensions else found
 
 
@@ -71,8 +72,8 @@ class _Walk:
         """The module being checked, if it inherits A5 and ptoas checks it as A3 too."""
         self.versioned: list[tuple[Op, Arch]] = []
         """The legal ops that some version of ptoas may lack."""
-        self.typed: list[tuple[Operation, Change]] = []
-        """The ops that define a value of a type that some version lacks."""
+        self.newer: list[tuple[Operation, Change]] = []
+        """The ops that define a value of a newer type, or rely on a relaxed rule."""
         self.extensible: list[Op] = []
         self.names_version = False
 
@@ -92,9 +93,10 @@ class _Walk:
                 found.append(property_error(op))
             cache = roles.cache if cached and not (op.regions or successors) else None
             if not (is_legal := cache is not None and cache.is_legal(op, operands, arch, level)):
-                is_legal = self._pto_op(op, arch) if roles.is_pto else self._other_op(op, roles)
-                if newer := newer_types(op.results):
-                    self.typed += ((op, change) for change in newer)
+                newer = newer_types(op.results)
+                is_legal = self._pto_op(op, arch, newer) if roles.is_pto else self._other_op(op, roles)
+                if newer:
+                    self.newer += ((op, change) for change in newer)
                 elif is_legal and cache is not None:
                     cache.add(op, operands, arch, level)
             if is_legal and roles.other_traits:
@@ -125,7 +127,7 @@ class _Walk:
             for argument in block.args:
                 seen[id(argument)] = None
             if region.parent is not None:
-                self.typed += ((region.parent, change) for change in newer_types(block.args))
+                self.newer += ((region.parent, change) for change in newer_types(block.args))
             yield self.ops(block.ops, seen, arch)
             while len(seen) > outer:
                 seen.popitem()
@@ -142,12 +144,14 @@ class _Walk:
             return False
         return True
 
-    def _pto_op(self, op: Op, arch: Arch) -> bool:
-        """Report what is wrong with a PTO op. True if it keeps its own rules."""
-        if (problem := op.problem(arch, level=self.level)) is not None:
+    def _pto_op(self, op: Op, arch: Arch, newer: list[Change]) -> bool:
+        """Report what is wrong with a PTO op. True if it keeps its own rules; those relaxed join `newer`."""
+        problem, relaxed = verdict_of(op, arch, self.level)
+        if problem is not None:
             found = error(problem.code, problem.op or op, problem.message, *map(hint, problem.hints))
             self.found.append(with_history(found, op, arch))
             return False
+        newer += relaxed
         if self.unmarked is not None and (problem := op.problem(Arch.A3)):
             why = note(self.unmarked, "this module names no target, so ptoas checks it as A2/A3 too")
             advice = hint('give it the attribute pto.target_arch = "a5"')

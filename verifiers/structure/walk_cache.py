@@ -40,7 +40,7 @@ class VerdictCache:
             return True
         if self.reads_only_constants and (key := (key, *map(literal_integer, operands))) in _legal:
             return True
-        if first_breach(self.rules, op.site(arch, level=level)) is not None:
+        if first_breach(self.rules, site := op.site(arch, level=level)) is not None or site.relaxed:
             return False
         if self.reads_only_constants:
             _remember(key, op)

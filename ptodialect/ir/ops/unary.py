@@ -8,6 +8,7 @@ from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.vector_demands import signed, signed_on_a3, skipped_on_mismatch, walked_by_rows
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS, FLOATS, INTEGERS, NUMBERS, distinct, named_a3
 from ptodialect.ir.rules.logic import is_a3, require, when
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.vocabulary import (
     dst,
     elements,
@@ -61,10 +62,13 @@ class FloatUnary(RowMajorUnary):
     rules = require(dst.of(FLOATS))
 
 
-class TAbsOp(FloatUnary):
+class TAbsOp(RowMajorUnary):
     """The magnitude of each element: `dst = abs(src)`."""
 
     name = "pto.tabs"
+    rules = require(
+        relaxed("0.77", "of integers", dst.of(FLOATS), to=elements(dst, a3=FLOATS, a5=f"i8 i16 i32 {FLOATS}"))
+    )
 
 
 class TExpOp(FloatUnary):

@@ -10,7 +10,7 @@ from ptodialect.ir.rules.terms import AllOf, Breach, Derived, Rule, Term, Test, 
 from ptodialect.ir.target import Arch
 
 
-def _indented(heading: str, rule: Rule) -> Iterator[tuple[int, str]]:
+def indented(heading: str, rule: Rule) -> Iterator[tuple[int, str]]:
     lines = list(rule.outline())
     if len(lines) == 1:
         yield 0, f"{heading}, {lines[0][1]}"
@@ -74,7 +74,7 @@ class When(Rule):
 
     def outline(self) -> Iterator[tuple[int, str]]:
         for heading, branch in self._headed():
-            yield from _indented(heading, branch)
+            yield from indented(heading, branch)
 
 
 def heading(condition: Rule, taken: bool) -> str:
@@ -188,7 +188,7 @@ class Doubtful(Wrapped):
         return self.rule.breach(site) if site.doubts else None
 
     def outline(self) -> Iterator[tuple[int, str]]:
-        return _indented("as a warning", self.rule)
+        return indented("as a warning", self.rule)
 
 
 def doubtful(*rules: Rule) -> Rule:
@@ -238,7 +238,7 @@ class Every(Rule):
         return f"for {'some' if negated else 'every'} i, {self.rule.say(must, negated)}"
 
     def outline(self) -> Iterator[tuple[int, str]]:
-        return _indented("for every i", self.rule)
+        return indented("for every i", self.rule)
 
 
 def every(*sequences: Term, rule: Callable[..., Rule]) -> Rule:

@@ -18,7 +18,7 @@ class Site:
     knows more than the types say may sharpen `facts` and `fold`, and ask the rules again.
     """
 
-    __slots__ = ("arch", "doubts", "facts", "fold", "indices", "level", "op", "values")
+    __slots__ = ("arch", "doubts", "facts", "fold", "indices", "level", "op", "relaxed", "values")
 
     def __init__(
         self,
@@ -41,3 +41,5 @@ class Site:
         """Where each enclosing `every` stands."""
         self.doubts = False
         """Whether a rule that is only `doubtful` can be broken."""
+        self.relaxed: tuple[Any, ...] = ()
+        """The changes of newer versions that the verdict rests on. It then holds for this module alone."""
