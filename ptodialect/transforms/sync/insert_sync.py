@@ -14,11 +14,11 @@ from xdsl.passes import ModulePass
 
 from ptodialect.analysis.callgraph import CallGraph
 from ptodialect.analysis.manager import ops_within
-from ptodialect.analysis.schedule import Schedule, Step
+from ptodialect.analysis.schedule import Step
 from ptodialect.analysis.sync.dependences import Dependences
+from ptodialect.analysis.sync.flag_ids import written_ids
 from ptodialect.analysis.sync.unordered import drop_ordered
-from ptodialect.ir.effects import SetFlag, UseFlag, WaitFlag
-from ptodialect.ir.hardware import EVENT_IDS
+from ptodialect.ir.effects import UseFlag
 from ptodialect.ir.op import Core
 from ptodialect.ir.ops.flags import FlagOp, PipeBarrier
 from ptodialect.transforms.editing import refuse_if_any
@@ -78,7 +78,8 @@ class _Inserter:
         if has_flags:
             drop_ordered(dependences, around)
         placement = Placement(outline, dependences)
-        taken = set[Id]().union(*(self._program.analysis(_written_ids, schedule) for schedule in around))
+        written = (self._program.analysis(written_ids, schedule) for schedule in around)
+        taken = {(route, id) for routes in written for route, ids in routes.items() for id in ids}
         is_called = bool(self._program.analysis(CallGraph).calls_of[function])
         flags = EventIds(taken, self._borrowed(outline), spread=not is_called).assign(placement.syncs)
         Emitter(self._journal, lane).write(flags)
@@ -98,14 +99,3 @@ class _Inserter:
         yield from (((each.src, each.dst), each.id) for each in step.effects if isinstance(each, UseFlag))
         if step.scope.frame is not outline.steps[step]:
             yield from self._given[step.scope.frame.function]
-
-
-def _written_ids(program: Program, schedule: Schedule) -> set[Id]:
-    """The ids that a core's own flags may have."""
-    found: set[Id] = set()
-    for step in schedule.steps:
-        for effect in step.effects:
-            if isinstance(effect, SetFlag | WaitFlag):
-                low, high = step.integer(effect.id).range
-                found |= {((effect.src, effect.dst), id) for id in range(EVENT_IDS) if low <= id <= high}
-    return found

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ptodialect._xdsl import operands_of
 from ptodialect.analysis.integers.affine import Affine
@@ -29,25 +29,24 @@ from ptodialect.ir.rules.terms import Term
 from ptodialect.ir.signatures import signature_of
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.ir.types import PtrType
-from ptodialect.verifiers.checks.memory.shapes import extent_notes
+from ptodialect.verifiers.checks.memory.shapes import extent_notes, hidden_extents
 from ptodialect.verifiers.findings import once_each
 from ptodialect.verifiers.program import Program
 
 _MOST_VERDICTS = 64
 _Valid = tuple[int | None, int | None]
+_Causes = dict[Operation | None, frozenset[SSAValue]]
+"""For an op whose valid shapes disagree, the tiles that hide theirs."""
 
 
 def check(program: Program) -> Iterator[Diagnostic]:
-    found = list(once_each(each for schedule in schedules(program) for each in _check(schedule)))
-    # A wrong valid shape breaks the rules of every op that uses the tile.
+    causes: _Causes = {}
     first: dict[object, Diagnostic] = {}
-    yield from (
-        d for d in found if d.code != "valid-mismatch" or first.setdefault(_causes(d) or id(d), d) is d
-    )
-
-
-def _causes(found: Diagnostic) -> frozenset[object]:
-    return frozenset(note.position for note in found.notes if note.message.endswith("by then"))
+    for found in once_each(each for schedule in schedules(program) for each in _check(schedule, causes)):
+        # A wrong valid shape breaks the rules of every op that uses the tile.
+        tiles = causes.get(found.op) if found.code == "valid-mismatch" else None
+        if not tiles or first.setdefault(tiles, found) is found:
+            yield found
 
 
 @lru_cache(maxsize=1024)
@@ -79,7 +78,7 @@ def folded_site(step: Step) -> Site:
     return site  # type: ignore[no-any-return]
 
 
-def _check(schedule: Schedule) -> Iterator[Diagnostic]:
+def _check(schedule: Schedule, causes: _Causes) -> Iterator[Diagnostic]:
     for step in schedule.steps:
         op = step.op
         if not isinstance(op, Op) or not (len(step.uses) > 1 or op.declaration().library):
@@ -96,6 +95,7 @@ def _check(schedule: Schedule) -> Iterator[Diagnostic]:
             if problem := _remembered(
                 signature.problems, (valid, *indices.values()), _problem, step, indices
             ):
+                causes.setdefault(op, frozenset(hidden_extents(step.uses)))
                 advice = hint("the types hide this behind `?`; give the tiles valid shapes that agree")
                 yield from at_step(
                     step, warning("valid-mismatch", op, problem.message, *extent_notes(step.uses), advice)

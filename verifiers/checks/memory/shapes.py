@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from math import prod
 from typing import NamedTuple, cast
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, OpResult
 
 from ptodialect._xdsl import operands_of
 from ptodialect.analysis.integers.affine import ONE, Affine, Role
@@ -243,13 +243,21 @@ def _shape(extents: Sequence[Affine]) -> str:
     return "x".join("?" if extent.terms else str(extent.constant) for extent in extents)
 
 
-def extent_notes(uses: Sequence[Use]) -> list[Note]:
+def hidden_extents(uses: Sequence[Use]) -> dict[OpResult, tuple[Affine, Affine]]:
     """What each tile whose type says `?` has there."""
-    tiles = {use.value: use.target.valid for use in uses if None in getattr(use.value.type, "valid", ())}
+    return {
+        use.value: use.target.valid
+        for use in uses
+        if isinstance(use.value, OpResult)
+        and use.target.valid
+        and None in getattr(use.value.type, "valid", ())
+    }
+
+
+def extent_notes(uses: Sequence[Use]) -> list[Note]:
     return [
-        note(tile.owner, f"{named(tile)} has the valid shape {_shape(valid)} by then")
-        for tile, valid in tiles.items()
-        if valid and isinstance(tile.owner, Operation)
+        note(tile.op, f"{named(tile)} has the valid shape {_shape(valid)} by then")
+        for tile, valid in hidden_extents(uses).items()
     ]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import cast
 
 from xdsl.dialects.func import FuncOp
@@ -14,12 +14,13 @@ from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.scheduling import schedules
 from ptodialect.analysis.sync.core_state import Route, SyncState
+from ptodialect.analysis.sync.flag_ids import possible_ids, used_ids
 from ptodialect.analysis.sync.happens_before import Dependence, HappensBefore
 from ptodialect.analysis.walk import Walk
 from ptodialect.diagnostics import Edit
 from ptodialect.edits import insert_before
 from ptodialect.ir.control_flow import exits
-from ptodialect.ir.effects import Opaque, SetFlag, UseFlag, WaitFlag
+from ptodialect.ir.effects import Opaque
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.hardware import EVENT_IDS
 from ptodialect.ir.ops.flags import PipeBarrier
@@ -67,7 +68,7 @@ def _free_id(program: AnalysisManager, op: Operation, route: Route) -> int | Non
     # Code that is not seen may have raised any flag.
     if any(each.is_partial or each.has(Opaque) for each in cores):
         return None
-    free = set(_ALL_IDS).difference(*(program.analysis(_used_ids, each)[route] for each in cores))
+    free = set(_ALL_IDS).difference(*(program.analysis(used_ids, each)[route] for each in cores))
     if not free:
         raised = (program.analysis(_raised_ids, each).get((op, route), ()) for each in cores)
         free = set(_ALL_IDS).difference(*raised)
@@ -80,20 +81,6 @@ def _schedules_of_ops(program: AnalysisManager) -> dict[Operation, set[Schedule]
         for step in schedule.steps:
             found[step.op].add(schedule)
     return found
-
-
-def _values(id: Affine) -> Iterable[int]:
-    low, high = id.range
-    return (each for each in _ALL_IDS if low <= each <= high)
-
-
-def _used_ids(program: AnalysisManager, schedule: Schedule) -> dict[Route, set[int]]:
-    used: dict[Route, set[int]] = defaultdict(set)
-    for step in schedule.steps:
-        for effect in step.effects:
-            if isinstance(effect, SetFlag | WaitFlag | UseFlag):
-                used[effect.src, effect.dst].update(_values(step.integer(effect.id)))
-    return used
 
 
 def _raised_ids(program: AnalysisManager, schedule: Schedule) -> dict[tuple[Operation, Route], set[int]]:
@@ -114,7 +101,7 @@ class _Raised(HappensBefore):
 
     def transfer(self, state: SyncState, step: Step, walk: Walk[SyncState]) -> None:
         for route, id in state.flags:
-            self.ids[step.op, route].update(_values(id))
-        for route in self.schedule.program.analysis(_used_ids, self.schedule) if state.untracked else ():
+            self.ids[step.op, route].update(possible_ids(id))
+        for route in self.schedule.program.analysis(used_ids, self.schedule) if state.untracked else ():
             self.ids[step.op, route].update(id for id in _ALL_IDS if not state.tracks((route, Affine(id))))
         super().transfer(state, step, walk)
