@@ -1752,7 +1752,7 @@ def vmi_vexp(source: Value, *, mask: Value | None = None, pmode: str | None = No
 def vmi_vexpdif(x: Value, max: Value, mask: Value, *, pmode: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """`exp(x - max)` in each lane, as `f32`: the heart of a softmax."""
 def vmi_vgather(source: Value, offsets: Value, mask: Value, *, pmode: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
-    """Load each lane in the mask from its own offset."""
+    """Load each lane in the mask from its own offset. Bytes are widened with zeros."""
 def vmi_vgatherb(source: Value, offsets: Value, mask: Value, *, pmode: str | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:
     """Load the lanes in the mask from offsets that count bytes."""
 def vmi_vinterpret_cast(source: Value, *, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:

@@ -95,8 +95,8 @@ def test_a_newer_form_is_read_back_and_the_baseline_lacks_it(body):
         ("%q = pto.shuffle_up %s, %s {width = 8 : i32} : i32, i32 -> i32", "not yet read"),
         ('pto.vmi.vstore %v, %v, %p[%i] {dist_mode = "intlv"} : !v, !v, !p', "not yet read"),
         (
-            "%c = pto.castptr %p : !p -> !pto.ptr<ui8, ub>\n%q = pto.vmi.vgather %c, %half, %m : !pto.ptr<ui8, ub>, !half, !m -> !half",
-            "not yet read",
+            "%c = pto.castptr %p : !p -> !pto.ptr<i8, ub>\n%q = pto.vmi.vgather %c, %half, %m : !pto.ptr<i8, ub>, !half, !m -> !half",
+            "element type",
         ),
         ("pto.ub.vgather %p, %p", "not yet read"),
     ],

@@ -14,7 +14,7 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.rules.query_cache import unchanging
 from ptodialect.ir.standard.attributes import metadata_of
 from ptodialect.ir.standard.lookup import DIALECTS, is_terminator, name_of
-from ptodialect.ir.versions import Added, generic_properties, has_changes
+from ptodialect.ir.versions import Added, attributes_with_version, generic_properties, has_changes
 from ptodialect.printers.mlir.attributes import AttributePrinter
 from ptodialect.printers.mlir.names import Names
 from ptodialect.standard.declaration import declaration_of
@@ -101,6 +101,8 @@ class MLIRPrinter(AttributePrinter):
 
     def print_op_with_default_format(self, op: Operation) -> None:
         operands, properties, attributes = operands_of(op), op.properties, op.attributes
+        if self.print_generic_format:
+            attributes = dict(attributes_with_version(op))
         self.print_operands(operands)
         if op.successors:
             self.write("[")

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation
 
 from ptodialect.ir.standard.attributes import alias_of
+from ptodialect.ir.versions import attributes_with_version
 from ptodialect.printers.python.attributes import AttributeSpeller
 from ptodialect.printers.python.layout import Expression
 from ptodialect.python.builders.names import known_op
@@ -84,7 +85,7 @@ def is_located(location: Attribute) -> bool:
 def extras(context: Context, op: Operation, *, said: Collection[str] = ()) -> dict[str, Expression | None]:
     """The two keywords that every builder takes, less the attributes that other keywords have `said`."""
     said = ("op_name__",) if isinstance(op, UnregisteredOp) else said
-    attributes = {name: value for name, value in op.attributes.items() if name not in said}
+    attributes = {name: value for name, value in attributes_with_version(op).items() if name not in said}
     return {
         "attrs": context.speller.entries(attributes) if attributes else None,
         "loc": context.speller.attribute(op.location) if is_located(op.location) else None,

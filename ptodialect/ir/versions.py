@@ -114,6 +114,10 @@ class Allowed(Added):
     """A form that older versions read and then refuse. By itself it is as likely a slip as a newer file."""
 
 
+class Respelled(Added):
+    """A newer spelling of an op that is otherwise as it was. Only the custom form shows it."""
+
+
 class AddedType(Added):
     """A type that older versions lack, whichever op has it."""
 
@@ -152,9 +156,14 @@ class Unread(Change):
 class ForkAttribute(Change):
     """An attribute that changes what the op computes in a fork of ptoas. Others keep it as a foreign one."""
 
-    def __init__(self, version: str, name: str) -> None:
+    def __init__(self, version: str, name: str, *, released: str | None = None) -> None:
+        """`released` is the first version of ptoas itself that is known to heed it."""
         super().__init__(version, f"with {name}", has_attribute(name))
         self.name = name
+        self.released = None if released is None else Version.of(released)
+
+    def applies(self, op: Op, arch: Arch) -> bool:
+        return super().applies(op, arch) and (self.released is None or version_of(op) < self.released)
 
     def __str__(self) -> str:
         return f"is known only from a fork of ptoas {self.version}"
@@ -229,10 +238,16 @@ def additions_to(op: Operation, arch: Arch) -> list[Change]:
 
 
 @cached_query
+def _newer_forms(root: Operation) -> list[Change]:
+    """Those of the ops for which no version is named."""
+    arch = arch_of(root)
+    return [change for op in root.walk() for change in additions_to(op, arch) if stated_version(op) is None]
+
+
+@cached_query
 def _inferred(root: Operation) -> tuple[Version, Version]:
     """The oldest version that may have a module's forms, and the oldest that is known to."""
-    arch = arch_of(root)
-    forms = [change for op in root.walk() for change in additions_to(op, arch) if stated_version(op) is None]
+    forms = _newer_forms(root)
     known = oldest_with(forms)
     return min(max((change.earliest for change in forms), default=BASELINE), known), known
 
@@ -250,6 +265,17 @@ def may_predate(op: Operation, version: str) -> bool:
 def printed_for(op: Operation) -> Version:
     """As `version_of`. A host's printer would search the module for each op, so it gets only a named one."""
     return version_of(op) if is_unchanging() else stated_version(op) or BASELINE
+
+
+def attributes_with_version(op: Operation) -> Mapping[str, Attribute]:
+    """For a printer with no custom forms: a module that only its spellings date must name its version."""
+    if op.parent is not None or op.name != "builtin.module" or VERSION_ATTRIBUTE in op.attributes:
+        return op.attributes
+    forms = _newer_forms(op)
+    version = oldest_with(forms)
+    if version == oldest_with(change for change in forms if not isinstance(change, Respelled)):
+        return op.attributes
+    return op.attributes | {VERSION_ATTRIBUTE: StringAttr(str(version))}
 
 
 def is_unspellable(op: Operation, field: Property[Any]) -> bool:

@@ -102,9 +102,10 @@ def _inferred(ops: Sequence[tuple[Op, Arch]], additions: _Forms) -> Iterator[Dia
 
 
 def _lacks(compiler: str, op: Operation, change: Change, *notes: Note, surely: bool) -> Diagnostic:
-    surely = surely and not isinstance(change, Doubted)
-    severity: Severity = "error" if surely else "warning"
-    message = f"{compiler} {'lacks' if surely else 'may lack'} {change.subject(op.name)}, which {change}"
+    """`surely` says that the dates leave no doubt, so that the version reads what a fix writes."""
+    lacks = surely and not isinstance(change, Doubted)
+    severity: Severity = "error" if lacks else "warning"
+    message = f"{compiler} {'lacks' if lacks else 'may lack'} {change.subject(op.name)}, which {change}"
     return _advised(diagnostic(severity, CODE, op, message, *notes), op, change, fix=surely)
 
 

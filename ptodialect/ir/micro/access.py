@@ -42,6 +42,7 @@ from ptodialect.ir.micro.vocabulary import (
     within,
 )
 from ptodialect.ir.op import Purity
+from ptodialect.ir.ops.pointers import OFFSET_TYPE, OFFSET_TYPE_HISTORY
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.terms import Ref
@@ -61,7 +62,9 @@ class VLdSOp(Load):
     dist = optional(prop(STRING))
     result = gives(VREG, infer=_loaded)
     updated_base = optional(gives(BUFFER))
-    syntax = "%source[%offset]{attrs} : !source -> !results"
+    syntax = "%source[%offset]{attrs} : !source$offset_type -> !results"
+    directives = OFFSET_TYPE
+    history = OFFSET_TYPE_HISTORY
     rules = require(dist.among(*LOADS))
 
     def addressing(self) -> Addressing:
@@ -202,7 +205,12 @@ class VStSOp(Store):
     mask = operand(MASK)
     dist = optional(prop(STRING))
     updated_base = optional(gives(BUFFER))
-    syntax = "%value, %destination[%offset], %mask{attrs} : !value, !destination, !mask[? -> !updated_base?]"
+    syntax = (
+        "%value, %destination[%offset], %mask{attrs} : "
+        "!value, !destination$offset_type, !mask[? -> !updated_base?]"
+    )
+    directives = OFFSET_TYPE
+    history = OFFSET_TYPE_HISTORY
     rules = require(
         dist.among(*STORES),
         when(

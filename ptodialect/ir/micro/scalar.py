@@ -17,7 +17,7 @@ from ptodialect.ir.rules.terms import Ref
 from ptodialect.ir.rules.vocabulary import same
 from ptodialect.ir.syntax.pieces import Plan
 from ptodialect.ir.syntax.template import one_of
-from ptodialect.ir.versions import Added, Allowed, Dropped, Version, from_version, version_of, written
+from ptodialect.ir.versions import Allowed, Dropped, Respelled, Version, from_version, version_of, written
 
 _FLOAT = scalars("f16 bf16 f32")
 _FLOAT_OR_PAIR = _FLOAT | packed("f16 bf16")
@@ -55,7 +55,9 @@ class AbsFOp(Unary):
     directives = {"older": _WithResultType()}
     rules = require(no_other_options | ~from_version(_GENERIC_SINCE))
     history = (
-        with_generic_ops(Added, "with one type", written(rf"(?>{_ABSF})(?! ->)"), instead="write `: T -> T`"),
+        with_generic_ops(
+            Respelled, "with one type", written(rf"(?>{_ABSF})(?! ->)"), instead="write `: T -> T`"
+        ),
         with_generic_ops(Allowed, "of this type", ~value.is_a(scalars("f16 f32") | packed("f16 bf16"))),
         with_generic_ops(
             Dropped,

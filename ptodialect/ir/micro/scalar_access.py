@@ -24,7 +24,13 @@ from ptodialect.ir.micro.kinds import BUFFER, packed
 from ptodialect.ir.micro.spelling import Keywords, Silent
 from ptodialect.ir.micro.vocabulary import held_in, in_simt_code, memory
 from ptodialect.ir.op import Purity
-from ptodialect.ir.ops.pointers import OFFSET_TYPE, OFFSET_TYPE_HISTORY, on_its_pipe
+from ptodialect.ir.ops.pointers import (
+    OFFSET_TYPE,
+    OFFSET_TYPE_HISTORY,
+    STORED_OFFSET_TYPE,
+    STORED_OFFSET_TYPE_HISTORY,
+    on_its_pipe,
+)
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.surroundings import enclosing, has_attribute, placed
 from ptodialect.ir.rules.terms import Ref
@@ -107,8 +113,8 @@ class StoreOp(Access):
     offset = operand(INDEX)
     value = operand(infer=ptr.element)
     syntax = "%value, %ptr[%offset]{attrs} : !ptr$offset_type, !value"
-    directives = OFFSET_TYPE
-    history = OFFSET_TYPE_HISTORY
+    directives = STORED_OFFSET_TYPE
+    history = STORED_OFFSET_TYPE_HISTORY
 
 
 class CachedAccess(Access, VectorMicroOp):

@@ -288,7 +288,7 @@ class VoteBallotOp(WarpOp):
     result = gives(I32)
 
 
-SHUFFLE_BOUND = ForkAttribute("0.70", "bound")
+SHUFFLE_BOUND = ForkAttribute("0.70", "bound", released="0.77")
 """Narrows the lanes of a group that a shuffle can take from."""
 
 

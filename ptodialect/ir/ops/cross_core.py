@@ -33,7 +33,7 @@ from ptodialect.ir.rules.terms import Literal, Ref, Rule, Term
 from ptodialect.ir.syntax.pieces import Draft, OperandTypes, Piece, Plan
 from ptodialect.ir.syntax.template import one_of
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import UNDATED, Added, Allowed, Doubted, Obsolete, written
+from ptodialect.ir.versions import UNDATED, Allowed, Doubted, Obsolete, Respelled, written
 
 WORKSPACE_WORDS = 16
 """The least that a soft barrier without scratch tiles needs."""
@@ -132,7 +132,7 @@ class _NamedFlag(CrossCoreFlagOp):
     syntax = one_of("#pipe, #event_id{attrs}", "#pipe, %event_id_dyn[? : $type?]{attrs}")
     directives = {"type": _IntegerType([CrossCoreFlagOp.event_id_dyn])}
     history = (
-        Added("0.70", "with a typed id", _TYPED_ID, earliest=UNDATED, instead=_AS_INDEX),
+        Respelled("0.70", "with a typed id", _TYPED_ID, earliest=UNDATED, instead=_AS_INDEX),
         Allowed(
             "0.70",
             "with an integer id",

@@ -22,7 +22,7 @@ from ptodialect.ir.rules.surroundings import enclosing, is_simt_code
 from ptodialect.ir.rules.terms import Topic, facet
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import NEWEST, Added, Doubted, Dropped, Version, printed_for, written
+from ptodialect.ir.versions import NEWEST, Change, Doubted, Dropped, Respelled, Version, printed_for, written
 
 _ANY_MEMREF = Kind("a memref", lambda type: isinstance(type, MemRefType | UnrankedMemRefType))
 
@@ -46,15 +46,18 @@ def _succeeded_by(name: str, version: str) -> Dropped:
 
 
 _TYPED_OFFSETS = "0.77"
-_TYPED_OFFSET = r", index (?=,|->)"
-_has_typed_offset = written(rf"[^:{{}}]*(?:{DICTIONARY} )?: (?:{TYPE}|<[^<>]*>) {_TYPED_OFFSET}")
+_BUFFER_TYPE = rf"(?=!pto\.ptr|memref|<)(?:{TYPE}|<[^<>]*>)"
+_UP_TO_BUFFER = rf"[^:{{}}]*(?:{DICTIONARY} )?: (?:{TYPE} , )*?{_BUFFER_TYPE}"
 
 
 class _OffsetType(Piece):
     """The `, index` after a pointer's type, which the newest pypto writes."""
 
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+
     def parse(self, parser: Parser, draft: Draft) -> None:
-        if compiled(_TYPED_OFFSET).match(parser.lexer.input.content, parser.pos):
+        if compiled(self.pattern).match(parser.lexer.input.content, parser.pos):
             parser.parse_punctuation(",")
             parser.parse_type()
 
@@ -63,22 +66,31 @@ class _OffsetType(Piece):
             printer.print_string(", index")
 
 
-OFFSET_TYPE: dict[str, Piece] = {"offset_type": _OffsetType()}
-OFFSET_TYPE_HISTORY = (
-    Added(
-        _TYPED_OFFSETS,
-        "with the type of its offset",
-        _has_typed_offset,
-        earliest=str(NEWEST.next),
-        instead="leave `, index` out",
-    ),
-    Doubted(
-        _TYPED_OFFSETS,
-        "without the type of its offset",
-        written(r"pto\.") & ~_has_typed_offset,
-        instead="write `, index` after the pointer's type",
-    ),
-)
+def _typed_offset(pattern: str) -> tuple[dict[str, Piece], tuple[Change, ...]]:
+    """The directive `$offset_type`, and the history of an op that has it."""
+    is_typed = written(rf"{_UP_TO_BUFFER} {pattern}")
+    return {"offset_type": _OffsetType(pattern)}, (
+        Respelled(
+            _TYPED_OFFSETS,
+            "with the type of its offset",
+            is_typed,
+            earliest=str(NEWEST.next),
+            instead="leave `, index` out",
+            fix=Rewrite(rf"{_UP_TO_BUFFER}(?P<type> {pattern})", {"type": ""}),
+        ),
+        Doubted(
+            _TYPED_OFFSETS,
+            "without the type of its offset",
+            written(r"pto\.") & ~is_typed,
+            instead="write `, index` after the pointer's type",
+            fix=Rewrite(rf"{_UP_TO_BUFFER}(?P<type>)", {"type": ", index"}),
+        ),
+    )
+
+
+OFFSET_TYPE, OFFSET_TYPE_HISTORY = _typed_offset(r", index\b")
+# A lone `index` after the pointer's type is the type of the value.
+STORED_OFFSET_TYPE, STORED_OFFSET_TYPE_HISTORY = _typed_offset(r", index(?= ,)")
 
 
 class AddPtrOp(Op):

@@ -13,6 +13,7 @@ from ptodialect.ir.micro.spelling import Silent
 from ptodialect.ir.micro.vmi.addressing import OffsetAccess
 from ptodialect.ir.micro.vmi.vocabulary import contiguous, grouped
 from ptodialect.ir.micro.vocabulary import held_in, together
+from ptodialect.ir.ops.pointers import OFFSET_TYPE_HISTORY
 from ptodialect.ir.rules.logic import every, require, surely, unless, when
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import same_dtype
@@ -95,7 +96,11 @@ class WithGroup(Silent):
 class Distributing(OffsetAccess):
     """An access whose options choose how it is addressed."""
 
-    history = (*repeat_stride_went(is_typed=False), Doubted("0.70", "with dist_mode", _dist_mode.present))
+    history = (
+        *repeat_stride_went(is_typed=False),
+        Doubted("0.70", "with dist_mode", _dist_mode.present),
+        *OFFSET_TYPE_HISTORY,
+    )
 
     if TYPE_CHECKING:
         stride: Any

@@ -27,26 +27,37 @@ from ptodialect.ir.micro.vmi.vocabulary import (
     num_groups,
     selects,
 )
-from ptodialect.ir.micro.vocabulary import result, source
+from ptodialect.ir.micro.vocabulary import held_in, result, source
 from ptodialect.ir.op import Purity
+from ptodialect.ir.ops.pointers import OFFSET_TYPE
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import every, require, unless, when
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import same, same_dtype
 from ptodialect.ir.syntax.template import one_of
-from ptodialect.ir.versions import Unread
 
-_WIDENING = Unread("0.70", "of bytes into 16-bit lanes", source.of("int8") & result.of("int16"))
+_widens = (source.of("ui8") & result.of("ui16")) | (source.of("i8 si8") & result.of("i16 si16"))
 
 
 def _gathers(indices: Term) -> Rule:
-    return require(indices.of(INDICES), aligned(result, indices), when(indices.bits == 16, result.of("ui16")))
+    halves = relaxed("0.70", "of any 16-bit type", result.of("ui16"), to=result.of("int16 f16 bf16"))
+    return require(
+        relaxed("0.70", "of bytes into 16-bit lanes", same_dtype(source, result), to=_widens),
+        held_in("ub", source),
+        indices.of(INDICES),
+        aligned(result, indices),
+        when(indices.bits == 16, halves),
+    )
 
 
-class Loading(VectorAccess):
+class Reading(VectorAccess):
     purity = Purity.OBSERVES
     source = reads(BUFFER)
     result = gives(VECTOR)
+
+
+class Loading(Reading):
     rules = require(holds(source, result))
 
 
@@ -148,11 +159,10 @@ class VmiExpandLoadOp(PackedAccess, PartialLoad):
     name = "pto.vmi.expand_load"
 
 
-class VmiGatherOp(Loading):
+class VmiGatherOp(Reading):
     """Load each lane in the mask from its own index. The others come from `passthru`."""
 
     name = "pto.vmi.gather"
-    history = (_WIDENING,)
     merges_into = 3
     indices = operand(VECTOR)
     mask = operand(PREDICATE)
@@ -162,17 +172,16 @@ class VmiGatherOp(Loading):
     rules = require(_gathers(indices), same(passthru, result), selects(mask, result))
 
 
-class Gathering(Predicated, Loading):
+class Gathering(Predicated, Reading):
     offsets = operand(VECTOR)
     mask = operand(PREDICATE)
     rules = require(selects(mask, result))
 
 
 class VmiVGatherOp(Gathering):
-    """Load each lane in the mask from its own offset."""
+    """Load each lane in the mask from its own offset. Bytes are widened with zeros."""
 
     name = "pto.vmi.vgather"
-    history = (_WIDENING,)
     rules = require(_gathers(Gathering.offsets))
 
 
@@ -181,7 +190,7 @@ class VmiVGatherBOp(Gathering):
 
     name = "pto.vmi.vgatherb"
     alignment = 1
-    rules = require(Gathering.offsets.of(INDICES))
+    rules = require(holds(source, result), Gathering.offsets.of(INDICES))
 
 
 class VmiVLoadOp(Predicated, Distributing):
@@ -203,13 +212,13 @@ class VmiVLoadOp(Predicated, Distributing):
     group = optional(prop(I64))
     loaded = variadic(gives(VECTOR))
     syntax = one_of(
-        "%source[%offset]{attrs} : !source -> !results",
-        "%source[%offset], %stride{attrs}$with_group : !source -> !results",
-        "%source[%offset], %block_stride, %repeat_stride{attrs} : !source -> !results",
-        "%source[%offset], %block_stride{attrs} : !source -> !results",
+        "%source[%offset]{attrs} : !source$offset_type -> !results",
+        "%source[%offset], %stride{attrs}$with_group : !source$offset_type -> !results",
+        "%source[%offset], %block_stride, %repeat_stride{attrs} : !source$offset_type -> !results",
+        "%source[%offset], %block_stride{attrs} : !source$offset_type -> !results",
     )
     history = (MERGE_DOUBTED,)
-    directives = {"with_group": WithGroup()}
+    directives = OFFSET_TYPE | {"with_group": WithGroup()}
     rules = require(
         dist_mode.among("continuous", "unpack", "dintlv", "brc"),
         when(group.present, dist_mode == "brc"),

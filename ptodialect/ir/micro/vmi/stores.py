@@ -21,6 +21,7 @@ from ptodialect.ir.micro.vmi.addressing import OffsetAccess, PackedAccess, Vecto
 from ptodialect.ir.micro.vmi.base import Predicated
 from ptodialect.ir.micro.vmi.vocabulary import PREDICATE, VECTOR, aligned, contiguous, grouped, selects, value
 from ptodialect.ir.micro.vocabulary import destination, held_in, mask, omitted
+from ptodialect.ir.ops.pointers import OFFSET_TYPE
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import require, when
 from ptodialect.ir.rules.terms import Ref, Rule, Term
@@ -175,6 +176,7 @@ class StoringSeveral(Distributing):
 
 
 _values = StoringSeveral.values
+_TYPES = "!values, !destination$offset_type"
 
 
 class VmiVStoreOp(StoringSeveral):
@@ -194,16 +196,16 @@ class VmiVStoreOp(StoringSeveral):
     group = optional(prop(I64))
     pmode = optional(prop(STRING))
     syntax = one_of(
-        "$operands[%offset]{attrs} : !values, !destination",
-        "$operands[%offset], %mask{attrs} : !values, !destination, !mask",
-        "$operands[%offset], %stride{attrs}$with_group : !values, !destination",
-        "$operands[%offset], %block_stride, %mask{attrs} : !values, !destination, !mask",
-        "$operands[%offset], %block_stride, %repeat_stride{attrs} : !values, !destination",
-        "$operands[%offset], %block_stride, %repeat_stride, %mask{attrs} : !values, !destination, !mask",
-        "$operands[%offset], %block_stride{attrs} : !values, !destination",
+        f"$operands[%offset]{{attrs}} : {_TYPES}",
+        f"$operands[%offset], %mask{{attrs}} : {_TYPES}, !mask",
+        f"$operands[%offset], %stride{{attrs}}$with_group : {_TYPES}",
+        f"$operands[%offset], %block_stride, %mask{{attrs}} : {_TYPES}, !mask",
+        f"$operands[%offset], %block_stride, %repeat_stride{{attrs}} : {_TYPES}",
+        f"$operands[%offset], %block_stride, %repeat_stride, %mask{{attrs}} : {_TYPES}, !mask",
+        f"$operands[%offset], %block_stride{{attrs}} : {_TYPES}",
     )
     history = (_ANY_PMODE, Unread("0.70", "with the dist_mode intlv", dist_mode == "intlv"))
-    directives = {
+    directives = OFFSET_TYPE | {
         "operands": _ValuesThenBuffer((_values, StoringSeveral.destination), shared=True),
         "with_group": WithGroup(),
     }

@@ -49,6 +49,13 @@ def _unknown_widening(op: Any) -> str | None:
     return None if fills_with_zeros and widens else f"no source says how `unpack` makes {new} of {old}"
 
 
+def _widened(data: Array, size: int, dtype: DType) -> Array:
+    """Bytes as elements of `size` bytes, filled up with zeros to those of `dtype`."""
+    if size < dtype.itemsize:
+        data = reinterpreted(data, f"u{size}").astype(f"u{dtype.itemsize}")
+    return reinterpreted(data, dtype)
+
+
 def _unlike_results(op: Any) -> str | None:
     lanes = {result.type.lanes for result in op.results}
     return "its two vectors differ in length" if len(lanes) > 1 else None
@@ -83,9 +90,7 @@ def load(
     else:
         starts = (offset + stride * np.arange(groups)) * size
         data = vector_unit(core).gather(source, starts, length * size, None, alignment)
-    if size < dtype.itemsize:
-        data = reinterpreted(data, f"u{size}").astype(f"u{dtype.itemsize}")
-    elements = reinterpreted(data, dtype)
+    elements = _widened(data, size, dtype)
     if vectors == 2:
         return elements[..., ::2], elements[..., 1::2]
     return elements if length * groups == lanes else elements.repeat(lanes // (length * groups), axis=-1)
@@ -174,8 +179,9 @@ def _gathered(
     core: CoreState, source: Pointer, starts: Array, mask: Array, passthru: Array | None, dtype: DType
 ) -> Array:
     """The element at each of these bytes. Without `passthru`, inactive lanes are zero."""
-    data = vector_unit(core).gather(source, starts, dtype.itemsize, mask)
-    return reinterpreted(data, dtype) if passthru is None else np.where(mask, data.view(dtype), passthru)
+    size = source.dtype.itemsize
+    elements = _widened(vector_unit(core).gather(source, starts, size, mask), size, dtype)
+    return elements if passthru is None else np.where(mask, elements, passthru)
 
 
 @on_vectors("masked_load", given=_GIVEN, note="As ptoas emits it, inactive lanes too must lie in the memory.")

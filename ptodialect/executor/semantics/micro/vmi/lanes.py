@@ -6,14 +6,17 @@ import numpy as np
 
 from ptodialect.executor.declarations import element_dtype
 from ptodialect.executor.elements import Array, DType, bits
-from ptodialect.executor.machine.registers import lane_value, looked_up, predicate, undefined
+from ptodialect.executor.machine.registers import filled, lane_value, looked_up, predicate, undefined
 from ptodialect.executor.semantics.micro import lanes as physical
 from ptodialect.executor.semantics.micro.vmi.vectors import RESULT, groups_of, lane_dtype, on_vectors
 from ptodialect.ir.micro.types import REGISTER_BYTES
 from ptodialect.ir.micro.vmi.types import GROUP_SLOTS, VmiMaskType
+from ptodialect.ir.versions import Version, version_of
 
 _FLAG = np.dtype(bool)
-_UNMASKED = "ptoas ignores its mask."
+_MASKED_SINCE = Version.of("0.74")
+_MASK = {"mask": lambda op: op.mask if version_of(op) >= _MASKED_SINCE else None}
+_UNMASKED = f"Inactive lanes of both results are zero, but before {_MASKED_SINCE} ptoas ignores the mask."
 
 
 def _held_as(type: Any) -> DType:
@@ -55,14 +58,16 @@ def vselr(source: Array, index: Array, sanitize: bool) -> Array:
     return undefined(predicate(result, None, sanitize, index), places < lanes) if sanitize else result
 
 
-@on_vectors("vintlv", note=_UNMASKED)
-def vintlv(lhs: Array, rhs: Array) -> tuple[Array, Array]:
-    return physical.vintlv(lhs, rhs)
+@on_vectors("vintlv", given=_MASK, note=_UNMASKED)
+def vintlv(lhs: Array, rhs: Array, mask: Array | None) -> tuple[Array, ...]:
+    return tuple(filled(half, mask) for half in physical.vintlv(lhs, rhs))
 
 
-@on_vectors("vdintlv", note=f"It undoes `vintlv`, though the manual's formula does not. {_UNMASKED}")
-def vdintlv(lhs: Array, rhs: Array) -> tuple[Array, Array]:
-    return physical.vdintlv(lhs, rhs)
+@on_vectors(
+    "vdintlv", given=_MASK, note=f"It undoes `vintlv`, though the manual's formula does not. {_UNMASKED}"
+)
+def vdintlv(lhs: Array, rhs: Array, mask: Array | None) -> tuple[Array, ...]:
+    return tuple(filled(half, mask) for half in physical.vdintlv(lhs, rhs))
 
 
 @on_vectors("channel_split", given={"ways": lambda op: len(op.results)})
