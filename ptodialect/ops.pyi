@@ -1212,6 +1212,8 @@ def tpartmin(src0: Value, src1: Value, dst: Value, *, attrs: Attrs | None = None
     """Keep the smaller element where both tiles are valid, and copy the one that is valid elsewhere."""
 def tpartmul(src0: Value, src1: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Multiply two tiles where both are valid, and copy the one that is valid elsewhere."""
+def tpartsel(mask: Value, src0: Value, src1: Value, dst: Value, *, tmp: Value | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+    """As `pto.tsel`, but the tiles may differ in shape. The valid shapes of the sources play no part."""
 def tpop(tile: Value, pipe_handle: Value, split: int, *, aiv_subblockid: Operand | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Wait for a pipe's oldest push, and make `tile` this core's part of it."""
 def tpop_from_aic(split: int, *, valid_row: Operand | None = None, valid_col: Operand | None = None, aiv_subblockid: Operand | None = None, id: int | None = None, type: TypeAttribute, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> Value:

@@ -83,8 +83,8 @@ class Candidate(NamedTuple):
         regions = [Region(self._block(context)) for _ in declaration.regions]
         op = declaration.create(operands, self.types, properties, regions=regions)
         context.fill(op)
-        if additions_to(op, self.arch):
-            name_version(module, NEWEST)
+        if additions := additions_to(op, self.arch):
+            name_version(module, max(NEWEST, *(change.version for change in additions)))
         return module, op
 
     def _block(self, context: _OpenContext) -> Block:

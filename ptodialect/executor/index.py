@@ -55,6 +55,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "ptodialect.executor.semantics.compare": (
         "pto.tcmp",
         "pto.tcmps",
+        "pto.tpartsel",
         "pto.tsel",
         "pto.tsels",
     ),

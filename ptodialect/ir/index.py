@@ -76,6 +76,7 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.tcmp": "TCmpOp",
         "pto.tcmps": "TCmpSOp",
         "pto.tsel": "TSelOp",
+        "pto.tpartsel": "TPartSelOp",
         "pto.tsels": "TSelSOp",
     },
     "ptodialect.ir.ops.convert": {

@@ -196,6 +196,11 @@ SPELLINGS = (
         ),
         "0.70",
     ),
+    _unread(
+        rf"pto\.t(?:row|col)arg(?:max|min) ins \([^()]*\) outs \( {VALUE} , {VALUE}",
+        "0.77",
+        " with the value as a second output",
+    ),
     _unread(r"#pto\.layout<mx_[ab]_(?:nd|dn)", "0.74"),
 )
 

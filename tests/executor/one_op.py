@@ -5,6 +5,7 @@ from executor.snippets import Tile, kernel
 
 import ptodialect as pto
 from ptodialect.executor.elements import dtype_of
+from ptodialect.ir.versions import Version, name_version
 
 COLUMN = "blayout=col_major"
 _NAMES = (
@@ -35,7 +36,7 @@ def blank(element, rows, cols, fill=0, **options):
     return T(np.full((rows, cols), fill, dtype_of(element)), element=element, **options)
 
 
-def run_op(text, *operands, arch="a5"):
+def run_op(text, *operands, arch="a5", ptoas=None):
     """In `text`, `{0}` is an operand and `{t0}` its type. A scalar is a (type, value) pair.
 
     Returns the operands' arrays afterwards.
@@ -66,6 +67,8 @@ def run_op(text, *operands, arch="a5"):
         fields[f"t{n}"] = type
         args.append(value)
     module = kernel(" ".join(parameters), *before, text.format(*names, **fields), *after, arch=arch)
+    if ptoas:
+        name_version(module, Version.of(ptoas))
     pto.run(module, "k", args)
     return args
 

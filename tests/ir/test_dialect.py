@@ -26,7 +26,7 @@ def test_the_dialect_has_ptoas_ops_and_our_two():
     assert Counter((op in newer, op.micro) for op in theirs) == {
         (False, False): 228,
         (False, True): 454,
-        (True, False): 12,
+        (True, False): 13,
         (True, True): 48,
     }
     others = {op.name for op in OPS} - {op.name for op in theirs}

@@ -87,7 +87,7 @@ def tcmps(src: Tile, scalar: Any, dst: Tile, cmp_mode: CmpMode, arch: Arch) -> N
         _COMPARE_ON[arch](src.corner(*_compared(arch, src)), as_element(scalar, src.dtype), dst, cmp_mode)
 
 
-@semantics("pto.tsel")
+@semantics("pto.tsel", "pto.tpartsel")
 def tsel(mask: Tile, src0: Like, src1: Like, dst: Valid) -> None:
     if dst.size:
         dst[...] = np.where(_read_mask(mask, *dst.shape), src0, src1)

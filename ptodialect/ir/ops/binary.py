@@ -20,6 +20,7 @@ from ptodialect.ir.ops.vector_words import (
     named_a3,
 )
 from ptodialect.ir.rules.logic import advise, doubtful, is_a3, known, on_a3, require, when
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
@@ -39,6 +40,7 @@ from ptodialect.ir.rules.vocabulary import (
     tmp,
     vector_tiles,
 )
+from ptodialect.ir.versions import Doubted
 
 CONVERTS_IN_PLACE = is_a3 & dst.of("int32")
 """A remainder of integers turns its sources into f32 where they lie, and its dividend back again."""
@@ -50,17 +52,28 @@ def alike(*tiles: Term) -> Rule:
     return same_dtype(*tiles) & same_valid(*tiles) & row_major(*tiles)
 
 
-def remainder_rules(scratch_rows: int) -> Rule:
+def holds_rows(count: int) -> Rule:
+    return require(tmp.valid_rows >= count, tmp.valid_cols >= dst.valid_cols, tmp.volume >= count * dst.cols)
+
+
+# Newer versions ask for one wide row of scratch.
+_one_row_width = (round_up(dst.cols, 64) + 8 * ceil_div(dst.cols, 256) + 8).called(
+    "dst's columns in whole runs of 64, and 8 for every 256 of them, and 8"
+)
+_ONE_WIDE_ROW = require(tmp.valid_rows >= 1, tmp.cols >= _one_row_width, tmp.valid_cols >= _one_row_width)
+NARROW_SCRATCH_DOUBTED = Doubted(
+    "0.77",
+    "with so narrow a tmp",
+    is_a3 & tmp.present & ~_ONE_WIDE_ROW,
+    instead=f"give tmp a valid row of {_one_row_width}",
+)
+
+
+def remainder_rules(scratch_size: Rule) -> Rule:
     return require(
         elements(dst, a3="int32 f32", a5=NUMBERS),
         vector_tiles(tmp),
-        on_a3(
-            same_dtype(dst, tmp),
-            tmp.valid_rows >= scratch_rows,
-            tmp.valid_cols >= dst.valid_cols,
-            tmp.volume >= scratch_rows * dst.cols,
-            needs_scratch(known(dst.valid)),
-        ),
+        on_a3(same_dtype(dst, tmp), scratch_size, needs_scratch(known(dst.valid))),
     )
 
 
@@ -193,7 +206,8 @@ class TRemOp(Arithmetic):
     tmp = optional(scratch(only=is_a3))
     dst = writes()
     precision_type = prop(RemPrecision, "precisionType", default=RemPrecision.DEFAULT, shown=True)
-    rules = require(remainder_rules(scratch_rows=2))
+    history = (NARROW_SCRATCH_DOUBTED,)
+    rules = require(remainder_rules(relaxed("0.77", "with one row of tmp", holds_rows(2), to=_ONE_WIDE_ROW)))
     library = require(
         on_a3(
             doubtful(

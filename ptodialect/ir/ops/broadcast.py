@@ -32,6 +32,7 @@ from ptodialect.ir.rules.logic import (
     unless,
     when,
 )
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.surroundings import declared
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import (
@@ -53,6 +54,7 @@ from ptodialect.ir.rules.vocabulary import (
     tmp,
     unboxed,
 )
+from ptodialect.ir.versions import Doubted
 
 
 class Expand(VectorOp):
@@ -139,7 +141,23 @@ _SCRATCH_WIDENS_A_COLUMN = on_a3(
     same_dtype(dst, tmp),
     tmp.nbytes >= _widened_bytes,
 )
-_ROW_ELEMENTS = elements(dst, a3=NUMBERS, a5=NUMBERS_AND_INT8)
+
+
+def _arithmetic_types(*tiles: Term, a3: str) -> Rule:
+    return relaxed(
+        "0.70",
+        "of bf16",
+        elements(*tiles, a3=a3, a5=NUMBERS_AND_INT8),
+        to=elements(*tiles, a3=a3, a5=ALL_NUMBERS),
+    )
+
+
+def _either_way_round(usual: Rule, swapped: Rule) -> Rule:
+    laxer = when(possibly(src0.valid == dst.valid), usual, otherwise=swapped)
+    return relaxed("0.70", "with src0 as the repeated operand", usual, to=laxer)
+
+
+_ROW_ELEMENTS = _arithmetic_types(dst, a3=NUMBERS)
 
 
 def _rows_of(full: Term, narrow: Term) -> Rule:
@@ -196,7 +214,11 @@ class TRowExpandAddOp(RowBroadcast):
     """
 
     name = "pto.trowexpandadd"
-    rules = require(_ROW_ELEMENTS, _spread_over(src0, src1), _SCRATCH_WIDENS_A_COLUMN)
+    rules = require(
+        _ROW_ELEMENTS,
+        _either_way_round(_spread_over(src0, src1), _spread_over(src1, src0)),
+        _SCRATCH_WIDENS_A_COLUMN,
+    )
 
 
 class TRowExpandSubOp(RowBroadcast):
@@ -227,9 +249,9 @@ class TRowExpandDivOp(RowBroadcast):
 
     name = "pto.trowexpanddiv"
     precision_type = division_precision(shown=True)
-    history = DIVISION_HISTORY
+    history = (*DIVISION_HISTORY, Doubted("0.70", "of signed integers", dst.of("signless signed")))
     rules = require(
-        elements(dst, a3=FLOATS, a5=NUMBERS_AND_INT8),
+        _arithmetic_types(dst, a3=FLOATS),
         when(precision_type == DivPrecision.HIGH_PRECISION, tmp.present),
         _SCRATCH_WIDENS_A_COLUMN,
     )
@@ -269,13 +291,18 @@ class TRowExpandExpDifOp(RowBroadcast):
     rules = require(dst.of(FLOATS), same_dtype(dst, tmp), unless(is_empty(dst), _EITHER_SPREADS))
 
 
+def _shaped_like_dst(full: Term) -> Rule:
+    return identical(dst.shape, full.shape) & when(full.is_a(TILE) & dst.is_a(TILE), same_valid(full, dst))
+
+
 class ColumnBroadcast(VectorOp):
     src0 = reads(DATA)
     src1 = reads(DATA)
     dst = writes(DATA)
     rules = require(
-        identical(dst.shape, src0.shape),
-        when(src0.is_a(TILE) & dst.is_a(TILE), same_valid(src0, dst)),
+        _either_way_round(
+            _shaped_like_dst(src0), _shaped_like_dst(src1) & same(dst.valid_cols, src0.valid_cols)
+        ),
         row_major(src0, src1, dst),
         when((src1.rank == 2) & (dst.rank == 2), same(dst.valid_cols, src1.valid_cols)),
     )
@@ -307,7 +334,7 @@ class ColumnBroadcast(VectorOp):
 
 
 class ColumnArithmetic(ColumnBroadcast):
-    rules = require(elements(src0, src1, dst, a3=NUMBERS, a5=NUMBERS_AND_INT8))
+    rules = require(_arithmetic_types(src0, src1, dst, a3=NUMBERS))
 
 
 class TColExpandAddOp(ColumnArithmetic):
@@ -345,8 +372,8 @@ class TColExpandDivOp(ColumnBroadcast):
 
     name = "pto.tcolexpanddiv"
     precision_type = division_precision()
-    history = DIVISION_HISTORY
-    rules = require(elements(src0, src1, dst, a3=FLOATS, a5=NUMBERS_AND_INT8))
+    history = (*DIVISION_HISTORY, Doubted("0.70", "of i8, si8, si16 or si32", dst.of("i8 signed")))
+    rules = require(_arithmetic_types(src0, src1, dst, a3=FLOATS))
 
 
 class TColExpandExpDifOp(ColumnBroadcast):

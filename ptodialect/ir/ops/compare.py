@@ -10,10 +10,12 @@ from ptodialect.ir.ops.stages import TO_VECTOR, Stages, Touches, on_scalar, on_v
 from ptodialect.ir.ops.vector_demands import one_type, row_bytes
 from ptodialect.ir.ops.vector_words import ALL_NUMBERS, NUMBERS, NUMBERS_AND_BF16, NUMBERS_AND_INT8
 from ptodialect.ir.rules.logic import advise, doubtful, is_a3, known, on_a3, on_a5, require, when
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
     dst,
+    each,
     elements,
     full_precision,
     in_vec,
@@ -22,8 +24,11 @@ from ptodialect.ir.rules.vocabulary import (
     same_dtype,
     same_shape,
     same_valid,
+    src0,
+    src1,
     vector_tiles,
 )
+from ptodialect.ir.versions import UNDATED, Added, Dropped
 
 
 def _mask_bytes(data: Term) -> Term:
@@ -72,7 +77,22 @@ class TCmpOp(Comparison):
         elements(src0, a3="int32 f16 f32", a5=ALL_NUMBERS),
         dst.of("int8"),
         on_a3(in_vec(src0, src1, dst), same_valid(src0, src1), same(src0.valid_rows, dst.valid_rows)),
-        on_a5(same_shape(src0, src1, dst)),
+        on_a5(
+            relaxed(
+                "0.70",
+                "with a mask of another shape",
+                same_shape(src0, src1, dst),
+                to=same_shape(src0, src1) & same(src0.valid_rows, dst.valid_rows),
+            )
+        ),
+    )
+    history = (
+        Dropped(
+            "0.77",
+            "with other valid rows in dst than in src0",
+            src0.valid_rows != dst.valid_rows,
+            earliest=UNDATED,
+        ),
     )
     library = require(in_vec(src0, src1, dst), row_major(src1), _comparable(src0, cmp_mode))
     touches = (_bits_of(dst, src0),)
@@ -107,10 +127,7 @@ class TCmpSOp(Comparison):
     touches = (_bits_of(dst, src),)
 
 
-class TSelOp(VectorOp):
-    """Take `src0` where the bit of `mask` is set, and `src1` elsewhere."""
-
-    name = "pto.tsel"
+class Selection(VectorOp):
     mask = reads(DATA)
     src0 = reads()
     src1 = reads()
@@ -124,18 +141,46 @@ class TSelOp(VectorOp):
         on_a3(
             tmp.of("int32 f32 tf32"),
             when(dst.bits == 16, tmp.nbytes >= 16, otherwise=tmp.nbytes >= 8),
-            needs_scratch(),
         ),
     )
     apart = (Apart(dst, (mask,)), Apart(dst, (tmp,), only=is_a3))
+    library = require(in_vec(mask, src0, src1, dst))
+
+
+_MASK_SELECTS = require(
+    row_major(Selection.mask),
+    _holds_bits(Selection.mask, dst),
+    on_a5(
+        when(dst.valid_rows > 1, advise("the library takes its pitch for bytes", Selection.mask.bits == 8))
+    ),
+)
+
+
+class TSelOp(Selection):
+    """Take `src0` where the bit of `mask` is set, and `src1` elsewhere."""
+
+    name = "pto.tsel"
+    rules = require(on_a3(needs_scratch()))
+    library = require(one_type(dst, src0, src1), _MASK_SELECTS)
+    touches = (_bits_of(Selection.mask, dst),)
+
+
+class TPartSelOp(Selection):
+    """As `pto.tsel`, but the tiles may differ in shape. The valid shapes of the sources play no part."""
+
+    name = "pto.tpartsel"
+    # It came before the typed offsets of 0.77, which a file with it must not be printed with.
+    history = (Added("0.76", earliest=UNDATED, instead="write pto.tsel, on tiles of one type"),)
     library = require(
-        in_vec(mask, src0, src1, dst),
-        one_type(dst, src0, src1),
-        row_major(mask),
-        _holds_bits(mask, dst),
-        on_a5(when(dst.valid_rows > 1, advise("the library takes its pitch for bytes", mask.bits == 8))),
+        each(
+            src0, src1, rule=lambda source: (source.rows >= dst.valid_rows) & (source.cols >= dst.valid_cols)
+        ),
+        _MASK_SELECTS,
     )
-    touches = (_bits_of(mask, dst),)
+    touches = (
+        _bits_of(Selection.mask, dst),
+        *(Touches(source, (dst.valid_rows, dst.valid_cols)) for source in (src0, src1)),
+    )
 
 
 class TSelSOp(VectorOp):

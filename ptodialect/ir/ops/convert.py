@@ -3,7 +3,7 @@
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import OpResult, SSAValue
 
-from ptodialect.ir.enums import BLayout, RoundMode, SaturationMode
+from ptodialect.ir.enums import BLayout, CompactMode, RoundMode, SaturationMode
 from ptodialect.ir.fields import optional, prop, reads, scratch, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.op import Apart
@@ -26,15 +26,20 @@ from ptodialect.ir.rules.logic import (
     surely,
     when,
 )
-from ptodialect.ir.rules.surroundings import Behind
+from ptodialect.ir.rules.relaxed import relaxed
+from ptodialect.ir.rules.surroundings import Behind, declared
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
     combinations,
     dst,
+    each,
     full_precision,
     in_vec,
     larger,
+    nd,
+    nz,
+    row_major,
     same_shape,
     same_valid,
     smaller,
@@ -108,6 +113,24 @@ def same_extents(plain: Rule, *extents: str) -> Rule:
     )
 
 
+_FP4_TO_FP8 = ("f4E2M1x2", "f8E4M3FN")
+_widens_fp4 = described("the conversion", "from f4E2M1x2 to f8E4M3FN", combinations((src, dst), _FP4_TO_FP8))
+# It is exact, and may write NZ. The two tiles may differ in their padding.
+_WIDENED_FP4 = require(
+    in_vec(src, dst),
+    nd(src),
+    src.compact == CompactMode.NULL,
+    src.cols.multiple_of(BLOCK_BYTES),
+    when(
+        row_major(dst),
+        nd(dst),
+        dst.compact == CompactMode.NULL,
+        otherwise=(nz(dst), dst.fractal == 512, dst.rows.multiple_of(16)),
+    ),
+    each(src, dst, rule=lambda tile: known(declared(tile).valid_cols)),
+)
+
+
 def _scratch_bytes() -> Term:
     """A2/A3 wraps through 32-bit integers, up to 255 repeats of 64 elements at a time."""
     rows, cols = dst.valid_rows, dst.valid_cols
@@ -167,11 +190,17 @@ class TCvtOp(VectorOp):
         on_a5(
             when(
                 src.of("low_precision") | dst.of("low_precision"),
-                combinations((src, dst), *A5_LOW_PRECISION_PAIRS),
+                relaxed(
+                    "0.72",
+                    "from f4E2M1x2 to f8E4M3FN",
+                    combinations((src, dst), *A5_LOW_PRECISION_PAIRS),
+                    to=combinations((src, dst), *A5_LOW_PRECISION_PAIRS, _FP4_TO_FP8)
+                    & when(_widens_fp4, _WIDENED_FP4),
+                ),
             )
         ),
         special_case(
-            surely(lowered_subview(src) | lowered_subview(dst)),
+            surely(lowered_subview(src) | lowered_subview(dst) | _widens_fp4),
             usually=same_extents(same_shape(src, dst), "rows", "cols"),
         ),
         same_extents(same_valid(src, dst), "valid_rows", "valid_cols"),
@@ -184,8 +213,7 @@ class TCvtOp(VectorOp):
             )
         ),
     )
-    library = require(
-        in_vec(src, dst),
+    _demands = require(
         when(
             is_a3,
             advise("the library does nothing for another pair", combinations((src, dst), *_A3_PAIRS)),
@@ -213,6 +241,7 @@ class TCvtOp(VectorOp):
             ),
         ),
     )
+    library = require(in_vec(src, dst), special_case(_widens_fp4, usually=_demands))
     apart = (
         Apart(
             dst,

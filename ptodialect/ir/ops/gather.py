@@ -5,10 +5,11 @@ from ptodialect.ir.effects import Part
 from ptodialect.ir.enums import CmpMode, MaskPattern, Pipe
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
-from ptodialect.ir.kinds import I32, SCALAR, UNSIGNED
+from ptodialect.ir.kinds import I32, SCALAR, TILE, UNSIGNED
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp, unsigned_allowed
 from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.special_cases import special_case
 from ptodialect.ir.ops.stages import (
     ISSUED_IN_ORDER,
     TO_SCALAR,
@@ -20,13 +21,14 @@ from ptodialect.ir.ops.stages import (
     scalar_loop,
 )
 from ptodialect.ir.ops.vector_demands import no_such_call, row_bytes, valid_row_bytes
-from ptodialect.ir.ops.vector_words import ALL_NUMBERS, REPEAT_BYTES
+from ptodialect.ir.ops.vector_words import ALL_NUMBERS, NUMBERS, NUMBERS_AND_INT8, REPEAT_BYTES
 from ptodialect.ir.properties import STRING
 from ptodialect.ir.rules.logic import (
     advise,
     choose,
     doubtful,
     is_a3,
+    is_a5,
     on_a3,
     on_a5,
     possibly,
@@ -34,6 +36,7 @@ from ptodialect.ir.rules.logic import (
     surely,
     when,
 )
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
@@ -42,13 +45,14 @@ from ptodialect.ir.rules.vocabulary import (
     elements,
     full_precision,
     in_vec,
+    round_up,
     row_major,
     same_dtype,
     same_valid,
     vector_tiles,
 )
 from ptodialect.ir.syntax.template import one_of
-from ptodialect.ir.versions import UNDATED, Allowed, Obsolete, from_version, named
+from ptodialect.ir.versions import UNDATED, Allowed, Doubted, Dropped, Obsolete, Unread, from_version, named
 
 MASK_FORM = "ins(%src, {maskPattern = ##mask_pattern} : !src[?, #axis?]) outs(%dst : !dst){attrs}"
 
@@ -128,7 +132,12 @@ class TGatherOp(Maskable):
     _by_index = require(
         indices.present,
         same_dtype(src, dst),
-        elements(src, a3="int16 int32 f16 f32", a5="int8 int16 int32 f16 f32 fp8"),
+        relaxed(
+            "0.77",
+            "of bf16",
+            elements(src, a3=NUMBERS, a5=f"{NUMBERS_AND_INT8} fp8"),
+            to=elements(src, a3=NUMBERS, a5=f"{ALL_NUMBERS} fp8"),
+        ),
         elements(indices, a3="int32", a5="int16 int32"),
         full_width(dst, indices),
         full_precision(tmp),
@@ -167,10 +176,27 @@ class TGatherOp(Maskable):
             earliest=UNDATED,
             instead="add a scratch tile as the third operand",
         ),
+        Dropped(
+            "0.77",
+            "on A2/A3 with indices of another valid shape than dst",
+            is_a3 & indices.present & (indices.valid != dst.valid),
+            earliest=UNDATED,
+        ),
+        Doubted(
+            "0.77",
+            "on A5 with signed positions and counts",
+            is_a5 & cdst.present & ~dst.of("ui32"),
+            earliest=UNDATED,
+            instead="give dst and cdst the element type ui32",
+        ),
+        Unread("0.77", "with a tile as k_value", k_value.is_a(TILE)),
     )
     library = require(
         in_vec(src, dst, indices),
-        no_such_call("with a scalar k_value", k_value.absent),
+        no_such_call(
+            "with a scalar k_value",
+            special_case(k_value.present & from_version("0.77"), usually=k_value.absent),
+        ),
         doubtful(
             advise(
                 "ptoas leaves the axis out of its call, which then picks along rows", Maskable.axis == "row"
@@ -220,12 +246,22 @@ class TGatherBOp(VectorOp):
         surely(dst.itemsize.among(1, 2, 4)),
         on_a3(row_major(dst), when(dst.itemsize == 1, ~named("0.61", "0.62"))),
     )
+    _blocks = ceil_div(valid_row_bytes(dst), BLOCK_BYTES)
+    history = (
+        Dropped(
+            "0.77",
+            "on A2/A3 with offsets of this valid shape",
+            is_a3 & ((offsets.valid_rows != dst.valid_rows) | (offsets.valid_cols != round_up(_blocks, 8))),
+            earliest=UNDATED,
+            instead="give each valid row of dst one offset for every 32 bytes, filled up to a multiple of 8",
+        ),
+    )
     library = require(
         in_vec(src, offsets, dst),
         row_major(offsets, dst),
         offsets.bits == 32,
         offsets.rows >= dst.valid_rows,
-        offsets.cols >= ceil_div(valid_row_bytes(dst), BLOCK_BYTES),
+        offsets.cols >= _blocks,
         on_a3(
             doubtful(
                 advise(
@@ -236,10 +272,7 @@ class TGatherBOp(VectorOp):
         ),
     )
     apart = (Apart(dst, (src, offsets)),)
-    touches = (
-        Touches(src, Part.SOME),
-        Touches(offsets, (dst.valid_rows, ceil_div(valid_row_bytes(dst), BLOCK_BYTES))),
-    )
+    touches = (Touches(src, Part.SOME), Touches(offsets, (dst.valid_rows, _blocks)))
 
 
 class TScatterOp(Maskable):

@@ -22,6 +22,7 @@ from ptodialect.ir.rules.vocabulary import (
     src0,
     src1,
 )
+from ptodialect.ir.versions import UNDATED, Doubted
 
 _ONE_COVERS_DST = (src0.valid == dst.valid) | (src1.valid == dst.valid)
 
@@ -70,6 +71,7 @@ class TPartMulOp(Partial):
     """Multiply two tiles where both are valid, and copy the one that is valid elsewhere."""
 
     name = "pto.tpartmul"
+    history = (Doubted("0.77", "of 8-bit integers", dst.of("int8"), earliest=UNDATED),)
     rules = require(on_a3(_ONE_COVERS_DST))
 
 

@@ -6,6 +6,7 @@ from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
 from ptodialect.ir.ops.scratch import needs_scratch
+from ptodialect.ir.ops.special_cases import special_case
 from ptodialect.ir.ops.stages import Stages, Touches, on_vector, scalar_loop
 from ptodialect.ir.ops.vector_demands import row_bytes, signed, signed_on_a3, valid_row_bytes
 from ptodialect.ir.ops.vector_words import (
@@ -13,6 +14,7 @@ from ptodialect.ir.ops.vector_words import (
     FLOATS,
     NUMBERS,
     NUMBERS_AND_BF16,
+    NUMBERS_AND_INT8,
     REPEAT_BYTES,
     has_data,
     is_empty,
@@ -34,6 +36,7 @@ from ptodialect.ir.rules.logic import (
     unless,
     when,
 )
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.surroundings import declared
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import (
@@ -136,15 +139,21 @@ class ReductionWithScratch(VectorOp):
     )
 
 
+def _numbers_or_newer(form: str, a5: str) -> Rule:
+    return relaxed("0.77", form, src.of(NUMBERS), to=elements(src, a3=NUMBERS, a5=a5))
+
+
+_INTO_A_COLUMN = unboxed(dst) & when(dst.blayout == BLayout.COL_MAJOR, dst.cols == 1)
+_VALUE_OF_EACH_ROW = require(_INTO_A_COLUMN, same_dtype(src, dst), unless(is_empty(dst), _ONE_PER_ROW))
+
+
 class RowReduction(ReductionWithScratch):
-    rules = require(src.of(NUMBERS), unboxed(dst), when(dst.blayout == BLayout.COL_MAJOR, dst.cols == 1))
     apart = _hazards(row_bytes(dst) <= row_bytes(src))
     touches = (Touches(dst, (src.valid_rows, 1), only=dst.valid_cols > 0),)
 
 
 class RowValue(RowReduction):
-    rules = require(same_dtype(src, dst), unless(is_empty(dst), _ONE_PER_ROW))
-    library = require(signed(src))
+    library = require(special_case(src.of("int8"), usually=signed(src)))
 
 
 class RowFold(RowValue):
@@ -156,6 +165,7 @@ class TRowSumOp(RowFold):
     """Add up each row: `dst[i, 0] = sum(src[i, :])`."""
 
     name = "pto.trowsum"
+    rules = require(src.of(NUMBERS), _VALUE_OF_EACH_ROW)
     library = require(
         _folding_scratch(
             _row_bytes // (2 * REPEAT_BYTES), "256 for each whole 512 in a valid row of src, and at least 256"
@@ -163,30 +173,36 @@ class TRowSumOp(RowFold):
     )
 
 
-class TRowMaxOp(RowFold):
+class RowExtreme(RowFold):
+    rules = require(_numbers_or_newer("of 8-bit integers", NUMBERS_AND_INT8), _VALUE_OF_EACH_ROW)
+    library = require(_folding_scratch(1, "one repeat of 256"))
+
+
+class TRowMaxOp(RowExtreme):
     """The largest element of each row: `dst[i, 0] = max(src[i, :])`."""
 
     name = "pto.trowmax"
-    library = require(_folding_scratch(1, "one repeat of 256"))
 
 
-class TRowMinOp(RowFold):
+class TRowMinOp(RowExtreme):
     """The smallest element of each row: `dst[i, 0] = min(src[i, :])`."""
 
     name = "pto.trowmin"
-    library = require(_folding_scratch(1, "one repeat of 256"))
 
 
 class TRowProdOp(RowValue):
     """Multiply up each row: `dst[i, 0] = prod(src[i, :])`."""
 
     name = "pto.trowprod"
+    rules = require(src.of(NUMBERS), _VALUE_OF_EACH_ROW)
     stages = (Stages(is_a3, _ENDS_ON_SCALAR),)
 
 
 class RowPosition(RowReduction):
     tmp = optional(scratch(only=is_a3 & _LONG_ROWS))
     rules = require(
+        _numbers_or_newer("of bf16", NUMBERS_AND_BF16),
+        _INTO_A_COLUMN,
         dst.of("int32"),
         _ONE_PER_ROW,
         on_a5(row_major(tmp)),

@@ -7,7 +7,7 @@ from xdsl.ir import Attribute
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from ptodialect.ir.facets import shape_of
+from ptodialect.ir.facets import shape_of, valid_shape_of
 from ptodialect.ir.fields import operand, optional, prop, reads, scratch, variadic, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.kinds import DATA, INTEGER, TILE, instances
@@ -20,6 +20,7 @@ from ptodialect.ir.ops.vector_demands import MOST_REPEATS, row_bytes, valid_row_
 from ptodialect.ir.ops.vector_words import FLOATS, is_set
 from ptodialect.ir.properties import BOOL
 from ptodialect.ir.rules.logic import advise, doubtful, every, known, on_a3, require, unless, when
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.terms import Derived, Rule, Term, Topic
 from ptodialect.ir.rules.vocabulary import in_vec, round_up, row_major, same, same_dtype, vector_tiles
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
@@ -110,12 +111,12 @@ def row_like(model: Term, data: Term) -> Rule:
     return one_row(data) & same_dtype(model, data)
 
 
-def total_length(lists: Term) -> Term:
+def total_length(lists: Term, *, valid: bool = False) -> Term:
     def add(types: tuple[Attribute, ...]) -> int | None:
-        lengths = [(shape_of(type) or (None,))[-1] for type in types]
+        lengths = [((valid_shape_of if valid else shape_of)(type) or (None,))[-1] for type in types]
         return None if None in lengths else sum(length or 0 for length in lengths)
 
-    return Derived("the total column count of {}", add, lists, topic=Topic.SHAPE)
+    return Derived(f"the total {'valid ' * valid}column count of {{}}", add, lists, topic=Topic.SHAPE)
 
 
 class TMrgSortOp(VectorOp):
@@ -163,7 +164,12 @@ class TMrgSortOp(VectorOp):
             tmp.present,
             row_like(_dst, tmp),
             tmp.cols >= _dst.cols,
-            tmp.cols >= total_length(srcs),
+            relaxed(
+                "0.77",
+                "with a tmp for the valid columns only",
+                tmp.cols >= total_length(srcs),
+                to=tmp.cols >= total_length(srcs, valid=True),
+            ),
             otherwise=block_len.absent,
         ),
         needs_scratch(every(srcs, rule=lambda src: src.is_a(TILE))),

@@ -11,8 +11,10 @@ from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp, unsigned_allowed
 from ptodialect.ir.ops.binary import (
     CONVERTS_IN_PLACE,
+    NARROW_SCRATCH_DOUBTED,
     REWRITES,
     alike,
+    holds_rows,
     power_demands,
     power_hazards,
     power_rules,
@@ -43,6 +45,7 @@ from ptodialect.ir.ops.vector_words import (
     distinct,
 )
 from ptodialect.ir.rules.logic import advise, choose, described, doubtful, is_a3, on_a3, require, when
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.surroundings import declared
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import (
@@ -176,8 +179,16 @@ class TFModSOp(WithScalar):
     """The remainder of `src / scalar` that has the sign of `src`, like C's `fmod`."""
 
     name = "pto.tfmods"
-    rules = require(alike(src, dst), same_dtype(src, scalar), dst.of(NUMBERS))
-    library = require(in_vec(src, dst), on_a3(dst.of("f32")))
+    rules = require(
+        alike(src, dst),
+        same_dtype(src, scalar),
+        relaxed("0.77", "of bf16", dst.of(NUMBERS), to=elements(dst, a3=NUMBERS, a5=NUMBERS_AND_BF16)),
+    )
+    library = require(
+        in_vec(src, dst),
+        on_a3(dst.of("f32")),
+        doubtful(advise("pto-isa does not truncate such a quotient; convert to f32 first", ~dst.of("bf16"))),
+    )
     apart = (Apart(dst, (src,), only=is_a3),)
 
 
@@ -189,8 +200,8 @@ class TRemSOp(VectorOp):
     scalar = operand(SCALAR | UNSIGNED)
     tmp = optional(scratch(only=is_a3))
     dst = writes()
-    history = (unsigned_allowed(scalar),)
-    rules = require(alike(src, dst), same_dtype(src, scalar), remainder_rules(scratch_rows=1))
+    history = (unsigned_allowed(scalar), NARROW_SCRATCH_DOUBTED)
+    rules = require(alike(src, dst), same_dtype(src, scalar), remainder_rules(holds_rows(1)))
     library = require(in_vec(src, dst), signed_on_a3(dst))
     apart = (Apart(dst, (src, tmp), only=is_a3), Apart(tmp, (src,), only=is_a3))
     stages = (Stages(CONVERTS_IN_PLACE, (Stage(Pipe.V, (src,), REWRITES), on_vector(tmp, dst))),)

@@ -29,6 +29,17 @@ module attributes {pto.target_arch = "a5"} {
 
 // -----
 
+!mask = !pto.tile_buf<vec, 16x32xi8>
+!wide = !pto.tile_buf<vec, 16x128xf32>
+!tile = !pto.tile_buf<vec, 16x64xf32>
+func.func @select(%mask: !mask, %a: !wide, %b: !tile) {
+  // CHECK: pto.tpartsel ins(%mask, %a, %b : {{.*}}) outs(%b : {{.*}})
+  pto.tpartsel ins(%mask, %a, %b : !mask, !wide, !tile) outs(%b : !tile)
+  return
+}
+
+// -----
+
 // CHECK: pto.bridge.instance @pop <pipe_pop> core <vector> {spec = #pto.bridge_pipe_spec<dirMask = 1, slotSize = 64, slotNum = 2, localSlotNum = 2, flagBase = 0, nosplit = true>}
 pto.bridge.instance @pop <pipe_pop> core <vector> {spec = #pto.bridge_pipe_spec<nosplit = true, dirMask = 1, slotSize = 64, slotNum = 2, localSlotNum = 2, flagBase = 0>}
 func.func @bridge(%at: i32) {
