@@ -1026,10 +1026,10 @@ def tconcatidx(src0: Value, src1: Value, src0_idx: Value, src1_idx: Value, dst: 
     """Join two tiles side by side, taking as much of each row as its index tile's first column says.
 
     That column holds the number of elements times the size in bytes of the index type."""
-def tcvt(src: Value, dst: Value, *, tmp: Value | None = None, rmode: RoundMode | str = RoundMode.CAST_RINT, sat_mode: SaturationMode | str | None = None, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
+def tcvt(src: Value, dst: Value, *, tmp: Value | None = None, rmode: RoundMode | str = RoundMode.CAST_RINT, sat_mode: SaturationMode | str | None = SaturationMode.OFF, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Convert elements to the type of `dst`, rounding by `rmode`. Integers wrap unless `satmode` is ON.
 
-    With no `satmode` it saturates since ptoas 0.63, and wraps before."""
+    With no `satmode` it saturates since ptoas 0.63, and wraps before. A call in Python writes OFF by default."""
 def tdeinterleave(*, srcs: Sequence[Value] = (), dsts: Sequence[Value] = (), attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:
     """Part each row of one tile, or of two side by side, into its even and its odd elements."""
 def tdequant(src: Value, scale: Value, offset: Value, dst: Value, *, attrs: Attrs | None = None, loc: LocationAttr | None = None) -> None:

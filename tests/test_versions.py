@@ -276,7 +276,7 @@ CONVERT = "pto.tcvt ins(%a : !from) outs(%c : !to)\npto.tcvt ins(%b : !from) out
 )
 def test_the_version_decides_whether_a_conversion_saturates(ptoas, value, expected, warns, sanitize):
     module = pto.parse(on_rows(CONVERT, result="i16"), ptoas=ptoas)
-    assert "satmode" not in pto.to_mlir(module) and "sat_mode" not in pto.to_python(module)
+    assert "satmode" not in pto.to_mlir(module) and "sat_mode=None" in pto.to_python(module)
     out = np.zeros(32, np.int16)
     with warnings.catch_warnings(record=True, action="always") as issued:
         pto.run(
@@ -286,6 +286,27 @@ def test_the_version_decides_whether_a_conversion_saturates(ptoas, value, expect
             sanitize=sanitize,
         )
     assert (set(out), ["name its version" in str(w.message) for w in issued]) == ({expected}, [True] * warns)
+
+
+STORED_CONVERSION = """\
+from ptodialect import ops
+
+vec_16x64_f32 = ops.tile_buf(ops.Space.VEC, (16, 64), ops.f32)
+vec_16x64_i16 = ops.tile_buf(ops.Space.VEC, (16, 64), ops.i16)
+
+with ops.module() as module, ops.func("k", [vec_16x64_f32, vec_16x64_i16]) as k:
+    a, b = k.args
+    ops.tcvt(a, b)
+"""
+
+
+def test_stored_python_keeps_the_satmode_that_it_did_not_spell():
+    """The first release printed this for `satmode = OFF`, which a newer ptoas must not take for ON."""
+    executed = {}
+    exec(STORED_CONVERSION, executed)
+    for module in (pto.from_python(STORED_CONVERSION), executed["module"]):
+        assert "satmode = #pto<saturation_mode OFF>" in pto.to_mlir(module)
+        assert "sat_mode" not in pto.to_python(module)
 
 
 @pytest.mark.parametrize(

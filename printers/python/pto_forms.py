@@ -48,12 +48,16 @@ def _plain(field: Property[Any], attribute: Attribute) -> Any:
 
 def _properties(op: Op) -> dict[str, Any]:
     """By parameter, less those that the op would get anyway."""
-    declaration = op.declaration()
-    return {
-        derived.parameter_name(field): _plain(field, attribute)
-        for field in declaration.properties
-        if (attribute := op.properties.get(field.name)) not in (None, declaration.defaults.get(field.name))
-    }
+    declaration, found = op.declaration(), {}
+    for field in declaration.properties:
+        attribute = op.properties.get(field.name)
+        if attribute in (None, declaration.defaults.get(field.name)):
+            value = None
+        else:
+            value = _plain(field, attribute)
+        if value is not field.call_default:
+            found[derived.parameter_name(field)] = value
+    return found
 
 
 def _is_said_by_its_word(op: Op, parameter: str, case: Case) -> bool:

@@ -70,7 +70,7 @@ def property_parameter(field: Property[Any], name: str) -> Parameter:
         return Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=plain | None, default=None)
     if field.stored or field.extension or field.kind is FLAG:
         return keyword(name, plain if field.default is not None else plain | None, field.default)
-    return keyword(name, plain | None, None)
+    return keyword(name, plain | None, field.call_default)
 
 
 def result_parameters(declaration: Declaration, name: str, one: Any) -> Iterator[Parameter]:
@@ -155,7 +155,7 @@ def initialize(op: Op, args: Sequence[Any], keywords: Mapping[str, Any]) -> None
     try:
         given = constructor_signature(type(op)).bind(*args, **keywords).arguments
         operands = {field.key: field.values_of(given.get(field.key)) for field in declaration.operands}
-        encoded = ((field.name, field.encode(given.get(field.key))) for field in declaration.properties)
+        encoded = ((f.name, f.encode(given.get(f.key, f.call_default))) for f in declaration.properties)
         properties = {name: attribute for name, attribute in encoded if attribute is not None}
         results = _result_types(declaration, given, operands, properties)
     except (TypeError, ValueError) as fault:

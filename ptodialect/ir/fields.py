@@ -131,6 +131,8 @@ class Property(Field[T]):
     topic = Topic.ATTRIBUTE
     default_until: str | None = None
     """The version of ptoas from which the default has no spelling, and so must be left out."""
+    call_default: Any = None
+    """What a call that does not name an optional property gives it. There, None leaves it out."""
 
     def __init__(
         self,
@@ -377,4 +379,10 @@ def formerly_required(field: FieldT) -> FieldT:
 def default_until(version: str, field: Property[T]) -> Property[T]:
     """A property whose default lost its spelling with a version of ptoas."""
     field.default_until = version
+    return field
+
+
+def default_in_calls(value: T, field: Property[T]) -> Property[T]:
+    """An optional property whose absence means different things to different versions, so calls write it."""
+    field.call_default = value
     return field

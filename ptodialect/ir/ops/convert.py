@@ -4,7 +4,7 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import OpResult, SSAValue
 
 from ptodialect.ir.enums import BLayout, CompactMode, RoundMode, SaturationMode
-from ptodialect.ir.fields import optional, prop, reads, scratch, writes
+from ptodialect.ir.fields import default_in_calls, optional, prop, reads, scratch, writes
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.op import Apart
 from ptodialect.ir.ops.base import VectorOp
@@ -174,7 +174,7 @@ _in_two_passes = surely(
 class TCvtOp(VectorOp):
     """Convert elements to the type of `dst`, rounding by `rmode`. Integers wrap unless `satmode` is ON.
 
-    With no `satmode` it saturates since ptoas 0.63, and wraps before.
+    With no `satmode` it saturates since ptoas 0.63, and wraps before. A call in Python writes OFF by default.
     """
 
     name = "pto.tcvt"
@@ -182,7 +182,7 @@ class TCvtOp(VectorOp):
     tmp = optional(scratch(only=is_a3 & _may_wrap))
     dst = writes()
     rmode = prop(RoundMode, default=RoundMode.CAST_RINT, shown=True)
-    sat_mode = optional(prop(SaturationMode, spelled="satmode"))
+    sat_mode = default_in_calls(SaturationMode.OFF, optional(prop(SaturationMode, spelled="satmode")))
     syntax = "ins(%*{attrs} : !*) outs(%dst : !*)"
 
     rules = require(

@@ -238,7 +238,9 @@ def _shared_out(declaration: Declaration, types: Sequence[Attribute]) -> dict[st
 def build(cls: type[Op], arguments: Mapping[str, Any], regions: Sequence[Region] | None = None) -> Op:
     """Insert an op, from converted arguments by parameter name."""
     declaration, arch = cls.declaration(), arch_of(enclosing_op())
-    encoded = ((f.name, encode(f, arguments.get(parameter_name(f)))) for f in declaration.properties)
+    encoded = (
+        (f.name, encode(f, arguments.get(parameter_name(f), f.call_default))) for f in declaration.properties
+    )
     properties = {name: attribute for name, attribute in encoded if attribute is not None}
     given = {
         field.key: each if field.arity is Arity.VARIADIC else (each,)
