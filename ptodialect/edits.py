@@ -28,9 +28,13 @@ def _bracketed(depth: int) -> str:
     return rf"<(?:->|[^<>]{'|' + _bracketed(depth - 1) if depth else ''})*+>"
 
 
+def _braced(depth: int) -> str:
+    return rf"\{{(?:[^{{}}]{'|' + _braced(depth - 1) if depth else ''})*+\}}"
+
+
 VALUE = r"%[\w$.-]++(?:#\d+)?"
 TYPE = rf"!?[\w$.]++(?:\s*{_bracketed(4)})?"
-DICTIONARY = r"\{[^{}]*\}"
+DICTIONARY = _braced(4)
 
 
 class Rewrite(NamedTuple):

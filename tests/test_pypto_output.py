@@ -13,6 +13,7 @@ ARGUMENTS = "%p: P<f32>, %i: index, %h: i16, %r: V<f32>, %m: M32, %v: <64xf32>, 
 ACCESSES = [
     "%q = pto.addptr %p, %i : <f32, ub>TYPE -> <f32, ub>",
     "%q = pto.load %p[%i] : P<f32>TYPE -> f32",
+    "%q = pto.load %p[%i] {my.notes = {line = 1 : i32}} : P<f32>TYPE -> f32",
     '%q = pto.vlds %p[%i] {dist = "BRC_B32"} : P<f32>TYPE -> V<f32>',
     "pto.vsts %r, %p[%i], %m : V<f32>, P<f32>TYPE, M32",
     "%q = vmi:vload %p[%i] : P<f32>TYPE -> <64xf32>",
@@ -62,6 +63,15 @@ def test_a_version_that_only_spellings_show_survives_python_and_the_generic_form
     for copy in (pto.parse(pto.to_mlir(module, generic=True)), pto.from_python(pto.to_python(module))):
         assert pto.verify(copy, "ops") == []
         assert spelled(store) in pto.to_mlir(copy)
+
+
+@pytest.mark.parametrize(("load", "version"), [("load", "0.64"), ("load_scalar", "0.60")])
+def test_a_pass_that_removes_the_only_newer_op_keeps_the_version(load, version):
+    body = f"""%unused = pto.constant 1 : i32
+      %q = pto.{load} %p[%i] : P<f32> -> f32
+      pto.store %q, %p[%i] : P<f32>, f32"""
+    status, text, _ = run("pto-opt", "-p", "dce", "--checks", "ops", stdin=kernel(body))
+    assert (status, "%unused" in text, str(version_of(pto.parse(text)))) == (0, False, version)
 
 
 def test_a_shuffles_bound_is_no_longer_in_doubt():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -273,9 +274,26 @@ def attributes_with_version(op: Operation) -> Mapping[str, Attribute]:
         return op.attributes
     forms = _newer_forms(op)
     version = oldest_with(forms)
-    if version == oldest_with(change for change in forms if not isinstance(change, Respelled)):
+    unspelled = oldest_with(change for change in forms if not isinstance(change, Respelled))
+    if version == unspelled or not _reads_all(op, version):
         return op.attributes
     return op.attributes | {VERSION_ATTRIBUTE: StringAttr(str(version))}
+
+
+@contextmanager
+def keeping_version(module: Operation) -> Iterator[None]:
+    """For a change that may remove the ops which date a module. Its version is then named instead."""
+    before = version_of(module)
+    yield
+    if before > BASELINE and version_of(module) < before and _reads_all(module, before):
+        name_version(module, before)
+
+
+def _reads_all(root: Operation, version: Version) -> bool:
+    """A module may lie between two known versions, and then naming the later would make it wrong."""
+    arch = arch_of(root)
+    ops = ((op, arch) for op in root.walk() if isinstance(op, Op) and not form_problem(op))
+    return all(version < c.version or isinstance(c, Doubted) for _, c in changes(ops, Dropped))
 
 
 def is_unspellable(op: Operation, field: Property[Any]) -> bool:

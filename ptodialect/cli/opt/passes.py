@@ -17,6 +17,7 @@ from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
 from ptodialect.cli.entry import unknown
 from ptodialect.cli.status import CommandError
 from ptodialect.diagnostics import Error, error
+from ptodialect.ir.versions import keeping_version
 from ptodialect.transforms import PASSES
 from ptodialect.transforms.verify import KernelWarning
 from ptodialect.universe import register
@@ -61,7 +62,7 @@ def _context() -> Context:
 def apply_pass(module_pass: ModulePass, module: ModuleOp) -> None:
     """Raises pto.Error if the pass refuses the module."""
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), keeping_version(module):
             # pto-opt verifies after every pass, and reports warnings itself.
             warnings.simplefilter("ignore", KernelWarning)
             module_pass.apply(_context(), module)

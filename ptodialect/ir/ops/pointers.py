@@ -38,7 +38,7 @@ _memref_space = facet("{}'s memory space", Topic.SPACE, _stated_space)
 def _succeeded_by(name: str, version: str) -> Dropped:
     """The successor has the same syntax, except that it wants a pointer's type in full."""
     pattern = (
-        r'"(?P<quoted>[\w.]+)"|(?P<name>[\w.]+)(?:[^:{}]|\{[^{}]*\})*: '
+        rf'"(?P<quoted>[\w.]+)"|(?P<name>[\w.]+)(?:[^:{{}}]|{DICTIONARY})*: '
         r"(?:(?P<first>)(?=<)|\w+ -> (?P<last>)(?=<))?"
     )
     names = {"quoted": name, "name": name, "first": "!pto.ptr", "last": "!pto.ptr"}
