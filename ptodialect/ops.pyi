@@ -1137,7 +1137,9 @@ def tload(src: Value, dst: Value, *, pad_value: Operand | None = None, left_padd
     Each line is filled up to its next 32-byte boundary: with the pad value of the tile's type or, failing
     that, with zeros in mat and with anything in vec. The rest of the tile keeps its contents.
 
-    A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them.
+    A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them. With
+    `mx_a_nd` or `mx_b_dn` it is a plain matrix instead. With `mx_a_dn` or `mx_b_nd`, the scales of each two
+    neighbours along K are adjacent.
 
     A convolution tile takes a view whose type has a `#pto.conv_layout`. A5 cuts the channels of `nchw`,
     `nhwc` and `ncdhw` into blocks, and fills the last block with zeros.

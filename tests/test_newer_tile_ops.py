@@ -93,7 +93,6 @@ def test_a_form_is_read_for_the_versions_that_have_it(body, unnamed, newest):
         ("pto.tshls ins(%u, %us : !u, ui16) outs(%w : !u)", "signless"),
         ("pto.tdump ins(%h : !f16) outs(%v : !p)", "dst"),
         (NESTED.replace("AT", "%c8"), "constant shape"),
-        ("%r = pto.make_tensor_view %x, shape = [%i], strides = [%i] {layout = #pto.layout<mx_a_nd>} : !pto.tensor_view<?xf32>", "not yet read"),
     ],
 )  # fmt: skip
 def test_the_newest_version_refuses(body, words):

@@ -59,6 +59,10 @@ class Layout(Case, attr="layout"):
     NZ = auto()
     MX_A_ZZ = auto()
     MX_B_NN = auto()
+    MX_A_ND = auto()
+    MX_A_DN = auto()
+    MX_B_ND = auto()
+    MX_B_DN = auto()
 
 
 class KernelKind(Case, attr="kernel_kind"):

@@ -26,6 +26,7 @@ from ptodialect.ir.records import (
     spell_shape,
     spell_shaped,
 )
+from ptodialect.ir.scale_layouts import LOGICAL_SINCE, UNBOXED
 
 # A pointer reads a memory's tile name or its hardware name, and prints the latter.
 _HARDWARE_NAMES = {
@@ -114,6 +115,8 @@ class ViewType(ShapedContainer):
 
     @property
     def newer_form(self) -> NewerForm | None:
+        if self.layout in UNBOXED:
+            return NewerForm(LOGICAL_SINCE, f"a view in the layout {self.layout}")
         return None if self.layout is None else NewerForm("0.68", "a layout in the type of a view")
 
     def spell(self) -> str:

@@ -201,7 +201,6 @@ SPELLINGS = (
         "0.77",
         " with the value as a second output",
     ),
-    _unread(r"#pto\.layout<mx_[ab]_(?:nd|dn)", "0.74"),
 )
 
 

@@ -234,7 +234,7 @@ class View(Pointer):
     `extents` is `shape` less the overhang of a partition.
     """
 
-    __slots__ = ("_array", "extents", "layout", "shape", "strides")
+    __slots__ = ("_array", "_cut", "extents", "layout", "shape", "strides")
 
     def __init__(
         self,
@@ -246,6 +246,7 @@ class View(Pointer):
         layout: str,
         extents: tuple[int, ...],
         array: Array | None,
+        cut: tuple[View, tuple[int, ...]] | None = None,
     ) -> None:
         self.buffer = buffer
         self.offset = offset
@@ -256,6 +257,7 @@ class View(Pointer):
         self.layout = layout
         self.extents = extents
         self._array = array
+        self._cut = cut
 
     @staticmethod
     def at(start: Pointer, shape: tuple[int, ...], strides: tuple[int, ...], layout: str) -> View:
@@ -284,19 +286,29 @@ class View(Pointer):
             setattr(self, name, getattr(other, name))
 
     def partition(self, offsets: tuple[int, ...], sizes: tuple[int, ...]) -> View:
-        strides, array = self.strides, self._array
+        strides, array, cut = self.strides, self._array, (self, offsets)
         if array is not None:
             (row, col), (rows, cols) = offsets, sizes
             if row | col | rows | cols >= 0:
                 array = array[row : row + rows, col : col + cols]
                 start = self.offset + (row * strides[0] + col * strides[1]) * array.itemsize
-                return View(self.buffer, start, self.dtype, sizes, strides, self.layout, array.shape, array)
+                return View(
+                    self.buffer, start, self.dtype, sizes, strides, self.layout, array.shape, array, cut
+                )
         start = self.offset + sum(map(int.__mul__, offsets, strides)) * self.dtype.itemsize
         extents = tuple(
             max(0, min(size, extent - offset)) if offset >= 0 else 0
             for offset, size, extent in zip(offsets, sizes, self.extents, strict=True)
         )
-        return View(self.buffer, start, self.dtype, sizes, strides, self.layout, extents, None)
+        return View(self.buffer, start, self.dtype, sizes, strides, self.layout, extents, None, cut)
+
+    def origin(self) -> tuple[View, tuple[int, ...]]:
+        """The tensor that this was cut from, and where in it."""
+        view, place = self, (0,) * len(self.shape)
+        while view._cut is not None:
+            view, offsets = view._cut
+            place = tuple(map(int.__add__, place, offsets))
+        return view, place
 
     def window(self, row: int, col: int, rows: int, cols: int, writing: bool = False) -> Array:
         """All of a partition of a two-dimensional view, in place."""
@@ -345,7 +357,7 @@ class View(Pointer):
         extra = len(dimensions) - 5
         # A view that does not state its layout has the first one that fits the tile.
         for layout in (self.layout, "nd", "dn", "nz"):
-            if layout.startswith("mx") and len(self.shape) != 5:
+            if layout.startswith("mx") and (len(self.shape) != 5 or layout not in _AXES):
                 continue
             down, across = ([dimensions[extra + a] for a in axes] for axes in _AXES[layout])
             down[:0] = dimensions[:extra]

@@ -21,12 +21,11 @@ from ptodialect.executor.semantics.movement import (
     tensor_result,
     unmodelled_conversion,
 )
+from ptodialect.executor.semantics.scale_loads import ScaleLoad
 from ptodialect.ir.conv_tiles import ConvLayout, ConvTileBufType
 from ptodialect.ir.enums import AtomicType, LoadCachePolicy, ReluPreMode
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.target import Arch
-
-_SCALE_BOX = (16, 2)
 
 
 def adjacent_axes(layout: Layout) -> tuple[int, ...]:
@@ -119,13 +118,13 @@ def check_alias(offset: int) -> None:
     "pto.tload",
     when=lambda op: _is_displaced(op) and not loads_conv_tile(op),
     refuse=_unmodelled_load,
-    given={"scales": lambda op: _loads_scales(op)},
+    given={"scales": lambda op: ScaleLoad(op) if _loads_scales(op) else None},
     note="Memory has no uncached alias here, so an `offset` that counts must be 0.",
 )
-def tload_past_l2(arch: Arch, src: View, dst: Tile, offset: int, scales: bool) -> None:
+def tload_past_l2(arch: Arch, src: View, dst: Tile, offset: int, scales: ScaleLoad | None) -> None:
     check_alias(offset)
     if scales:
-        tload_scales(src, dst)
+        scales(src, dst)
     else:
         tload(arch, src, dst)
 
@@ -140,15 +139,9 @@ def _loads_scales(op: Any) -> bool:
     return is_matrix and element_name(op.dst.type) == "!pto.f8E8M0" and layout_of(op.dst.type).boxed
 
 
-@semantics("pto.tload", when=_loads_scales, refuse=_unmodelled_load)
-def tload_scales(src: View, dst: Tile) -> None:
-    by_rows, (height, width) = dst.layout.lines_are_rows, _SCALE_BOX
-    lines, groups = src.shape if by_rows else src.shape[::-1]
-    down, across = -(-lines // height), -(-groups // width)
-    boxes = src.strided((down * across * height * width,), (1,)).reshape(down, across, height, width)
-    values = boxes.swapaxes(1, 2).reshape(down * height, across * width)
-    values = values if by_rows else values.T
-    dst.part(0, 0, *values.shape)[...] = values.view(dst.dtype)
+@semantics("pto.tload", when=_loads_scales, refuse=_unmodelled_load, given={"scales": ScaleLoad})
+def tload_scales(src: View, dst: Tile, scales: ScaleLoad) -> None:
+    scales(src, dst)
 
 
 @semantics("pto.tprefetch")

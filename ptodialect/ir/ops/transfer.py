@@ -35,6 +35,7 @@ from ptodialect.ir.ops.routes import (
 )
 from ptodialect.ir.ops.special_cases import special_case
 from ptodialect.ir.ops.view_facts import contiguous, matrices, view_cols, view_layout, view_rows
+from ptodialect.ir.ops.view_layouts import has_layout, loads_unboxed_scales
 from ptodialect.ir.properties import BOOL
 from ptodialect.ir.rules.logic import (
     advise,
@@ -68,6 +69,7 @@ from ptodialect.ir.rules.vocabulary import (
     zn,
     zz,
 )
+from ptodialect.ir.scale_layouts import UNBOXED
 from ptodialect.ir.target import Arch
 from ptodialect.ir.versions import UNDATED, Added
 
@@ -166,7 +168,9 @@ class TLoadOp(Inbound):
     Each line is filled up to its next 32-byte boundary: with the pad value of the tile's type or, failing
     that, with zeros in mat and with anything in vec. The rest of the tile keeps its contents.
 
-    A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them.
+    A two-dimensional view of MX scales is read as packed in 16x2 boxes, as the tile holds them. With
+    `mx_a_nd` or `mx_b_dn` it is a plain matrix instead. With `mx_a_dn` or `mx_b_nd`, the scales of each two
+    neighbours along K are adjacent.
 
     A convolution tile takes a view whose type has a `#pto.conv_layout`. A5 cuts the channels of `nchw`,
     `nhwc` and `ncdhw` into blocks, and fills the last block with zeros.
@@ -223,6 +227,7 @@ class TLoadOp(Inbound):
     )
     _into_tile = require(
         dst.space.among(Space.VEC, Space.MAT),
+        loads_unboxed_scales,
         when(
             in_vec(dst),
             _keeps_layout(src, dst),
@@ -336,6 +341,7 @@ class TStoreOp(TileOp, AccumulatorReader):
     library = require(
         when(atomic_type != AtomicType.NONE, dst.of(ATOMIC_ELEMENTS)),
         _not_for_convolution(dst),
+        advise("the library only loads such a view", ~has_layout(dst, *UNBOXED)),
         when(
             src.space == Space.ACC,
             view_layout(dst).among(Layout.ND, Layout.NZ),

@@ -11,13 +11,23 @@ from ptodialect.ir.fields import gives, operand, optional, prop, variadic
 from ptodialect.ir.kinds import INDEX, PARTITION, PTR, TENSOR_VIEW, VIEW
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.view_facts import layout_behind, stated_layout
+from ptodialect.ir.ops.view_layouts import (
+    by_layout,
+    has_layout,
+    in_whole_boxes,
+    layout_of,
+    nz_fractals,
+    scale_matrix,
+    window_of_pairs,
+)
 from ptodialect.ir.records import Shape
-from ptodialect.ir.rules.logic import every, require, surely, when
-from ptodialect.ir.rules.surroundings import Behind, placed
+from ptodialect.ir.rules.logic import every, possibly, require, surely, when
+from ptodialect.ir.rules.surroundings import placed
 from ptodialect.ir.rules.terms import Derived, Ref, Topic, facet
 from ptodialect.ir.rules.vocabulary import same_dtype
+from ptodialect.ir.scale_layouts import BOXED, LOGICAL_EARLIEST, LOGICAL_SINCE, UNBOXED
 from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
-from ptodialect.ir.versions import UNDATED, Allowed, Dropped
+from ptodialect.ir.versions import UNDATED, Added, Allowed, Dropped
 
 _stated_layout = facet("the layout in {}'s type", Topic.LAYOUT, stated_layout)
 
@@ -66,7 +76,10 @@ class _ReadsDeclaredView(MemoryEffect):
 
 
 class MakeTensorViewOp(Op):
-    """See the memory at `ptr` as a tensor. `shape` and `strides` count elements."""
+    """See the memory at `ptr` as a tensor. `shape` and `strides` count elements.
+
+    With an MX `layout` it is a matrix of scales, which `pto.tload` finds where that layout puts them.
+    """
 
     name = "pto.make_tensor_view"
     ptr = operand(PTR, infer=Derived("a pointer to {}", PtrType, Ref("result").element))
@@ -85,8 +98,31 @@ class MakeTensorViewOp(Op):
         shape.count == result.rank,
         strides.count == result.rank,
         _stated_layout(result) == layout,
+        scale_matrix(UNBOXED),
     )
     history = (
+        Added(
+            LOGICAL_SINCE,
+            "with a layout for scales that are not in boxes",
+            surely(layout.among(*UNBOXED)),
+            earliest=LOGICAL_EARLIEST,
+            instead="pack the scales in 16x2 boxes, and write mx_a_zz or mx_b_nn",
+        ),
+        Dropped(
+            "0.77",
+            "with the layout mx_a_zz or mx_b_nn, of anything but a matrix of scales",
+            ~possibly(scale_matrix(BOXED)),
+            earliest="0.73",
+            instead="on A5, give it two axes of f8E8M0, row-major strides and an even number of groups",
+        ),
+        Dropped(
+            "0.77",
+            "with the layout nz and other extents or strides than those of fractals",
+            (result.rank == 5) & has_layout(result, Layout.NZ) & ~possibly(nz_fractals),
+            earliest=UNDATED,
+            instead="end the shape in [16, c] and the strides in [16 * c, c, 1], where c elements take 32 "
+            "bytes; the outer strides are multiples of c, and leave no overlap",
+        ),
         Dropped(
             "0.68",
             "with the layout nz and a rank other than 5",
@@ -132,13 +168,20 @@ class PartitionViewOp(Op):
             earliest=UNDATED,
             instead="keep the last two axes whole, with constant offsets and sizes",
         ),
+        Dropped(
+            "0.77",
+            "that cuts the boxes of an mx_a_zz or mx_b_nn view",
+            (source.rank == 2) & ~possibly(by_layout(source, BOXED, in_whole_boxes)),
+            earliest="0.73",
+            instead="start at a multiple of 16 lines and of 2 groups, and take an even number of groups",
+        ),
     )
     structure = (_ReadsDeclaredView(),)
     rules = require(
         same_dtype(source, result),
         when(
             _stated_layout(result).present,
-            _stated_layout(result) == Behind("{}'s layout", layout_behind, source),
+            _stated_layout(result) == layout_of(source),
         ),
         offsets.count == source.rank,
         sizes.count == source.rank,
@@ -158,6 +201,7 @@ class PartitionViewOp(Op):
             every(sizes, result.shape, rule=lambda size, extent: extent == size.constant),
         ),
     )
+    library = require(window_of_pairs)
 
 
 class ViewQuery(Op):
