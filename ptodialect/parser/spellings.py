@@ -196,6 +196,8 @@ SPELLINGS = (
         ),
         "0.70",
     ),
+    _unread(_names("build_urma_session tput_async_gather", "pto.comm."), "0.77"),
+    _unread(r"!pto\.async_(?:session|event) <", "0.77", " with an engine"),
     _unread(
         rf"pto\.t(?:row|col)arg(?:max|min) ins \([^()]*\) outs \( {VALUE} , {VALUE}",
         "0.77",

@@ -45,7 +45,7 @@ def load(layout, shape, at, tile, name="s"):
     return f"{view(layout, shape, name=name)}\n{cut}\n{tile}pto.tload ins({part}) outs({tile.name} : {tile.type})"  # noqa: E501
 
 
-def product(left, right, line=0, group=0, ptoas=None, extracts=False):
+def product(left, right, line=0, group=0, ptoas=None, extracts=False, reshapes=False):
     """32x128 times 128x32, with scales from (line, group) on of tensors with 48 lines of 8 groups."""
     steps, factors = [], []
     for name, layout, turn, space, options in (("a", left, 1, "left", ZZ), ("b", right, -1, "right", NN)):
@@ -55,7 +55,12 @@ def product(left, right, line=0, group=0, ptoas=None, extracts=False):
         held = Tile(*((48, 8) if extracts else (32, 4))[::turn], E8M0, "mat", options=options)
         at = (line, group)[::turn]
         steps += [staged, factor, scales, staged.load(f"%{name}"), op("tmov", staged, factor)]
-        steps += [load(layout, (48, 8)[::turn], (0, 0) if extracts else at, held, f"{name}s")]
+        if reshapes and turn == -1:
+            loaded = Tile(32, 4, E8M0, "mat", options=ZZ)
+            steps += [load("mx_a_nd", (48, 8), at[::-1], loaded, "bs")]
+            steps += [f"{held.name} = pto.treshape {loaded.name} : {loaded.type} -> {held.type}"]
+        else:
+            steps += [load(layout, (48, 8)[::turn], (0, 0) if extracts else at, held, f"{name}s")]
         steps += [op("tget_scale_addr", factor, scales)]
         steps += [
             op("textract", held, *listed(at).split(", "), scales) if extracts else op("tmov", held, scales)
@@ -64,7 +69,9 @@ def product(left, right, line=0, group=0, ptoas=None, extracts=False):
     acc = Tile(32, 32, "f32", "acc")
     steps += [acc, op("tmatmul.mx", *factors, acc), acc.store("%out")]
     synced = "\npto.barrier <PIPE_ALL>\n".join(map(str, steps))
-    text = function(f"a:*f8E4M3FN as:*{E8M0} b:*f8E4M3FN bs:*{E8M0} out:*f32", synced)
+    text = function(
+        f"a:*f8E4M3FN as:*{E8M0} b:*f8E4M3FN bs:*{E8M0} out:*f32{' n:index' * (group == '%n')}", synced
+    )
     return pto.parse(text, arch="a5", ptoas=ptoas)
 
 

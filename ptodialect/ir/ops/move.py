@@ -21,6 +21,7 @@ from ptodialect.ir.effects import (
 from ptodialect.ir.enums import (
     AccToVecMode,
     BLayout,
+    CompactMode,
     InsertMode,
     MxGroupAxis,
     Pipe,
@@ -44,6 +45,7 @@ from ptodialect.ir.ops.move_demands import (
     to_cube,
     to_tables,
     window_in_vec,
+    window_of_scales,
 )
 from ptodialect.ir.ops.routes import (
     AccumulatorReader,
@@ -73,6 +75,7 @@ from ptodialect.ir.rules.logic import (
     unless,
     when,
 )
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.terms import Ref, Rule
 from ptodialect.ir.rules.vocabulary import (
     ceil_div,
@@ -316,6 +319,25 @@ class TExtractOp(Window):
         scaled={"f32": "int8 f16 bf16 f32 fp8", "int32": "int8 f16 bf16"},
     )
     _window_fits = require(first_row + dst.rows <= src.rows, first_col + dst.cols <= src.cols)
+    _valid_part_fits = require(first_row + dst.valid_rows <= src.rows, first_col + dst.valid_cols <= src.cols)
+    _takes_scales = goes(MAT, SCALING) & dst.of("f8E8M0")
+    _copies_valid_scales = described(
+        dst,
+        "a tile of MX scales that is compact or one row",
+        is_a5 & _takes_scales & ((dst.compact == CompactMode.NORMAL) | (dst.rows == 1)),
+    )
+    _fits = relaxed(
+        "0.77",
+        "of MX scales that fit only by their valid shape",
+        _window_fits,
+        to=special_case(_copies_valid_scales, _valid_part_fits, usually=_window_fits),
+    )
+    _a5_elements = relaxed(
+        "0.77",
+        "of MX scales",
+        dst.of(A5_ELEMENTS),
+        to=special_case(_takes_scales, window_of_scales, usually=dst.of(A5_ELEMENTS)),
+    )
     _from_tile = require(
         on_a3(
             when(fp.absent, dst.of(A3_ELEMENTS)),
@@ -329,12 +351,12 @@ class TExtractOp(Window):
             ),
         ),
         on_a5(
-            dst.of(A5_ELEMENTS),
+            _a5_elements,
             routes(
                 {
                     (MAT, LEFT): (_by_rows, nz(dst)),
                     (MAT, RIGHT): (zn(src) | nz(src), zn(dst)),
-                    (MAT, SCALING): (zn(src) | nz(src),),
+                    (MAT, SCALING): (special_case(dst.of("f8E8M0"), usually=zn(src) | nz(src)),),
                     (VEC, VEC): (nd(src, dst),),
                     (VEC, MAT): (),
                     (ACC, MAT): (_a5_from_acc, nz(dst)),
@@ -344,7 +366,7 @@ class TExtractOp(Window):
         ),
     )
     rules = require(
-        special_case(is_conv(src), weights_window, usually=_window_fits),
+        special_case(is_conv(src), weights_window, usually=_fits),
         special_case(is_conv(src), extracts_weights, usually=_from_tile),
     )
     library = require(

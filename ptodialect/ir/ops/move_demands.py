@@ -24,6 +24,7 @@ from ptodialect.ir.rules.vocabulary import (
     each,
     nn,
     nz,
+    round_up,
     row_major,
     same,
     same_dtype,
@@ -31,6 +32,7 @@ from ptodialect.ir.rules.vocabulary import (
     zn,
     zz,
 )
+from ptodialect.ir.scale_layouts import BOX_GROUPS, BOX_LINES
 
 first_row, first_col = Ref("index_row").constant, Ref("index_col").constant
 _BOX_BYTES = 512
@@ -115,6 +117,31 @@ starts_on_a_box = when(
             first_row.multiple_of(box_rows(src)),
             first_col.multiple_of(box_cols(src)),
         ),
+    ),
+)
+
+
+def _in_boxes(height: int, width: int) -> Rule:
+    return require(
+        first_row.multiple_of(height),
+        first_col.multiple_of(width),
+        each(src, dst, rule=lambda tile: tile.rows.multiple_of(height) & tile.cols.multiple_of(width)),
+    )
+
+
+_row_of_scales = round_up(as_written(dst).valid_cols, BLOCK_BYTES)
+window_of_scales = require(
+    zz(dst) | nn(dst),
+    _same_layout,
+    each(src, dst, rule=lambda tile: tile.fractal == 32),
+    src.compact == CompactMode.NULL,
+    dst.compact != CompactMode.ROW_PLUS_ONE,
+    when(
+        zz(dst) & (dst.rows == 1),
+        src.rows == 1,
+        first_col == 0,
+        dst.cols >= _row_of_scales,
+        otherwise=when(zz(dst), _in_boxes(BOX_LINES, BOX_GROUPS), otherwise=_in_boxes(BOX_GROUPS, BOX_LINES)),
     ),
 )
 

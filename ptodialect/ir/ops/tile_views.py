@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Attribute, OpResult, SSAValue
 
-from ptodialect.ir.enums import SLayout
+from ptodialect.ir.enums import CompactMode, SLayout, Space
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.fields import changes, gives, inspects, operand, optional, prop, variadic
 from ptodialect.ir.kinds import INDEX, MULTI_TILE, SCALAR, TILE, Kind
 from ptodialect.ir.op import Expansion, Make, Op, Purity
 from ptodialect.ir.ops.allocation import AllocTileOp, DeclareTileOp, box_cols, box_rows, whole_bytes
 from ptodialect.ir.ops.routes import as_written
+from ptodialect.ir.ops.special_cases import special_case
 from ptodialect.ir.properties import I64_LIST
-from ptodialect.ir.rules.logic import advise, doubtful, known, require, when
+from ptodialect.ir.rules.logic import advise, doubtful, is_a5, known, require, when
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.surroundings import Behind
 from ptodialect.ir.rules.terms import Derived, Ref, Rule, Term, Test
-from ptodialect.ir.rules.vocabulary import each, identical, same_dtype, same_shape
+from ptodialect.ir.rules.vocabulary import each, identical, lives_in, nn, same_dtype, same_shape, zz
 from ptodialect.ir.syntax.template import one_of
 from ptodialect.ir.tiles import TileBufType
 from ptodialect.ir.versions import Allowed
@@ -183,8 +185,23 @@ class TReshapeOp(Reinterpretation):
     src = operand(TILE)
     result = gives(TILE, view_of=src)
     syntax = "%src{attrs} : !src -> !result"
+    _plain = _plain_numbers(src, result)
+    _keeps_fp4 = require(same_dtype(src, result), same_shape(src, result))
+    _transposes_scales = require(
+        is_a5,
+        same_dtype(src, result),
+        lives_in(Space.MAT, src),
+        each(src, result, rule=lambda tile: (tile.fractal == 32) & (tile.compact == CompactMode.NULL)),
+        (zz(src) & nn(result)) | (nn(src) & zz(result)),
+        result.rows == src.cols,
+        known(as_written(result).valid),
+    )
+    _of_fp4 = relaxed("0.72", "of fp4", _plain, to=special_case(src.of("fp4"), _keeps_fp4, usually=_plain))
     rules = require(
-        _plain_numbers(src, result),
+        special_case(src.of("f8E8M0"), usually=_of_fp4),
+        special_case(
+            ~src.of("f8E8M0"), usually=relaxed("0.77", "of MX scales", _plain, to=_transposes_scales)
+        ),
         result.space == src.space,
         _stored_size(result) == _stored_size(src),
         when(
