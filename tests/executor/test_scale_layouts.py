@@ -69,9 +69,8 @@ def product(left, right, line=0, group=0, ptoas=None, extracts=False, reshapes=F
     acc = Tile(32, 32, "f32", "acc")
     steps += [acc, op("tmatmul.mx", *factors, acc), acc.store("%out")]
     synced = "\npto.barrier <PIPE_ALL>\n".join(map(str, steps))
-    text = function(
-        f"a:*f8E4M3FN as:*{E8M0} b:*f8E4M3FN bs:*{E8M0} out:*f32{' n:index' * (group == '%n')}", synced
-    )
+    parameters = f"a:*f8E4M3FN as:*{E8M0} b:*f8E4M3FN bs:*{E8M0} out:*f32"
+    text = function(parameters + " cn:index" * (group == "%cn"), synced)
     return pto.parse(text, arch="a5", ptoas=ptoas)
 
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ptodialect.executor.declarations import element_dtype, is_tile, layout_of, tile_type
+from ptodialect.executor.declarations import element_dtype, element_name, is_tile, layout_of, tile_type
 from ptodialect.executor.elements import Array, DType
+from ptodialect.executor.faults import by, invalid
 from ptodialect.executor.machine.cores import CoreState
 from ptodialect.executor.machine.fixpipe import fixpipe, quantisation_words
 from ptodialect.executor.machine.layout import Layout
@@ -88,13 +89,17 @@ def _from_mat(op: Any) -> bool:
     return isinstance(op.src.type, TileBufType) and _space(op.src) is Space.MAT
 
 
+def _takes_scales(op: Any) -> bool:
+    return _from_mat(op) and element_name(op.dst.type) == "!pto.f8E8M0"
+
+
 @semantics(
     "pto.tmov",
     when=_from_mat,
     refuse=tensor_result,
     given={"unit": packed_by} | _AT_ORIGIN,
 )
-@semantics("pto.textract", when=_from_mat, given={"unit": packed_by})
+@semantics("pto.textract", when=lambda op: _from_mat(op) and not _takes_scales(op), given={"unit": packed_by})
 def from_mat(src: Tile, index_row: int, index_col: int, dst: Tile, unit: tuple[int, int] | None) -> None:
     valid, shape = (dst.rows, dst.cols), dst.layout.shape
     if valid == shape:
@@ -114,6 +119,16 @@ def from_mat(src: Tile, index_row: int, index_col: int, dst: Tile, unit: tuple[i
         note_written(dst, *values.shape)
         if values.shape != valid:
             dst.doubt()
+
+
+@semantics("pto.textract", when=_takes_scales, given={"unit": packed_by})
+def textract_scales(
+    src: Tile, index_row: int, index_col: int, dst: Tile, unit: tuple[int, int] | None
+) -> None:
+    height, width = box = src.layout.box
+    if index_row % height or index_col % width:
+        raise invalid(f"scales move in {by(box)} boxes, but ({index_row}, {index_col}) is inside one")
+    from_mat(src, index_row, index_col, dst, unit)
 
 
 def _in_vec(op: Any) -> bool:
