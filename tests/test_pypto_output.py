@@ -119,3 +119,33 @@ def test_newer_gathers_take_bytes_and_any_halves(source, result, expected, sanit
     image[:2], image[16] = (0x02F1, 0x0403), 1
     assert outcome(body, image, "0.70", sanitize=sanitize)[32:34] == expected
     assert [d.severity for d in pto.verify(scope(body, image.nbytes), "ops")] == ["error"]
+
+
+RESHAPED_ROWS = """!t = !pto.tile_buf<vec, 4x8xf32>
+!rows = !pto.tile_buf<vec, 2x8xf32>
+!flat = !pto.tile_buf<vec, 1x16xf32, valid=?x?>
+func.func @k(%x: !pto.partition_tensor_view<4x8xf32>, %y: !pto.partition_tensor_view<1x?xf32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %t = pto.alloc_tile : !t
+  pto.tload ins(%x : !pto.partition_tensor_view<4x8xf32>) outs(%t : !t)
+  %rows = pto.subview %t[%c2, %c0] sizes [2, 8] : !t -> !rows
+  %flat = pto.treshape %rows : !rows -> !flat
+  pto.set_validshape %flat, %c1, %n : !flat
+  pto.tstore ins(%flat : !flat) outs(%y : !pto.partition_tensor_view<1x?xf32>)
+  return
+}"""
+
+
+def test_a_reshaped_subview_takes_a_valid_shape():
+    assert [severities(RESHAPED_ROWS, ptoas) for ptoas in (None, "0.68", "0.74")] == [
+        ["error"],
+        ["error"],
+        ["warning"],
+    ]
+    module = pto.parse(RESHAPED_ROWS, ptoas="0.77")
+    assert pto.verify(module) == []
+    x, y = np.arange(32, dtype=np.float32).reshape(4, 8), np.zeros((1, 11), np.float32)
+    pto.run(module, "k", [x, y, 11], sanitize=True)
+    assert y.tolist() == [list(range(16, 27))]

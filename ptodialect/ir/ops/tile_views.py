@@ -48,12 +48,25 @@ def _constant(number: Term) -> Term:
     return Derived("{}", first, number.constant, _written(number), total=True)
 
 
-def _is_own_tile(value: SSAValue) -> bool:
+def _maker(value: SSAValue, *views: type[Op]) -> object:
+    """What defines the tile behind any views of these classes."""
     seen = set()
-    while isinstance(value.owner, TReshapeOp | BitcastOp) and value not in seen:
+    while isinstance(value.owner, views) and value not in seen:
         seen.add(value)
-        value = value.owner.src
-    return isinstance(value.owner, AllocTileOp | DeclareTileOp)
+        value = value.owner.operands[0]
+    return value.owner
+
+
+def _is_own_tile(value: SSAValue) -> bool:
+    return isinstance(_maker(value, TReshapeOp, BitcastOp), AllocTileOp | DeclareTileOp)
+
+
+def _reshapes_local_tile(value: SSAValue) -> bool:
+    # Most kernels have no pipes, and do not load their ops.
+    from ptodialect.ir.ops.pipe_base import Pop
+
+    maker = _maker(value, TReshapeOp, BitcastOp, SubViewOp)
+    return isinstance(value.owner, TReshapeOp) and isinstance(maker, AllocTileOp | DeclareTileOp | Pop)
 
 
 def _same_layout(source: Term, result: Term) -> Rule:
@@ -264,11 +277,22 @@ class SetValidShapeOp(Op):
     syntax = "%source, %valid_row, %valid_col{attrs} : !source"
     rules = require(
         dynamic_valid(source),
-        Test(
-            "the result of pto.alloc_tile or pto.declare_tile, or a reshape or bitcast of one",
-            bool,
-            Behind("{}", _is_own_tile, source),
-            evident=True,
+        relaxed(
+            "0.77",
+            "of a reshaped subview or popped tile",
+            Test(
+                "the result of pto.alloc_tile or pto.declare_tile, or a reshape or bitcast of one",
+                bool,
+                Behind("{}", _is_own_tile, source),
+                evident=True,
+            ),
+            to=Test(
+                "a tile of this function, or a reshape of one, of a popped tile or of their subviews",
+                bool,
+                Behind("{}", _reshapes_local_tile, source),
+                evident=True,
+            ),
+            earliest="0.69",
         ),
         _constant(valid_row).between(0, source.rows),
         _constant(valid_col).between(0, source.cols),
