@@ -33,7 +33,6 @@ from ptodialect.ir.rules.vocabulary import (
     ceil_div,
     combinations,
     dst,
-    each,
     full_precision,
     in_vec,
     larger,
@@ -127,7 +126,7 @@ _WIDENED_FP4 = require(
         dst.compact == CompactMode.NULL,
         otherwise=(nz(dst), dst.fractal == 512, dst.rows.multiple_of(16)),
     ),
-    each(src, dst, rule=lambda tile: known(declared(tile).valid_cols)),
+    *(known(declared(tile).valid_cols) for tile in (src, dst)),
 )
 
 
