@@ -1,8 +1,9 @@
-"""Rules of moves and tile views that ptoas relaxed after 0.60."""
+"""Rules of moves, tile views and pipes that ptoas changed after 0.60."""
 
 import numpy as np
 import pytest
-from executor.snippets import Tile, failure, function, op
+from executor.snippets import LANE, Tile, failure, function, op
+from executor.test_pipes import PAIR, arguments, check_product, pair, times_b
 from executor.test_scale_layouts import E8M0, NN, ZZ, data, product
 
 import ptodialect as pto
@@ -109,3 +110,107 @@ def test_reshaped_fp4_keeps_its_bytes():
 )
 def test_gathering_puts_are_known_and_not_yet_read(text):
     assert "not yet read" in failure(text, call=pto.parse)[0].message
+
+
+SLOT = "!pto.tensor_view<16x32xf32>"
+RING = f"%slot = pto.make_tensor_view %ring, shape = [%c16, %c32], strides = [%c32, %c1] : {SLOT}"
+TO_CUBE = f"gm_slot_tensor = %slot : {SLOT}, v2c_consumer_buf = %i65536 : i32"
+BOTH = f"{TO_CUBE}, c2v_consumer_buf = %i0 : i32"
+BUFFER = BOTH.replace(f"gm_slot_tensor = %slot : {SLOT}", "gm_slot_buffer = %ring : !pto.ptr<f32>")
+PART, WHOLE, ACC = (
+    Tile(8, 16, valid=(7, 16)),
+    Tile(16, 16, space="mat", valid=(15, 16)),
+    Tile(16, 32, space="acc", valid=(15, 32)),
+)
+
+
+def numbered(kind, way, buffers, *body):
+    opening = (
+        f"pto.{'aic' if kind == 'cube' else 'aiv'}_initialize_pipe {{dir_mask = {way}, slot_size = 2048}}"
+    )
+    return function("ring:*f32", RING, f"{opening}({buffers})", *body, kind=kind)
+
+
+def handled(kind, way, step, tile, split):
+    peer = ", %i0 : i32" * (way == 3)
+    return function(
+        "ring:*f32",
+        f"%pipe = pto.initialize_l2g2l_pipe {{dir_mask = {way}, slot_size = 2048, slot_num = 4}}"
+        f"(%ring : !pto.ptr<f32>, %i0 : i32{peer}) -> !pto.pipe",
+        f"{tile}pto.{step}({tile.name}, %pipe : {tile.type}, !pto.pipe) {{split = {split}}}",
+        kind=kind,
+    )
+
+
+def push(to, tile, split):
+    return f"{tile}pto.tpush_to_{to}({tile.name} : {tile.type}) {{split = {split}}}"
+
+
+def pop(tile, split):
+    return f"{tile.name} = pto.tpop_from_aiv {{split = {split}}} -> {tile.type}"
+
+
+def severities(text, ptoas, arch="a3"):
+    return {each.severity for each in pto.verify(pto.parse(text, arch=arch, ptoas=ptoas), "ops")}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_for_a5"),
+    [
+        (numbered("cube", 2, TO_CUBE), False),
+        (numbered("vector", 3, BOTH), False),
+        (numbered("cube", 3, BUFFER, push("aiv", ACC, 3)), False),
+        (numbered("vector", 2, BUFFER, push("aic", PART, 3)), False),
+        (numbered("cube", 2, BUFFER, pop(WHOLE, 3)), False),
+        (handled("cube", 3, "tpush", ACC, 3), True),
+        (handled("vector", 2, "tpush", PART, 3), False),
+        (handled("cube", 3, "tpop", WHOLE, 3), False),
+        (handled("vector", 2, "tpush", PART, 1), True),
+    ],
+)
+def test_pipes_carry_more_from_064(text, is_for_a5):
+    assert [severities(text, ptoas) for ptoas in (None, "0.62", "0.64")] == [{"error"}, {"warning"}, set()]
+    assert severities(text, "0.64", "a5") == (set() if is_for_a5 else {"error"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        numbered("cube", 1, TO_CUBE),
+        numbered("cube", 2, BOTH),
+        numbered("cube", 3, TO_CUBE),
+        handled("vector", 1, "tpush", PART, 3),
+        handled("cube", 1, "tpush", ACC, 1),
+    ],
+)
+def test_a_pipe_needs_the_buffers_and_the_split_of_its_direction(text):
+    assert severities(text, "0.77") == {"error"}
+
+
+@pytest.mark.parametrize(
+    "text", [numbered("cube", 2, BUFFER, pop(WHOLE, 1)), handled("cube", 2, "tpop", WHOLE, 1)]
+)
+def test_the_cube_core_pops_an_odd_extent_with_an_odd_split_from_064(text):
+    assert [severities(text, ptoas) for ptoas in (None, "0.62", "0.64")] == [set(), {"warning"}, {"error"}]
+
+
+def to_cube(way, buffers, split):
+    half, a = Tile(8, 16), Tile(16, 16, space="mat", valid=(16 - (split == 3), 16))
+    vector = [LANE, "%at = arith.muli %lane, %c128 : index", half, half.load("%a", at="%at")]
+    vector += [f"pto.tpush_to_aic({half.name} : {half.type}) {{split = {split}}}"]
+    text, acc = times_b(a, a.valid[0])
+    cube = [pop(a, split), *text, f"pto.tfree_from_aiv {{split = {split}}}", acc.store("%out")]
+    return pto.parse(str(pair(cube, vector, way=way, ring=(RING, buffers))), ptoas="0.64")
+
+
+@pytest.mark.parametrize(("way", "buffers"), [(2, TO_CUBE), (3, BOTH)])
+def test_tiles_reach_the_cube_core_through_a_slot_tensor(way, buffers):
+    module = to_cube(way, buffers, 1)
+    assert [each for each in pto.verify(module) if each.severity == "error"] == []
+    check_product(module)
+
+
+def test_an_odd_split_to_the_cube_core_is_doubted_and_not_run():
+    module = to_cube(2, TO_CUBE, 3)
+    assert [each.code for each in pto.verify(module) if "split" in each.message] == ["library-demand"]
+    assert "an odd split is modelled only" in failure(module, PAIR, arguments())[0].message

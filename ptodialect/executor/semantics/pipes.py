@@ -17,8 +17,9 @@ from ptodialect.executor.semantics.movement import PACKED, as_read
 from ptodialect.executor.semantics.views import valid_or
 from ptodialect.ir.attributes import AccPushEpilogueAttr
 from ptodialect.ir.enums import FixpipeQuant
+from ptodialect.ir.ops.pipe_base import Direction
 from ptodialect.ir.ops.reserved import ImportReservedBufferOp
-from ptodialect.ir.target import Arch
+from ptodialect.ir.target import Arch, arch_of
 
 _TO_CUBE, _BOTH_WAYS = 2, 3
 
@@ -93,6 +94,12 @@ def _open_shape(op: Any) -> str | None:
     return "a global entry needs a static shape" if None in op.results[0].type.shape else None
 
 
+def _odd_split(op: Any) -> str | None:
+    if op.split > 2 and (op.direction is Direction.VECTOR_TO_CUBE or op.is_in_place(arch_of(op))):
+        return "an odd split is modelled only on the way to the vector cores through global memory"
+    return None
+
+
 _WAY = {"to_cube": lambda op: op.name.endswith(("_to_aic", "_from_aiv"))}
 _LANE = {"lane": lambda op: getattr(op, "aiv_subblockid", None)}
 _GLOBAL = _WAY | {"like": _entry_type}
@@ -112,7 +119,9 @@ def _push(
     return end.push(item, to_cube, split, lane)
 
 
-@semantics("pto.tpush_to_aic", "pto.tpush_to_aiv", role="control", given=_WAY | _LANE | PACKED)
+@semantics(
+    "pto.tpush_to_aic", "pto.tpush_to_aiv", role="control", given=_WAY | _LANE | PACKED, refuse=_odd_split
+)
 def tpush_to(
     core: CoreState,
     id: int | None,
@@ -217,7 +226,7 @@ def talloc(core: CoreState, entry: View, pipe_handle: End, split: int) -> Blocki
     entry.become(pipe_handle.slot_view(entry, number, to_cube, split))
 
 
-@semantics("pto.tpush", role="control", given=_LANE | PACKED)
+@semantics("pto.tpush", role="control", given=_LANE | PACKED, refuse=_odd_split)
 def tpush(
     core: CoreState, tile: Tile | View, pipe_handle: End, split: int, lane: int | None, reads_packed: bool
 ) -> Blocking[None]:

@@ -26,12 +26,24 @@ from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.routes import AccumulatorReader, is_compact
 from ptodialect.ir.ops.structure import SectionCubeOp, SectionVectorOp, function_is_marked
 from ptodialect.ir.properties import BOOL, Instances, Integers
-from ptodialect.ir.rules.logic import advise, by_arch, choose, doubtful, is_a5, require, unless, when
+from ptodialect.ir.rules.logic import (
+    advise,
+    by_arch,
+    choose,
+    doubtful,
+    is_a5,
+    possibly,
+    require,
+    surely,
+    unless,
+    when,
+)
 from ptodialect.ir.rules.query_cache import ops_in
 from ptodialect.ir.rules.surroundings import Around, ancestors, enclosing, kernel_kind_of, placed
 from ptodialect.ir.rules.terms import Ref, Rule, Term, Test
 from ptodialect.ir.rules.vocabulary import nd, nz
 from ptodialect.ir.target import Arch
+from ptodialect.ir.versions import UNDATED, Change, Dropped
 
 ENTRY = TILE | TENSOR_VIEW | TENSOR
 """What travels through a pipe: a tile, or a view of a slot in global memory."""
@@ -156,6 +168,10 @@ _in_place = is_a5 & placed("on a pipe with no ring in global memory", lambda op:
 _to_cube = placed("on the way to the cube core", lambda op: op.direction is Direction.VECTOR_TO_CUBE)
 
 
+EITHER_WAY_SINCE = "0.64"
+"""This ptoas lets tiles cross a ring in global memory either way on A2/A3, and split unevenly."""
+
+
 def _held(pipe: Pipe, arch: Arch) -> Pipe:
     """A wait for another core holds one pipe on A5, and the whole core on A2/A3."""
     return pipe if arch is Arch.A5 else Pipe.ALL
@@ -175,6 +191,10 @@ class Push(PipeUse, AccumulatorReader):
         when(
             _tile.is_a(TILE),
             when(_to_cube, _tile.space == Space.VEC, otherwise=_tile.space == Space.ACC),
+            when(
+                _to_cube,
+                doubtful(advise("the library may take an odd split for one by columns", PipeUse.split <= 2)),
+            ),
             when(
                 _in_place,
                 when(
@@ -308,6 +328,16 @@ def splits_evenly(entry: Term) -> Rule:
         when(split == 2, entry.valid_cols.multiple_of(2)),
         when(split == 3, ~entry.valid_rows.multiple_of(2)),
         when(split == 4, ~entry.valid_cols.multiple_of(2)),
+    )
+
+
+def uneven_pop(on_cube: Rule) -> Change:
+    return Dropped(
+        EITHER_WAY_SINCE,
+        "on the cube core with a split that does not suit its extent",
+        surely(on_cube) & ~possibly(splits_evenly(_tile)),
+        earliest=UNDATED,
+        instead="split an even extent with 1 or 2, and an odd one with 3 or 4",
     )
 
 

@@ -11,6 +11,7 @@ from ptodialect.ir.kinds import I32, I64, PIPE, TENSOR_VIEW, TILE
 from ptodialect.ir.op import Core
 from ptodialect.ir.ops.pipe_base import (
     BOTH_WAYS,
+    EITHER_WAY_SINCE,
     ENTRY,
     Claim,
     Direction,
@@ -31,8 +32,10 @@ from ptodialect.ir.ops.pipe_base import (
     slot_size,
     split,
     splits_evenly,
+    uneven_pop,
 )
-from ptodialect.ir.rules.logic import advise, require, when
+from ptodialect.ir.rules.logic import advise, is_a3, require, when
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.surroundings import definer, placed
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import same_dtype, same_shape
@@ -135,15 +138,20 @@ _through_global_memory = definer(_handle) == InitializeL2G2LPipeOp.name
 _slot_view = of_pipe("gm_addr")
 
 
+def _on(core: Core) -> Rule:
+    return placed(f"in a {core} kernel or section", lambda op: lane_of(op) is core)
+
+
 def _carries(entry: Term, odd_splitter: Core) -> Rule:
+    """`odd_splitter` runs the op when data goes to the vector cores."""
+    mask, lands = of_pipe("dir_mask"), of_pipe("local_addr").present
+    one_way = require(_on(odd_splitter), _through_global_memory, mask == 1, lands)
+    either_way = require(
+        _through_global_memory, when(_on(odd_splitter), mask != 2, otherwise=(is_a3, mask != 1)), lands
+    )
+    form = "with an odd split on the way to the cube core, or on a two-way pipe"
     return require(
-        when(
-            odd_split,
-            placed(f"in a {odd_splitter} kernel or section", lambda op: lane_of(op) is odd_splitter),
-            _through_global_memory,
-            of_pipe("dir_mask") == 1,
-            of_pipe("local_addr").present,
-        ),
+        when(odd_split, relaxed(EITHER_WAY_SINCE, form, one_way, to=either_way)),
         when(
             entry.is_a(TENSOR_VIEW),
             _through_global_memory,
@@ -207,7 +215,12 @@ class TPushOp(HandleUse, Push):
     rules = require(
         tile.space.among(Space.ACC, Space.VEC),
         _carries(tile, Core.CUBE),
-        splits_evenly(tile),
+        relaxed(
+            EITHER_WAY_SINCE,
+            "of a vector core's part, whatever its extent",
+            splits_evenly(tile),
+            to=when(_on(Core.CUBE), splits_evenly(tile)),
+        ),
         picks_sub_block(tile),
     )
 
@@ -221,6 +234,7 @@ class TPopOp(HandleUse, Pop):
     aiv_subblockid = optional(operand(I64))
     syntax = _TRANSFER + _SUB_BLOCK
     runs_on = pop_pipe(tile)
+    history = (uneven_pop(_on(Core.CUBE)),)
     rules = require(
         tile.space.among(Space.VEC, Space.MAT), _carries(tile, Core.VECTOR), picks_sub_block(tile)
     )

@@ -13,6 +13,7 @@ from ptodialect.ir.ops.clauses import NamedOperands, NamedProperties
 from ptodialect.ir.ops.fixpipe import fixpipe_consumer, fixpipe_is_whole, fixpipe_producer, fixpipe_pushes
 from ptodialect.ir.ops.pipe_base import (
     BOTH_WAYS,
+    EITHER_WAY_SINCE,
     ENTRY,
     Claim,
     Direction,
@@ -35,10 +36,13 @@ from ptodialect.ir.ops.pipe_base import (
     slot_size,
     split,
     splits_evenly,
+    uneven_pop,
 )
+from ptodialect.ir.ops.special_cases import special_case
 from ptodialect.ir.ops.tile_views import dynamic_valid
 from ptodialect.ir.rules.logic import advise, choose, is_a3, on_a5, require, when
 from ptodialect.ir.rules.query_cache import ops_in
+from ptodialect.ir.rules.relaxed import relaxed
 from ptodialect.ir.rules.surroundings import inside, placed
 from ptodialect.ir.rules.terms import Ref, Rule, Term
 from ptodialect.ir.rules.vocabulary import same_dtype, same_shape
@@ -70,6 +74,13 @@ class InitializePipe(NumberedInitializer):
         ),
         "buffers": NamedOperands("gm_slot_buffer", "gm_slot_tensor", "c2v_consumer_buf", "v2c_consumer_buf"),
     }
+    _tiles_to_vector = require(
+        v2c_consumer_buf.absent,
+        when(c2v_consumer_buf.present, dir_mask == 1, otherwise=local_slot_num.absent),
+    )
+    _tiles_to_cube = require(
+        is_a3, dir_mask != 1, when(dir_mask == 3, c2v_consumer_buf.present, otherwise=c2v_consumer_buf.absent)
+    )
     rules = require(
         no_withheld_options,
         inside("func.func"),
@@ -79,8 +90,12 @@ class InitializePipe(NumberedInitializer):
         when(
             gm_slot_tensor.present,
             gm_slot_buffer.absent,
-            v2c_consumer_buf.absent,
-            when(c2v_consumer_buf.present, dir_mask == 1, otherwise=local_slot_num.absent),
+            relaxed(
+                EITHER_WAY_SINCE,
+                "with gm_slot_tensor and v2c_consumer_buf",
+                _tiles_to_vector,
+                to=special_case(v2c_consumer_buf.present, _tiles_to_cube, usually=_tiles_to_vector),
+            ),
             gm_slot_tensor.rank >= 1,
             fills_slot(gm_slot_tensor, slot_size),
             otherwise=(
@@ -138,6 +153,7 @@ class AivInitializePipeOp(InitializePipe):
 
 
 _slot_view = of_pipe("gm_slot_tensor")
+_has_ring = _slot_view.present | of_pipe("gm_slot_buffer").present
 
 
 def _matches_slot(entry: Term) -> Rule:
@@ -176,9 +192,9 @@ class _ToVector(NumberedUse):
         of_pipe("dir_mask").among(1, 3),
         when(
             odd_split,
-            of_pipe("dir_mask") == 1,
+            relaxed(EITHER_WAY_SINCE, "with an odd split on a two-way pipe", of_pipe("dir_mask") == 1),
             of_pipe("c2v_consumer_buf").present,
-            when(is_a3, _slot_view.present | of_pipe("gm_slot_buffer").present, otherwise=_slot_view.present),
+            when(is_a3, _has_ring, otherwise=_slot_view.present),
         ),
         fixpipe_is_whole,
     )
@@ -187,7 +203,13 @@ class _ToVector(NumberedUse):
 class _ToCube(NumberedUse):
     heading = Direction.VECTOR_TO_CUBE
     rules = require(
-        of_pipe("dir_mask").among(2, 3), advise("only data for the vector cores splits unevenly", split <= 2)
+        of_pipe("dir_mask").among(2, 3),
+        relaxed(
+            EITHER_WAY_SINCE,
+            "with an odd split",
+            advise("only data for the vector cores splits unevenly", split <= 2),
+            to=require(is_a3, of_pipe("v2c_consumer_buf").present, _has_ring),
+        ),
     )
 
 
@@ -263,7 +285,6 @@ class NumberedPop(NumberedUse, Pop):
     runs_on = pop_pipe(tile)
     rules = require(
         _matches_slot(tile),
-        when(odd_split, valid_row.present),
         when(
             valid_row.present,
             valid_col.present,
@@ -285,7 +306,9 @@ class TPopFromAicOp(NumberedPop, _ToVector):
     aiv_subblockid = optional(operand(I64))
     syntax = "[?(%valid_row, %valid_col)?] " + _NUMBERS + _SUB_BLOCK + "{attrs} -> !tile"
     affinity = Core.VECTOR
-    rules = require(on_lane(Core.VECTOR), picks_sub_block(_tile))
+    rules = require(
+        when(odd_split, NumberedPop.valid_row.present), on_lane(Core.VECTOR), picks_sub_block(_tile)
+    )
 
 
 class TPopFromAivOp(NumberedPop, _ToCube):
@@ -294,6 +317,7 @@ class TPopFromAivOp(NumberedPop, _ToCube):
     name = "pto.tpop_from_aiv"
     syntax = "[?(%valid_row, %valid_col)?] " + _NUMBERS + "{attrs} -> !tile"
     affinity = Core.CUBE
+    history = (uneven_pop(require()),)
     rules = require(on_lane(Core.CUBE))
 
 

@@ -84,7 +84,7 @@ def _slot_contents(step: Step) -> Iterator[Diagnostic]:
     ):
         return
     from_vector = op.direction is Direction.VECTOR_TO_CUBE
-    parts = VECTOR_CORES_PER_BLOCK if op.split and from_vector else 1
+    parts = VECTOR_CORES_PER_BLOCK if op.split in (1, 2) and from_vector else 1
     rows, cols = (int(max(extent.range.low, 0)) for extent in valid)
     size = rows * cols * (bytes_of(dtype_of(op.payload.type)) or 0) * parts
     if size > end.slot_size and end.acc_push_epilogue is None:
