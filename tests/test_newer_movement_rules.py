@@ -214,3 +214,22 @@ def test_an_odd_split_to_the_cube_core_is_doubted_and_not_run():
     module = to_cube(2, TO_CUBE, 3)
     assert [each.code for each in pto.verify(module) if "split" in each.message] == ["library-demand"]
     assert "an odd split is modelled only" in failure(module, PAIR, arguments())[0].message
+
+
+@pytest.mark.parametrize(
+    ("address", "claim", "holds"),
+    [
+        ("%a64", "32 : i64", True),
+        ("%n", "512 : i32", True),
+        ("%a48", "32 : i64", False),
+        ("%n", "24 : i64", False),
+        ("%n", "0 : i64", False),
+        ("%n", '"32"', False),
+        ("%p", "32 : i64", False),
+    ],
+)
+def test_a_claimed_alignment_must_be_possible(address, claim, holds):
+    source = "!pto.ptr<i8>" if address == "%p" else "i64"
+    cast = f"%x = pto.castptr {address} {{pto.alignment = {claim}}} : {source} -> !pto.ptr<f32>"
+    text = function("n:i64 p:*i8", cast)
+    assert (severities(text, None), severities(text, "0.77")) == (set(), set() if holds else {"error"})

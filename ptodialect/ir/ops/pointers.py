@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
+from xdsl.dialects.builtin import IntegerAttr, IntegerType, MemRefType, UnrankedMemRefType
 from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -12,17 +12,27 @@ from ptodialect.edits import DICTIONARY, TYPE, Rewrite, compiled
 from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.effects import Access, Effect, Element, Extent
 from ptodialect.ir.enums import Pipe, Space
-from ptodialect.ir.facets import space_of
+from ptodialect.ir.facets import literal_integer, space_of
 from ptodialect.ir.fields import Operand, gives, operand, reads, writes
 from ptodialect.ir.kinds import I64, INDEX, INTEGER, PTR, Kind, scalars
 from ptodialect.ir.op import Op, Purity
 from ptodialect.ir.ops.base import MEMREF_OPERANDS
 from ptodialect.ir.rules.logic import require, when
-from ptodialect.ir.rules.surroundings import enclosing, is_simt_code
+from ptodialect.ir.rules.surroundings import enclosing, is_simt_code, placed
 from ptodialect.ir.rules.terms import Topic, facet
 from ptodialect.ir.syntax.pieces import Draft, Piece, Plan
 from ptodialect.ir.target import Arch
-from ptodialect.ir.versions import NEWEST, Change, Doubted, Dropped, Respelled, Version, printed_for, written
+from ptodialect.ir.versions import (
+    NEWEST,
+    UNDATED,
+    Change,
+    Doubted,
+    Dropped,
+    Respelled,
+    Version,
+    printed_for,
+    written,
+)
 
 _ANY_MEMREF = Kind("a memref", lambda type: isinstance(type, MemRefType | UnrankedMemRefType))
 
@@ -107,6 +117,16 @@ class AddPtrOp(Op):
     rules = require(result == ptr)
 
 
+def _claims_a_wrong_alignment(op: "CastPtrOp") -> bool:
+    if (claim := op.attributes.get("pto.alignment")) is None:
+        return False
+    if not (isinstance(claim, IntegerAttr) and isinstance(address := op.input.type, IntegerType)):
+        return True
+    size = claim.value.data
+    fits = 0 < size < 2 ** min(address.bitwidth, 63) and size.bit_count() == 1
+    return not fits or (literal_integer(op.input) or 0) % size != 0
+
+
 class CastPtrOp(Op):
     """Turn an integer, a memref or a pointer into a pointer, or a pointer into an integer."""
 
@@ -118,6 +138,15 @@ class CastPtrOp(Op):
     rules = require(
         when(input.is_a(PTR), result.space == input.space, otherwise=result.is_a(PTR)),
         result.space == _memref_space(input),
+    )
+    history = (
+        Dropped(
+            "0.77",
+            "with a pto.alignment that cannot hold",
+            placed("so", _claims_a_wrong_alignment),
+            earliest=UNDATED,
+            instead="claim it only of an integer address, as a power of two that divides it",
+        ),
     )
 
 
