@@ -22,9 +22,9 @@ def _parts(op: Operation) -> tuple[Any, ...]:
 
 
 def _given(op: Op) -> dict[str, Any]:
-    """The op's operands and the properties that it holds, as its accessors give them."""
+    """The op's operands, and the properties that it holds or a call would fill in, as accessors give them."""
     declaration = op.declaration()
-    held = (field for field in declaration.properties if field.name in op.properties)
+    held = (f for f in declaration.properties if f.name in op.properties or f.call_default is not None)
     return {field.key: getattr(op, field.key) for field in (*declaration.operands, *held)}
 
 
