@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from executor import vector_scope
 from executor.virtual_vectors import expanded, scope
+from xdsl.context import Context
 
 import ptodialect as pto
 from commands import run
 from ptodialect.ir.versions import Version, name_version, version_of
+from ptodialect.transforms import PASSES
 
 ARGUMENTS = "%p: P<f32>, %i: index, %h: i16, %r: V<f32>, %m: M32, %v: <64xf32>, %w: <64xpred>"
 ACCESSES = [
@@ -72,6 +74,13 @@ def test_a_pass_that_removes_the_only_newer_op_keeps_the_version(load, version):
       pto.store %q, %p[%i] : P<f32>, f32"""
     status, text, _ = run("pto-opt", "-p", "dce", "--checks", "ops", stdin=kernel(body))
     assert (status, "%unused" in text, str(version_of(pto.parse(text)))) == (0, False, version)
+
+
+@pytest.mark.parametrize("name", ["pto-cse", "pto-canonicalize"])
+def test_our_passes_keep_the_version_in_any_host(name):
+    module = pto.parse(kernel("%unused = pto.constant 1 : i32"))
+    PASSES[name]()().apply(Context(), module)
+    assert ("%unused" in pto.to_mlir(module), str(version_of(module))) == (False, "0.64")
 
 
 def test_a_shuffles_bound_is_no_longer_in_doubt():

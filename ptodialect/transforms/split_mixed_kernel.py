@@ -35,6 +35,7 @@ from ptodialect.ir.ops.cross_core import SyncAllOp
 from ptodialect.ir.ops.pipe_base import PipeInitializer
 from ptodialect.ir.ops.reserved import ImportReservedBufferOp, ReserveBufferOp
 from ptodialect.ir.ops.structure import Section, SectionCubeOp, SectionVectorOp
+from ptodialect.ir.versions import keeping_version
 from ptodialect.transforms.editing import PassError, all_or_nothing, refuse_if_any, standing_for
 from ptodialect.transforms.inlining import dissolve, inline
 from ptodialect.transforms.lane_races import Cores, LaneRaces
@@ -58,7 +59,8 @@ class SplitMixedKernelPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if _mixed_kernels(Program(op)):
-            all_or_nothing(op, _split_all)
+            with keeping_version(op):
+                all_or_nothing(op, _split_all)
 
 
 def _refusal(op: Operation, message: str, *notes: Note) -> Diagnostic:

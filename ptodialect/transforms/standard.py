@@ -25,6 +25,7 @@ from xdsl.transforms.dead_code_elimination import region_dce
 from ptodialect._xdsl import exact_name, set_exact_name
 from ptodialect.analysis.manager import ops_within
 from ptodialect.ir.op import Op
+from ptodialect.ir.versions import keeping_version
 from ptodialect.transforms.editing import standing_for
 
 _DISTINCT = "pto.distinct"
@@ -42,7 +43,8 @@ class CsePass(ModulePass):
         for number, holder in enumerate(holders):
             holder.attributes[_DISTINCT] = IntegerAttr(number, i64)
         try:
-            cse(op)
+            with keeping_version(op):
+                cse(op)
         finally:
             for holder in holders:
                 del holder.attributes[_DISTINCT]
@@ -109,4 +111,6 @@ class CanonicalizePass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         pattern = _Careful(ctx)
-        PatternRewriteWalker(pattern, listener=pattern.listener, post_walk_func=region_dce).rewrite_module(op)
+        walker = PatternRewriteWalker(pattern, listener=pattern.listener, post_walk_func=region_dce)
+        with keeping_version(op):
+            walker.rewrite_module(op)
