@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from enum import Enum, auto
+from itertools import cycle
 from typing import Any, NamedTuple
 
 from xdsl.dialects import arith, func
@@ -41,8 +42,8 @@ class Candidate(NamedTuple):
     """By operand or result field."""
     properties: Mapping[str, Any]
     """Plain values by field; None where the property is left out."""
-    constants: Mapping[str, int] = {}
-    """By operand field: the number that its operands are, where they are not arguments."""
+    constants: Mapping[str, tuple[int, ...]] = {}
+    """By operand field: the numbers that its operands are in turn, where they are not arguments."""
     context: int = 0
     body: Body = Body.EMPTY
 
@@ -73,7 +74,9 @@ class Candidate(NamedTuple):
         context = _OpenContext(module)
         declaration = self.op.declaration()
         operands = {
-            field.key: [context.value(type, self.constants.get(field.key)) for type in self.types[field.key]]
+            field.key: list(
+                map(context.value, self.types[field.key], cycle(self.constants.get(field.key, (None,))))
+            )
             for field in declaration.operands
         }
         given = ((field, self.properties[field.key]) for field in declaration.properties)

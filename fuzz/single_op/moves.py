@@ -96,6 +96,9 @@ def resizings(candidate: Candidate, field: ValueField[Any]) -> Iterator[Candidat
         like_others = filter(field.kind.accepts, _all_types(candidate))
         for type in types[-1:] or dict.fromkeys((*like_others, *of_kind(field.kind)[:3])):
             yield candidate.with_types(**{field.key: (*types, type)})
+            if field.arity is Arity.VARIADIC and not types:
+                # One for each axis of a matrix, where one alone is no nearer to legal.
+                yield candidate.with_types(**{field.key: (type, type)})
 
 
 def _alike(other: Attribute, old: Attribute, new: Attribute) -> Attribute:
@@ -149,7 +152,11 @@ def moves(candidate: Candidate, key: str, topic: str | None) -> Iterator[Candida
         yield candidate._replace(
             constants={k: number for k, number in candidate.constants.items() if k != key}
         )
-        yield from (candidate._replace(constants={**candidate.constants, key: number}) for number in NUMBERS)
+        choices: list[tuple[int, ...]] = [(number,) for number in NUMBERS]
+        if len(candidate.types[key]) == 2:
+            # As the strides of a matrix are.
+            choices += (pair for number in NUMBERS[1:] for pair in ((number, 1), (1, number)))
+        yield from (candidate._replace(constants={**candidate.constants, key: each}) for each in choices)
     else:
         yield from resizings(candidate, field)
         if topic != PRESENCE:

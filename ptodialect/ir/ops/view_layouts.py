@@ -1,23 +1,31 @@
 """What ptoas and the library demand of a view that states an MX layout, or `nz`."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
-
-from xdsl.ir import SSAValue
 
 from ptodialect.ir.enums import Layout, Space
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.hardware import BLOCK_BYTES
-from ptodialect.ir.ops.view_facts import layout_behind
-from ptodialect.ir.rules.logic import advise, doubtful, first_known, is_a5, require, surely, when
+from ptodialect.ir.ops.view_facts import layout_behind, stated_layout
+from ptodialect.ir.rules.logic import (
+    advise,
+    doubtful,
+    first_known,
+    is_a5,
+    known,
+    require,
+    surely,
+    unless,
+    when,
+)
 from ptodialect.ir.rules.surroundings import Behind, placed
-from ptodialect.ir.rules.terms import Ref, Rule, Term
+from ptodialect.ir.rules.terms import Ref, Rule, Term, Topic, facet
 from ptodialect.ir.rules.vocabulary import dst, lives_in, nn, src, zz
 from ptodialect.ir.scale_layouts import BOX_GROUPS, BOX_LINES, SCALE_LAYOUTS, UNBOXED, ScaleLayout
 
 _FRACTAL_ROWS = 16
 _result, _source = Ref("result"), Ref("source")
 _shape, _strides, _offsets, _sizes = map(Ref, ("shape", "strides", "offsets", "sizes"))
+layout_in_type = facet("the layout in {}'s type", Topic.LAYOUT, stated_layout)
 
 
 def layout_of(view: Term) -> Term:
@@ -40,36 +48,39 @@ def _extent(axis: int, operands: Term = _shape) -> Term:
     return first_known(_result.shape[axis], _literal(operands[axis])).called(f"extent {axis}")
 
 
-def _same_index(left: SSAValue, right: SSAValue) -> bool:
-    return left is right or None is not literal_integer(left) == literal_integer(right)
-
-
-def _scale_matrix(layout: ScaleLayout) -> Rule:
-    unit, order = layout.unit_axis, "column" if layout.unit_axis == 0 else "row"
-
-    def is_contiguous(op: Any) -> bool | None:
-        if not len(op.shape) == len(op.strides) == 2:
-            return None
-        return literal_integer(op.strides[unit]) == 1 and _same_index(op.strides[1 - unit], op.shape[unit])
-
-    strides = "[1, shape[0]]" if unit == 0 else "[shape[1], 1]"
-    return require(
-        _extent(layout.group_axis).multiple_of(BOX_GROUPS),
-        advise(
-            f"write the strides {strides}, as constants or as the same value",
-            placed(f"a contiguous {order}-major view", is_contiguous),
-        ),
+def _is_contiguous(layout: ScaleLayout) -> Rule:
+    unit = layout.unit_axis
+    step, pitch, length = _strides[unit].constant, _strides[1 - unit].constant, _shape[unit].constant
+    one_value = placed(
+        f"given one value as shape[{unit}] and strides[{1 - unit}]",
+        lambda op: op.shape[unit : unit + 1] == op.strides[1 - unit : 2 - unit],
     )
+    return advise(
+        f"the view must be contiguous and {'row' if unit else 'column'}-major",
+        known(step),
+        step == 1,
+        unless(one_value, known(pitch), known(length), pitch == length),
+    )
+
+
+def _states(*layouts: Layout) -> Rule:
+    stated = first_known(Ref("layout"), layout_in_type(_result)).called("the layout")
+    return surely(stated.among(*layouts))
 
 
 def scale_matrix(layouts: Sequence[Layout]) -> Rule:
     """Of `pto.make_tensor_view`, when it states one of these layouts."""
-    return when(
-        has_layout(_result, *layouts),
-        is_a5,
-        _result.rank == 2,
-        _result.of("f8E8M0"),
-        by_layout(_result, layouts, _scale_matrix),
+    return when(_states(*layouts), is_a5, _result.rank == 2, _result.of("f8E8M0"))
+
+
+def scales_in_order(layouts: Sequence[Layout]) -> Rule:
+    """Of such a matrix."""
+    scales = ((each, SCALE_LAYOUTS[each]) for each in layouts)
+    return require(
+        *(
+            when(_states(name), _extent(layout.group_axis).multiple_of(BOX_GROUPS), _is_contiguous(layout))
+            for name, layout in scales
+        )
     )
 
 

@@ -15,21 +15,21 @@ from ptodialect.ir.ops.view_layouts import (
     by_layout,
     has_layout,
     in_whole_boxes,
+    layout_in_type,
     layout_of,
     nz_fractals,
     scale_matrix,
+    scales_in_order,
     window_of_pairs,
 )
 from ptodialect.ir.records import Shape
 from ptodialect.ir.rules.logic import every, possibly, require, surely, when
 from ptodialect.ir.rules.surroundings import placed
-from ptodialect.ir.rules.terms import Derived, Ref, Topic, facet
+from ptodialect.ir.rules.terms import Derived, Ref
 from ptodialect.ir.rules.vocabulary import same_dtype
 from ptodialect.ir.scale_layouts import BOXED, LOGICAL_EARLIEST, LOGICAL_SINCE, UNBOXED
 from ptodialect.ir.types import PartitionViewType, PtrType, TensorViewType
 from ptodialect.ir.versions import UNDATED, Added, Allowed, Dropped
-
-_stated_layout = facet("the layout in {}'s type", Topic.LAYOUT, stated_layout)
 
 
 def _dynamic_view(element: Attribute, rank: int) -> Attribute:
@@ -97,8 +97,9 @@ class MakeTensorViewOp(Op):
         same_dtype(ptr, result),
         shape.count == result.rank,
         strides.count == result.rank,
-        _stated_layout(result) == layout,
+        layout_in_type(result) == layout,
         scale_matrix(UNBOXED),
+        scales_in_order(UNBOXED),
     )
     history = (
         Added(
@@ -111,7 +112,7 @@ class MakeTensorViewOp(Op):
         Dropped(
             "0.77",
             "with the layout mx_a_zz or mx_b_nn, of anything but a matrix of scales",
-            ~possibly(scale_matrix(BOXED)),
+            ~possibly(scale_matrix(BOXED) & scales_in_order(BOXED)),
             earliest="0.73",
             instead="on A5, give it two axes of f8E8M0, row-major strides and an even number of groups",
         ),
@@ -126,7 +127,7 @@ class MakeTensorViewOp(Op):
         Dropped(
             "0.68",
             "with the layout nz and a rank other than 5",
-            (surely(layout == Layout.NZ) | surely(_stated_layout(result) == Layout.NZ)) & (result.rank != 5),
+            (surely(layout == Layout.NZ) | surely(layout_in_type(result) == Layout.NZ)) & (result.rank != 5),
             earliest=UNDATED,
             instead="give it the shape [1, columns / c, rows / 16, 16, c], where c elements take 32 bytes",
         ),
@@ -180,8 +181,8 @@ class PartitionViewOp(Op):
     rules = require(
         same_dtype(source, result),
         when(
-            _stated_layout(result).present,
-            _stated_layout(result) == layout_of(source),
+            layout_in_type(result).present,
+            layout_in_type(result) == layout_of(source),
         ),
         offsets.count == source.rank,
         sizes.count == source.rank,
