@@ -13,12 +13,14 @@ from xdsl.ir import Operation, SSAValue
 from ptodialect._xdsl import operands_of
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.op import Op
-from ptodialect.ir.rules.terms import Constant, first_breach
+from ptodialect.ir.rules.site import Reach
+from ptodialect.ir.rules.terms import first_breach
 from ptodialect.ir.target import Arch
 from ptodialect.standard.declaration import declaration_of
 
 _MAX_ENTRIES = 16384
-# Each entry holds an op's types and properties, so that the ids in its key are not used again.
+# An entry says whether its key decides the whole verdict. It then holds an op's types and properties, so that
+# the ids in the key are not used again.
 _legal: dict[tuple[Any, ...], list[Any]] = {}
 
 
@@ -28,26 +30,25 @@ class VerdictCache:
     def __init__(self, kind: type[Operation]) -> None:
         self.rules = kind.declaration().contextual_rules if issubclass(kind, Op) else ()
         """These see past an op's types and properties."""
-        context = {type(term) for rule in self.rules for term in rule.walk() if not term.local}
-        self.reads_only_constants = context == {Constant}
 
     def is_legal(self, op: Any, operands: tuple[SSAValue, ...], arch: Arch, level: int | None) -> bool:
         """False if no such op is known to be."""
         key = _key(op, operands, arch, level)
-        if key not in _legal:
+        if (entry := _legal.get(key)) is None:
             return False
-        if not self.rules:
+        if entry[0]:
             return True
-        if self.reads_only_constants and (key := (key, *map(literal_integer, operands))) in _legal:
+        if (with_constants := (key, *map(literal_integer, operands))) in _legal:
             return True
         if first_breach(self.rules, site := op.site(arch, level=level)) is not None or site.relaxed:
             return False
-        if self.reads_only_constants:
-            _remember(key, op)
+        # Most contextual rules have a condition on the types, under which few ops come.
+        if site.reach < Reach.SURROUNDINGS:
+            _remember(key if site.reach is Reach.TYPES else with_constants, op, is_whole=True)
         return True
 
     def add(self, op: Operation, operands: tuple[SSAValue, ...], arch: Arch, level: int | None) -> None:
-        _remember(_key(op, operands, arch, level), op)
+        _remember(_key(op, operands, arch, level), op, is_whole=not self.rules)
 
 
 def _key(op: Operation, operands: tuple[SSAValue, ...], arch: Arch, level: int | None) -> tuple[Any, ...]:
@@ -57,10 +58,10 @@ def _key(op: Operation, operands: tuple[SSAValue, ...], arch: Arch, level: int |
     return type(op), arch, level, len(operands), *types
 
 
-def _remember(key: tuple[Any, ...], op: Operation) -> None:
+def _remember(key: tuple[Any, ...], op: Operation, *, is_whole: bool) -> None:
     if len(_legal) >= _MAX_ENTRIES:
         _legal.clear()
-    _legal[key] = [*[value.type for value in operands_of(op) + op.results], *op.properties.values()]
+    _legal[key] = [is_whole, *[value.type for value in operands_of(op) + op.results], *op.properties.values()]
 
 
 def cache_for(kind: type[Operation]) -> VerdictCache | None:

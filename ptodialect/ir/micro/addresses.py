@@ -10,7 +10,7 @@ from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.hardware import BLOCK_BYTES
 from ptodialect.ir.micro.geometry import item_bytes
 from ptodialect.ir.rules.logic import advise, doubtful, when
-from ptodialect.ir.rules.site import Site
+from ptodialect.ir.rules.site import Reach, Site
 from ptodialect.ir.rules.terms import Rule, Term
 from ptodialect.ir.rules.vocabulary import each
 
@@ -39,7 +39,7 @@ class Address(Term):
         self.parts = (pointer,)
 
     def value(self, site: Site) -> int | None:
-        values = self.parts[0].ssa(site)
+        values, site.reach = self.parts[0].ssa(site), Reach.SURROUNDINGS
         return constant_address(values[0], site.fold) if values else None
 
     def __str__(self) -> str:

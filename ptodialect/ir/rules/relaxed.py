@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ptodialect.ir.rules.logic import Wrapped, indented
-from ptodialect.ir.rules.site import Site
+from ptodialect.ir.rules.site import Reach, Site
 from ptodialect.ir.rules.terms import AllOf, Breach, Rule
 from ptodialect.ir.versions import HOW_TO_NAME, UNDATED, Allowed, version_of
 
@@ -20,6 +20,7 @@ class Relaxed(Wrapped):
         self.parts = (rule, self.laxer)
 
     def _applies(self, site: Site) -> bool:
+        site.reach = Reach.SURROUNDINGS
         applies = site.op is not None and version_of(site.op) >= self.change.earliest
         site.relaxed += (self.change,) * applies
         return applies

@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from enum import IntEnum
 from typing import Any
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ptodialect.ir.facets import literal_integer
 from ptodialect.ir.target import Arch
+
+
+class Reach(IntEnum):
+    """How far from an op its rules have looked."""
+
+    TYPES = 0
+    CONSTANTS = 1
+    SURROUNDINGS = 2
 
 
 class Site:
@@ -18,7 +27,7 @@ class Site:
     knows more than the types say may sharpen `facts` and `fold`, and ask the rules again.
     """
 
-    __slots__ = ("arch", "doubts", "facts", "fold", "indices", "level", "op", "relaxed", "values")
+    __slots__ = ("arch", "doubts", "facts", "fold", "indices", "level", "op", "reach", "relaxed", "values")
 
     def __init__(
         self,
@@ -41,5 +50,7 @@ class Site:
         """Where each enclosing `every` stands."""
         self.doubts = False
         """Whether a rule that is only `doubtful` can be broken."""
+        self.reach = Reach.TYPES
+        """Raised by each term that is not `local`. Ops that are alike this far out share the verdict."""
         self.relaxed: tuple[Any, ...] = ()
         """The changes of newer versions that the verdict rests on. It then holds for this module alone."""

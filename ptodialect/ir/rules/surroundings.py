@@ -10,7 +10,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ptodialect.ir.cases import CaseAttr
 from ptodialect.ir.enums import KernelKind
-from ptodialect.ir.rules.site import Site
+from ptodialect.ir.rules.site import Reach, Site
 from ptodialect.ir.rules.terms import Rule, Term, Test, Topic
 
 
@@ -33,6 +33,7 @@ class Around(Term):
         self.find = find
 
     def value(self, site: Site) -> Any:
+        site.reach = Reach.SURROUNDINGS
         return None if site.op is None else _look(self.find, site.op)
 
     def __str__(self) -> str:
@@ -51,7 +52,8 @@ class Behind(Term):
         self.parts = (subject,)
 
     def value(self, site: Site) -> Any:
-        values = self.parts[0].ssa(site)
+        if (values := self.parts[0].ssa(site)) and not self.local:
+            site.reach = Reach.SURROUNDINGS
         return _look(self.find, values[0]) if values else None
 
     def __str__(self) -> str:

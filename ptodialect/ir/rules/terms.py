@@ -15,7 +15,7 @@ from xdsl.ir import SSAValue
 
 from ptodialect.ir import facets
 from ptodialect.ir.elements import bits_of, bytes_of, element_set
-from ptodialect.ir.rules.site import Site
+from ptodialect.ir.rules.site import Reach, Site
 from ptodialect.ir.wording import either, shown
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Term:
     parts: tuple[Term, ...] = ()
     topic: str | None = None
     local = True
-    """False when the term reads more than the op's own types and properties."""
+    """False when the term reads more than the op's own types and properties. It then raises `site.reach`."""
 
     def value(self, site: Site) -> Any:
         raise NotImplementedError
@@ -302,7 +302,8 @@ class Constant(Term):
 
     def value(self, site: Site) -> Any:
         subject = self.parts[0]
-        values = subject.ssa(site)
+        if (values := subject.ssa(site)) and not site.reach:
+            site.reach = Reach.CONSTANTS
         if not isinstance(subject, Item) and isinstance(subject.value(site), tuple):
             return tuple(map(site.fold, values))
         return site.fold(values[0]) if values else None
