@@ -25,3 +25,19 @@ def test_legal_twins_do_not_hide_an_error(op, legal, illegal):
     lines = [op.format(each) for each in (legal, legal, legal, illegal, legal)]
     found = pto.verify(pto.parse(PRELUDE + "\n".join(lines) + "\nreturn\n}"), "ops")
     assert [(each.severity, each.line) for each in found] == [("error", PRELUDE.count("\n") + 4)]
+
+
+@pytest.mark.parametrize(("rows", "versions"), [(2, ("0.60", "0.70")), (3, ("0.70", "0.60"))])
+def test_a_folded_verdict_is_not_shared_between_versions(rows, versions):
+    whole = "!pto.tile_buf<vec, 16x64xf32>"
+    text = f"""{PRELUDE}
+      %rows = arith.constant {rows} : index
+      %cols = arith.constant 64 : index
+      %row = pto.alloc_tile valid_row = %rows valid_col = %cols : !t
+      %all = pto.alloc_tile : {whole}
+      pto.tcolexpandadd ins(%row, %all : !t, {whole}) outs(%all : {whole})
+      return
+    }}"""
+    for version in versions:
+        codes = [each.code for each in pto.verify(pto.parse(text, ptoas=version))]
+        assert ("valid-mismatch" in codes) == (version == "0.60")

@@ -23,7 +23,7 @@ from ptodialect.ir.op import Op
 from ptodialect.ir.ops.transfer import TStoreOp
 from ptodialect.ir.rules.logic import Index
 from ptodialect.ir.rules.messages import Problem
-from ptodialect.ir.rules.site import Site
+from ptodialect.ir.rules.site import Reach, Site
 from ptodialect.ir.rules.surroundings import Around
 from ptodialect.ir.rules.terms import Term
 from ptodialect.ir.signatures import signature_of
@@ -35,6 +35,7 @@ from ptodialect.verifiers.program import Program
 
 _MOST_VERDICTS = 64
 _Valid = tuple[int | None, int | None]
+_Verdicts = dict[Any, Problem | None]
 _Causes = dict[Operation | None, frozenset[SSAValue]]
 """For an op whose valid shapes disagree, the tiles that hide theirs."""
 
@@ -92,9 +93,7 @@ def _check(schedule: Schedule, causes: _Causes) -> Iterator[Diagnostic]:
         is_shaped = len(step.uses) > 1 and not isinstance(op, TStoreOp)
         if is_shaped and (signature.indices or signature.has_dynamic_tiles):
             indices = {operands_of(op)[n]: _last(step, step.operands[n]) for n in signature.indices}
-            if problem := _remembered(
-                signature.problems, (valid, *indices.values()), _problem, step, indices
-            ):
+            if problem := _shared_problem(signature.problems, valid, step, indices):
                 causes.setdefault(op, frozenset(hidden_extents(step.uses)))
                 advice = hint("the types hide this behind `?`; give the tiles valid shapes that agree")
                 yield from at_step(
@@ -105,20 +104,29 @@ def _check(schedule: Schedule, causes: _Causes) -> Iterator[Diagnostic]:
         context = _context_terms(type(op))
         site = folded_site(step) if context else None
         key = valid, *(term.value(site) for term in context if site)
-        problem = _remembered(signature.library_problems, key, _library_problem, step, site)
-        if problem:
+        if key not in (verdicts := signature.library_problems):
+            _remember(verdicts, key, library_problem(op, site or folded_site(step)))
+        if problem := verdicts[key]:
             report = warning if problem.doubtful else error
             yield from at_step(step, report(problem.code, op, problem.message, *map(hint, problem.hints)))
 
 
-def _remembered(
-    verdicts: dict[Any, Problem | None], key: object, ask: Any, *arguments: object
+def _remember(verdicts: _Verdicts, key: object, problem: Problem | None) -> None:
+    if len(verdicts) >= _MOST_VERDICTS:
+        verdicts.clear()
+    verdicts[key] = problem
+
+
+def _shared_problem(
+    verdicts: _Verdicts, valid: tuple[_Valid, ...], step: Step, indices: dict[SSAValue, int | None]
 ) -> Problem | None:
-    if key not in verdicts:
-        if len(verdicts) >= _MOST_VERDICTS:
-            verdicts.clear()
-        verdicts[key] = ask(*arguments)
-    return verdicts[key]
+    if (key := (valid, *indices.values())) in verdicts:
+        return verdicts[key]
+    problem = _problem(step, site := folded_site(step), indices)
+    # A signature serves other modules too, which may be for another version of ptoas.
+    if site.reach < Reach.SURROUNDINGS:
+        _remember(verdicts, key, problem)
+    return problem
 
 
 @cache
@@ -131,10 +139,6 @@ def _context_terms(cls: type[Op]) -> list[Term]:
     return list(named.values())
 
 
-def _library_problem(step: Step, site: Site | None) -> Problem | None:
-    return library_problem(step.op, site or folded_site(step))
-
-
 def _last(step: Step, index: Affine | Target | None) -> int | None:
     """An index's constant or, where it counts along with loops, its last value."""
     assert isinstance(index, Affine)
@@ -144,9 +148,8 @@ def _last(step: Step, index: Affine | Target | None) -> int | None:
     return None if found is None else found.amount
 
 
-def _problem(step: Step, indices: dict[SSAValue, int | None]) -> Problem | None:
-    op, site = step.op, folded_site(step)
-    fold = site.fold
+def _problem(step: Step, site: Site, indices: dict[SSAValue, int | None]) -> Problem | None:
+    op, fold = step.op, site.fold
     site.fold = lambda value: indices[value] if value in indices else fold(value)
     tiles: dict[str, TileBufType] = {}
     for use in (
