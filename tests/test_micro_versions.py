@@ -2,8 +2,11 @@
 
 # ruff: noqa: E501
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
+from executor import snippets
 
 import ptodialect as pto
 from commands import run
@@ -247,3 +250,40 @@ def test_a_mixed_kernel_with_the_newer_scalar_ops_is_split():
     }"""
     status, output, _ = run("pto-opt", "-p", "pto-split-mixed-kernel", "-", stdin=text)
     assert (status, output.count("pto.tload"), output.count("scf.if %some")) == (0, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("switch", "codes", "races"),
+    [
+        ("%i2", [], False),
+        ("%i0", ["pipe-race"], True),
+        ("%either", [], False),
+        ("%on", ["not-checked"], False),
+        ("%off", ["not-checked"], True),
+    ],
+)
+def test_a_unit_flag_that_may_be_off_vouches_for_nothing(switch, codes, races):
+    types = {"l0a": "!pto.ptr<f16, l0a>", "l0b": "!pto.ptr<f16, l0b>", "l0c": "!pto.ptr<f32, l0c>"}
+    types["l1"] = "!pto.ptr<f32, l1>"
+
+    def product(*between):
+        return snippets.kernel(
+            "on:i32 off:i32 yes:i1",
+            "%either = arith.select %yes, %i2, %i3 : i32",
+            *(f"%{name} = pto.castptr %a0 : i64 -> {type}" for name, type in types.items()),
+            mad().replace("%n", "%a16"),
+            snippets.flag("M", "FIX"),
+            f"pto.mte_l0c_l1 %l0c, %l1, %a16, %a16, %a16, %a16, nz2nd : {types['l0c']}, {types['l1']}{', i64' * 4}",
+            *between,
+            mad(f"unit_flag_value({switch})", ", i32").replace("%n", "%a16"),
+            "pto.barrier <PIPE_ALL>",
+            arch="a5",
+        )
+
+    def of_order(diagnostics):
+        return [each.code for each in diagnostics if each.code in ("pipe-race", "not-checked")]
+
+    assert of_order(pto.verify(product())) == codes
+    assert of_order(pto.verify(product(snippets.flag("FIX", "M")))) == []
+    with pytest.raises(pto.Error, match="pipe-race") if races else nullcontext():
+        pto.run(product(), "k", [2, 0, True], sanitize=True)

@@ -6,7 +6,7 @@ sanitizer, the passes and the fuzzer read them, and none has a table of ops of i
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from enum import Enum, Flag, auto
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -90,7 +90,14 @@ class Element(NamedTuple):
     offset: SSAValue
 
 
-Extent = Part | Element | Rectangle | Span
+class Rearranged(NamedTuple):
+    """Elements of a view that do not lie where its strides say."""
+
+    find: Callable[[], Span | Part]
+    """Gives their bytes. It may search the module, so only an analysis asks."""
+
+
+Extent = Part | Element | Rectangle | Span | Rearranged
 
 
 class Access(NamedTuple):
@@ -157,6 +164,8 @@ class Order(NamedTuple):
     then: Pipe
     promised: bool = True
     """False where only one of the library's code and its manual says so. Relying on that is a warning."""
+    only_if: SSAValue | None = None
+    """An integer that switches it off by being 0. Such an order is not `promised`."""
 
 
 DRAIN = Order(Pipe.ALL, Pipe.ALL)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from executor.one_op import of
-from executor.snippets import NZ, ZN, Tile, failure, function, op
+from executor.snippets import NZ, ZN, Tile, failure, flag, function, op
 
 import ptodialect as pto
 from ptodialect.fuzz import difference
@@ -172,3 +172,34 @@ def test_newer_versions_hold_a_view_to_its_boxes(body, element, is_dropped):
 
     assert severities(None) == []
     assert (severities("0.74"), severities("0.77")) == (["warning"] * is_dropped, ["error"] * is_dropped)
+
+
+@pytest.mark.parametrize("at", (0, 96, 128, 160, 256, 288))
+@pytest.mark.parametrize(
+    ("layout", "line", "ptoas"),
+    [
+        ("mx_a_zz", 16, "0.60"),
+        ("mx_a_zz", 16, "0.74"),
+        ("mx_b_nn", 16, "0.74"),
+        ("mx_a_dn", 0, "0.74"),
+        ("mx_b_nd", 0, "0.74"),
+    ],
+)
+def test_a_store_races_with_the_bytes_that_a_window_loads(layout, line, ptoas, at):
+    turn, options = (1, ZZ) if "_a_" in layout else (-1, NN)
+    row, held = Tile(1, 32, E8M0), Tile(*(32, 4)[::turn], E8M0, "mat", options=options)
+    body = [row, row.load("%x"), flag("MTE2", "MTE3"), row.store("%s", at=at)]
+    body += [load(layout, (48, 8)[::turn], (line, 2)[::turn], held), "pto.barrier <PIPE_ALL>"]
+    module = pto.parse(function(f"x:*{E8M0} s:*{E8M0}", *body), arch="a5", ptoas=ptoas)
+    inside = np.ones((48, 8))
+    inside[line : line + 32, 2:6] = 2
+    loaded = np.flatnonzero(in_memory(layout, inside).astype(float) == 2)
+    if ptoas == "0.60":
+        loaded = line * 8 + 2 + np.arange(128)
+    races = any(at <= byte < at + 32 for byte in loaded)
+    assert [each.code for each in pto.verify(module) if each.severity == "error"] == ["pipe-race"] * races
+    args = [of(E8M0, np.ones(32)), of(E8M0, np.ones(384))]
+    if races:
+        assert failure(module, "k", args, sanitize=True)[0].code == "pipe-race"
+    else:
+        pto.run(module, "k", args, sanitize=True)

@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, SSAValue
 from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Role
 from ptodialect.analysis.integers.arithmetic import Arithmetic
 from ptodialect.analysis.memory.footprint import Footprint, Window, strided
-from ptodialect.ir.effects import Access, AccessMode, Element, Number, Part, Rectangle, Span
+from ptodialect.ir.effects import Access, AccessMode, Element, Number, Part, Rearranged, Rectangle, Span
 from ptodialect.ir.elements import bytes_of
 from ptodialect.ir.enums import BLayout, CompactMode, SLayout, Space
 from ptodialect.ir.facets import dtype_of, storage_of
@@ -165,6 +165,8 @@ def _is_counted(offset: Affine) -> bool:
 
 def use_of(access: Access, target: Target, number: Callable[[Number], Affine], arithmetic: Arithmetic) -> Use:
     place, extent, type = target.place, access.extent, access.value.type
+    if isinstance(extent, Rearranged):
+        extent = extent.find()
     if extent is Part.VALID:
         return Use(access, target, valid_part(target, type))
     if isinstance(extent, Part) or place.lost:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from functools import cache
 
 from xdsl.dialects.func import FuncOp
@@ -17,6 +18,7 @@ from ptodialect.ir.effects import Access
 from ptodialect.ir.op import Core, Op
 from ptodialect.ir.ops.pipe_base import PipeInitializer
 from ptodialect.ir.ops.structure import Section
+from ptodialect.ir.rules.query_cache import is_unchanging, unchanging
 from ptodialect.ir.target import Arch
 
 
@@ -73,7 +75,8 @@ def _build(
     for lane, function in entries.items():
         built.append(schedule := Schedule(program, function, kernel, lane, symbols.arithmetic))
         schedule.arguments = _arguments(function, symbols, shared)
-        Scheduler(schedule, symbols, program.analysis(Progress)).run(schedule.arguments)
+        with nullcontext() if is_unchanging() else unchanging():
+            Scheduler(schedule, symbols, program.analysis(Progress)).run(schedule.arguments)
     return built
 
 

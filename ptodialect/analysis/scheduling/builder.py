@@ -20,7 +20,7 @@ from ptodialect.analysis.memory.targets import Target, Use, use_of
 from ptodialect.analysis.schedule import Boundary, Branch, Loop, Nodes, Schedule, Scope, Step
 from ptodialect.analysis.scheduling.environment import Environment
 from ptodialect.analysis.scheduling.values import Symbols, Value
-from ptodialect.ir.effects import Access, AccessMode, Element, MemoryBarrier, Opaque, Part, SetThreads
+from ptodialect.ir.effects import Access, AccessMode, Element, MemoryBarrier, Opaque, Order, Part, SetThreads
 from ptodialect.ir.enums import Space
 from ptodialect.ir.op import Core, Op, Purity
 from ptodialect.standard.declaration import accesses_of
@@ -62,6 +62,13 @@ def done(result: T) -> Task[T]:
 @lru_cache(maxsize=2048)
 def _only_gives_results(cls: type[Op]) -> bool:
     return cls.purity in (Purity.PURE, Purity.CREATES)
+
+
+def _switched(order: Order, switch: Affine) -> list[Order]:
+    """An order that an integer may switch off, decided where its range allows."""
+    if switch.range.low > 0 or switch.range.high < 0:
+        return [Order(order.first, order.then)]
+    return [] if switch == ZERO else [order]
 
 
 class Builder:
@@ -212,6 +219,9 @@ class Builder:
         op, symbols = step.op, self.symbols
         operands, results = operands_of(op), None
         for effect in effects_of(self.schedule.program, op, self.schedule.arch):
+            if type(effect) is Order and effect.only_if is not None:
+                step.effects += _switched(effect, self.env.number(effect.only_if))
+                continue
             if type(effect) is not Access:
                 step.effects.append(effect)
                 if type(effect) is SetThreads:

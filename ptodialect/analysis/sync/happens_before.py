@@ -63,11 +63,14 @@ class HappensBefore(ForwardAnalysis[SyncState]):
     rules = "races, flags and locks"
 
     def __init__(
-        self, schedule: Schedule, is_manual: Callable[[FuncOp], bool], *, trusting: bool = True
+        self,
+        schedule: Schedule,
+        is_manual: Callable[[FuncOp], bool],
+        trusts: Callable[[effects.Order], bool] = lambda _: True,
     ) -> None:
-        """`is_manual` says which functions order their own pipes. `trusting` counts unpromised orders."""
+        """`is_manual` says which functions order their own pipes. `trusts` which unpromised orders count."""
         super().__init__(schedule)
-        self._is_manual, self._is_trusting = is_manual, trusting
+        self._is_manual, self._trusts = is_manual, trusts
         self._conflicts = Conflicts()
         self._helpers: dict[Frame, Frame | None] = {}
         """For each frame whose accesses count, the outermost around it that is left to ptoas, if one is."""
@@ -125,7 +128,7 @@ class HappensBefore(ForwardAnalysis[SyncState]):
                 case effects.WaitFlag(src, dst, id):
                     self._wait(state, step, ((src, dst), walk.now(step.integer(id))), walk)
                 case effects.Order(first, then, promised):
-                    if promised or self._is_trusting:
+                    if promised or self._trusts(effect):
                         state.acquire(then, state.release(first))
                 case effects.UseFlag(src, dst, id):
                     if raised := state.flags.get(flag := ((src, dst), Affine(id))):

@@ -29,7 +29,7 @@ class Overtaking(HappensBefore):
     """A site whose bytes move gets a further number for each place that it has in the walk."""
 
     def __init__(self, schedule: Schedule, dependences: Dependences) -> None:
-        super().__init__(schedule, lambda _: True, trusting=False)
+        super().__init__(schedule, lambda _: True, trusts=lambda _: False)
         self.overtaken: dict[Site, int] = defaultdict(int)
         self._sites = {site.effect: site for site in dependences.sites if site.place is not None}
         self._work: dict[Pipe | None, int] = defaultdict(int)

@@ -173,8 +173,10 @@ class Instrumentation:
             return f"{method}({', '.join(texts)})"
 
         match effect:
-            case fx.Order(first, then):
+            case fx.Order(first, then, _, None):
                 return call("order", first, then)
+            case fx.Order(first, then, _, SSAValue() as switch):
+                return f"{call('order', first, then)} if {self.function[switch]} else None"
             case fx.SetFlag(src, dst, id):
                 return call("set_flag", src, dst, id)
             case fx.WaitFlag(src, dst, id):

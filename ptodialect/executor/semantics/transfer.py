@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from ptodialect.executor.declarations import element_name, layout_of
 from ptodialect.executor.faults import by, invalid
 from ptodialect.executor.machine.layout import Layout
 from ptodialect.executor.machine.memory import View
@@ -25,6 +24,7 @@ from ptodialect.executor.semantics.scale_loads import ScaleLoad
 from ptodialect.ir.conv_tiles import ConvLayout, ConvTileBufType
 from ptodialect.ir.enums import AtomicType, LoadCachePolicy, ReluPreMode
 from ptodialect.ir.hardware import BLOCK_BYTES
+from ptodialect.ir.ops.scale_windows import loads_scales
 from ptodialect.ir.target import Arch
 
 
@@ -118,7 +118,7 @@ def check_alias(offset: int) -> None:
     "pto.tload",
     when=lambda op: _is_displaced(op) and not loads_conv_tile(op),
     refuse=_unmodelled_load,
-    given={"scales": lambda op: ScaleLoad(op) if _loads_scales(op) else None},
+    given={"scales": lambda op: ScaleLoad(op) if loads_scales(op) else None},
     note="Memory has no uncached alias here, so an `offset` that counts must be 0.",
 )
 def tload_past_l2(arch: Arch, src: View, dst: Tile, offset: int, scales: ScaleLoad | None) -> None:
@@ -134,12 +134,7 @@ def l2_cache_offset() -> int:
     return 0
 
 
-def _loads_scales(op: Any) -> bool:
-    is_matrix = len(op.src.type.shape) == 2
-    return is_matrix and element_name(op.dst.type) == "!pto.f8E8M0" and layout_of(op.dst.type).boxed
-
-
-@semantics("pto.tload", when=_loads_scales, refuse=_unmodelled_load, given={"scales": ScaleLoad})
+@semantics("pto.tload", when=loads_scales, refuse=_unmodelled_load, given={"scales": ScaleLoad})
 def tload_scales(src: View, dst: Tile, scales: ScaleLoad) -> None:
     scales(src, dst)
 

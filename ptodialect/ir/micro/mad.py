@@ -57,7 +57,8 @@ class Product(MicroCommand):
         raise NotImplementedError
 
     @property
-    def has_unit_flag(self) -> bool:
+    def has_unit_flag(self) -> bool | SSAValue:
+        """A value chooses as the kernel runs."""
         raise NotImplementedError
 
     @property
@@ -72,7 +73,9 @@ class Product(MicroCommand):
         return shape.sums if field.key == "dst" else Span(0, times(shape.n, item_bytes(self.dst)))
 
     def effects(self, arch: Arch) -> Iterable[Effect]:
-        if self.has_unit_flag:
+        if isinstance(unit_flag := self.has_unit_flag, SSAValue):
+            yield Order(Pipe.FIX, Pipe.M, promised=False, only_if=unit_flag)
+        elif unit_flag:
             yield Order(Pipe.FIX, Pipe.M)
         for access in self.accesses(arch):
             adds = self.reads_sums and access.writes
@@ -117,11 +120,8 @@ class Sized(Product):
         )
 
     @property
-    def has_unit_flag(self) -> bool:
-        """One that is chosen at run time is taken to be on: kernels choose only between its two modes."""
-        if self.unit_flag_value is None:
-            return self.unit_flag_mode is not None
-        return literal_integer(self.unit_flag_value) != 0
+    def has_unit_flag(self) -> bool | SSAValue:
+        return self.unit_flag_mode is not None if self.unit_flag_value is None else self.unit_flag_value
 
     @property
     def reads_sums(self) -> bool:

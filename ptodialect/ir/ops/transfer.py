@@ -1,9 +1,10 @@
 """Transfers between global memory and tiles."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-from ptodialect.ir.effects import Effect, Extent, Order, Part
+from ptodialect.ir.effects import Effect, Extent, Order, Part, Rearranged
 from ptodialect.ir.enums import (
     AccPhase,
     AtomicType,
@@ -33,6 +34,7 @@ from ptodialect.ir.ops.routes import (
     quantizes,
     unless_vpto,
 )
+from ptodialect.ir.ops.scale_windows import bytes_loaded, loads_scales
 from ptodialect.ir.ops.special_cases import special_case
 from ptodialect.ir.ops.view_facts import contiguous, matrices, view_cols, view_layout, view_rows
 from ptodialect.ir.ops.view_layouts import has_layout, loads_unboxed_scales
@@ -251,6 +253,10 @@ class TLoadOp(Inbound):
         _not_for_convolution(src),
     )
     library = require(special_case(is_conv(dst), conv_load_demands, usually=_into_tile))
+
+    def extent(self, field: Operand[Any], arch: Arch) -> Extent:
+        is_rearranged = field.key == "src" and loads_scales(self)
+        return Rearranged(partial(bytes_loaded, self)) if is_rearranged else Part.VALID
 
     @property
     def pads_with_anything(self) -> bool:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from math import inf
 from typing import cast
+
+from xdsl.ir import Operation
 
 from ptodialect.analysis.integers.affine import Affine
 from ptodialect.analysis.memory.conflicts import Touch
@@ -70,18 +72,25 @@ def check(program: Program) -> Iterator[Diagnostic]:
 
 
 def _check(program: Program, schedule: Schedule) -> Iterator[Diagnostic]:
-    rules = _Rules(schedule, partial(orders_itself, program))
+    is_manual = partial(orders_itself, program)
+    rules = _Rules(schedule, is_manual)
     found = rules.run()
     yield from rules.without_consequences(found)
-    orders = (each for step in schedule.steps for each in step.effects if isinstance(each, effects.Order))
-    if not all(order.promised for order in orders):
-        reported = {each.op for each in found}
-        why = Note(
-            "only a drain inside another op orders them, and the device's code and manual differ on it"
-        )
-        for each in _Rules(schedule, partial(orders_itself, program), trusting=False).run():
-            if each.code == "pipe-race" and each.op is not None and each.op not in reported:
-                yield with_edits(warning(each.code, each.op, each.message, why, *each.notes), *each.edits)
+    done = (each for step in schedule.steps for each in step.effects)
+    unpromised = [each for each in done if isinstance(each, effects.Order) and not each.promised]
+    reported = {each.op for each in found}
+
+    def races_without(is_doubted: Callable[[effects.Order], bool]) -> Iterator[tuple[Operation, Diagnostic]]:
+        if any(map(is_doubted, unpromised)):
+            for each in _Rules(schedule, is_manual, lambda order: not is_doubted(order)).run():
+                if each.code == "pipe-race" and each.op is not None and each.op not in reported:
+                    yield each.op, each
+
+    why = Note("only a drain inside another op orders them, and the device's code and manual differ on it")
+    for op, race in races_without(lambda order: order.only_if is None):
+        yield with_edits(warning(race.code, op, race.message, why, *race.notes), *race.edits)
+    for op, _ in races_without(lambda order: order.only_if is not None):
+        program.give_up(op, "races", "only a unit flag orders this op, and it may be off as the kernel runs")
 
 
 def _bytes(touch: Touch) -> str:
@@ -109,8 +118,8 @@ def _overlap(a: Touch, b: Touch) -> list[Note]:
 
 
 class _Rules(HappensBefore):
-    def __init__(self, *arguments: object, **options: bool) -> None:
-        super().__init__(*arguments, **options)  # type: ignore[arg-type]
+    def __init__(self, *arguments: object) -> None:
+        super().__init__(*arguments)  # type: ignore[arg-type]
         self._flags: dict[tuple[object, str], FlagKey] = {}
         self._ordering = cache(partial(ordering, is_manual=self._is_manual))
 
