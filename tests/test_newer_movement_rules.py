@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from executor.snippets import LANE, Tile, failure, function, op
+from executor.snippets import LANE, Tile, failure, flag, function, op
 from executor.test_pipes import PAIR, arguments, check_product, pair, times_b
-from executor.test_scale_layouts import E8M0, NN, ZZ, data, product
+from executor.test_scale_layouts import E8M0, NN, ZZ, data, load, product
 
 import ptodialect as pto
 
@@ -83,6 +83,16 @@ def test_scales_are_not_extracted_from_inside_a_box():
     module = product("mx_a_zz", "mx_b_dn", 16, "%cn", "0.77", extracts=True)
     args, _ = data("mx_a_zz", "mx_b_dn")
     assert "(16, 1) is inside one" in failure(module, "k", [*args, 1])[0].message
+
+
+@pytest.mark.parametrize(("address", "codes"), [(256, []), (0, ["pipe-race"])])
+def test_an_extract_of_compact_scales_reads_nothing_past_its_source(address, codes):
+    source, refilled = scales(32, 8, addr=0), scales(32, 8, addr=address)
+    short = scales(32, 4, "scaling", addr=0, **SHORT)
+    body = load("mx_a_zz", (32, 8), (0, 0), source), flag("MTE2", "MTE1"), short
+    body += op("textract", source, "%c16", "%c6", short), load("mx_a_zz", (32, 8), (0, 0), refilled, "x")
+    module = pto.parse(function(f"s:*{E8M0} x:*{E8M0}", *body), arch="a5", ptoas="0.77")
+    assert [each.code for each in pto.verify(module)] == codes
 
 
 def test_reshaped_scales_are_those_of_the_other_factor():

@@ -169,8 +169,6 @@ FAMILIES: dict[str, dict[str, str]] = {
     },
     "ptodialect.ir.ops.move": {
         "pto.tmov": "TMovOp",
-        "pto.textract": "TExtractOp",
-        "pto.tinsert": "TInsertOp",
     },
     "ptodialect.ir.ops.padding": {
         "pto.tfillpad": "TFillPadOp",
@@ -323,6 +321,10 @@ FAMILIES: dict[str, dict[str, str]] = {
         "pto.get_tensor_view_dim": "GetTensorViewDimOp",
         "pto.get_tensor_view_stride": "GetTensorViewStrideOp",
         "pto.declare_global": "DeclareGlobalOp",
+    },
+    "ptodialect.ir.ops.window": {
+        "pto.textract": "TExtractOp",
+        "pto.tinsert": "TInsertOp",
     },
     "ptodialect.ir.micro.access": {
         "pto.vlds": "VLdSOp",
