@@ -103,7 +103,9 @@ class _Composer:
 
     def __init__(self, draw: st.DrawFn, arch: Arch, solved: st.SearchStrategy[Candidate]) -> None:
         self.draw, self.solved = draw, solved
-        self.types, self.attributes = values.types(arch=arch), values.attributes(arch=arch)
+        # A newer type would date the module, and its version may lack the other ops. Solved ops bring those.
+        self.types = values.types(arch=arch).map(lambda t: i32 if getattr(t, "newer_form", None) else t)
+        self.attributes = values.attributes(arch=arch)
         self.module = ModuleOp([])
         self.functions: dict[str, FunctionType] = {}
         self.statements_left = _MOST_STATEMENTS

@@ -8,6 +8,7 @@ from functools import partial
 from hypothesis import strategies as st
 from xdsl.dialects.builtin import ModuleOp
 
+from ptodialect.analysis.scheduling import can_run
 from ptodialect.diagnostics import Diagnostic, Error
 from ptodialect.executor.api import compile_kernel
 from ptodialect.fuzz.case import Case
@@ -18,6 +19,7 @@ from ptodialect.fuzz.runnable.kernels import chooser
 from ptodialect.parser.api import parse
 from ptodialect.printers.mlir.printer import to_mlir
 from ptodialect.verifiers.api import verify
+from ptodialect.verifiers.program import Program
 
 INPUTS = ((1, 1, 0), (2, 3, 1), (3, 2, 0), (8, 9, 1), (0, 0, 0), (LARGEST_INPUT, 1, 1), (1, LARGEST_INPUT, 0))
 # A run goes on as it would have after one of these, so they account for no other finding.
@@ -94,9 +96,19 @@ def verifier_agrees_with_sanitizer(case: Case) -> None:
         expect(not seen, f"the verifier is silent, but not the sanitizer, given {inputs}", seen)
 
 
+def _verify_live(module: ModuleOp) -> list[Diagnostic]:
+    """Without the warning about a switched-off branch, which is given only for the form `scf` has."""
+    program = Program(module)
+    return [
+        each
+        for each in _verify(module)
+        if each.code != "flag-unbalanced" or each.op is None or can_run(program, each.op)
+    ]
+
+
 @holds_for(_cases(faults=(0, 1, 1), least_rewrites=2), examples=20)
 def control_flow_changes_no_verdict(case: Case) -> None:
     """Loops and branches in another form, and ops moved into a region or a callee, draw the same codes."""
-    before, after = _verify(parse(case.text)), _verify(module := _rewritten(case))
+    before, after = _verify_live(parse(case.text)), _verify_live(module := _rewritten(case))
     verdicts = [{(each.code, each.severity) for each in found} for found in (before, after)]
     _require(module, verdicts[0] == verdicts[1], f"{verdicts[0] or 'a clean result'} became:", after)

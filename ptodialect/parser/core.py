@@ -50,6 +50,8 @@ class Parser(AttributeParser):
         self.scope: list[str] = []
         # Values used before their definition: name, then result number, to a stand-in and its first use.
         self.forward: dict[str, dict[int, tuple[SSAValue, int]]] = {}
+        # The stand-ins whose definition has come, each with its name and first use.
+        self.replaced: dict[SSAValue, tuple[str, int]] = {}
         self.labels = Labels()
         self.region_depth = 0
         self.pending_entry: PendingEntry | None = None
@@ -110,6 +112,11 @@ class Parser(AttributeParser):
             op = self._generic_op(token)
         else:
             self.expected("an op")
+        if self.replaced and op.regions:
+            for name, use in filter(None, map(self.replaced.get, op.operands)):
+                self.fail(
+                    use, f"%{shortened(name)} is defined only in this op's own region", code="value-name"
+                )
         if bound and (count := sum(count for _, _, count in bound)) != len(op.results):
             name, has = lookup.name_of(op), len(op.results)
             self.fail(start, f"'{name}' has {has} result{'s' * (has != 1)}, but {count} named")
@@ -272,6 +279,7 @@ class Parser(AttributeParser):
                 earlier = Note("it is used here", self.source.position(use))
                 self._wrong_type(name, pos, earlier, used=stand_in.type, defined=values[index].type)
             stand_in.replace_all_uses_with(values[index])
+            self.replaced[stand_in] = name, use
 
     def _no_such_result(self, name: str, index: int, count: int, pos: int) -> NoReturn:
         message = f"%{shortened(name)} has no result #{index}; the last is #{count - 1}"

@@ -124,3 +124,18 @@ def test_a_hosts_context_adds_its_dialects():
     with pytest.raises(pto.Error, match="unknown op"):
         pto.parse('"other.op"() : () -> ()', context=context)
     assert pto.parse('"other.op"() : () -> ()', context=Context(allow_unregistered=True)).ops.first
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "scf.for %k = %k to %n step %n {}",
+        "%r = scf.for %k = %n to %n step %n iter_args(%a = %inner) -> index {\n"
+        "%inner = arith.addi %n, %n : index\nscf.yield %a : index }",
+        "scf.while (%a = %b, %b = %n) : (index, index) -> () { scf.condition(%c) } do {\n"
+        "scf.yield %n, %n : index, index }",
+    ],
+)
+def test_an_operand_that_the_ops_own_region_defines_is_refused(loop):
+    with pytest.raises(pto.Error, match=r"%\w+ is defined only in this op's own region"):
+        pto.parse(f"func.func @f(%n: index, %c: i1) {{\n{loop}\nreturn\n}}")
