@@ -93,8 +93,8 @@ class Element(NamedTuple):
 class Rearranged(NamedTuple):
     """Elements of a view that do not lie where its strides say."""
 
-    find: Callable[[], Span | Part]
-    """Gives their bytes. It may search the module, so only an analysis asks."""
+    find: Callable[[], Span | Part | None]
+    """Gives their bytes, or None if unknown. It may search the module, so only an analysis asks."""
 
 
 Extent = Part | Element | Rectangle | Span | Rearranged

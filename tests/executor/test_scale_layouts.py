@@ -203,3 +203,17 @@ def test_a_store_races_with_the_bytes_that_a_window_loads(layout, line, ptoas, a
         assert failure(module, "k", args, sanitize=True)[0].code == "pipe-race"
     else:
         pto.run(module, "k", args, sanitize=True)
+
+
+@pytest.mark.parametrize(("ptoas", "is_unchecked"), [("0.60", False), ("0.74", True)])
+def test_a_window_of_a_view_from_elsewhere_is_said_to_be_unchecked(ptoas, is_unchecked):
+    text = """
+    !w = !pto.partition_tensor_view<16x2x!pto.f8E8M0>
+    !t = !pto.tile_buf<mat, 16x2x!pto.f8E8M0, slayout=row_major, fractal=32>
+    func.func @k(%w: !w) {
+      %t = pto.alloc_tile : !t
+      pto.tload ins(%w : !w) outs(%t : !t)
+      return
+    }"""
+    codes = [each.code for each in pto.verify(pto.parse(text, arch="a5", ptoas=ptoas))]
+    assert codes == ["not-checked"] * is_unchecked

@@ -166,7 +166,7 @@ def _is_counted(offset: Affine) -> bool:
 def use_of(access: Access, target: Target, number: Callable[[Number], Affine], arithmetic: Arithmetic) -> Use:
     place, extent, type = target.place, access.extent, access.value.type
     if isinstance(extent, Rearranged):
-        extent = extent.find()
+        extent = extent.find() or Part.SOME
     if extent is Part.VALID:
         return Use(access, target, valid_part(target, type))
     if isinstance(extent, Part) or place.lost:

@@ -20,7 +20,17 @@ from ptodialect.analysis.memory.targets import Target, Use, use_of
 from ptodialect.analysis.schedule import Boundary, Branch, Loop, Nodes, Schedule, Scope, Step
 from ptodialect.analysis.scheduling.environment import Environment
 from ptodialect.analysis.scheduling.values import Symbols, Value
-from ptodialect.ir.effects import Access, AccessMode, Element, MemoryBarrier, Opaque, Order, Part, SetThreads
+from ptodialect.ir.effects import (
+    Access,
+    AccessMode,
+    Element,
+    MemoryBarrier,
+    Opaque,
+    Order,
+    Part,
+    Rearranged,
+    SetThreads,
+)
 from ptodialect.ir.enums import Space
 from ptodialect.ir.op import Core, Op, Purity
 from ptodialect.standard.declaration import accesses_of
@@ -227,6 +237,9 @@ class Builder:
                 if type(effect) is SetThreads:
                     self._dimensioned = step
                 continue
+            if type(effect.extent) is Rearranged and effect.extent.find() is None:
+                reason = "the bytes of this window follow from its tensor view, which is made elsewhere"
+                self.schedule.program.give_up(op, "races in global memory", reason)
             target: Any
             if effect.value in operands:
                 target = step.operands[operands.index(effect.value)]

@@ -33,14 +33,16 @@ def _cuts(view: Any) -> list[Any]:
     return cuts if all(len(cut.offsets) == 2 for cut in cuts) else []
 
 
-def bytes_loaded(op: Any) -> Span | Part:
+def bytes_loaded(op: Any) -> Span | Part | None:
     """Counted from the byte that the view's strides give as the window's first."""
     layout, cuts = layout_behind(op.src), _cuts(op.src)
     if layout in UNBOXED and SCALE_LAYOUTS[layout].order == "lines":
         return Part.VALID
     sizes = cuts[0].sizes if cuts and None in op.src.type.shape else op.src.type.shape
     is_one_run = layout not in UNBOXED and version_of(op) < Version.of(LOGICAL_SINCE)
-    if None in sizes or not (cuts or is_one_run):
+    if not (cuts or is_one_run):
+        return None
+    if None in sizes:
         return Part.SOME
     turn = 1 if op.dst.type.slayout is SLayout.ROW_MAJOR else -1
     lines, groups = sizes[::turn]
