@@ -114,9 +114,8 @@ class Parser(AttributeParser):
             self.expected("an op")
         if self.replaced and op.regions:
             for name, use in filter(None, map(self.replaced.get, op.operands)):
-                self.fail(
-                    use, f"%{shortened(name)} is defined only in this op's own region", code="value-name"
-                )
+                message = f"%{shortened(name)} is defined only in this op's own region"
+                self.fail(use, message, code="dominance")
         if bound and (count := sum(count for _, _, count in bound)) != len(op.results):
             name, has = lookup.name_of(op), len(op.results)
             self.fail(start, f"'{name}' has {has} result{'s' * (has != 1)}, but {count} named")

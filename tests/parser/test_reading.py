@@ -129,6 +129,7 @@ def test_a_hosts_context_adds_its_dialects():
 @pytest.mark.parametrize(
     "loop",
     [
+        "scf.if %y { %y = arith.constant true }",
         "scf.for %k = %k to %n step %n {}",
         "%r = scf.for %k = %n to %n step %n iter_args(%a = %inner) -> index {\n"
         "%inner = arith.addi %n, %n : index\nscf.yield %a : index }",
@@ -137,5 +138,5 @@ def test_a_hosts_context_adds_its_dialects():
     ],
 )
 def test_an_operand_that_the_ops_own_region_defines_is_refused(loop):
-    with pytest.raises(pto.Error, match=r"%\w+ is defined only in this op's own region"):
+    with pytest.raises(pto.Error, match=r"%\w+ is defined only in this op's own region \[dominance"):
         pto.parse(f"func.func @f(%n: index, %c: i1) {{\n{loop}\nreturn\n}}")

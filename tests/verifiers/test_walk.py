@@ -22,10 +22,6 @@ def marked_and_found(text):
 BODIES = """\
 %x = arith.addi %x, %a : i32 // dominance
 
-scf.if %y { // dominance
-  %y = arith.constant true
-}
-
 scf.if %c {
   %x = arith.addi %y, %a : i32 // dominance
 } else {
@@ -167,6 +163,13 @@ CASES = [f"{HEAD}{body}\nreturn\n}}" for body in BODIES.split("\n\n")] + MODULES
 def test_every_error_is_reported_at_its_line(text):
     marked, found = marked_and_found(text)
     assert found == marked
+
+
+def test_an_op_cannot_use_what_its_own_region_defines():
+    module = pto.parse(f"{HEAD}scf.if %c {{\n%y = arith.constant true\n}}\nreturn\n}}")
+    branch, inner = (op for op in module.walk() if op.name in ("scf.if", "arith.constant"))
+    branch.operands = inner.results
+    assert [(found.line, found.code) for found in check_ops(module)] == [(3, "dominance")]
 
 
 def test_dominance_agrees_with_a_search_for_paths():

@@ -16,8 +16,11 @@ from ptodialect.ir.versions import Version, version_of
 def loads_scales(op: Any) -> bool:
     """Whether a `pto.tload` takes a matrix of scales into a tile of boxes."""
     tile = op.dst.type
-    is_boxed = isinstance(tile, TileBufType) and tile.slayout is not SLayout.NONE_BOX
-    return is_boxed and dtype_of(tile) == "!pto.f8E8M0" and len(op.src.type.shape) == 2
+    if not isinstance(tile, TileBufType) or tile.slayout is SLayout.NONE_BOX:
+        return False
+    # The scales of a one-row factor fill no box, and load as a plain row.
+    lines = tile.shape[tile.slayout is SLayout.COL_MAJOR]
+    return lines % BOX_LINES == 0 and dtype_of(tile) == "!pto.f8E8M0" and len(op.src.type.shape) == 2
 
 
 def _units(count: Number, unit: int) -> Number:
