@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 
 from ptodialect.analysis.callgraph import holders
-from ptodialect.analysis.integers.affine import Role
+from ptodialect.analysis.integers.affine import Role, Symbol
 from ptodialect.analysis.integers.solver import Model
 from ptodialect.analysis.kernels import kernels
 from ptodialect.analysis.schedule import Repeat, Step
@@ -208,6 +208,10 @@ def _mismatch(
     return report(code, blamed.op, message, *notes, hint(advice)), blamed
 
 
+def _inputs(count: Count) -> set[Symbol]:
+    return {symbol for symbol in unknowns_of(count) if symbol.role is Role.ARGUMENT}
+
+
 def _runs(cluster: Cluster) -> Iterator[Diagnostic]:
     """Run the cores against each other, with loops that are short and then longer than any ring."""
     if (step := cluster.unknown_id) and any(
@@ -221,9 +225,8 @@ def _runs(cluster: Cluster) -> Iterator[Diagnostic]:
     is_even = cluster.unknown_id is None and all(sent is not None and sent == taken for sent, taken in counts)
     if is_even and len(cluster.links) == 1 and isinstance(next(iter(cluster.links)), RingChannel):
         return
-    # Inputs that only one side depends on may be related in a way that no sample has.
-    inputs = [{s for s in unknowns_of(count) if s.role is Role.ARGUMENT} for pair in counts for count in pair]
-    is_free = all(a == b for a, b in zip(inputs[::2], inputs[1::2], strict=True))
+    # Inputs that only one side depends on may be related in a way that no sample has, unless a side is idle.
+    is_free = all(0 in map(constant, pair) or _inputs(pair[0]) == _inputs(pair[1]) for pair in counts)
     mismatches: list[Diagnostic | None] = []
     for trips in (2, 3, MOST_SETS + 3) if any(loop.trips.terms for loop in cluster.loops) else (2,):
         sample = sample_inputs(cluster, trips)
