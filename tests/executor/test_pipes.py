@@ -168,12 +168,24 @@ def test_slots_and_rings_that_are_too_small():
     assert "%ring" in failure(pair(producer(1, 2), consumer(2, 2)), PAIR, args)[0].message
 
 
-def test_on_a5_a_tile_is_undefined_once_freed():
-    half = Tile(8, 32)
-    vector = [LANE, pop(half, 1), free(1), when("%lane", 0, half.store("%out"))]
+@pytest.mark.parametrize(
+    ("use", "code"),
+    [("store", "pipe-use-after-free"), ("dead", "pipe-use-after-free"), ("alias", "uninitialised-data")],
+)
+def test_on_a5_a_tile_is_gone_once_freed(use, code):
+    half, other = Tile(8, 32), Tile(8, 32)
+    made, used = {
+        "store": ("", half.store("%out")),
+        "dead": (other, op("tabs", half, other)),
+        "alias": (
+            f"{other.name} = pto.treshape {half.name} : {half.type} -> {other.type}",
+            other.store("%out"),
+        ),
+    }[use]
+    vector = [LANE, pop(half, 1), made, free(1), when("%lane", 0, used)]
     pto.run(pair(producer(1), vector), PAIR, arguments(), sanitize=True)
     (found,) = failure(pair(producer(1), vector, arch="a5"), PAIR, arguments(), sanitize=True)
-    assert found.code == "uninitialised-data"
+    assert found.code == code
 
 
 def test_global_entries_pass_through_the_ring():

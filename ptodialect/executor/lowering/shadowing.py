@@ -17,6 +17,7 @@ from ptodialect.executor.sanitizer import shadow
 from ptodialect.executor.sanitizer.operands import OperandCheck
 from ptodialect.ir.effects import Element, Part, Rectangle
 from ptodialect.ir.op import Op
+from ptodialect.ir.ops.pipe_base import Pop
 from ptodialect.ir.signatures import signature_of
 
 
@@ -76,6 +77,9 @@ def _check_operands(call: SemanticsCall, op: Op) -> None:
     function, lowering = call.function, call.function.lowering
     if not any(declarations.is_tile(access.value.type) for access in call.accesses):
         return
+    for value in dict.fromkeys(access.value for access in call.accesses):
+        if isinstance(value.owner, Pop) and value.owner is not op and declarations.is_tile(value.type):
+            function.code.add(f"core.monitor.use_popped({function[value]})", op)
     arch = lowering.analysis.arch
     check = OperandCheck(op, arch, call.accesses, lowering.verdicts[signature_of(op, arch)])
     tiles = function.all(use.value for use in check.uses)

@@ -228,7 +228,7 @@ class End:
             if tile is not None:
                 tile.poison()
                 if self.core.monitor is not None:
-                    self.core.monitor.overwrite(tile)
+                    self.core.monitor.free(tile)
             self._give_back(to_cube, lanes)
 
     def _give_back(self, to_cube: bool, lanes: list[int]) -> None:

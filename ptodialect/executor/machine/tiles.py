@@ -14,6 +14,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
+from xdsl.ir import Operation
 
 from ptodialect.executor.elements import Array, DType, bits
 from ptodialect.executor.faults import by, invalid, out_of_bounds
@@ -159,6 +160,7 @@ class Tile:
         "_valid",
         "_whole",
         "cols",
+        "freed_by",
         "layout",
         "place",
         "rows",
@@ -174,6 +176,8 @@ class Tile:
         self._whole = whole
         self._last_size: Tile | None = None
         self.shadow: Tile | None = None
+        self.freed_by: Operation | None = None
+        """In a sanitized run, the op that gave a popped tile's slot back."""
         self.resize(rows, cols)
 
     @property
@@ -321,6 +325,7 @@ class Tile:
     def become(self, other: Tile) -> None:
         """Point this handle at another tile's bytes, keeping its valid shape."""
         self.place, self._sheet, self._whole = other.place, other._sheet, other._whole
+        self.freed_by = None
         self.shadow = other.shadow and other.shadow.resized(self.rows, self.cols)
         self.resize(self.rows, self.cols)
 

@@ -137,10 +137,20 @@ class Monitor:
                 self._resolve(access, rival, pointer)
             self._note_store(access, pointer)
 
-    def overwrite(self, tile: Tile) -> None:
+    def free(self, tile: Tile) -> None:
         """Another core may write this tile as soon as the signal that the running op sends has left."""
         if self._sends != ALL:
             self.rectangle(AccessSite(self.op, "writes", self._sends), tile, 0, 0, tile.rows, tile.cols)
+        tile.freed_by = self.op
+
+    def use_popped(self, tile: Tile) -> None:
+        if tile.freed_by is not None:
+            raise Fault(
+                "pipe-use-after-free",
+                "this uses a popped tile after its slot went back to the producer",
+                note(tile.freed_by, "freed here, since frees go oldest first"),
+                hint("free it after its last use"),
+            )
 
     def _issue(self, site: AccessSite) -> AccessRecord:
         timeline = self._session if site.pipe == DMA else self.timeline
