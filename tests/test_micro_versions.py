@@ -102,6 +102,10 @@ def test_a_newer_form_is_read_back_and_the_baseline_lacks_it(body):
             "element type",
         ),
         ("pto.ub.vgather %p, %p", "not yet read"),
+        ("pto.vtranspose %p, %p : !p, !p", "not yet read"),
+        ("%q = pto.load %p[%s] : !pto.ptr<f32, ub>, i32 -> f32", "any type but index"),
+        ("%q = pto.addptr %p, %s : !pto.ptr<f32, ub>, i32 -> !p", "any type but index"),
+        ("pto.store %x, %p[%s] : !pto.ptr<f32, ub>, i32, f32", "any type but index"),
     ],
 )
 def test_what_newer_versions_refuse(body, complaint):

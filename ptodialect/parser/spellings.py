@@ -197,6 +197,14 @@ SPELLINGS = (
         "0.70",
     ),
     _unread(_names("build_urma_session tput_async_gather", "pto.comm."), "0.77"),
+    _unread(_names("vtranspose"), "0.77"),
+    Spelling(
+        _names("addptr load store ldg stg vlds vsts vmi.vload vmi.vstore")
+        + rf"[^:{{}}]*(?:{DICTIONARY} )?: (?:{TYPE} , )*?(?=!pto\.ptr){TYPE} , [su]?i\d+ (?:->|,)",
+        "{} states the type of its offset in ptoas 0.77, and any type but index is not yet read",
+        "cast the offset to index",
+        code="ptoas-version",
+    ),
     _unread(r"!pto\.async_(?:session|event) <", "0.77", " with an engine"),
     _unread(
         rf"pto\.t(?:row|col)arg(?:max|min) ins \([^()]*\) outs \( {VALUE} , {VALUE}",

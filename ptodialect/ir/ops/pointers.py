@@ -90,7 +90,7 @@ def _typed_offset(pattern: str) -> tuple[dict[str, Piece], tuple[Change, ...]]:
         ),
         Doubted(
             _TYPED_OFFSETS,
-            "without the type of its offset",
+            "with an untyped offset",
             written(r"pto\.") & ~is_typed,
             instead="write `, index` after the pointer's type",
             fix=Rewrite(rf"{_UP_TO_BUFFER}(?P<type>)", {"type": ", index"}),
