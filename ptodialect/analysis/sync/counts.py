@@ -204,7 +204,7 @@ def gap(a: Count, b: Count, bounds: Collection[Symbol]) -> Gap | None:
     """None if they are equal, or if inputs that are related in some way could make them so.
 
     `bounds` are the unknowns in trip counts. A condition on one of those may only guard a loop's first or
-    last iteration, so it proves nothing.
+    last iteration, so it proves nothing, unless the other count is zero.
     """
     if not (difference := added(a, b, -1)):
         return None
@@ -216,7 +216,7 @@ def gap(a: Count, b: Count, bounds: Collection[Symbol]) -> Gap | None:
         when = "" if () in difference else " whenever the loop runs" if sure else " in some iterations"
         return Gap(signs.pop(), sure, when)
     roots = [root for each in _conditions(difference) for root in each.unknowns]
-    if len(set(roots)) < len(roots) or any(root in bounds for root in roots):
+    if len(set(roots)) < len(roots) or (a and b and any(root in bounds for root in roots)):
         return None
     return Gap(
         signs.pop(), sure and all(root.role in LAUNCH_ROLES for root in roots), " on one side of a branch"
