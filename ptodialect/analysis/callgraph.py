@@ -20,6 +20,10 @@ def function_around(op: Operation) -> FuncOp | None:
     return function if isinstance(function, FuncOp) else None
 
 
+def is_private(function: FuncOp) -> bool:
+    return function.sym_visibility is not None and function.sym_visibility.data == "private"
+
+
 class CallGraph:
     """The call graph: `program.analysis(CallGraph)`. A SIMT launch is a call; a kernel's is not."""
 
@@ -47,7 +51,7 @@ class CallGraph:
     def _public(self) -> dict[str, list[FuncOp]]:
         found: dict[str, list[FuncOp]] = {}
         for function in self._functions:
-            if function.sym_visibility is None or function.sym_visibility.data != "private":
+            if not is_private(function):
                 found.setdefault(function.sym_name.data, []).append(function)
         return found
 

@@ -16,6 +16,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, Region, SSAValue
 
 from ptodialect._xdsl import operands_of
+from ptodialect.analysis.callgraph import is_private
 from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Role, Symbol
 from ptodialect.analysis.integers.arithmetic import Arithmetic
 from ptodialect.analysis.integers.recurrences import Bounds, Variable
@@ -174,9 +175,8 @@ class Schedule:
     @property
     def is_partial(self) -> bool:
         """Whether a caller that is not seen may have run before it, and may go on after it."""
-        visibility = self.function.sym_visibility
-        is_private = visibility is not None and visibility.data == "private"
-        return self.kernel is None or (is_private and not any(each.op for each in self.kernel.launches))
+        kernel = self.kernel
+        return kernel is None or (is_private(self.function) and not any(each.op for each in kernel.launches))
 
     @cached_property
     def effects(self) -> set[type]:

@@ -12,7 +12,7 @@ from xdsl.ir import Block, Operation, Region
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from ptodialect.analysis.callgraph import CallGraph, holders
+from ptodialect.analysis.callgraph import CallGraph, holders, is_private
 from ptodialect.analysis.inventory import ops_of
 from ptodialect.analysis.kernels import (
     LANES,
@@ -114,7 +114,7 @@ def _inline_device_calls(program: Program, function: FuncOp) -> set[FuncOp]:
 
 
 def _drop_unused(module: ModuleOp, inlined: set[FuncOp]) -> None:
-    private = {f for f in inlined if f.sym_visibility is not None and f.sym_visibility.data == "private"}
+    private = set(filter(is_private, inlined))
     program = Program(module)
     used = program.analysis(CallGraph).reached_from(f for f in program.functions if f not in private)
     for function in private.difference(used):

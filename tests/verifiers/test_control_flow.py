@@ -146,6 +146,23 @@ def test_a_callee_continues_its_callers_flags():
     assert "called from here" in notes(the_error(text, "flag-never-set"))
 
 
+@pytest.mark.parametrize(("visibility", "go"), [("private", "%false"), ("private", "%c"), ("", "%false")])
+def test_what_only_dead_code_calls_is_dead(visibility, go):
+    tile = "!pto.tile_buf<vec, 8x16xf32>"
+    race = (
+        f"%t = pto.alloc_tile : {tile}; %one = arith.constant 1.0 : f32; %at = arith.constant 0 : index; "
+        f"set MTE2 V 0; wait MTE2 V 0; pto.texpands ins(%one : f32) outs(%t : {tile}); "
+        f"!%read = pto.tgetval ins(%t, %at : {tile}, index) outs : f32"
+    )
+    helpers = (
+        f"func.func private @inner() {{; {race}; return; }}; "
+        f"func.func {visibility} @outer() {{; func.call @inner() : () -> (); return; }}"
+    )
+    text = kernel(f"if {go} {{; func.call @outer() : () -> (); }}", helpers=helpers)
+    is_dead = (visibility, go) == ("private", "%false")
+    assert verdict(text) == [("pipe-race", "error")] * (not is_dead)
+
+
 def test_a_nested_module_is_checked():
     text = kernel(STRAY).replace("module attributes", "module { module attributes") + "}"
     assert verdict(text) == [("flag-never-set", "error")]

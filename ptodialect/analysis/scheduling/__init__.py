@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import cache
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from ptodialect.analysis.callgraph import CallGraph, holders
+from ptodialect.analysis.callgraph import CallGraph, holders, is_private
 from ptodialect.analysis.kernels import Kernel, block_parameters, declared_lane, kernels, lanes
 from ptodialect.analysis.manager import AnalysisManager
 from ptodialect.analysis.schedule import Schedule
@@ -103,11 +104,34 @@ def schedule_of(program: AnalysisManager, function: FuncOp) -> Schedule:
 
 def _schedules(program: AnalysisManager) -> list[Schedule]:
     found = {each: None for kernel in kernels(program) for each in schedules_of(program, kernel).values()}
-    entered, calls_of = program.analysis(Progress).entered, program.analysis(CallGraph).calls_of
-    for function in sorted(program.functions, key=lambda function: bool(calls_of[function])):
-        if function.body.first_block not in entered and function in holders(program, Op):
-            found[schedule_of(program, function)] = None
+    progress, graph = program.analysis(Progress), program.analysis(CallGraph)
+
+    def add(functions: Iterable[FuncOp]) -> None:
+        for function in functions:
+            entry = function.body.first_block
+            if not (entry in progress.entered or entry in progress.ruled_out) and function in holders(
+                program, Op
+            ):
+                found[schedule_of(program, function)] = None
+
+    add(function for function in program.functions if not graph.calls_of[function])
+    _rule_out_callees(progress, graph)
+    add(program.functions)
     return list(found)
+
+
+def _rule_out_callees(progress: Progress, graph: CallGraph) -> None:
+    """A private function whose calls never run has no arguments to be judged by."""
+    pending = [function for function, calls in graph.calls_of.items() if calls]
+    while pending:
+        entry = (function := pending.pop()).body.first_block
+        if (
+            is_private(function)
+            and not (entry in progress.entered or entry in progress.ruled_out)
+            and all(map(progress.rules_out, graph.calls_of[function]))
+        ):
+            progress.ruled_out.update(function.body.blocks)
+            pending += (graph.callee[call] for call in graph.calls_in[function])
 
 
 def schedules(program: AnalysisManager) -> list[Schedule]:
@@ -116,11 +140,6 @@ def schedules(program: AnalysisManager) -> list[Schedule]:
 
 
 def can_run(program: AnalysisManager, op: Operation) -> bool:
-    """False in an arm that is never taken and in a loop that never runs."""
+    """False in an arm that is never taken, a loop that never runs, and what only those call."""
     schedules(program)
-    progress, block = program.analysis(Progress), op.parent
-    while block is not None and block not in progress.entered:
-        if block in progress.ruled_out:
-            return False
-        block = block.parent_block()
-    return True
+    return not program.analysis(Progress).rules_out(op)

@@ -53,6 +53,14 @@ class Progress:
         self.ruled_out: set[Block] = set()
         """The blocks that constants have kept some schedule out of."""
 
+    def rules_out(self, op: Operation) -> bool:
+        block = op.parent
+        while block is not None and block not in self.entered:
+            if block in self.ruled_out:
+                return True
+            block = block.parent_block()
+        return False
+
 
 class Scheduler:
     def __init__(self, schedule: Schedule, symbols: Symbols, progress: Progress) -> None:
