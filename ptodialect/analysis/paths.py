@@ -62,7 +62,8 @@ class PathSet(Generic[S]):
     def __init__(self, schedule: Schedule, *, exact: bool, sensitive: bool) -> None:
         self._solver, self._arithmetic = schedule.solver, schedule.arithmetic
         self._is_exact, self._is_sensitive = exact, sensitive
-        self.has_dropped = False
+        self.drops = 0
+        """How often some paths were left out."""
         self.has_widened = False
 
     def assuming(self, fact: Affine, paths: list[Path[S]]) -> list[Path[S]]:
@@ -135,7 +136,7 @@ class PathSet(Generic[S]):
     def _fewer(self, paths: list[Path[S]]) -> list[Path[S]]:
         groups = list(self.by_key(paths).values())
         if self._is_exact:
-            self.has_dropped = True
+            self.drops += 1
             ends = [path for group in groups for path in (group[0], group[-1])]
             return list({id(path): path for path in (*ends[::2], *ends[1::2], *paths)}.values())[:MOST_PATHS]
         for first, *others in groups:
@@ -144,7 +145,7 @@ class PathSet(Generic[S]):
                 first.conditions = first.conditions._replace(
                     facts=first.conditions.facts & other.conditions.facts
                 )
-        self.has_dropped |= len(groups) > _MOST_KEYS
+        self.drops += len(groups) > _MOST_KEYS
         return [group[0] for group in groups[:_MOST_KEYS]]
 
 

@@ -78,13 +78,13 @@ class Walk(Generic[S]):
         for key, branch in self._missed.items():
             if key not in self._entered:
                 self._give_up(branch, "no inputs were found that take one arm of this branch")
-        if self._paths.has_dropped:
+        if self._paths.drops:
             self._give_up(None, "too many paths differ")
 
     @property
     def is_complete(self) -> bool:
         """Whether every path was followed exactly."""
-        return not self._paths.has_dropped and not self._paths.has_widened
+        return not self._paths.drops and not self._paths.has_widened
 
     @property
     def is_exhausted(self) -> bool:
@@ -375,7 +375,7 @@ class Walk(Generic[S]):
             self._paths.widen(group if widens else ())
             for _ in range(period):
                 group = self._iterate(node, group, leaving)
-            if any(path.state.key() != key for path in group):
+            if not self._keeps(key, group):
                 self.findings, self._bound[loop] = findings, bound
                 return None
             self._run_out(node, group, leaving, ahead)
@@ -385,6 +385,10 @@ class Walk(Generic[S]):
         if stretch.high == inf:
             return []
         return self._jump(loop, Affine(int(stretch.high)), after, max(how.tail - 1, 0))
+
+    def _keeps(self, key: Hashable, paths: list[Path[S]]) -> bool:
+        """Whether an iteration has left its key alone. One that the budget cut short proves nothing."""
+        return not (self.is_exact and self.is_exhausted) and all(path.state.key() == key for path in paths)
 
     def _run_out(self, node: Repeat, paths: list[Path[S]], left: list[Path[S]], most: int) -> None:
         """Walk the rest of a loop, on copies of the paths on which it has at most so many iterations more."""
@@ -417,8 +421,11 @@ class Walk(Generic[S]):
             self._paths.widen(group)
             if loop in self._plan.steered or loop.variables or loop.bounds is None:
                 group = self._jump(loop, self._symbolic(loop, Range(0, max(trips, 2)), 1), group)
+            drops = self._paths.drops
             after = self._run(node.head, self._run(node.body, group))
-            if len(self._entered) > entered or any(path.state.key() != key for path in after):
+            # No iteration was walked by itself, so a dropped path may be the one that changes the key.
+            is_partial = self.is_exact and self._paths.drops > drops
+            if is_partial or len(self._entered) > entered or not self._keeps(key, after):
                 self.findings = findings
                 return None
             self._paths.widen(after)
