@@ -153,6 +153,19 @@ def test_a_push_waits_for_a_slot(arch, pops, frees, fit):
     )
 
 
+def test_a_full_ring_holds_the_core_on_a3_and_one_pipe_on_a5():
+    def program(arch):
+        a = Tile(16, 16, space="mat")
+        (*loads, left, right, product), acc = times_b(a)
+        cube = [a, a.load("%a"), *loads, flag("MTE2", "MTE1"), left, right, flag("MTE1", "M"), product]
+        cube += [flag("M", "FIX"), *[f"pto.tpush_to_aiv({acc.name} : {acc.type}) {{split = 1}}"] * 3]
+        return pair([*cube, a.load("%a")], consumer(3, 3), arch=arch, settings=", slot_num = 2")
+
+    pto.run(program("a3"), PAIR, arguments(), sanitize=True)
+    (found,) = failure(program("a5"), PAIR, arguments(), sanitize=True)
+    assert found.code == "pipe-race" and "PIPE_MTE2 writes" in found.message
+
+
 def test_a_pop_too_many_is_a_deadlock():
     (found,) = failure(pair(producer(1), consumer(2, 2)), PAIR, arguments())
     assert "vector core 0 of block 0, vector core 1 of block 0 wait" in found.message

@@ -218,6 +218,9 @@ class Push(PipeUse, AccumulatorReader):
             return is_compact(self.payload)
         return (valid_shape_of(self.payload.type) or (0,))[0] is None
 
+    def held_pipe(self, arch: Arch) -> Pipe:
+        return _held(self.producing_pipe, arch)
+
     def effects(self, arch: Arch) -> Iterator[Effect]:
         yield from self.accesses(arch)
         yield Ring(RingAction.PUSH, self, self.producing_pipe)
