@@ -55,7 +55,7 @@ def _age(fact: Affine) -> tuple[int, ...]:
     return (*(symbol.number for symbol, _ in fact.terms), fact.constant)
 
 
-def _conjuncts(fact: Affine) -> list[Affine]:
+def conjuncts(fact: Affine) -> list[Affine]:
     found, pending = [], {fact: None}
     while pending:
         fact, _ = pending.popitem()
@@ -192,7 +192,7 @@ class Solver:
 
     def refutes(self, known: Conditions, fact: Affine) -> bool:
         """Whether a fact that `assume` has refused surely cannot hold."""
-        group = _linked(known.facts.union(_conjuncts(fact)), set(fact.unknowns).__contains__)
+        group = _linked(known.facts.union(conjuncts(fact)), set(fact.unknowns).__contains__)
         return not fact.terms or _are_few(_unknowns(group)) or _contradict(group) or _folds_to_false(group)
 
     def relevant(self, known: Conditions, needed: Callable[[Symbol], bool]) -> Conditions:
@@ -205,7 +205,7 @@ class Solver:
 
     def _solve(self, known: Conditions, fact: Affine) -> Conditions | None:
         facts, model = known
-        for part in _conjuncts(fact):
+        for part in conjuncts(fact):
             if part in facts:
                 continue
             facts |= {part}

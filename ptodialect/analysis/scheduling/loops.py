@@ -13,6 +13,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ptodialect.analysis.integers.affine import ONE, ZERO, Affine, Range, Role, Symbol
 from ptodialect.analysis.integers.recurrences import Bounds, Variable, bounds_of, closed_forms
+from ptodialect.analysis.integers.solver import conjuncts
 from ptodialect.analysis.schedule import Branch, Loop, Nodes, Repeat
 from ptodialect.analysis.scheduling.builder import Builder, Exits, Task
 from ptodialect.analysis.scheduling.carried import Carried
@@ -86,11 +87,14 @@ class LoopEvaluation:
             return bounds_of(self._arithmetic.substitute(test, solved), loop.counter, self._arithmetic)
 
         self._bounds = bounds = self._bounds or counted(loop.test)
-        if bounds and node.head and not node.body:
+        if bounds and self._parts.head and not node.body:
             # The first iteration always runs, unless a test before the loop or around its work skips that.
             apply, whole = self._arithmetic.apply, bounds._replace(span=bounds.span.plus(bounds.step))
             before = [each.condition for each in self._builder.scope.guards()]
-            is_guarded = apply("sgt", whole.span, ZERO) in before or all(
+            is_guarded = apply("sgt", whole.span, ZERO) in before
+            if not (node.head or is_guarded or whole in map(counted, conjuncts(loop.test))):
+                return  # It only computes values, and nothing shows that it tests last.
+            is_guarded = is_guarded or all(
                 isinstance(each, Branch) and all(counted(when) == whole for when, arm in each.arms if arm)
                 for each in node.head
             )
