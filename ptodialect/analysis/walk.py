@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from math import inf
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
@@ -32,6 +32,7 @@ _STEPS_AFTER_ERROR = 40
 _FACTS_PER_STEP = 16
 _MOST_CASES = 16
 _MOST_ROUNDS = 4
+_LOOP_WAYS = ("leave this loop", "enter this loop")
 
 
 class Finding(NamedTuple):
@@ -64,20 +65,24 @@ class Walk(Generic[S]):
         self._forms: dict[tuple[Affine, tuple[Affine, ...]], Affine] = {}
         self._visits: dict[Loop, int] = {}
         self._entered: set[tuple[int, int]] = set()
-        self._missed: dict[tuple[int, int], Branch] = {}
+        """The ways taken, out of a branch or a loop's test: the node's end, and the arm."""
+        self._missed: dict[tuple[int, int], Branch | Loop] = {}
         self._budget = self._solver.effort // _FACTS_PER_STEP + _SPARE_STEPS + _STEPS_PER_NODE * plan.size
         self.steps = 0
         """How many were taken, once for each path."""
         self.has_error = False
         """Whether it has confirmed one."""
         self.findings: dict[Hashable, Finding] = {}
+        self.undo: list[Callable[[], object]] = []
+        """How to take back what a rule has done, outside its state, because of a finding."""
         self._path = Path(analysis.initial(), start)
         for path in self._run(plan.nodes, [self._path]):
             self._path = path
             analysis.finish(path.state, self)
-        for key, branch in self._missed.items():
-            if key not in self._entered:
-                self._give_up(branch, "no inputs were found that take one arm of this branch")
+        for way, node in self._missed.items():
+            if way not in self._entered:
+                aim = _LOOP_WAYS[way[1]] if isinstance(node, Loop) else "take one arm of this branch"
+                self._give_up(node, f"no inputs were found that {aim}")
         if self._paths.drops:
             self._give_up(None, "too many paths differ")
 
@@ -98,6 +103,17 @@ class Walk(Generic[S]):
         if not self.is_exact:
             op = self._schedule.function if node is None else node.op
             self._schedule.program.give_up(op, self._analysis.rules, reason)
+
+    def _checkpoint(self) -> Callable[[], None]:
+        """Gives the way to take back what a trial iteration finds, and all that has followed from that."""
+        saved, undone = (dict(self.findings), self.has_error, self._budget), len(self.undo)
+
+        def restore() -> None:
+            self.findings, self.has_error, self._budget = saved
+            while len(self.undo) > undone:
+                self.undo.pop()()
+
+        return restore
 
     def now(self, form: Affine) -> Affine:
         """A form in the iterations that are being walked."""
@@ -220,12 +236,16 @@ class Walk(Generic[S]):
             if (fact := self.now(condition)) == ONE:
                 self._entered.add((branch.end, index))
                 return self._run(arm, paths)
-            if taking := self._paths.assuming(fact, paths):
-                self._entered.add((branch.end, index))
-                after += self._paths.doubting(fact, self._run(arm, taking))
-            elif (branch.end, index) not in self._entered and not self._paths.refute(fact, paths):
-                self._missed[branch.end, index] = branch
+            after += self._paths.doubting(fact, self._run(arm, self._taking(branch, index, fact, paths)))
         return self._merged(after, branch.end)
+
+    def _taking(self, node: Branch | Loop, arm: int, fact: Affine, paths: list[Path[S]]) -> list[Path[S]]:
+        """The paths that go one way. A way that none is found for, and that may yet be open, is noted."""
+        if taking := self._paths.assuming(fact, paths):
+            self._entered.add((node.end, arm))
+        elif (node.end, arm) not in self._entered and not self._paths.refute(fact, paths):
+            self._missed[node.end, arm] = node
+        return taking
 
     def _merged(self, paths: list[Path[S]], position: int) -> list[Path[S]]:
         if not any(path.conditions.facts for path in paths):
@@ -274,8 +294,8 @@ class Walk(Generic[S]):
     def _tested(self, node: Repeat, paths: list[Path[S]], left: list[Path[S]]) -> list[Path[S]]:
         """The paths that go on after a loop's head. The others join `left`."""
         paths, test = self._run(node.head, paths), self._test(node.loop)
-        left += self._paths.doubting(ONE.minus(test), self._paths.assuming(ONE.minus(test), paths))
-        return self._paths.assuming(test, paths)
+        left += self._paths.doubting(ONE.minus(test), self._taking(node.loop, 0, ONE.minus(test), paths))
+        return self._taking(node.loop, 1, test, paths)
 
     def _iterate(self, node: Repeat, paths: list[Path[S]], left: list[Path[S]]) -> list[Path[S]]:
         """Walk one iteration, and the test of the next."""
@@ -361,7 +381,7 @@ class Walk(Generic[S]):
         how: Sampling,
     ) -> list[Path[S]] | None:
         """Walk one period that stands for all of a stretch. None if that changes a path's key."""
-        loop, findings, leaving, after = node.loop, dict(self.findings), list[Path[S]](), []
+        loop, restore, leaving, after = node.loop, self._checkpoint(), list[Path[S]](), []
         bound, period, widens = self._bound[loop], how.period, how.is_irregular
         # The period keeps clear of the last iterations, where guards set those apart.
         ahead = how.tail and period + how.tail - 1
@@ -376,7 +396,8 @@ class Walk(Generic[S]):
             for _ in range(period):
                 group = self._iterate(node, group, leaving)
             if not self._keeps(key, group):
-                self.findings, self._bound[loop] = findings, bound
+                restore()
+                self._bound[loop] = bound
                 return None
             self._run_out(node, group, leaving, ahead)
             after += group
@@ -412,7 +433,7 @@ class Walk(Generic[S]):
 
     def _briefly(self, node: Repeat, paths: list[Path[S]]) -> list[Path[S]] | None:
         """Walk one iteration that stands for all. None if it changes a key, or takes an arm that is new."""
-        loop, left, entered, findings = node.loop, list[Path[S]](), len(self._entered), dict(self.findings)
+        loop, left, entered, restore = node.loop, list[Path[S]](), len(self._entered), self._checkpoint()
         trips = inf if loop.bounds is None else self.now(loop.trips).range.high
         paths = self._begin(node, [path.copy() for path in paths], left)
         if not paths:
@@ -426,7 +447,7 @@ class Walk(Generic[S]):
             # No iteration was walked by itself, so a dropped path may be the one that changes the key.
             is_partial = self.is_exact and self._paths.drops > drops
             if is_partial or len(self._entered) > entered or not self._keeps(key, after):
-                self.findings = findings
+                restore()
                 return None
             self._paths.widen(after)
             left += after

@@ -98,6 +98,36 @@ def test_a_fault_that_needs_an_empty_loop_is_a_warning_that_names_it(form):
 
 
 @pytest.mark.parametrize("form", LOOPS)
+def test_a_loop_that_does_nothing_is_not_empty_when_it_runs_once(form):
+    loop = looped(form, "%n", "let %unused addi %i %c2")
+    the_error(
+        kernel(f"{loop}; test %many sgt %n %c1; if %many {{; set MTE2 V 0; }}; {STRAY}"), "flag-never-set"
+    )
+
+
+@pytest.mark.parametrize("form", LOOPS)
+def test_a_loop_that_no_inputs_are_found_for_is_not_checked(form):
+    bound = """let %square muli %n %n; %far = arith.constant 1522756 : index; test %is eq %square %far
+        %count = arith.select %is, %c1, %c0 : index"""
+    assert verdict(kernel(f"{bound}; {looped(form, '%count', STRAY)}")) == [("not-checked", "warning")]
+
+
+def test_a_loop_that_no_inputs_are_found_to_leave_is_not_checked():
+    loop = """let %square muli %n %n; %far = arith.constant 1522756 : index; test %is eq %square %far
+        cf.br ^again; ^again:; sync MTE2 V 1; cf.cond_br %is, ^end, ^again; ^end:"""
+    assert verdict(kernel(f"{loop}; {STRAY}")) == [("not-checked", "warning")]
+
+
+def test_a_fault_is_found_again_after_a_trial_iteration_is_taken_back():
+    body = "for %k %m {; set MTE2 V 0; set MTE2 V 0; wait MTE2 V 0; }"
+    text = kernel(
+        f"for %i %n {{; let %phase remsi %i %c3; let %few subi %phase %c1; for %j %few {{; {body}; }}; }}"
+    )
+    assert [severity for _, severity in verdict(text)] == ["error"]
+    assert sanitizer_faults(text, [(3, 1, True, True)])
+
+
+@pytest.mark.parametrize("form", LOOPS)
 @pytest.mark.parametrize(
     ("row", "fits", "leaves"),
     [

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 from xdsl.dialects.func import FuncOp
@@ -243,8 +244,9 @@ class HappensBefore(ForwardAnalysis[SyncState]):
                 walk,
             )
             # A flag that is out of step would keep ever more paths apart.
-            if walk.has_error if walk.is_exact else walk.findings:
+            if (walk.has_error if walk.is_exact else walk.findings) and flag not in state.abandoned:
                 state.abandoned.add(flag)
+                walk.undo.append(partial(state.abandoned.remove, flag))
             if piles_up or len(up) >= EVENT_IDS or flag in state.abandoned:
                 state.lose_track([flag])
                 return
