@@ -93,7 +93,8 @@ class Scheduler:
     def _block(self, block: Block, arguments: Sequence[Value]) -> Task[Exits]:
         builder, env = self._builder, self._builder.env
         env.define(block.args, arguments)
-        self._progress.entered.add(block)
+        if not self._probing[0]:  # A probe does not know yet which values a counter takes.
+            self._progress.entered.add(block)
         left: Exits = {None: (ONE, ())}
         op, count = block.first_op, 0
         while op is not None:
