@@ -17,7 +17,7 @@ from ptodialect.executor.sanitizer import shadow
 from ptodialect.executor.sanitizer.regions import TileRegion
 from ptodialect.ir import effects as fx
 from ptodialect.ir.enums import Pipe
-from ptodialect.ir.ops.pipe_base import Push
+from ptodialect.ir.ops.pipe_base import Pop, Push
 from ptodialect.ir.target import Arch
 
 
@@ -131,10 +131,12 @@ class Instrumentation:
                 *earlier,
             )
         if self._on_pipes and (self._sends or self._waits):
-            waits = self._waits or ALL
+            sends, waits, arch = self._sends or ALL, self._waits or ALL, self.function.lowering.analysis.arch
             if isinstance(op, Push):  # It waits too, if its ring is full.
-                waits = op.held_pipe(self.function.lowering.analysis.arch).name
-            add(f"core.monitor.exchange({self._sends or ALL!r}, {waits!r})", op)
+                waits = op.held_pipe(arch).name
+            elif isinstance(op, Pop):  # It gives the slot back too, if it copies its tile.
+                sends = op.consuming_pipe(arch).name
+            add(f"core.monitor.exchange({sends!r}, {waits!r})", op)
         if blocks and self._later:
             add(f"core.monitor.defer(lambda: [{', '.join(self._later)}])", op)
             self._later = ["core.monitor.catch_up()"]
