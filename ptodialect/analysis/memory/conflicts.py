@@ -49,6 +49,13 @@ class Area:
         """The areas that it overlaps, and whether it surely does."""
 
 
+def members(sites: int) -> Iterator[int]:
+    """The numbers in a set, the latest first."""
+    while sites:
+        yield (number := sites.bit_length() - 1)
+        sites ^= 1 << number
+
+
 def _core(place: Footprint) -> Footprint:
     return place if place.exact else Footprint(place.space, place.base, place.start, 1, exact=True)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from copy import copy
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ptodialect.analysis.integers.affine import Affine, Symbol
@@ -22,6 +23,15 @@ class Raised(NamedTuple):
 
     by: Step
     unordered: int
+
+
+class Filled(NamedTuple):
+    """The consumer's slots of a ring whose pops copy their tiles."""
+
+    tiles: tuple[frozenset[Symbol], ...] = ()
+    """Latest first: the tiles that each may hold, by the unknown in their address."""
+    busy: int = 0
+    """How far back, at the last pop, one was still in use. A loop is not skipped while this grows."""
 
 
 class SyncState:
@@ -49,12 +59,13 @@ class SyncState:
         """The buffer locks that are held, each with its acquisition; None once that is not known."""
         self.slots: dict[object, tuple[Symbol | None, ...] | None] = {}
         """For each ring, the slots that are popped and not freed, oldest first; None where not known."""
+        self.filled: dict[object, Filled] = {}
 
     def copy(self) -> SyncState:
         twin = copy(self)
         twin._holders, twin.flags, twin.consumed = dict(self._holders), dict(self.flags), dict(self.consumed)
         twin.locks = None if self.locks is None else dict(self.locks)
-        twin.slots = dict(self.slots)
+        twin.slots, twin.filled = dict(self.slots), dict(self.filled)
         return twin
 
     def key(self) -> Hashable:
@@ -62,11 +73,13 @@ class SyncState:
             self.lose_track(self.abandoned)
         counts = frozenset([(flag, len(raised)) for flag, raised in self.flags.items()])
         held = frozenset([(ring, slots and len(slots)) for ring, slots in self.slots.items() if slots != ()])
-        return counts, held, self.untracked, None if self.locks is None else frozenset(self.locks)
+        busy = frozenset([(ring, each.busy) for ring, each in self.filled.items() if each.busy])
+        return counts, held, busy, self.untracked, None if self.locks is None else frozenset(self.locks)
 
     def widen(self) -> None:
         self.acquire(Pipe.ALL, 0)
         self.slots = {ring: slots and (None,) * len(slots) for ring, slots in self.slots.items()}
+        self.filled = {ring: Filled((), each.busy) for ring, each in self.filled.items()}
 
     def forget(self) -> None:
         self.lose_track([None])
@@ -144,9 +157,13 @@ class SyncState:
         for ring, held in self.slots.items():
             if held and (theirs := other.slots[ring]):
                 self.slots[ring] = tuple(a if a is b else None for a, b in zip(held, theirs, strict=True))
+        filled = dict(self.filled)
+        for ring, (tiles, busy) in other.filled.items():
+            slots = zip_longest(filled.get(ring, Filled()).tiles, tiles, fillvalue=frozenset[Symbol]())
+            self.filled[ring] = Filled(tuple(a | b for a, b in slots), busy)
         self._holders = {each: a | b for each, (a, b) in holders.items()}
         self._issued |= other._issued
-        return any(b & ~a for a, b in pairs)
+        return any(b & ~a for a, b in pairs) or self.filled != filled
 
     def _settle(self) -> None:
         if recent := self._recent:

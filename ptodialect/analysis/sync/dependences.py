@@ -75,13 +75,6 @@ class _Area(NamedTuple):
     writes: bool
 
 
-def members(sites: int) -> Iterator[int]:
-    """The numbers in a set, the latest first."""
-    while sites:
-        yield (number := sites.bit_length() - 1)
-        sites ^= 1 << number
-
-
 class Dependences:
     def __init__(self, steps: Mapping[Step, Frame], *, cross_core_flags: bool = True) -> None:
         """Each step comes with the run of a function that it counts in; only those of one run can depend.

@@ -16,11 +16,12 @@ from typing import NamedTuple, cast
 from xdsl.ir import Operation
 
 from ptodialect.analysis.integers.affine import Affine
+from ptodialect.analysis.memory.conflicts import members
 from ptodialect.analysis.memory.footprint import Footprint, meet
 from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.sync.core_state import FlagKey, SyncState
-from ptodialect.analysis.sync.dependences import Dependences, Site, members
+from ptodialect.analysis.sync.dependences import Dependences, Site
 from ptodialect.analysis.sync.unordered import Overtaking
 from ptodialect.analysis.walk import Walk
 from ptodialect.ir.effects import WaitFlag

@@ -16,18 +16,20 @@ from xdsl.dialects.func import FuncOp
 
 from ptodialect.analysis.forward import ForwardAnalysis
 from ptodialect.analysis.integers.affine import Affine, Role, Symbol
-from ptodialect.analysis.memory.conflicts import Conflicts, Touch
+from ptodialect.analysis.memory.conflicts import Conflicts, Touch, members
+from ptodialect.analysis.memory.footprint import Overlap, meet
 from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.schedule import Boundary, Frame, Schedule, Step
-from ptodialect.analysis.sync.core_state import FlagKey, SyncState
+from ptodialect.analysis.sync.core_state import Filled, FlagKey, SyncState
 from ptodialect.analysis.sync.slots import ring_of
 from ptodialect.analysis.walk import Walk
 from ptodialect.ir import effects
 from ptodialect.ir.effects import RingAction
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.hardware import EVENT_IDS
+from ptodialect.ir.kinds import TILE
 from ptodialect.ir.op import Core
-from ptodialect.ir.ops.pipe_base import PipeUse, Pop
+from ptodialect.ir.ops.pipe_base import PipeUse, Pop, Push
 from ptodialect.ir.target import Arch
 
 _IDENTIFIED = (effects.SetFlag, effects.WaitFlag)
@@ -62,6 +64,8 @@ class HappensBefore(ForwardAnalysis[SyncState]):
     """A rule or a pass says what to do with each finding."""
 
     rules = "races, flags and locks"
+    counts_pushes = False
+    """Whether a push into a full ring orders anything. Loops are then slow to settle."""
 
     def __init__(
         self,
@@ -77,8 +81,9 @@ class HappensBefore(ForwardAnalysis[SyncState]):
         """For each frame whose accesses count, the outermost around it that is left to ptoas, if one is."""
         self._in_helper: dict[Frame, int] = defaultdict(int)
         self._stores = 0
+        self._rings: dict[object, int] = {}
         self._in_slot: dict[Symbol | None, int] = {}
-        """The accesses to each slot that is popped in place, by the unknown in its address."""
+        """The accesses to each popped tile, by the unknown in its address."""
         for frame in schedule.frames:
             if is_manual(frame.function):
                 self._helpers[frame] = None
@@ -143,6 +148,8 @@ class HappensBefore(ForwardAnalysis[SyncState]):
                 # What comes back from another core may come after all that was sent to it.
                 case effects.SetCrossCore(pipe) | effects.Ring(RingAction.PUSH, _, pipe):
                     state.acquire(None, state.release(pipe))
+                    if self.counts_pushes and holds_core(step):
+                        self._wait_for_room(state, step)
                 case effects.WaitCrossCore(pipe) | effects.Ring(RingAction.CLAIM | RingAction.POP, _, pipe):
                     state.acquire(pipe, state.unordered(None))
                     self._pop(state, step, walk)
@@ -163,7 +170,8 @@ class HappensBefore(ForwardAnalysis[SyncState]):
         if self.schedule.is_partial:
             return
         for flag, raised in state.flags.items():
-            self.misuse(Misuse.NEVER_WAITED, raised[-1].by, flag, state.consumed.get(flag), walk)
+            if _is_an_id(flag[1]):
+                self.misuse(Misuse.NEVER_WAITED, raised[-1].by, flag, state.consumed.get(flag), walk)
         for lock, (step, _) in (state.locks or {}).items():
             self.lock_misuse(LockMisuse.NEVER_RELEASED, step, lock, None, walk)
         if self._is_manual(self.schedule.function) and (running := state.unordered(Pipe.S) & self._stores):
@@ -189,8 +197,12 @@ class HappensBefore(ForwardAnalysis[SyncState]):
             self._stores |= bit
         for slot in self._in_slot.keys() & touch.place.start.unknowns if self._in_slot else ():
             self._in_slot[slot] |= bit
-        if candidates := state.unordered(pipe) & rivals:
-            found = self._dependences(touch, *conflicts.among(touch, candidates))
+        candidates = state.unordered(pipe) & rivals
+        sure, likely = conflicts.among(touch, candidates) if candidates else (0, 0)
+        if isinstance(step.op, Pop):
+            sure |= self._refill(state, touch, pipe)
+        if sure or likely:
+            found = self._dependences(touch, sure, likely)
             # Other pipes come first, since a flag from one often orders this pipe's own work too.
             for dependence in sorted(found, key=lambda each: each.earlier.use.pipe is pipe):
                 if not state.unordered(pipe) >> dependence.earlier.number & 1:
@@ -204,12 +216,40 @@ class HappensBefore(ForwardAnalysis[SyncState]):
             state.issue(bit)
         return bit
 
+    def _wait_for_room(self, state: SyncState, step: Step) -> None:
+        """A slot comes back only after its last push, so each push is a flag that a later one waits for."""
+        number = self._rings.setdefault(ring_of(step.op), len(self._rings))
+        if state.tracks(flag := ((step.op.producing_pipe, Pipe.ALL), Affine(EVENT_IDS + number))):
+            state.raise_flag(flag, step)
+            if len(state.flags[flag]) > step.op.initializer.slots:
+                state.lower_flag(flag, step)
+
     def _pop(self, state: SyncState, step: Step, walk: Walk[SyncState]) -> None:
         op = step.op
         if isinstance(op, Pop) and op.payload is not None and op.is_in_place(self.schedule.arch):
             slot = next(iter(walk.now(step.target(op.payload).place.start).unknowns), None)
             self._in_slot.setdefault(slot, 0)
             state.pop_slot(ring_of(op), slot)
+
+    def _refill(self, state: SyncState, pop: Touch, pipe: Pipe) -> int:
+        """A pop that copies its tile fills the slots in turn. Gives the accesses that it may overtake."""
+        op, touches = pop.step.op, self._conflicts.touches
+        if op.is_in_place(self.schedule.arch) or op.initializer is None or not pop.place.start.terms:
+            return 0
+        self._in_slot.setdefault(tile := pop.place.start.terms[0][0], 0)
+        running, slots = state.unordered(pipe) & ~self._conflicts.on[pipe], op.initializer.local_slots
+        held, before = state.filled.get(ring_of(op), Filled())
+        busy = [age for age, each in enumerate(held, 1) if any(self._in_slot[s] & running for s in each)]
+        # Once all have been busy it stays so, or the mended race would come round for ever.
+        oldest = slots if before == slots else max(busy, default=0)
+        state.filled[ring_of(op)] = Filled((frozenset([tile]), *held)[:slots], oldest)
+        hits = 0
+        for old in held[-1] if slots in busy else ():
+            for earlier in map(touches.__getitem__, members(self._in_slot[old] & running)):
+                start = self.schedule.arithmetic.substitute(earlier.place.start, {old: Affine.of(tile)})
+                place = earlier.place._replace(base=pop.place.base, start=start, exact=True)
+                hits |= (meet(place, pop.place._replace(exact=True)) is Overlap.MUST) << earlier.number
+        return hits
 
     def _free(self, state: SyncState, step: Step, use: PipeUse, pipe: Pipe, walk: Walk[SyncState]) -> None:
         """The producer may overwrite a slot as soon as the free is sent, so that counts as a write."""
@@ -220,7 +260,7 @@ class HappensBefore(ForwardAnalysis[SyncState]):
 
     def _dependences(self, later: Touch, sure: int, likely: int) -> Iterator[Dependence]:
         """The latest on each pipe."""
-        for work in list(self._conflicts.on.values()) if sure or likely else ():
+        for work in list(self._conflicts.on.values()):
             hits = sure & work or likely & work
             while hits:
                 earlier = self._conflicts.touches[hits.bit_length() - 1]
@@ -289,6 +329,14 @@ class HappensBefore(ForwardAnalysis[SyncState]):
 def overtakes_itself(pipe: Pipe, writes: bool, arch: Arch) -> bool:
     """Whether an access can begin before earlier ones on its own pipe have finished."""
     return (pipe is Pipe.V and arch is not Arch.A5) or (pipe is Pipe.MTE2 and writes)
+
+
+def holds_core(step: Step) -> bool:
+    """Whether it is a push that holds up every pipe while its ring is full."""
+    op = step.op
+    if not isinstance(op, Push) or op.initializer is None or op.payload is None:
+        return False
+    return TILE.accepts(op.payload.type) and op.held_pipe(step.schedule.arch) is Pipe.ALL
 
 
 def _is_an_id(id: Affine) -> bool:

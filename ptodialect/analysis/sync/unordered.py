@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ptodialect.analysis.memory.conflicts import members
 from ptodialect.analysis.memory.footprint import Footprint, meet
 from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.sync.core_state import SyncState
-from ptodialect.analysis.sync.dependences import Dependences, Site, members
+from ptodialect.analysis.sync.dependences import Dependences, Site
 from ptodialect.analysis.sync.happens_before import HappensBefore
 from ptodialect.analysis.walk import Walk
 from ptodialect.ir.enums import Pipe

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
+from ptodialect.analysis.memory.conflicts import members
 from ptodialect.analysis.schedule import Step
-from ptodialect.analysis.sync.dependences import Dependences, members
+from ptodialect.analysis.sync.dependences import Dependences
 from ptodialect.ir.effects import Acquire, Fence, Order, Release, SetFlag, WaitFlag
 from ptodialect.ir.enums import Pipe
 

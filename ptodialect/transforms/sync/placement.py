@@ -14,9 +14,10 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
+from ptodialect.analysis.memory.conflicts import members
 from ptodialect.analysis.memory.targets import Use
 from ptodialect.analysis.schedule import Step
-from ptodialect.analysis.sync.dependences import Dependences, Site, members
+from ptodialect.analysis.sync.dependences import Dependences, Site
 from ptodialect.ir.enums import Pipe
 from ptodialect.ir.hardware import EVENT_IDS
 from ptodialect.transforms.sync.ordering import Bits, Ordering

@@ -14,7 +14,7 @@ from ptodialect.analysis.memory.conflicts import Touch
 from ptodialect.analysis.schedule import Schedule, Step
 from ptodialect.analysis.scheduling import schedules
 from ptodialect.analysis.sync.core_state import FlagKey, SyncState
-from ptodialect.analysis.sync.happens_before import Dependence, HappensBefore, LockMisuse, Misuse
+from ptodialect.analysis.sync.happens_before import Dependence, HappensBefore, LockMisuse, Misuse, holds_core
 from ptodialect.analysis.walk import Walk
 from ptodialect.diagnostics import Diagnostic, Note, diagnostic, error, hint, note, warning
 from ptodialect.edits import with_edits
@@ -28,6 +28,7 @@ from ptodialect.verifiers.findings import named
 from ptodialect.verifiers.program import Program
 
 SYNCHRONISING = (effects.SetFlag, effects.WaitFlag, effects.Acquire, effects.Release)
+_RACES = ("pipe-race", "vector-barrier", "overlapping-loads")
 # For each misuse: the message, what the other op does, and the fix.
 _WORDING = {
     Misuse.NEVER_SET: (
@@ -75,6 +76,10 @@ def _check(program: Program, schedule: Schedule) -> Iterator[Diagnostic]:
     is_manual = partial(orders_itself, program)
     rules = _Rules(schedule, is_manual)
     found = rules.run()
+    if any(each.code in _RACES for each in found) and any(map(holds_core, schedule.steps)):
+        rules = _Rules(schedule, is_manual)
+        rules.counts_pushes = True
+        found = rules.run()
     yield from rules.without_consequences(found)
     done = (each for step in schedule.steps for each in step.effects)
     unpromised = [each for each in done if isinstance(each, effects.Order) and not each.promised]
