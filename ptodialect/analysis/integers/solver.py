@@ -234,7 +234,9 @@ class Solver:
         fitting = [*range(_SAMPLES)]
         for fact in facts:
             fitting = [k for k in fitting if self._holds_in_sample(fact, k)]
-        return self._sample(unknowns, fitting[0]) if fitting else None
+        # Small inputs make a run that is short enough to follow.
+        samples = (self._sample(unknowns, k) for k in fitting)
+        return min(samples, key=lambda sample: sum(sample.values()), default=None)
 
     def _sweep(self, facts: list[Affine], model: Model) -> Model | None:
         """Try each phase of a remainder in the first fact, with the other facts mended where need be."""

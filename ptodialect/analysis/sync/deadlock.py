@@ -122,7 +122,8 @@ def sample_inputs(cluster: Cluster, trips: int, wanted: Iterable[Affine] = ()) -
         known = schedule.solver.assume(known, condition) or known
     for loop in cluster.loops:
         if not any(symbol.loops for symbol in loop.trips.unknowns):
-            known = schedule.solver.assume(known, apply("sge", loop.trips, Affine(trips))) or known
+            aims = (apply("sge", loop.trips, Affine(n)) for n in (trips, 2, 1) if n <= trips)
+            known = next(filter(None, (schedule.solver.assume(known, aim) for aim in aims)), known)
     defaults = {s: 1 for s in cluster.unknowns if s.role is Role.ARGUMENT}
     return defaults | {symbol: n for symbol, n in known.model.items() if symbol in cluster.unknowns}
 
