@@ -10,9 +10,9 @@ from ptodialect.analysis.callgraph import function_around
 from ptodialect.analysis.integers.affine import ZERO, Affine, Role, Symbol
 from ptodialect.analysis.kernels import Kernel
 from ptodialect.analysis.manager import AnalysisManager
-from ptodialect.analysis.schedule import Nodes, Repeat, Step, nodes_in, sliced, steps_in
+from ptodialect.analysis.schedule import Nodes, Repeat, Step, nodes_in, steps_in
 from ptodialect.analysis.scheduling import schedule_of, schedules_of
-from ptodialect.analysis.sync.counts import Count, StepCounter, steering
+from ptodialect.analysis.sync.counts import Count, StepCounter, counted_nodes, steering
 from ptodialect.ir.effects import GridBarrier, Opaque
 from ptodialect.ir.enums import SyncAllMode, SyncCoreType
 from ptodialect.ir.op import Core
@@ -76,7 +76,7 @@ class BarrierCounts:
     def __init__(self, program: AnalysisManager, kernel: Kernel, launch: SpmdLaunchOp | None) -> None:
         schedules = schedules_of(program, kernel)
         self._nodes: dict[Core, Nodes] = {
-            lane: sliced(s.nodes, partial(_takes_part, lane)) for lane, s in schedules.items()
+            lane: counted_nodes(s, partial(_takes_part, lane)) for lane, s in schedules.items()
         }
         self.steps = {lane: steps_in(nodes) for lane, nodes in self._nodes.items()}
         self.opaque = [

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from ptodialect.analysis.integers.affine import Affine, Role, Symbol
 from ptodialect.analysis.kernels import Kernel, cores_per_block, is_unsplit
 from ptodialect.analysis.manager import AnalysisManager
-from ptodialect.analysis.schedule import Nodes, Repeat, Step, nodes_in, sliced
+from ptodialect.analysis.schedule import Nodes, Repeat, Step, nodes_in
 from ptodialect.analysis.scheduling import schedules_of
-from ptodialect.analysis.sync.counts import NEVER, Count, StepCounter, steering
+from ptodialect.analysis.sync.counts import NEVER, Count, StepCounter, counted_nodes, steering
 from ptodialect.analysis.sync.pipe_ends import ends_of
 from ptodialect.ir import effects
 from ptodialect.ir.effects import RingAction
@@ -91,7 +91,7 @@ class Cluster:
         self.arch = program.arch(kernel.functions[0])
         self._pairs = ends_of(program, kernel).pairs
         self.nodes: dict[Core, Nodes] = {
-            lane: sliced(schedule.nodes, lambda step: step.does(*PROTOCOL, effects.GridBarrier))
+            lane: counted_nodes(schedule, lambda step: step.does(*PROTOCOL, effects.GridBarrier))
             for lane, schedule in self.schedules.items()
         }
         forms = [form for nodes in self.nodes.values() for form in steering(nodes, flag_ids)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from itertools import pairwise, product
 from math import inf
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ptodialect.analysis.integers.affine import LAUNCH_ROLES, ONE, ZERO, Affine, Range, Symbol
 from ptodialect.analysis.integers.arithmetic import Arithmetic
 from ptodialect.analysis.sampling import sampling
-from ptodialect.analysis.schedule import Branch, Nodes, Repeat, Step, nodes_in
+from ptodialect.analysis.schedule import Branch, Nodes, Repeat, Schedule, Step, nodes_in, sliced
 
 Count = Mapping[tuple[Symbol, ...], int] | None
 """The coefficient of each product of symbols; None where the count is unknown."""
@@ -68,6 +68,31 @@ def steering(nodes: Nodes, identifiers: Callable[[Step], Iterable[Affine]]) -> l
                 [condition for condition, _ in node.arms] if isinstance(node, Branch) else [node.loop.trips]
             )
     return [form for form in dict.fromkeys(forms) if form.terms]
+
+
+def counted_nodes(schedule: Schedule, keep: Callable[[Step], object]) -> Nodes:
+    """Some steps with the code around them, less the branches that only repeat a counted loop's test."""
+
+    def entry_test(nodes: Nodes) -> Affine | None:
+        match nodes:
+            case [Repeat(loop, [], _)] if loop.bounds:
+                return schedule.arithmetic.apply("sgt", loop.bounds.span, ZERO)
+        return None
+
+    def plain(nodes: Nodes, test: Affine | None) -> Iterator[Step | Branch | Repeat]:
+        for node in nodes:
+            if isinstance(node, Step):
+                yield node
+            elif isinstance(node, Repeat):
+                body = plain(node.body, node.loop.test if node.loop.bounds else None)
+                yield Repeat(node.loop, [*plain(node.head, None)], [*body])
+            else:
+                arms = [(condition, [*plain(arm, test)]) for condition, arm in node.arms]
+                (condition, arm), *others = (each for each in arms if each[1])
+                is_implied = not others and condition in (test, entry_test(arm))
+                yield from arm if is_implied else [node._replace(arms=arms)]
+
+    return [*plain(sliced(schedule.nodes, keep), None)]
 
 
 class StepCounter:
