@@ -200,6 +200,7 @@ class Scheduler:
         def head(carried: Sequence[Value]) -> Task[Tested]:
             test, *passed = (yield from self._region(loop.test, carried)) or [ONE]
             assert isinstance(test, Affine)
+            self._progress.ruled_out.update(loop.body.blocks if test == ZERO else ())
             return test, passed, {None: (ONE, passed)}
 
         def body(_: Affine, passed: Sequence[Value]) -> Task[Sequence[Value]]:
