@@ -168,6 +168,22 @@ def test_an_arm_that_no_input_takes_is_clean():
     assert verdict(kernel(f"{guard}; if %few {{; if %many {{; {STRAY}; }}; }}")) == []
 
 
+@pytest.mark.parametrize(("outer", "is_open"), [("minsi", False), ("maxsi", True)])
+def test_a_minimum_bounds_its_operands_from_below(outer, is_open):
+    guard = f"let %a {outer} %n %m; test %some sgt %a %c0; let %b minsi %n %c8; test %none sle %b %c0"
+    text = kernel(f"{guard}; if %some {{; if %none {{; {STRAY}; }}; }}")
+    assert verdict(text) == [("flag-never-set", "error")] * is_open
+
+
+@pytest.mark.parametrize("form", LOOPS)
+def test_what_only_an_empty_loop_calls_is_dead(form):
+    helper = "func.func private @pile() {; %c0 = arith.constant 0 : index; %c1 = arith.constant 1 : index"
+    helper += "; %c4 = arith.constant 4 : index; for %i %c4 {; !set MTE2 V 0; }; return; }"
+    call = "func.call @pile() : () -> ()"
+    assert verdict(kernel(looped(form, "%c0", call), helpers=helper)) == []
+    the_error(kernel(looped(form, "%c1", call), helpers=helper), "flag-unbalanced")
+
+
 def test_a_callee_continues_its_callers_flags():
     helper = "func.func private @take(%go: i1) {; if %go {; !wait MTE2 V 0; }; return; }"
     call = "func.call @take({}) : (i1) -> ()".format

@@ -17,6 +17,7 @@ from ptodialect.analysis.integers.arithmetic import Arithmetic, folded
 _MOST_GUESSES = 32
 _MOST_REPAIRS = 4
 _MOST_ENUMERATED = 256
+_DEEPEST = 4
 _SAMPLES = 96
 _SAMPLE_BITS = (0, 2, 3, 6, 10, 12, 14, 16)
 _LARGE = 1 << 20
@@ -111,13 +112,28 @@ def _contradict(facts: Facts) -> bool:
     ) or any(ONE.minus(fact) in facts for fact in facts)
 
 
+def _implied(form: Affine, within: Range, depth: int = _DEEPEST) -> Iterator[tuple[Symbol, Range]]:
+    """Ranges that a form's unknowns must be in, if the form is in one."""
+    for symbol, sign in (term for term in form.terms if abs(term[1]) == 1):
+        rest = form.minus(Affine.of(symbol).times(sign)).range
+        low, high = sorted(((within.low - rest.high) * sign, (within.high - rest.low) * sign))
+        name, operands = symbol.recipe or ("", ())
+        if not name:
+            yield symbol, Range(low, high)
+        for operand in operands if depth and name in ("minsi", "maxsi") else ():
+            yield from _implied(operand, Range(low, inf) if name == "minsi" else Range(-inf, high), depth - 1)
+
+
 def _folds_to_false(facts: Facts) -> bool:
     """Whether a fact fails for all the values that the others leave its unknowns."""
-    narrowed = {
-        sum_.terms[0][0]: Affine.of(Symbol(None, within))
-        for sum_, within in _tightest(facts).items()
-        if sum_ == Affine.of(sum_.unknowns[0])
-    }
+    ranges: dict[Symbol, Range] = {}
+    for sum_, within in _tightest(facts).items():
+        for symbol, (low, high) in _implied(sum_, within):
+            known = ranges.get(symbol, symbol.range)
+            ranges[symbol] = Range(max(low, known.low), min(high, known.high))
+    if any(low > high for low, high in ranges.values()):
+        return True
+    narrowed = {s: Affine.of(Symbol(None, within)) for s, within in ranges.items() if within != s.range}
     return any(Arithmetic().substitute(fact, narrowed) == ZERO for fact in facts)
 
 
