@@ -45,6 +45,8 @@ def op_fault(case: Case) -> None:
     """One illegal type, attribute or place draws its code at that op."""
     # The legal twin goes first: no cache may take the one for the other.
     found = verify(parse(case.options["legal"]), "ops", ignore=["not-in-ptoas"])
+    # A legal op may be printed in a spelling that a fork has dropped.
+    found = [each for each in found if (each.code, each.severity) != ("ptoas-version", "warning")]
     require(not found, f"the legal twin draws {[str(each) for each in found]}")
     op, code = list(case.module.walk())[case.options["op"]], case.options["code"]
     require_located(found := verify(case.module))

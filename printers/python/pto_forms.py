@@ -216,6 +216,9 @@ def _slices(context: Context, op: Any, sizes: Sequence[SSAValue | int]) -> Spell
         for each in group
     ):
         return None
+    # The builder reads the fields of the op that gave the source.
+    if isinstance(owner := op.source.owner, Op) and form_problem(owner):
+        return None
     if any(map(context.is_folded, op.operands[1:])):
         return None
     if _result_types(context, op) or op.attributes or is_located(op.location):
