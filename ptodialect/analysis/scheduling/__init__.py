@@ -108,10 +108,7 @@ def _schedules(program: AnalysisManager) -> list[Schedule]:
 
     def add(functions: Iterable[FuncOp]) -> None:
         for function in functions:
-            entry = function.body.first_block
-            if not (entry in progress.entered or entry in progress.ruled_out) and function in holders(
-                program, Op
-            ):
+            if progress.is_unvisited(function) and function in holders(program, Op):
                 found[schedule_of(program, function)] = None
 
     add(function for function in program.functions if not graph.calls_of[function])
@@ -124,10 +121,10 @@ def _rule_out_callees(progress: Progress, graph: CallGraph) -> None:
     """A private function whose calls never run has no arguments to be judged by."""
     pending = [function for function, calls in graph.calls_of.items() if calls]
     while pending:
-        entry = (function := pending.pop()).body.first_block
+        function = pending.pop()
         if (
             is_private(function)
-            and not (entry in progress.entered or entry in progress.ruled_out)
+            and progress.is_unvisited(function)
             and all(map(progress.rules_out, graph.calls_of[function]))
         ):
             progress.ruled_out.update(function.body.blocks)

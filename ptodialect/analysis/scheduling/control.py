@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
@@ -52,6 +53,11 @@ class Progress:
         self.entered: set[Block] = set()
         self.ruled_out: set[Block] = set()
         """The blocks that constants have kept some schedule out of."""
+
+    def is_unvisited(self, function: FuncOp) -> bool:
+        """Whether no schedule has entered it, and nothing has ruled it out."""
+        entry = function.body.first_block
+        return entry not in self.entered and entry not in self.ruled_out
 
     def rules_out(self, op: Operation) -> bool:
         block = op.parent
@@ -200,7 +206,8 @@ class Scheduler:
         def head(carried: Sequence[Value]) -> Task[Tested]:
             test, *passed = (yield from self._region(loop.test, carried)) or [ONE]
             assert isinstance(test, Affine)
-            self._progress.ruled_out.update(loop.body.blocks if test == ZERO else ())
+            if test == ZERO:
+                self._progress.ruled_out.update(loop.body.blocks)
             return test, passed, {None: (ONE, passed)}
 
         def body(_: Affine, passed: Sequence[Value]) -> Task[Sequence[Value]]:

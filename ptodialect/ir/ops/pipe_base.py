@@ -156,6 +156,10 @@ class PipeUse(Op):
     def producing_pipe(self) -> Pipe:
         return Pipe.FIX if self.direction is Direction.CUBE_TO_VECTOR else Pipe.MTE3
 
+    def held_pipe(self, arch: Arch) -> Pipe:
+        """What a producer stops while its ring is full."""
+        return _held(self.producing_pipe, arch)
+
     def consuming_pipe(self, arch: Arch) -> Pipe:
         """The pipe that the library expects to read the slot."""
         if not self.is_in_place(arch):
@@ -181,7 +185,7 @@ class Claim(PipeUse):
     """Waits for a free slot in global memory, for the producer to fill before it pushes."""
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
-        yield Ring(RingAction.CLAIM, self, _held(self.producing_pipe, arch))
+        yield Ring(RingAction.CLAIM, self, self.held_pipe(arch))
 
 
 class Push(PipeUse, AccumulatorReader):
@@ -217,9 +221,6 @@ class Push(PipeUse, AccumulatorReader):
         if not self.is_in_place(arch):
             return is_compact(self.payload)
         return (valid_shape_of(self.payload.type) or (0,))[0] is None
-
-    def held_pipe(self, arch: Arch) -> Pipe:
-        return _held(self.producing_pipe, arch)
 
     def effects(self, arch: Arch) -> Iterator[Effect]:
         yield from self.accesses(arch)
